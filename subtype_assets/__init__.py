@@ -1,0 +1,1 @@
+"""Patient subtypes that can be defended, as Dagster assets."""

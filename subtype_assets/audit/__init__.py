@@ -1,0 +1,1 @@
+"""What auditors verify: integrity, explanations, bundles and removals."""

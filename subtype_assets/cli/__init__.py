@@ -1,0 +1,1 @@
+"""The `subtype` command: parse, call `Lake`, print."""

@@ -1,0 +1,1 @@
+"""File readers and remote sources, giving tidy tables."""

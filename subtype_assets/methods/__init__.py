@@ -1,0 +1,1 @@
+"""The science: arrays in, arrays out. No Dagster, no files, no plots."""

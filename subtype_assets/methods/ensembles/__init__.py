@@ -1,0 +1,1 @@
+"""Ways to combine base partitions into one."""

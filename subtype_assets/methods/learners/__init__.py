@@ -1,0 +1,1 @@
+"""Base clusterings, behind one interface."""

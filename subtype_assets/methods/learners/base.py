@@ -1,0 +1,58 @@
+"""The interface of every learner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import Bools, Ints, number_by_size
+from subtype_assets.methods.extension import choose_fitted, extend_labels
+from subtype_assets.methods.views import Views
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """One run of a learner: every patient's cluster at each k, numbered by size.
+
+    Patients who are not `is_fitted` lacked a view or lay outside the subsample, and were given
+    the nearest cluster afterwards.
+    """
+
+    labels: dict[int, Ints]
+    is_fitted: Bools
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learner:
+    """A clustering method. Subclasses are frozen dataclasses whose fields are its settings."""
+
+    is_stochastic: ClassVar[bool] = True
+    takes_partial_views: ClassVar[bool] = False
+    min_views: ClassVar[int] = 1
+    max_patients: ClassVar[int] = 2500
+
+    def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
+        """The method itself: labels for each k, which do not depend on the other ks asked for."""
+        raise NotImplementedError
+
+    def partition(
+        self, views: Views, ks: Sequence[int], seed: int, subsample_seed: int = 0
+    ) -> Partitions:
+        """Cluster the patients that the method can take, and assign the rest."""
+        if len(views) < self.min_views:
+            raise InputError(
+                f"{type(self).__name__} needs at least {self.min_views} views and has "
+                f"{len(views)}. Add a view, or drop this learner."
+            )
+        rows = choose_fitted(views, self.takes_partial_views, self.max_patients, subsample_seed)
+        if max(ks) > len(rows):
+            raise InputError(
+                f"k = {max(ks)} is more than the {len(rows)} patients that "
+                f"{type(self).__name__} can use. Lower k, or use views that more patients have."
+            )
+        fitted = views.share(("take", rows.tobytes()), lambda: views.take(rows))
+        found = self.cluster(fitted, ks, seed)
+        labels = {k: number_by_size(extend_labels(views, rows, found[k])) for k in ks}
+        return Partitions(labels, np.isin(np.arange(views.n_patients), rows))

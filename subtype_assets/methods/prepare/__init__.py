@@ -1,0 +1,1 @@
+"""From measured values to the features that learners see."""

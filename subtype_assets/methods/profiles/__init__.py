@@ -1,0 +1,1 @@
+"""What marks each group: variables, mutations, genes and gene sets."""

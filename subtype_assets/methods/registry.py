@@ -1,0 +1,60 @@
+"""Learners and ensembles by the names that a study uses. Importing this loads none of them."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from subtype_assets.errors import InputError, suggest
+
+LEARNERS = {
+    "kmeans": "subtype_assets.methods.learners.kmeans:KMeans",
+    "hierarchical": "subtype_assets.methods.learners.hierarchical:Hierarchical",
+    "spectral": "subtype_assets.methods.learners.spectral:Spectral",
+    "som_kmeans": "subtype_assets.methods.learners.som:SOMKMeans",
+    "som_hierarchical": "subtype_assets.methods.learners.som:SOMHierarchical",
+    "som_spectral": "subtype_assets.methods.learners.som:SOMSpectral",
+    "iclusterplus": "subtype_assets.methods.learners.iclusterplus:IClusterPlus",
+    "snf": "subtype_assets.methods.learners.snf:SNF",
+    "iclusterbayes": "subtype_assets.methods.learners.iclusterbayes:IClusterBayes",
+    "mocluster": "subtype_assets.methods.learners.mocluster:MoCluster",
+    "lracluster": "subtype_assets.methods.learners.lracluster:LRACluster",
+    "pfa": "subtype_assets.methods.learners.pfa:PFA",
+    "nemo": "subtype_assets.methods.learners.nemo:NEMO",
+    "cimlr": "subtype_assets.methods.learners.cimlr:CIMLR",
+    "intnmf": "subtype_assets.methods.learners.intnmf:IntNMF",
+    "pinsplus": "subtype_assets.methods.learners.pinsplus:PINSPlus",
+    "monti": "subtype_assets.methods.learners.monti:Monti",
+    "coca": "subtype_assets.methods.learners.coca:COCA",
+    "nmf": "subtype_assets.methods.learners.nmf:NMF",
+    "subtype_gan": "subtype_assets.methods.learners.subtype_gan:SubtypeGAN",
+    "louvain": "subtype_assets.methods.learners.louvain:Louvain",
+    "sklearn": "subtype_assets.methods.learners.scikit:ScikitClusterer",
+}
+
+ENSEMBLES = {
+    "vote": "subtype_assets.methods.ensembles.vote:Vote",
+    "coassociation": "subtype_assets.methods.ensembles.coassociation:CoAssociation",
+    "clustomics": "subtype_assets.methods.ensembles.clustomics:ClustOmics",
+    "weslr": "subtype_assets.methods.ensembles.weslr:WESLR",
+}
+
+
+def make(name: str, settings: dict[str, Any]) -> Any:
+    """The learner or ensemble of this name, with its settings checked against its fields."""
+    import dataclasses
+
+    from pydantic import TypeAdapter, ValidationError
+
+    known = LEARNERS | ENSEMBLES
+    if name not in known:
+        raise InputError(f'There is no method "{name}". {suggest(name, known)}')
+    method = resolve_name(known[name])
+    fields = [field.name for field in dataclasses.fields(method)]
+    for key in settings:
+        if key not in fields:
+            raise InputError(f'"{name}" has no setting "{key}". {suggest(key, fields)}')
+    try:
+        return TypeAdapter(method).validate_python(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(str(part) for part in (name, *fault["loc"]))
+        raise InputError(f"{place}: {fault['msg']}.") from None

@@ -1,0 +1,1 @@
+"""Whether there are subtypes, how many, and how stable."""

@@ -1,0 +1,1 @@
+"""Risk signatures, cell fractions and drug response."""

@@ -1,0 +1,1 @@
+"""Calling subtypes in patients who took no part in discovery."""

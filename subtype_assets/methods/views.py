@@ -1,0 +1,148 @@
+"""Prepared views of one set of patients, and the geometry that their learners share."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from subtype_assets.methods.arrays import Bools, Floats, Ints, fix_signs
+
+Shared = TypeVar("Shared")
+
+_BLOCK_VALUES = 4_000_000
+
+
+class Geometry:
+    """Euclidean geometry of patients, from one decomposition of the matrix's smaller side."""
+
+    @property
+    def values(self) -> Floats:
+        """Patients by features, with no missing value; not necessarily centred."""
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape[0], self.values.shape[1]
+
+    @cached_property
+    def gram(self) -> Floats:
+        """Inner products between patients, after centring each feature."""
+        n, p = self.shape
+        gram = np.zeros((n, n))
+        width = max(256, _BLOCK_VALUES // n)
+        for start in range(0, p, width):
+            block = self.values[:, start : start + width].astype(np.float64)
+            block -= block.mean(axis=0)
+            gram += block @ block.T
+        return gram
+
+    @cached_property
+    def scores(self) -> Floats:
+        """All non-null principal scores, largest first. They keep every distance exactly."""
+        n, p = self.shape
+        if p < n:
+            centred = self.values - self.values.mean(axis=0, dtype=np.float64)
+            variances, axes = np.linalg.eigh(centred.T @ centred)
+            scores = centred @ axes
+        else:
+            variances, vectors = np.linalg.eigh(self.gram)
+            scores = vectors * np.sqrt(np.maximum(variances, 0))
+        rank = max(1, np.count_nonzero(variances > variances[-1] * 1e-12))
+        return np.ascontiguousarray(fix_signs(scores[:, ::-1][:, :rank]))
+
+    @cached_property
+    def squared_distances(self) -> Floats:
+        lengths = np.diag(self.gram)
+        squared = np.maximum(lengths[:, None] + lengths - 2 * self.gram, 0)
+        np.fill_diagonal(squared, 0)
+        return squared
+
+
+class View(Geometry):
+    """One kind of measurement, on the patients who have it.
+
+    Parameters
+    ----------
+    values
+        A row for each patient who has this view.
+    present
+        Which of the study's patients those are. Default: all.
+    is_binary
+        Whether every feature has two levels, the higher meaning "yes".
+    """
+
+    def __init__(
+        self, name: str, values: Floats, present: Bools | None = None, is_binary: bool = False
+    ) -> None:
+        self.name = name
+        self._values = values
+        self.present = np.ones(len(values), dtype=bool) if present is None else present
+        self.is_binary = is_binary
+
+    @property
+    def values(self) -> Floats:
+        return self._values
+
+    def take(self, patients: Ints) -> "View":
+        """This view for some of the study's patients, in the order given."""
+        present = self.present[patients]
+        rows = (np.cumsum(self.present) - 1)[patients[present]]
+        return View(self.name, self.values[rows], present, self.is_binary)
+
+
+class Views(Geometry):
+    """Every view of a study. Its own geometry is that of the views side by side.
+
+    That geometry needs every patient to have every view: `take` the `complete` ones first.
+    """
+
+    def __init__(self, views: Sequence[View]) -> None:
+        self._views = sorted(views, key=lambda view: view.name)
+        self.n_patients = len(views[0].present)
+        self._shared: dict[Hashable, Any] = {}
+
+    @classmethod
+    def of(cls, matrices: Mapping[str, Floats]) -> "Views":
+        """Views from matrices that hold the same patients in the same order."""
+        return cls([View(name, np.asarray(values)) for name, values in matrices.items()])
+
+    def __iter__(self) -> Iterator[View]:
+        return iter(self._views)
+
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def __getitem__(self, index: int) -> View:
+        return self._views[index]
+
+    @property
+    def complete(self) -> Bools:
+        """Which patients have every view."""
+        return np.logical_and.reduce([view.present for view in self])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_patients, sum(view.shape[1] for view in self)
+
+    @property
+    def values(self) -> Floats:
+        if len(self) == 1:
+            return self[0].values
+        return self.share("values", lambda: np.hstack([view.values for view in self]))
+
+    @cached_property
+    def gram(self) -> Floats:
+        return sum((view.gram for view in self._views[1:]), self[0].gram)
+
+    def take(self, patients: Ints) -> "Views":
+        """The same views for some patients, in the order given."""
+        if np.array_equal(patients, np.arange(self.n_patients)):
+            return self
+        return Views([view.take(patients) for view in self])
+
+    def share(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+        """Compute once what several learners, or several k, need: a map, a tree, eigenvectors."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]

@@ -1,0 +1,1 @@
+"""Steps as Dagster assets, with their checks, jobs, sensor and schedules."""

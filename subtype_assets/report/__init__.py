@@ -1,0 +1,1 @@
+"""What people read: pages, figures and exports, made from committed tables."""

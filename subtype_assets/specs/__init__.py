@@ -1,0 +1,1 @@
+"""Cohort and study YAML as validated models."""

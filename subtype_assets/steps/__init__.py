@@ -1,0 +1,1 @@
+"""One step per artefact, and the graph that the steps form."""

@@ -1,0 +1,1 @@
+"""Objects, ledger, planner and SQL views. Knows no biology."""

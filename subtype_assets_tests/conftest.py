@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real public data. Tests that ask for it skip without SUBTYPE_DATA."""
+    folder = os.environ.get("SUBTYPE_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("SUBTYPE_DATA does not name a folder")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def oracles(data):
+    """The outputs of the R tools, which lie beside the data."""
+    return data.parent / "oracles"
