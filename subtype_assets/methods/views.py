@@ -13,6 +13,20 @@ Shared = TypeVar("Shared")
 _BLOCK_VALUES = 4_000_000
 
 
+def leading_eigenvectors(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """Up to `count` largest eigenvalues of a symmetric matrix, descending, and their vectors."""
+    n = len(matrix)
+    values = vectors = np.empty(0)
+    if 6 * count < n:
+        from scipy.linalg import eigh
+
+        values, vectors = eigh(matrix, subset_by_index=(n - count, n - 1), check_finite=False)
+    # LAPACK's partial solver can come back short when eigenvalues are tied.
+    if len(values) < count:
+        values, vectors = np.linalg.eigh(matrix)
+    return values[::-1][:count], fix_signs(vectors[:, ::-1][:, :count])
+
+
 class Geometry:
     """Euclidean geometry of patients, from one decomposition of the matrix's smaller side."""
 
@@ -40,22 +54,27 @@ class Geometry:
     @cached_property
     def scores(self) -> Floats:
         """All non-null principal scores, largest first. They keep every distance exactly."""
+        return self.leading_scores(min(self.shape))
+
+    def leading_scores(self, count: int) -> Floats:
+        """The first `count` columns of `scores`, or all there are, without solving for the rest."""
         n, p = self.shape
         if p < n:
             centred = self.values - self.values.mean(axis=0, dtype=np.float64)
-            variances, axes = np.linalg.eigh(centred.T @ centred)
+            variances, axes = leading_eigenvectors(centred.T @ centred, count)
             scores = centred @ axes
         else:
-            variances, vectors = np.linalg.eigh(self.gram)
+            variances, vectors = leading_eigenvectors(self.gram, count)
             scores = vectors * np.sqrt(np.maximum(variances, 0))
-        rank = max(1, np.count_nonzero(variances > variances[-1] * 1e-12))
-        return np.ascontiguousarray(fix_signs(scores[:, ::-1][:, :rank]))
+        rank = max(1, np.count_nonzero(variances > variances[0] * 1e-12))
+        return np.ascontiguousarray(fix_signs(scores[:, :rank]))
 
     @cached_property
     def squared_distances(self) -> Floats:
         lengths = np.diag(self.gram)
-        squared = np.maximum(lengths[:, None] + lengths - 2 * self.gram, 0)
-        np.fill_diagonal(squared, 0)
+        squared = lengths[:, None] + lengths - 2 * self.gram
+        # Rounding leaves identical patients a hair apart, which a square root would magnify.
+        squared[squared < 1e-13 * lengths.max()] = 0
         return squared
 
 
@@ -134,6 +153,10 @@ class Views(Geometry):
     @cached_property
     def gram(self) -> Floats:
         return sum((view.gram for view in self._views[1:]), self[0].gram)
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self[0].scores if len(self) == 1 else self.leading_scores(min(self.shape))
 
     def take(self, patients: Ints) -> "Views":
         """The same views for some patients, in the order given."""
