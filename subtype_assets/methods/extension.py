@@ -33,3 +33,9 @@ def extend_labels(views: Views, rows: Ints, labels: Ints) -> Ints:
     others = np.setdiff1d(np.arange(views.n_patients), rows)
     extended[others] = closeness[others].argmax(axis=1)
     return extended
+
+
+def label_the_rest(views: Views, labels: Ints) -> Ints:
+    """Give the unlabelled their nearest cluster. If nobody has a label, all form one cluster."""
+    rows = np.flatnonzero(labels != NO_LABEL)
+    return extend_labels(views, rows, labels[rows]) if len(rows) else np.zeros_like(labels)

@@ -1,0 +1,38 @@
+"""Rename one labelling's clusters after another's."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from subtype_assets.methods.agreement import cross_table
+from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
+
+Alignment: TypeAlias = Literal["hungarian", "mode"]
+
+
+def align(labels: Ints, reference: Ints, method: Alignment = "hungarian") -> Ints:
+    """`labels` under the names of the clusters of `reference`. The unlabelled stay so."""
+    names = match_clusters(cross_table(reference, labels), method)
+    return np.append(names, NO_LABEL)[labels]
+
+
+def match_clusters(table: Floats, method: Alignment = "hungarian") -> Ints:
+    """The row that names each column of a table of overlaps.
+
+    "hungarian" is the one-to-one match with the most patients in common. With "mode" each row
+    claims its largest column, and the larger claim wins, so columns can merge. Either way, a
+    column left over takes its largest row.
+    """
+    names = table.argmax(axis=0)
+    rows = np.flatnonzero(table.any(axis=1))
+    if len(rows) == 0:
+        return names
+    if method == "hungarian":
+        from scipy.optimize import linear_sum_assignment
+
+        matched, columns = linear_sum_assignment(table[rows], maximize=True)
+        names[columns] = rows[matched]
+    else:
+        for row in sorted(rows, key=lambda row: (table[row].max(), -row)):
+            names[table[row].argmax()] = row
+    return names

@@ -1,0 +1,126 @@
+"""iClusterPlus's Gaussian latent model (Mo et al. 2013), fitted by EM instead of by sampling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from pydantic import NonNegativeFloat
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import Floats, Ints, fix_signs
+from subtype_assets.methods.learners.base import Learner
+from subtype_assets.methods.learners.kmeans import kmeans
+from subtype_assets.methods.seeds import generator
+from subtype_assets.methods.views import Views
+
+_ROUNDS = 200
+_EXACT_ROUNDS = 3
+_SUBSPACE = 48
+
+
+@dataclass(frozen=True, kw_only=True)
+class IClusterPlus(Learner):
+    """k-means on k - 1 latent factors whose loadings carry a lasso `penalty`.
+
+    Every view is treated as Gaussian. Only the closing k-means draws random numbers.
+    """
+
+    is_stochastic = False
+
+    penalty: NonNegativeFloat = 0.03
+
+    def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
+        factors = self.factors(views, [max(k - 1, 1) for k in ks])
+        return {k: kmeans(z, k, seed, starts=100) for k, z in zip(ks, factors, strict=True)}
+
+    def factors(self, views: Views, counts: Sequence[int]) -> list[Floats]:
+        """The patients' posterior means, for each number of factors.
+
+        The factors lie close to the leading principal components. So EM runs on the data's
+        projection onto those, and only its last rounds read the whole matrix.
+        """
+        data = _standardise(views.values)
+        n = len(data)
+        sizes = [-(-3 * count // _SUBSPACE) * _SUBSPACE for count in counts]
+        subspaces = {size: _leading_subspace(data, size) for size in set(sizes)}
+        found = []
+        for count, size in zip(counts, sizes, strict=True):
+            basis, projected = subspaces[size]
+            start = np.sqrt(n) * np.eye(len(projected))[:count]
+            model = _Model(start, n, data.shape[1], self.penalty)
+            model.improve(projected, _ROUNDS)
+            model.factors = model.factors @ basis.T
+            model.improve(data, _EXACT_ROUNDS)
+            found.append(model.factors.T)
+        return found
+
+
+class _Model:
+    """EM's state. `factors` and `loadings` have a row for each factor."""
+
+    def __init__(self, factors: Floats, patients: int, features: int, penalty: float) -> None:
+        self.factors = factors
+        self.patients = patients
+        self.penalty = penalty
+        self.loadings = np.zeros((len(factors), features), dtype=np.float32)
+        self.covariance = np.zeros((len(factors), len(factors)))
+
+    def improve(self, data: Floats, rounds: int) -> None:
+        """EM on standardised data, in any orthonormal basis that `factors` shares."""
+        for _ in range(rounds):
+            moments = self.factors @ self.factors.T / self.patients + self.covariance
+            moments = moments.astype(np.float32)
+            cross = (self.factors / self.patients).astype(np.float32) @ data
+            before = self.loadings.copy()
+            _lasso(self.loadings, cross, moments, self.penalty)
+            if not self.loadings.any():
+                raise InputError("iClusterPlus kept no feature. Lower its `penalty`.")
+            explained = np.einsum("lj,lj->j", self.loadings, 2 * cross - moments @ self.loadings)
+            weighted = self.loadings / np.maximum(1 - explained, 1e-3)
+            self.covariance = np.linalg.inv(np.eye(len(moments)) + weighted @ self.loadings.T)
+            self.factors = self.covariance @ (data @ weighted.T).T
+            if np.abs(self.loadings - before).max() < 1e-4:
+                return
+
+
+def _standardise(values: Floats) -> Floats:
+    """Unit variance, in single precision. Constant features become zero."""
+    data = np.subtract(values, values[0], dtype=values.dtype).astype(np.float32, copy=False)
+    data -= data.mean(axis=0)
+    spread = np.sqrt(np.einsum("ij,ij->j", data, data) / len(data))
+    data /= np.where(spread > 0, spread, 1)
+    return data
+
+
+def _leading_subspace(data: Floats, size: int) -> tuple[Floats, Floats]:
+    """About the leading left singular vectors (Halko et al. 2011), and the data in that basis."""
+    shape = min(size, *data.shape), data.shape[1]
+    projected = generator(0, "subspace").standard_normal(shape, dtype=np.float32)
+    for _ in range(3):
+        basis = np.linalg.qr(data @ projected.T)[0]
+        projected = basis.T @ data
+    rotation = np.linalg.eigh(projected @ projected.T)[1][:, ::-1]
+    leading = fix_signs(basis @ rotation)
+    return leading, (leading.T @ basis) @ projected
+
+
+@njit(cache=True, nogil=True)
+def _lasso(loadings: Floats, cross: Floats, moments: Floats, penalty: float) -> None:
+    """Coordinate descent for all features at once, from the last round's loadings."""
+    count, features = loadings.shape
+    partial = np.empty(features, dtype=np.float32)
+    for _ in range(3):
+        for factor in range(count):
+            row = loadings[factor]
+            for j in range(features):
+                partial[j] = cross[factor, j]
+            for other in range(count):
+                if other != factor:
+                    overlap, theirs = moments[other, factor], loadings[other]
+                    for j in range(features):
+                        partial[j] -= overlap * theirs[j]
+            bound = np.float32(penalty * np.sqrt(moments[factor, factor]))
+            scale = np.float32(1 / moments[factor, factor])
+            for j in range(features):
+                row[j] = (partial[j] - min(max(partial[j], -bound), bound)) * scale
