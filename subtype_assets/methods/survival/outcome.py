@@ -1,0 +1,80 @@
+"""Right-censored follow-up, and the grouping of patients that survival methods share."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Outcome:
+    """One time, event flag and stratum per patient, none of them missing.
+
+    Strata may be given as any values, and are held as integers. Tests and models compare patients
+    within a stratum only; Kaplan-Meier estimates ignore strata.
+    """
+
+    time: Floats
+    event: Bools
+    strata: Ints
+
+    def __init__(self, time: ArrayLike, event: ArrayLike, strata: ArrayLike | None = None) -> None:
+        times, events = np.asarray(time, dtype=np.float64), np.asarray(event, dtype=np.float64)
+        codes = np.zeros(len(times), dtype=np.int64) if strata is None else _stratum_codes(strata)
+        if not len(times) == len(events) == len(codes):
+            raise InputError("Times, events and strata differ in length. Give one per patient.")
+        if bad := np.count_nonzero(~np.isfinite(times) | (times < 0)):
+            raise InputError(f"{bad} times are missing or negative. Leave those patients out.")
+        if bad := np.count_nonzero((events != 0) & (events != 1)):
+            raise InputError(f"{bad} events are neither 0 nor 1. Leave those patients out.")
+        object.__setattr__(self, "time", times)
+        object.__setattr__(self, "event", events == 1)
+        object.__setattr__(self, "strata", codes)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def events(self) -> int:
+        """How many patients had the event."""
+        return int(self.event.sum())
+
+    def take(self, rows: Ints | Bools) -> Self:
+        """The outcome of the patients at these positions, or under this mask."""
+        return type(self)(self.time[rows], self.event[rows], self.strata[rows])
+
+    def stratified_by(self, values: ArrayLike) -> Self:
+        """The same follow-up, with each stratum divided further by `values`."""
+        return type(self)(self.time, self.event, self.strata * len(self) + _stratum_codes(values))
+
+    def censoring(self) -> Self:
+        """The same follow-up, with censoring as the event."""
+        return type(self)(self.time, ~self.event, self.strata)
+
+
+def _stratum_codes(values: ArrayLike) -> Ints:
+    """Missing values make a stratum of their own."""
+    return pd.factorize(np.asarray(values), sort=True, use_na_sentinel=False)[0]
+
+
+def code_groups(groups: ArrayLike) -> tuple[NDArray[Any], Ints]:
+    """The sorted names of the groups, and each patient's position among them.
+
+    Groups are labels or text. A label of -1 or a missing value means no group, and gets -1.
+    """
+    values = np.asarray(groups)
+    has_group = values != NO_LABEL if values.dtype.kind == "i" else ~pd.isna(values)
+    codes = np.full(len(values), NO_LABEL)
+    codes[has_group], names = pd.factorize(values[has_group], sort=True)
+    return names, codes
+
+
+def split_by_group(outcome: Outcome, groups: ArrayLike) -> dict[Any, Outcome]:
+    """Each group's follow-up, by name."""
+    names, codes = code_groups(groups)
+    return {name: outcome.take(codes == code) for code, name in enumerate(names.tolist())}

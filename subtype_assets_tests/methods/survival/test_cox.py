@@ -1,0 +1,128 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from subtype_assets.methods.survival.covariates import screen_covariates
+from subtype_assets.methods.survival.cox import fit_cox, fit_reported
+from subtype_assets.methods.survival.newton import fit_newton
+from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.screen import univariate_cox
+from subtype_assets_tests.methods.survival.cohorts import TWELVE, TWELVE_X, reference_case, simulate
+
+
+@pytest.fixture
+def cohort():
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame(
+        {
+            "subtype": rng.choice(["A", "B", "C ~ `x`"], 300, p=[0.3, 0.5, 0.2]),
+            "age (years)": rng.normal(60, 10, 300),
+            "time": rng.normal(size=300),
+        }
+    )
+    risk = (table["subtype"] == "A") + 0.05 * (table["age (years)"] - 60)
+    return simulate(risk.to_numpy(), rng, decimals=2), table
+
+
+@pytest.mark.parametrize("number", range(5))
+def test_matches_coxph_and_cox_zph(oracles, number):
+    case, table, outcome, parts = reference_case(oracles, "coxph.json", number)
+    table["factor(ecog)"] = table.get("ecog", table["age"]).astype(str)
+    names = [name for part in parts for name in part.split("*")]
+    pairs = [tuple(part.split("*")) for part in parts if "*" in part]
+    model = fit_cox(outcome, table[names], {"factor(ecog)": 0}, pairs)
+    expected = pd.DataFrame(case["coefficients"])[["hr", "lower95", "upper95", "p"]]
+    assert_allclose(model.hazard_ratios[["hr", "lower", "upper", "p_value"]], expected, rtol=1e-6)
+    assert model.fit.log_likelihood == pytest.approx(case["loglik"], rel=1e-10)
+    zph = pd.DataFrame(case["zph_km"])[["chisq", "df", "p"]]
+    assert_allclose(model.proportional_hazards.iloc[:, 1:], zph, rtol=1e-5)
+
+
+def test_twelve_patients_match_r():
+    model = fit_cox(TWELVE, pd.DataFrame({"x": TWELVE_X}))
+    assert_allclose(model.hazard_ratios.loc[0, ["log_hr", "se"]].tolist(), [1.57942, 0.85754], 1e-5)
+    assert model.proportional_hazards["statistic"][0] == pytest.approx(0.10172, abs=1e-5)
+
+
+def test_kernel_matches_lifelines_started_from_zero():
+    from lifelines import CoxPHFitter
+
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(150, 3))
+    outcome = simulate(x[:, 0], rng, rng.integers(3, size=150), decimals=1)
+    frame = pd.DataFrame(x).assign(t=outcome.time, e=outcome.event, s=outcome.strata)
+    peer = CoxPHFitter(strata="s").fit(frame.rename(columns=str), "t", "e")
+    for fit in (fit_newton(x, outcome), fit_reported(x, outcome)):
+        assert_allclose(fit.coefficients, peer.params_, atol=1e-4)
+        assert_allclose(fit.covariance, peer.variance_matrix_, atol=1e-5)
+        assert fit.log_likelihood == pytest.approx(peer.log_likelihood_)
+
+
+@pytest.mark.parametrize("reference", ["B", "A"])
+def test_a_level_without_events_is_missing_and_spoils_no_other_term(cohort, reference):
+    outcome, table = cohort
+    others = (table["subtype"] != "A").to_numpy()
+    silent = Outcome(outcome.time, outcome.event & others)
+    model = fit_cox(silent, table, {"subtype": reference})
+    without = fit_cox(silent.take(others), table[others]).hazard_ratios["hr"].tolist()
+    expected = [np.nan, without[0] if reference == "B" else np.nan, *without[1:]]
+    assert_allclose(model.hazard_ratios["hr"], expected, rtol=1e-6)
+    assert model.term_tests["df"][0] == 2
+    assert model.term_tests["p_value"][0] < 1e-6
+
+
+def test_tiny_and_degenerate_cohorts_never_give_an_absurd_ratio():
+    rng = np.random.default_rng(0)
+    for size in [0, 1, 2, 3, 4, 5, 6, 8, 10] * 5:
+        table = pd.DataFrame({"g": rng.choice(list("abc"), size), "x": rng.normal(size=size)})
+        outcome = Outcome(rng.integers(5, size=size), rng.random(size) < rng.random())
+        ratios = screen_covariates(outcome, table.assign(k=1.0), ["g"]).full.hazard_ratios
+        assert not (ratios["se"] > 500).any()
+        assert outcome.events or ratios["hr"].isna().all()
+
+
+def test_screening_gives_reasons_and_keeps_the_same_patients(cohort):
+    outcome, table = cohort
+    table.loc[:29, "time"] = np.nan
+    table = table.assign(
+        rare=table["time"].where(table.index > 200),
+        site="one",
+        months=table["age (years)"] * 12,
+        histology=table["subtype"] == "A",
+        barcode=table.index.astype(str),
+    )
+    screened = screen_covariates(outcome, table, ["subtype"])
+    assert screened.decisions["reason"].tolist() == [
+        None,
+        "not significant",
+        "missing for most patients",
+        "constant",
+        "collinear with other covariates",
+        "collinear with subtype",
+        "more than 30 levels",
+    ]
+    assert screened.final.patients == screened.full.patients == 270
+    assert screened.final.hazard_ratios["reference"].tolist() == ["B", "B", None]
+    alone = screen_covariates(outcome, table, ["subtype"], "univariable")
+    assert alone.decisions["is_kept"].tolist()[:2] == [True, False]
+    assert screen_covariates(outcome, table, ["subtype"], "prespecified").final.fit.df == 4
+
+
+def test_screen_matches_coxph(oracles):
+    x = pd.read_csv(oracles / "inputs/breast/mrna.csv", index_col=0).to_numpy()
+    follow_up = pd.read_csv(oracles / "inputs/breast/simulated_survival.csv")
+    expected = pd.read_csv(oracles / "survival/univariate_cox.csv", index_col=0)
+    screen = univariate_cox(x, Outcome(follow_up["time"], follow_up["event"]))
+    assert_allclose(screen, expected, atol=1e-7)
+
+
+def test_screen_matches_the_kernel_and_flags_what_has_no_estimate():
+    rng = np.random.default_rng(2)
+    x = rng.lognormal(sigma=2, size=(90, 8)).astype(np.float32)
+    outcome = simulate(np.log(x[:, 0]), rng, rng.integers(3, size=90), decimals=1)
+    x[:, 5], x[0, 6], x[:, 7] = 0.1, np.nan, outcome.event
+    screen = univariate_cox(x, outcome)
+    expected = [fit_newton(x[:, [j]], outcome).contrast(np.ones(1)) for j in range(5)]
+    assert_allclose(screen[["log_hr", "se"]][:5], expected, rtol=1e-4)
+    assert screen[5:].notna().sum(axis=1).tolist() == [0, 0, 1]
