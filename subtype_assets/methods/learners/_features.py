@@ -1,0 +1,26 @@
+"""A view's features as the feature-wise learners model them."""
+
+import numpy as np
+
+from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.views import View
+
+
+def varying(view: View) -> Floats:
+    """The view's columns that are not constant."""
+    varies = np.ptp(view.values, axis=0) > 0
+    return view.values if varies.all() else view.values[:, varies]
+
+
+def standardised(view: View) -> Floats:
+    """The view's varying columns as z-scores, in float64."""
+    values = varying(view).astype(np.float64)
+    values -= values.mean(axis=0)
+    values /= np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
+    return values
+
+
+def is_yes(view: View) -> Floats:
+    """A binary view's varying columns as 0 and 1, however they were scaled."""
+    values = varying(view)
+    return (values == values.max(axis=0)).astype(np.float64)
