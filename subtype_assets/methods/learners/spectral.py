@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from subtype_assets.methods.arrays import Floats, Ints, number_by_size, one_hot
+from subtype_assets.methods.arrays import Bools, Floats, Ints, number_by_size, one_hot
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.views import Views, leading_eigenvectors
@@ -43,6 +43,12 @@ def affinity(dissimilarity: Floats, neighbours: int = 20, sigma: float = 0.5) ->
     width *= np.sqrt(2 * np.pi)
     kernel /= width
     return kernel
+
+
+def nearest_neighbours(affinity: Floats, count: int) -> Bools:
+    """Marks each row's `count` largest entries, and any that tie with the last of them."""
+    place = max(len(affinity) - count, 0)
+    return affinity >= np.partition(affinity, place, axis=1)[:, [place]] * (1 - 1e-10)
 
 
 def cut(affinity: Floats, k: int) -> Ints:
