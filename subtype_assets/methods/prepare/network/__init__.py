@@ -1,0 +1,1 @@
+"""Single-sample network perturbation (ssNPA): a reference network, and departures from it."""

@@ -1,0 +1,1 @@
+"""Simulated cohorts whose true structure is known."""
