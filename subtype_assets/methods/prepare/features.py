@@ -30,7 +30,9 @@ def too_incomplete(values: Floats) -> Bools:
             missing = missing[:, missing.sum(axis=0) <= n / 2]
             lacking += missing.sum(axis=1)
         counted += missing.shape[1]
-    return lacking > MAX_MISSING * counted if counted else ~np.isfinite(values).any(axis=1)
+    if not counted:
+        return np.isfinite(values).sum(axis=1) == 0
+    return lacking > MAX_MISSING * counted
 
 
 @dataclass(frozen=True)

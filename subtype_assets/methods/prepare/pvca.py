@@ -89,7 +89,7 @@ def _components(view: View) -> tuple[Floats, Floats]:
     leading = (max(0, n - _MAX_COMPONENTS), n - 1)
     values, vectors = eigh(covariance * units * units[:, None], subset_by_index=leading)
     weights = values[::-1] / varies.sum()
-    count = max(_MIN_COMPONENTS, np.count_nonzero(np.cumsum(weights) <= THRESHOLD))
+    count = max(_MIN_COMPONENTS, np.count_nonzero(np.cumsum(weights) <= THRESHOLD) + 1)
     count = min(count, np.count_nonzero(weights > 1e-10))
     return weights[:count], vectors[:, ::-1][:, :count]
 

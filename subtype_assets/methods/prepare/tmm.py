@@ -52,7 +52,7 @@ class Tmm(Fitted):
 
 def tmm_factors(counts: Floats) -> Floats:
     """Factors of one cohort, with geometric mean 1, as `edgeR::calcNormFactors` gives them."""
-    totals = np.nansum(counts, axis=1, dtype=np.float64)
+    totals = np.asarray(np.nansum(counts, axis=1, dtype=np.float64))
     row = _reference_row(counts, totals)
     raw = Tmm(counts[row].astype(np.float64), totals[row], 1.0).transform(counts, totals)
     return raw / _geometric_mean(raw, totals)
@@ -74,7 +74,7 @@ def _reference_row(counts: Floats, totals: Floats) -> int:
         quartiles[row] = (low + part * (high - low)) / totals[row]
     rows = np.flatnonzero(measured >= np.median(measured[totals > 0]))
     if np.median(quartiles[rows]) == 0:
-        return int(max(rows, key=lambda row: np.nansum(np.sqrt(counts[row]))))
+        return int(rows[np.argmax([np.nansum(np.sqrt(counts[row])) for row in rows])])
     return int(rows[np.abs(quartiles[rows] - quartiles[rows].mean()).argmin()])
 
 
