@@ -56,5 +56,7 @@ def make(name: str, settings: dict[str, Any]) -> Any:
         return TypeAdapter(method).validate_python(settings)
     except ValidationError as error:
         fault = error.errors()[0]
+        if isinstance(own := fault.get("ctx", {}).get("error"), InputError):
+            raise own from None
         place = ".".join(str(part) for part in (name, *fault["loc"]))
         raise InputError(f"{place}: {fault['msg']}.") from None

@@ -164,6 +164,12 @@ class Views(Geometry):
             return self
         return Views([view.take(patients) for view in self])
 
+    def subset(self, patients: Ints) -> "Views":
+        """`take`, remembered, so that all who ask for these patients share their geometry."""
+        if np.array_equal(patients, np.arange(self.n_patients)):
+            return self
+        return self.share(("take", patients.tobytes()), lambda: self.take(patients))
+
     def share(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Compute once what several learners, or several k, need: a map, a tree, eigenvectors."""
         if key not in self._shared:

@@ -60,7 +60,7 @@ class WESLR(Ensemble):
                 f"k = {k} is more than the {len(rows)} patients who have every view, as WESLR "
                 "needs. Lower k, or use views that more patients have."
             )
-        fitted = views.share(("take", rows.tobytes()), lambda: views.take(rows))
+        fitted = views.subset(rows)
         solution = self.solve([Voter(v.learner, v.labels[rows]) for v in voters], k, fitted, seed)
         labels = np.full(views.n_patients, NO_LABEL)
         labels[rows] = solution.indicator.argmax(axis=1)

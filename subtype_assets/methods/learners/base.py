@@ -52,7 +52,7 @@ class Learner:
                 f"k = {max(ks)} is more than the {len(rows)} patients that "
                 f"{type(self).__name__} can use. Lower k, or use views that more patients have."
             )
-        fitted = views.share(("take", rows.tobytes()), lambda: views.take(rows))
+        fitted = views.subset(rows)
         found = self.cluster(fitted, ks, seed)
         labels = {k: number_by_size(extend_labels(views, rows, found[k])) for k in ks}
         return Partitions(labels, np.isin(np.arange(views.n_patients), rows))

@@ -9,6 +9,7 @@ from pydantic import NonNegativeFloat
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats, Ints, fix_signs
+from subtype_assets.methods.learners._eigen import approximate_svd
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
@@ -94,15 +95,9 @@ def _standardise(values: Floats) -> Floats:
 
 
 def _leading_subspace(data: Floats, size: int) -> tuple[Floats, Floats]:
-    """About the leading left singular vectors (Halko et al. 2011), and the data in that basis."""
-    shape = min(size, *data.shape), data.shape[1]
-    projected = generator(0, "subspace").standard_normal(shape, dtype=np.float32)
-    for _ in range(3):
-        basis = np.linalg.qr(data @ projected.T)[0]
-        projected = basis.T @ data
-    rotation = np.linalg.eigh(projected @ projected.T)[1][:, ::-1]
-    leading = fix_signs(basis @ rotation)
-    return leading, (leading.T @ basis) @ projected
+    """About the leading left singular vectors, and the data in that basis."""
+    basis = fix_signs(approximate_svd(data, size, generator(0, "subspace"))[0])
+    return basis, basis.T @ data
 
 
 @njit(cache=True, nogil=True)

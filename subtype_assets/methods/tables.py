@@ -1,0 +1,92 @@
+"""Data frames and arrays, as a notebook holds them, lined up as views."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.prepare.blocks import moments
+from subtype_assets.methods.prepare.features import too_incomplete
+from subtype_assets.methods.views import View, Views
+
+Table: TypeAlias = pd.DataFrame | ArrayLike
+Tables: TypeAlias = Table | Mapping[str, Table]
+
+
+def line_up(tables: Tables) -> tuple[pd.Index, Ints, Views]:
+    """Every patient in the order met, the positions of those who have a view, and their views.
+
+    The views list patients by their values, so that the order of the input cannot matter.
+    """
+    named = dict(tables) if isinstance(tables, Mapping) else {"data": tables}
+    if not named:
+        raise InputError("There are no views. Pass a table, or a dict of tables.")
+    matrices = {name: _matrix(name, table) for name, table in named.items()}
+    indexes = _indexes(named, matrices)
+    first, *others = indexes.values()
+    patients = first.append(others).unique()
+    views = []
+    for name, values in matrices.items():
+        usable = np.flatnonzero(~too_incomplete(values))
+        places = patients.get_indexer(indexes[name])[usable]
+        present = np.isin(np.arange(len(patients)), places)
+        rows = usable[np.argsort(places)]
+        views.append(View(str(name), values[rows], present, _is_binary(values)))
+    order = _order_by_values(Views(views))
+    if len(order) < 2:
+        raise InputError("Fewer than 2 patients have enough values. Check for missing cells.")
+    return patients, order, Views(views).take(order)
+
+
+def _matrix(name: str, table: Table) -> Floats:
+    if np.ndim(table) != 2 or 0 in np.shape(table):
+        raise InputError(f'View "{name}" must be a dense table of patients by features.')
+    frame = pd.DataFrame(table)
+    precision = np.float32 if (frame.dtypes == np.float32).all() else np.float64
+    try:
+        return frame.to_numpy(dtype=precision, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise InputError(
+            f'View "{name}" holds values that are not numbers. Move ids to the index, and encode '
+            "categories with pandas.get_dummies."
+        ) from None
+
+
+def _indexes(tables: Mapping[str, Table], matrices: Mapping[str, Floats]) -> dict[str, pd.Index]:
+    indexes = {
+        name: table.index for name, table in tables.items() if isinstance(table, pd.DataFrame)
+    }
+    if len(indexes) < len(tables):
+        if indexes or len({len(values) for values in matrices.values()}) > 1:
+            raise InputError(
+                "Arrays have no ids to match patients by. Make every view a data frame, or every "
+                "view an array with the same patients in the same order."
+            )
+        return {name: pd.RangeIndex(len(values)) for name, values in matrices.items()}
+    for name, index in indexes.items():
+        if index.has_duplicates:
+            raise InputError(f'View "{name}" repeats ids in its index. Keep one row per patient.')
+    return indexes
+
+
+def _is_binary(values: Floats) -> bool:
+    summary = moments(values)
+    return bool(np.all((values == summary.lowest) | (values == summary.highest) | np.isnan(values)))
+
+
+def _order_by_values(views: Views) -> Ints:
+    """Patients with any view, sorted by as many features as it takes to tell them apart."""
+    held = np.flatnonzero(np.logical_or.reduce([view.present for view in views]))
+    ranks = np.zeros(len(held), dtype=np.int64)
+    for view, feature in ((view, feature) for view in views for feature in view.values.T):
+        column = np.full(len(held), np.nan)
+        column[view.present[held]] = feature
+        places = np.unique(column, return_inverse=True)[1]
+        distinct, ranks = np.unique(ranks * len(held) + places, return_inverse=True)
+        if len(distinct) == len(held):
+            break
+    return held[np.argsort(ranks, kind="stable")]
