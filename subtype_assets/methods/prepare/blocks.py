@@ -26,15 +26,21 @@ class Moments:
     counts: Ints
     means: Floats
     squares: Floats
-    lowest: Floats
-    highest: Floats
 
     @property
     def variances(self) -> Floats:
         return self.squares / np.maximum(self.counts - 1, 1)
 
 
-def moments(values: Floats) -> Moments:
+@dataclass(frozen=True)
+class Summary(Moments):
+    """Moments with each feature's extremes."""
+
+    lowest: Floats
+    highest: Floats
+
+
+def moments(values: Floats) -> Summary:
     """Summarise every feature. One that is never measured has mean 0 and missing extremes."""
     n, p = values.shape
     counts = np.full(p, n)
@@ -56,4 +62,4 @@ def moments(values: Floats) -> Moments:
             block[missing] = 0
         squares[columns] = np.einsum("ij,ij->j", block, block)
     squares[lowest == highest] = 0  # the mean of equal values can be a rounding error off
-    return Moments(counts, means, squares, lowest, highest)
+    return Summary(counts, means, squares, lowest, highest)

@@ -7,7 +7,7 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import Moments, blocks, float_type, moments
+from subtype_assets.methods.prepare.blocks import Summary, blocks, float_type, moments
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.views import View
@@ -151,7 +151,7 @@ class Preparation(Fitted):
         return block * self.weight
 
 
-def _fills(summary: Moments) -> Floats:
+def _fills(summary: Summary) -> Floats:
     above, below = summary.means - summary.lowest, summary.highest - summary.means
     # Only a feature with two levels reaches the Bhatia-Davis bound on its variance.
     has_two_levels = summary.squares >= (1 - 1e-9) * summary.counts * above * below
