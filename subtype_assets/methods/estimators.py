@@ -182,7 +182,7 @@ class EnsembleClustering(_Clustering):
     def _named_learners(self) -> dict[str, Learner]:
         named: dict[str, Learner] = {}
         for given in self.learners:
-            settings = self.learners[given] if isinstance(self.learners, Mapping) else None
+            settings = self.learners[str(given)] if isinstance(self.learners, Mapping) else None
             name, learner = _learner(given, settings)
             named[f"{name}_{len(named) + 1}" if name in named else name] = learner
         return named

@@ -27,7 +27,7 @@ def extend_labels(views: Views, rows: Ints, labels: Ints) -> Ints:
         weights = members[view.present].astype(view.values.dtype)
         centroids = weights.T @ view.values / np.maximum(weights.sum(axis=0), 1)[:, None]
         centre = view.values.mean(axis=0)
-        offsets = np.where(weights.any(axis=0)[:, None], centroids - centre, 0)
+        offsets = np.where(weights.sum(axis=0)[:, None] > 0, centroids - centre, 0)
         along = view.values @ offsets.T - centre @ offsets.T
         closeness[view.present] += along - (offsets**2).sum(axis=1) / 2
     others = np.setdiff1d(np.arange(views.n_patients), rows)

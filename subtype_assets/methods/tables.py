@@ -82,9 +82,10 @@ def _order_by_values(views: Views) -> Ints:
     """Patients with any view, sorted by as many features as it takes to tell them apart."""
     held = np.flatnonzero(np.logical_or.reduce([view.present for view in views]))
     ranks = np.zeros(len(held), dtype=np.int64)
-    for view, feature in ((view, feature) for view in views for feature in view.values.T):
+    features = ((view.present[held], values) for view in views for values in view.values.T)
+    for present, values in features:
         column = np.full(len(held), np.nan)
-        column[view.present[held]] = feature
+        column[present] = values
         places = np.unique(column, return_inverse=True)[1]
         distinct, ranks = np.unique(ranks * len(held) + places, return_inverse=True)
         if len(distinct) == len(held):

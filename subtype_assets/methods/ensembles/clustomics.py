@@ -31,8 +31,9 @@ class _Candidate(NamedTuple):
 class ClustOmics(Ensemble):
     """Finds its own number of clusters, which may be above or below the voters' k.
 
-    Communities under `min_size` are dissolved, and a solution should leave `min_kept` of the
-    patients in communities. The others join the community that they have most support with.
+    Communities under `min_size`, or under 1% of the patients, are dissolved, and a solution
+    should leave `min_kept` of the patients in communities. The others join the community that
+    they have most support with.
     """
 
     min_size: PositiveInt = 8
@@ -44,11 +45,13 @@ class ClustOmics(Ensemble):
         together = CoMembership(voters)
         rows, sizes = together.patterns(_MAX_PATTERNS, seed)
         support = (together.members[rows] @ together.members[rows].T).round(9)
+        # In a large cohort even a rare pattern of votes would pass a fixed size.
+        least = max(self.min_size, sizes.sum() / 100)
         candidates = []
         for threshold in range(1, int(support.max()) + 1):
             edges = np.where(support >= threshold, support, 0)
             for found in (_louvain(edges, sizes, seed), _markov(edges, sizes)):
-                is_large = np.bincount(found, sizes)[found] >= self.min_size
+                is_large = np.bincount(found, sizes)[found] >= least
                 labels = number_by_size(np.where(is_large, found, NO_LABEL))
                 if labels.max() > 0:
                     kept = sizes[is_large].sum() / sizes.sum()

@@ -37,7 +37,7 @@ class CoMembership:
             arrivals = np.sort(np.unique(pattern[sample], return_index=True)[1])
             sample = sample[: arrivals[limit]]
         _, first, counts = np.unique(pattern[sample], return_index=True, return_counts=True)
-        return sample[first], counts * (self.covered.any(axis=1).sum() / len(sample))
+        return sample[first], counts.astype(np.float64)
 
     def shares(self, rows: Ints) -> Floats:
         """The co-association matrix of some patients."""

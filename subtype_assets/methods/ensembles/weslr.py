@@ -91,7 +91,7 @@ class WESLR(Ensemble):
             )
             if done == self.iterations or change < 1e-5:
                 break
-            predicted = self.regression_weight * sum(r.predicted for r in regressions)
+            predicted = self.regression_weight * np.sum([r.predicted for r in regressions], axis=0)
             gain = (strengths @ pulls).reshape(indicator.shape) + self.orthogonality * indicator
             stiffness = strengths @ graphs.degrees + len(views) * self.regression_weight
             loss = stiffness[:, None] * indicator + self.orthogonality * indicator @ overlap

@@ -57,7 +57,7 @@ def cut(tree: Floats, k: int) -> Ints:
     Identical points stay together, so there may be fewer than k clusters.
     """
     heights = tree[:, 2]
-    identical = np.count_nonzero(heights <= 1e-7 * heights.max(initial=0))
+    identical = int(np.sum(heights <= 1e-7 * heights.max(initial=0)))
     return number_by_size(_roots(tree, max(len(tree) + 1 - k, identical)))
 
 

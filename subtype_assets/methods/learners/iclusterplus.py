@@ -45,7 +45,7 @@ class IClusterPlus(Learner):
         n = len(data)
         sizes = [-(-3 * count // _SUBSPACE) * _SUBSPACE for count in counts]
         subspaces = {size: _leading_subspace(data, size) for size in set(sizes)}
-        found = []
+        found: list[Floats] = []
         for count, size in zip(counts, sizes, strict=True):
             basis, projected = subspaces[size]
             start = np.sqrt(n) * np.eye(len(projected))[:count]
@@ -76,7 +76,11 @@ class _Model:
             before = self.loadings.copy()
             _lasso(self.loadings, cross, moments, self.penalty)
             if not self.loadings.any():
-                raise InputError("iClusterPlus kept no feature. Lower its `penalty`.")
+                if not before.any():
+                    raise InputError("iClusterPlus kept no feature. Lower its `penalty`.")
+                # Unrelated features let the loadings fade away. The last factors then stand.
+                self.loadings = before
+                return
             explained = np.einsum("lj,lj->j", self.loadings, 2 * cross - moments @ self.loadings)
             weighted = self.loadings / np.maximum(1 - explained, 1e-3)
             self.covariance = np.linalg.inv(np.eye(len(moments)) + weighted @ self.loadings.T)

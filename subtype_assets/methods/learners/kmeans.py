@@ -74,7 +74,8 @@ def _best_run(
     mass = np.ones(len(rows)) if weights is None else np.array(weights, dtype=np.float64)
     draws = generator(seed, "kmeans", k).random((starts, k, 2 + int(np.log(k))))
     tolerance = 1e-12 * lengths.max()
-    best, least = np.zeros(len(rows), dtype=np.int64), np.inf
+    best: Ints = np.zeros(len(rows), dtype=np.int64)
+    least = np.inf
     for start in draws:
         labels = _spread_centres(rows, columns, lengths, mass, start, tolerance)
         inertia = _lloyd(rows, columns, lengths, mass, labels, k, tolerance)

@@ -72,7 +72,7 @@ class _Moments:
         self.is_pearson = is_pearson
         precision = np.float32 if values.shape[1] >= _MANY_FEATURES else np.float64
         centre = values.mean(axis=int(is_pearson), keepdims=True, dtype=np.float64)
-        self.features = np.empty(values.shape[::-1], dtype=precision)
+        self.features: Floats = np.empty(values.shape[::-1], dtype=precision)
         np.subtract(values.T, centre.T, out=self.features)
         self.sums = self.features.sum(axis=0, dtype=np.float64)
         self.products = (self.features.T @ self.features).astype(np.float64)

@@ -1,4 +1,4 @@
-"""NEMO (Rappoport and Shamir 2019): neighbour graphs, averaged over the views that a pair shares."""
+"""NEMO (Rappoport and Shamir 2019): neighbour graphs, averaged over each pair's shared views."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

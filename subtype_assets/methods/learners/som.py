@@ -29,7 +29,7 @@ class _SOM(Learner):
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
         sides = {k: ceil(sqrt(max(5 * sqrt(views.n_patients), 4 * k))) for k in ks}
-        labels = {}
+        labels: dict[int, Ints] = {}
         for side in set(sides.values()):
             nodes, winners = self._map(views, side, seed)
             wanted = {k: min(k, len(nodes)) for k in ks if sides[k] == side}
