@@ -70,11 +70,11 @@ def _reference_row(counts: Floats, totals: Floats) -> int:
         ordered = np.sort(counts[row][expressed])  # missing counts sort last
         measured[row] = size = np.count_nonzero(~np.isnan(ordered))
         below, part = divmod(0.75 * (size - 1), 1)
-        low, high = float(ordered[int(below)]), float(ordered[min(int(below) + 1, size - 1)])
+        low, high = ordered[[int(below), int(below) + int(part > 0)]].tolist()
         quartiles[row] = (low + part * (high - low)) / totals[row]
     rows = np.flatnonzero(measured >= np.median(measured[totals > 0]))
     if np.median(quartiles[rows]) == 0:
-        return int(rows[np.argmax([np.nansum(np.sqrt(counts[row])) for row in rows])])
+        return int(rows[np.nansum(np.sqrt(counts[rows]), axis=1).argmax()])
     return int(rows[np.abs(quartiles[rows] - quartiles[rows].mean()).argmin()])
 
 

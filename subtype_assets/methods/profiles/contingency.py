@@ -24,7 +24,8 @@ def cell_moments(carriers: Ints, sizes: Ints) -> tuple[Floats, Floats]:
     """Mean and variance, as traits by groups, of the carriers in a group when labels shuffle."""
     total = sizes.sum()
     share = carriers[:, None] / max(total, 1)
-    return sizes * share, sizes * share * (1 - share) * (total - sizes) / max(total - 1, 1)
+    means: Floats = share * sizes
+    return means, means * (1 - share) * (total - sizes) / max(total - 1, 1)
 
 
 def z_scores(excess: Floats, variances: Floats) -> Floats:

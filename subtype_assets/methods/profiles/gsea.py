@@ -136,4 +136,4 @@ def _false_discovery_rates(observed: Floats, null: Floats, counts: Ints) -> Floa
     for row, count in zip(np.sort(null[counts > 0]), counts[counts > 0], strict=True):
         expected += 1 - np.searchsorted(row[-count:], thresholds) / count
     found = np.cumsum(ties[::-1])[::-1] / max(len(observed), 1)
-    return np.minimum(expected / max(np.count_nonzero(counts), 1) / found, 1)[inverse]
+    return np.minimum(expected / np.maximum(np.count_nonzero(counts), 1) / found, 1)[inverse]

@@ -11,6 +11,8 @@ from subtype_assets.methods.seeds import generator
 DEVIATION_FLOOR = 0.2
 ZERO_MEAN = 1e-4  # relative to the gene's overall mean: above single-precision rounding
 
+Memberships = tuple[Ints, Ints, Ints, Ints]
+
 _TILE = 128  # genes whose values for every patient stay in the processor's cache
 _PER_TASK = 25
 
@@ -42,12 +44,17 @@ def _tasks(permutations: int) -> list[range]:
     return [range(permutations)[at : at + _PER_TASK] for at in range(0, permutations, _PER_TASK)]
 
 
-def _memberships(sets: GeneSets) -> tuple[Ints, ...]:
+def _memberships(sets: GeneSets) -> Memberships:
     """Each set's genes, and each gene's sets. Unsigned indices spare numba a sign check."""
     per_gene = np.bincount(sets.members, minlength=sets.n_genes)
     owners = sets.owners[np.argsort(sets.members, kind="stable")]
-    parts = (sets.starts, sets.members, np.append(0, np.cumsum(per_gene)), owners)
-    return tuple(part.astype(np.uint32) for part in parts)
+    gene_starts = np.append(0, np.cumsum(per_gene))
+    return (
+        sets.starts.astype(np.uint32),
+        sets.members.astype(np.uint32),
+        gene_starts.astype(np.uint32),
+        owners.astype(np.uint32),
+    )
 
 
 def _tiles(values: Floats) -> tuple[Floats, Floats, Floats]:
@@ -72,7 +79,7 @@ def _patient_task(
     cuts: Ints,
     slots: Ints,
     signs: Floats,
-    memberships: tuple[Ints, ...],
+    memberships: Memberships,
     seed: int,
 ) -> Floats:
     n, p = tiles.shape[1], len(memberships[2]) - 1
@@ -90,7 +97,7 @@ def _patient_task(
     return scores
 
 
-def _gene_task(task: range, ranked: Floats, memberships: tuple[Ints, ...], seed: int) -> Floats:
+def _gene_task(task: range, ranked: Floats, memberships: Memberships, seed: int) -> Floats:
     scores = np.empty((len(task), len(memberships[0]) - 1), dtype=np.float32)
     weights = np.empty_like(ranked)
     for row, index in zip(scores, task, strict=True):

@@ -23,7 +23,9 @@ def rank_sum(first: Ints, second: Ints) -> tuple[float, float]:
     pairs, n = float(first.sum()) * second.sum(), float(first.sum() + second.sum())
     excess = ranks @ first
     variance = pairs * ((first + second) @ ranks**2) / (n * (n - 1))
-    p_value = 2 * ndtr(-max(abs(excess) - 0.5, 0) / np.sqrt(variance)) if variance else np.nan
+    p_value = (
+        2 * ndtr(-np.maximum(abs(excess) - 0.5, 0) / np.sqrt(variance)) if variance else np.nan
+    )
     return float(0.5 + excess / pairs), float(p_value)
 
 
