@@ -1,0 +1,69 @@
+"""A cohort's keys for a downloaded matrix or study, read off the file itself."""
+
+from typing import Any
+
+from subtype_assets.ingest.cells import find_column
+from subtype_assets.ingest.files import File, Folder, open_path
+from subtype_assets.ingest.formats import cbioportal
+from subtype_assets.ingest.matrix_files import open_matrix
+from subtype_assets.ingest.remote.files import Named, Received
+from subtype_assets.ingest.scales import Spread
+from subtype_assets.ingest.tables import read_cells
+
+_VIEW_OF_SCALE = {"counts": "mrna", "tpm": "mrna", "log2": "mrna", "beta": "methylation"}
+_VIEW_OF_PROFILE = {
+    "MRNA_EXPRESSION": "mrna",
+    "METHYLATION": "methylation",
+    "PROTEIN_LEVEL": "protein",
+    "COPY_NUMBER_ALTERATION": "copy_number",
+}
+_ENDPOINTS = ("OS", "PFI", "PFS", "DSS", "DFI", "DFS")
+
+
+def describe(file: Received, **view_keys: Any) -> dict[str, Any]:
+    """Keys for a cBioPortal archive, or for any matrix that the readers take."""
+    source, path = open_path(file.path, file.name), Named(file.name)
+    if isinstance(source, Folder) and cbioportal.is_study(source):
+        return _describe_study(source, path)
+    scale = _scale(source)
+    view = {"path": path, "scale": scale, **view_keys}
+    return {"views": {_VIEW_OF_SCALE.get(scale, "values"): view}}
+
+
+def find_endpoints(table: File, time: str, event: str, **keys: Any) -> dict[str, Any]:
+    """The usual endpoints whose two columns, named by templates, hold some value."""
+    filled = read_cells(table).dropna(axis=1, how="all")
+    found = {
+        name.lower(): [find_column(filled, column.format(name)) for column in (time, event)]
+        for name in _ENDPOINTS
+    }
+    return {name: {"time": t, "event": e, **keys} for name, (t, e) in found.items() if t and e}
+
+
+def _scale(source: File | Folder, layer: str | None = None) -> str:
+    return Spread.of(open_matrix(source, layer=layer).values, source.name).looks_like
+
+
+def _describe_study(study: Folder, path: Named) -> dict[str, Any]:
+    """One view: messenger RNA if there is any, sequenced rather than arrayed; never z-scores."""
+    cohort: dict[str, Any] = {}
+    kinds = list(_VIEW_OF_PROFILE)
+    profiles = [
+        (kinds.index(kind), "mirna" in layer, "seq" not in layer, layer)
+        for layer, (kind, _) in cbioportal.profiles(study).items()
+        if kind in kinds
+    ]
+    if profiles:
+        rank, is_mirna, _, layer = min(profiles)
+        name = "mirna" if is_mirna else _VIEW_OF_PROFILE[kinds[rank]]
+        scale = "numeric" if name in ("protein", "copy_number") else _scale(study, layer)
+        cohort["views"] = {name: {"path": path, "layer": layer, "scale": scale}}
+    for table in cbioportal.clinical_files(study):
+        cohort["clinical"] = path
+        if endpoints := find_endpoints(table, "{}_MONTHS", "{}_STATUS", unit="months"):
+            cohort.setdefault("endpoints", endpoints)
+    if cbioportal.sample_files(study):
+        cohort["samples"] = path
+    if cbioportal.mutation_files(study):
+        cohort["mutations"] = path
+    return cohort

@@ -1,0 +1,76 @@
+"""Bring a folder up to date with a remote source."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+from filelock import FileLock
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.remote import gdc, geo, single_file, xena
+from subtype_assets.ingest.remote.delivery import Delivery, without_secrets
+from subtype_assets.ingest.remote.downloads import Downloads
+from subtype_assets.ingest.remote.files import Shipment
+from subtype_assets.ingest.remote.publish import CACHE, publish
+from subtype_assets.ingest.remote.web import TIMEOUT, SourceError, Web
+
+# A pattern's groups are the arguments of its function.
+_SOURCES: dict[str, Callable[..., Shipment]] = {
+    r"gdc:(\w[\w.-]*)": gdc.collect,
+    r"cbioportal:(\w[\w.-]*)": single_file.collect_cbioportal,
+    r"xena:([a-z0-9-]+)((?:/\w[\w.+-]*)+)": xena.collect,
+    r"geo:(GSE\d+)(?:-(GPL\d+))?": geo.collect,
+    r"(https?://[^\s#]+)(?:#(md5|sha256)=([0-9a-f]+))?": single_file.collect_url,
+}
+
+
+def fetch(source: str, folder: Path, progress: bool = True) -> Delivery:
+    """Download what is new, and make it the folder's current delivery.
+
+    The folder belongs to one source. If anything fails its delivery stays as it was, and the next
+    call carries on from the bytes that came. `progress` draws bars on stderr, if it is a terminal.
+    """
+    collect, arguments = _parse(source)
+    console = Console(stderr=True)
+    bars = Progress(
+        *Progress.get_default_columns(),
+        DownloadColumn(),
+        console=console,
+        transient=True,
+        disable=not (progress and console.is_terminal),
+    )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (
+            FileLock(folder / "fetch.lock"),
+            httpx.Client(timeout=TIMEOUT, follow_redirects=True) as client,
+            bars,
+        ):
+            shipment = collect(Downloads(Web(client), folder / CACHE, bars), *arguments)
+            return publish(source, shipment, folder)
+    except (SourceError, OSError) as error:
+        raise SourceError(
+            f"Could not fetch {without_secrets(source)}; any earlier download is intact. {error}"
+        ) from None
+
+
+def _parse(source: str) -> tuple[Callable[..., Shipment], tuple[str | None, ...]]:
+    for pattern, collect in _SOURCES.items():
+        if (match := re.fullmatch(pattern, source, re.IGNORECASE)) and _is_well_formed(source):
+            return collect, match.groups()
+    # The text is not repeated, since a mistyped URL may hold a password.
+    raise InputError(
+        "The source is not in a known form. Write gdc:PROJECT, cbioportal:STUDY, "
+        "xena:HUB/DATASET, geo:GSE12345 or an http(s) URL."
+    )
+
+
+def _is_well_formed(source: str) -> bool:
+    try:
+        return not urlsplit(source).scheme.startswith("http") or bool(httpx.URL(source).host)
+    except (ValueError, httpx.InvalidURL):
+        return False

@@ -1,0 +1,81 @@
+"""A GEO series matrix, with the annotation of its platform."""
+
+import dataclasses
+import gzip
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import Path
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.remote.describe import describe
+from subtype_assets.ingest.remote.downloads import Downloads, Wanted
+from subtype_assets.ingest.remote.files import Named, Received, Shipment
+from subtype_assets.ingest.remote.web import SourceError, base_url
+
+
+def collect(downloads: Downloads, series: str, platform: str | None) -> Shipment:
+    base = base_url("SUBTYPE_GEO_URL", "https://ftp.ncbi.nlm.nih.gov/geo")
+    series = series.upper()
+    folder = f"{base}/series/{_stub(series)}/{series}/matrix/"
+    name = _choose_matrix(downloads.web.ask(folder, lambda reply: reply.text), series, platform)
+    matrix = downloads.get(Wanted(f"matrix/{name}", folder + name))
+    platform_id, release = _read_header(matrix.path, series)
+    if platform and platform.upper() != platform_id:
+        raise InputError(f"{series} is on {platform_id} alone. Write geo:{series}.")
+    annotation = _annotation(downloads, base, platform_id)
+    genes, clinical = Named(annotation.name), {"clinical": Named(matrix.name)}
+    return Shipment(release, [matrix, annotation], lambda: describe(matrix, genes=genes) | clinical)
+
+
+def _stub(accession: str) -> str:
+    return re.sub(r"\d{1,3}$", "nnn", accession)
+
+
+def _choose_matrix(listing: str, series: str, platform: str | None) -> str:
+    found = re.findall(rf"({series}(?:-(GPL\d+))?_series_matrix\.txt\.gz)", listing)
+    names = {f"{series}-{on}": name for name, on in found}
+    if not names:
+        raise SourceError(f"GEO lists no series matrix for {series}. Check the accession.")
+    if len(names) == 1:
+        return found[0][0]
+    if (chosen := f"{series}-{platform}".upper()) not in names:
+        choices = ", ".join(f"geo:{name}" for name in sorted(names))
+        raise InputError(f"{series} is on several platforms. Choose from: {choices}.")
+    return names[chosen]
+
+
+def _read_header(path: Path, series: str) -> tuple[str, str | None]:
+    """The samples' platform, and the date of the series' last update."""
+    with gzip.open(path) as file:
+        header = b"".join(_header_lines(file))
+        first_row = [file.readline(), file.readline()][1]
+    platform = re.search(rb'^!Sample_platform_id\t"?(GPL\d+)', header, re.MULTILINE)
+    if not platform or not first_row or first_row.startswith(b"!"):
+        raise InputError(
+            f"The series matrix of {series} holds no values, as is usual for sequencing. Give "
+            "the URL of a table in the series' suppl/ folder as the source."
+        )
+    updated = re.search(rb'^!Series_last_update_date\t"?([\w ]+)', header, re.MULTILINE)
+    return platform[1].decode(), updated[1].decode() if updated else None
+
+
+def _header_lines(lines: Iterable[bytes]) -> Iterable[bytes]:
+    return takewhile(lambda line: not line.startswith(b"!series_matrix_table_begin"), lines)
+
+
+def _annotation(downloads: Downloads, base: str, platform: str) -> Received:
+    """GEO's curated annotation where there is one, otherwise the submitter's table."""
+    name = f"{platform}.annot.gz"
+    curated = Wanted(
+        f"platform/{name}", f"{base}/platforms/{_stub(platform)}/{platform}/annot/{name}"
+    )
+    if received := downloads.first([curated]):
+        return received
+    page = base_url("SUBTYPE_GEO_QUERY_URL", "https://www.ncbi.nlm.nih.gov/geo/query")
+    query = f"?targ=self&acc={platform}&form=text&view=full"
+    ending = b"!platform_table_end"
+    received = downloads.get(
+        Wanted(f"platform/{platform}.soft", f"{page}/acc.cgi{query}", ending=ending)
+    )
+    return dataclasses.replace(received, url=received.url + query)
