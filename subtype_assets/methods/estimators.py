@@ -199,7 +199,7 @@ def _method(given: Any, settings: dict[str, Any] | None, known: Mapping[str, str
 
 
 def _learner(given: AnyLearner, settings: dict[str, Any] | None) -> tuple[str, Learner]:
-    """The name matters: it seeds the learner, and keys its weight."""
+    """The learner, and the name under which its weight is reported."""
     method = _method(given, settings, LEARNERS)
     names = {target.rpartition(":")[2]: name for name, target in LEARNERS.items()}
     kind = type(method).__name__

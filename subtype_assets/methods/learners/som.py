@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
-from typing import ClassVar
 
 import numpy as np
 from pydantic import PositiveInt
@@ -20,9 +19,6 @@ from subtype_assets.methods.views import Views
 @dataclass(frozen=True, kw_only=True)
 class _SOM(Learner):
     """The map is trained on `components` principal scores, for `epochs` passes."""
-
-    # The variants are seeded alike, so that they share their maps.
-    seed_task: ClassVar[str] = "som"
 
     components: PositiveInt = 50
     epochs: PositiveInt = 5
