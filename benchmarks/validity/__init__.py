@@ -1,0 +1,1 @@
+"""Simulations with known truth that show how often the verdict and the choice of k are right."""

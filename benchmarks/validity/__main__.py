@@ -1,0 +1,23 @@
+"""Print the validity tables: `python -m benchmarks.validity [TABLE...] [--runs N]`."""
+
+import argparse
+
+from benchmarks.validity.dip_table import dip_table
+from benchmarks.validity.suite import null_table, planted_table, power_table
+
+TABLES = {
+    "null": (null_table, 200),
+    "planted": (planted_table, 50),
+    "power": (power_table, 50),
+    "dip_table": (dip_table, 100_000),
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks.validity")
+parser.add_argument("tables", nargs="*", default=["null", "planted", "power"], help=str([*TABLES]))
+parser.add_argument("--runs", type=int, help="simulated cohorts per cell")
+arguments = parser.parse_args()
+if unknown := set(arguments.tables) - set(TABLES):
+    parser.error(f"unknown table {min(unknown)}; choose from {', '.join(TABLES)}")
+for name in arguments.tables:
+    table, runs = TABLES[name]
+    print(table(arguments.runs or runs), end="\n\n", flush=True)

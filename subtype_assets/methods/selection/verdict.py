@@ -1,0 +1,123 @@
+"""Whether the data hold subtypes at all, and which borders between subtypes are gaps."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import chdtrc
+
+from subtype_assets.methods.agreement import cross_table
+from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
+from subtype_assets.methods.selection.coarseness import feature_steps
+from subtype_assets.methods.selection.gaps import border_p_values, gap_p_value
+from subtype_assets.methods.selection.gaussian_null import gaussian_null_test
+from subtype_assets.methods.selection.space import centres, subsample
+
+ALPHA = 0.05
+
+_MAX_PATIENTS = 2000
+_COMPONENTS = 8
+_STRONG_ASSOCIATION = 0.7  # Cramér's V; its square is about a half
+_BATCH_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Border:
+    """Two subtypes, and whether a gap lies between them. The p-value is adjusted for all pairs."""
+
+    first: int
+    second: int
+    p_value: float
+    is_gap: bool
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the data say about subtypes.
+
+    Attributes
+    ----------
+    p_value
+        Of the held-out gap test, which does not use the labels.
+    gaussian_statistic, gaussian_p_value
+        SigClust's cluster index and its p-value. They only test "one Gaussian".
+    batch_association, batch_p_value
+        Bias-corrected Cramér's V of subtype and batch, and the chi-square test's p-value.
+        Missing without two batches and two subtypes.
+    """
+
+    verdict: Literal["subtypes", "no_evidence", "follows_batch"]
+    p_value: float
+    borders: list[Border]
+    gaussian_statistic: float
+    gaussian_p_value: float
+    batch_association: float
+    batch_p_value: float
+
+
+def judge(
+    scores: Floats, labels: Ints, batch: Ints | None, seed: int, *, values: Floats
+) -> Verdict:
+    """Test for a gap in the data, and for one between each pair of subtypes.
+
+    Parameters
+    ----------
+    scores
+        Principal scores, largest first.
+    batch
+        Each patient's batch, from 0. None if there is one, or if batch coincides with the guide.
+    values
+        The matrix that gave the scores. Its ties show which gaps are only those of a discrete
+        feature, such as sex.
+    """
+    association, batch_p = _association(labels, batch)
+    chosen = subsample(len(scores), _MAX_PATIENTS, seed)
+    leading = scores[chosen, : max(_COMPONENTS, int(labels.max()))].astype(np.float64)
+    statistic, gaussian_p = gaussian_null_test(scores, seed)
+    steps = feature_steps(values, scores[:, : leading.shape[1]])
+    p_value = gap_p_value(leading, steps, seed)
+    has_gap = p_value < ALPHA
+    borders = [
+        Border(first, second, p, has_gap and p < ALPHA)
+        for (first, second), p in border_p_values(leading, steps, labels[chosen], seed).items()
+    ]
+    follows_batch = (association >= _STRONG_ASSOCIATION and batch_p < ALPHA) or (
+        has_gap and batch is not None and _batch_makes_gap(leading, steps, batch[chosen], seed)
+    )
+    return Verdict(
+        "follows_batch" if follows_batch else "subtypes" if has_gap else "no_evidence",
+        p_value,
+        borders,
+        statistic,
+        gaussian_p,
+        association,
+        batch_p,
+    )
+
+
+def _batch_makes_gap(scores: Floats, steps: Floats, batch: Ints, seed: int) -> bool:
+    """Whether batch drives a leading component, and no gap is left once batches are centred."""
+    batch = np.unique(batch, return_inverse=True)[1]
+    residuals = scores - centres(scores, batch)[batch]
+    freedom = (len(batch) - 1) / max(1, len(batch) - 1 - batch.max())
+    is_driven = freedom * residuals.var(axis=0) < (1 - _BATCH_SHARE) * scores.var(axis=0)
+    if not is_driven.any():
+        return False
+    axes = np.linalg.svd(residuals, full_matrices=False)[2].T
+    return gap_p_value(residuals @ axes, steps @ axes, seed) >= ALPHA
+
+
+def _association(labels: Ints, batch: Ints | None) -> tuple[float, float]:
+    """Cramér's V with Bergsma's (2013) correction, without which many small batches inflate it."""
+    if batch is None or np.all(batch == NO_LABEL):
+        return float("nan"), float("nan")
+    table = cross_table(labels, batch)
+    table = table[np.ix_(table.any(axis=1), table.any(axis=0))]
+    n, (rows, columns) = table.sum(), np.subtract(table.shape, 1)
+    if min(rows, columns) < 1 or n <= max(table.shape):
+        return float("nan"), float("nan")
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / n
+    chi_square = np.sum((table - expected) ** 2 / expected)
+    excess = max(0.0, chi_square / n - rows * columns / (n - 1))
+    most = min(rows - rows**2 / (n - 1), columns - columns**2 / (n - 1))
+    return min(1.0, float(np.sqrt(excess / most))), float(chdtrc(rows * columns, chi_square))
