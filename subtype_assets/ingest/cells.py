@@ -1,0 +1,171 @@
+"""What the text of a cell means: missing, a number, or a level."""
+
+import datetime
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError, suggest
+
+_BRACKETED = ("not available", "not applicable", "not evaluated", "unknown", "discrepancy")
+MISSING = frozenset(
+    ("", ".", "--", "'--", "na", "n/a", "#n/a", "<na>", "nan", "null", "not reported", "unknown")
+) | {f"[{words}]" for words in _BRACKETED}
+# Levels in a column of text ("-" may be a negative test), but gaps in a column of numbers.
+_NOT_A_NUMBER = MISSING | {"-", "–", "—", "?", "none", "missing", "n.a.", "#value!", "#div/0!"}
+
+_PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([ \u00a0\u202f'’]\d{3})+([.,]\d+)?")
+_WITH_MARK = {
+    ".": re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?"),
+    ",": re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?"),
+}
+_CODED = re.compile(r"(\d+):\s*[A-Za-z].*")
+_PADDED = re.compile(r"0\d+")
+_SYNONYMS = {"true": "yes", "false": "no"}
+
+
+def clean(cell: Any) -> str | None:
+    """A cell of any type as trimmed text, the same from every format; None if it is missing."""
+    if isinstance(cell, float | np.floating):
+        cell = str(cell).removesuffix(".0")
+    elif isinstance(cell, datetime.datetime):
+        cell = cell.isoformat(" ").removesuffix(" 00:00:00")
+    text = "" if cell is None else str(cell).strip()
+    lower = text.lower()
+    if lower in MISSING or ("|" in lower and MISSING.issuperset(lower.split("|"))):
+        return None
+    return text
+
+
+def each(column: Any, convert: Callable[[Any], Any], dtype: Any = object) -> np.ndarray:
+    """Convert every distinct value once. Missing stays missing."""
+    codes, distinct = pd.factorize(column)
+    return np.array([*map(convert, np.asarray(distinct)), None], dtype=dtype)[codes]
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    return pd.Series(each(column, clean), column.index, object, column.name)
+
+
+def level_key(text: str) -> str:
+    """What two spellings of one level share: 1 and 1.0, Male and MALE, 1 and 1:DECEASED."""
+    if coded := _CODED.fullmatch(text):
+        text = coded[1]
+    if _PLAIN.fullmatch(text):
+        return repr(float(text))
+    key = " ".join(text.lower().split())
+    return _SYNONYMS.get(key, key)
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one column name share: `Patient ID` and `patient_id`."""
+    return re.sub(r"[\s._-]+", "_", name.strip().lower()).strip("_")
+
+
+def find_column(columns: Iterable[str], *names: str) -> str | None:
+    """The column with the first of these names, in any letter case and with any separators."""
+    columns = list(columns)
+    by_key = {name_key(column): column for column in reversed(columns)}
+    by_case = {column.lower(): column for column in columns}
+    for name in names:
+        if (
+            found := name
+            if name in columns
+            else by_case.get(name.lower(), by_key.get(name_key(name)))
+        ):
+            return found
+    return None
+
+
+def require_column(columns: Iterable[str], name: str, where: str) -> str:
+    columns = list(columns)
+    if found := find_column(columns, name):
+        return found
+    # The header of a matrix, or of a table on its side, is a list of patients.
+    shapes = {re.sub(r"\d+", "9", column) for column in columns}
+    is_ids = len(shapes) * 2 < len(columns) or any(c.startswith("TCGA") for c in columns)
+    advice = "Check its header." if is_ids else suggest(name, columns)
+    raise InputError(f'{where} has no column "{name}". {advice}')
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The decimal mark that these cells prove, if they prove exactly one."""
+    proven = set()
+    for text in texts:
+        if "," in text or ("." in text and "." not in proven):
+            fits = [mark for mark in ".," if _WITH_MARK[mark].fullmatch(_unspaced(text))]
+            if len(fits) == 1 and text != ".":
+                proven.add(fits[0])
+    return proven.pop() if len(proven) == 1 else None
+
+
+def to_number(text: str, mark: str) -> float | None:
+    """The number that a cell holds, NaN for a gap, or None if it holds something else."""
+    if mark == "." and _PLAIN.fullmatch(text):
+        return float(text)
+    if text.lower() in _NOT_A_NUMBER:
+        return np.nan
+    text = coded[1] if (coded := _CODED.fullmatch(text)) else _unspaced(text)
+    if not _WITH_MARK[mark].fullmatch(text):
+        return None
+    text = text.replace("," if mark == "." else ".", "").replace(",", ".")
+    return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def to_numbers(texts: list[str], mark: str | None, where: str) -> list[float | None]:
+    """Cells as numbers. Their own decimal mark comes before `mark`, that of their file."""
+    mark = decimal_mark(texts) or mark
+    numbers = [to_number(text, mark or ".") for text in texts]
+    if mark is None and None not in numbers and any("," in text for text in texts):
+        raise InputError(
+            f"{where} has numbers in which the comma may mark decimals or thousands. "
+            'Say which mark is the decimal one: `decimal: ","` or `decimal: "."` (--decimal).'
+        )
+    return numbers
+
+
+def typed(column: pd.Series, mark: str | None, where: str) -> pd.Series:
+    """A column of text as float64 if it is all numbers, or else with one spelling per level."""
+    codes, distinct = pd.factorize(column)
+    texts = list(distinct)
+    is_text = any(_PADDED.fullmatch(text) for text in texts)
+    if not is_text and all(_could_be_number(text) for text in texts[:20]):
+        numbers = to_numbers(texts, mark, f'{where}: column "{column.name}"')
+        values = np.array([*numbers, np.nan], dtype=float) + 0.0
+        if None not in numbers and (np.isfinite(values).any() or not texts):
+            return pd.Series(values[codes], column.index, name=column.name)
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    spelling = {text.lower(): text for _, text in sorted(zip(counts, texts, strict=True))}
+    if spelling.keys() <= _SYNONYMS.keys():
+        spelling = {key: key for key in spelling}
+    levels = np.array([*(spelling[text.lower()] for text in texts), None], dtype=object)
+    return pd.Series(levels[codes], column.index, "string", column.name)
+
+
+def require_numbers(column: pd.Series, where: str) -> pd.Series:
+    """A typed column as float64, or an error that counts the cells that are not numbers."""
+    if column.dtype == float:
+        return column
+    texts = list(column.dropna().unique())
+    numbers = dict(zip(texts, to_numbers(texts, None, where), strict=True))
+    if wrong := [text for text, number in numbers.items() if number is None]:
+        rows = column.index[column.isin(wrong)]
+        first = f", first in row {rows[0]}" if rows.dtype.kind == "i" else ""
+        raise InputError(
+            f'{where}: column "{column.name}" has text in {len(rows)} of its cells{first}, where '
+            "numbers are needed. Correct them, or replace them with `recode`."
+        )
+    return pd.Series(each(column, numbers.get, float), column.index, name=column.name)
+
+
+def _could_be_number(text: str) -> bool:
+    return to_number(text, ".") is not None or to_number(text, ",") is not None
+
+
+def _unspaced(text: str) -> str:
+    text = text.replace("−", "-")
+    return re.sub(r"[^-+\d.,]", "", text) if _SPACED.fullmatch(text) else text

@@ -1,0 +1,166 @@
+"""A cohort's tables, read from the files that its YAML names.
+
+`locate` turns a path as written into a real one. Every table is canonical: the same data in any
+order or format gives the same table. Counts of what was tidied go to `notes`, which holds no id.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import as_text, each, find_column, level_key, require_column
+from subtype_assets.ingest.clinical import join, read_patients
+from subtype_assets.ingest.endpoints import to_endpoint
+from subtype_assets.ingest.files import Locate, Notes
+from subtype_assets.ingest.ids import BARCODE, require_shared_ids
+from subtype_assets.ingest.mutations import read_calls
+from subtype_assets.ingest.roster import describing_columns, read_roster, read_sample_rows
+from subtype_assets.ingest.scales import require_scale
+from subtype_assets.ingest.sources import collapse
+from subtype_assets.ingest.variables import read_variables
+from subtype_assets.ingest.view_files import read_matrix_view, read_table_view
+from subtype_assets.ingest.views import ViewData
+from subtype_assets.specs.cohort import CohortSpec
+
+
+def read_view(spec: CohortSpec, name: str, locate: Locate) -> ViewData:
+    settings = spec.views[name]
+    if settings.is_table:
+        view = read_table_view(spec, settings, locate)
+    else:
+        view = read_matrix_view(settings, locate)
+    if problem := spec.outcome_among(name, view.features["feature"]):
+        raise InputError(f"{settings.path}: {problem}.")
+    require_scale(view.values, settings.scale, settings.path)
+    return view
+
+
+def read_samples(
+    spec: CohortSpec, locate: Locate, view_samples: Mapping[str, Iterable[str]]
+) -> pd.DataFrame:
+    """A row for each sample of any view: sample, patient, sample_type, is_ffpe, then the rest.
+
+    `view_samples` gives each view's samples, by the view's name.
+    """
+    roster = read_roster(spec, locate)
+    by_view = {spec.views[name].path: roster.describe(ids) for name, ids in view_samples.items()}
+    for path, described in by_view.items():
+        roster.require_overlap(described, path)
+        others = [p for other, d in by_view.items() if other != path for p in d["patient"]]
+        if others:
+            require_shared_ids(list(described["patient"]), path, others, "the other views")
+    samples = pd.concat(by_view.values()).drop_duplicates("sample").sort_values("sample")
+    samples = samples.reset_index(drop=True)
+    extra = pd.DataFrame(index=samples.index)
+    if spec.samples:
+        rows = read_sample_rows(spec, locate)
+        used = [name for name in describing_columns(rows) if name and name != rows.id]
+        variables = read_variables(replace(rows, cells=rows.cells.drop(columns=used)), spec)
+        variables = collapse(variables.assign(sample=rows.ids), "sample", rows.name)
+        listed = roster.listed_as(list(samples["sample"]))
+        extra = variables.set_index("sample").reindex(listed).set_axis(samples.index)
+        extra = extra.drop(columns=[name for name in extra if name.lower() in samples])
+    extra = _with_barcode_fields(extra, samples["sample"])
+    return pd.concat([samples, extra[sorted(extra)]], axis=1)
+
+
+def read_clinical(spec: CohortSpec, locate: Locate) -> pd.DataFrame:
+    """A row for each patient: `patient`, then every variable as float64 or string."""
+    table = join(read_patients(spec.clinical, spec, locate, read_roster(spec, locate)))
+    table = table.rename(columns={find_column(table, n) or n: n for n in spec.named_columns()})
+    where = _clinical_name(spec)
+    tables = [view for view in spec.views.values() if view.is_table]
+    if not spec.samples and not tables and not any(map(spec.endpoint_table, spec.endpoints)):
+        for name in (*spec.rename.values(), *spec.recode, *spec.group):
+            if not find_column(table, name) and not any(t.columns for t in spec.clinical):
+                old = next((old for old, new in spec.rename.items() if new == name), name)
+                require_column(table, getattr(spec.group.get(name), "column", None) or old, where)
+    if trial := spec.treatment:
+        for name in filter(None, (trial.arm, trial.response, trial.duration, *trial.strata)):
+            require_column(table, name, where)
+        table[trial.arm] = _arms(table[trial.arm], trial.control, where)
+    return table[sorted(table)].reset_index()
+
+
+def clinical_positions(spec: CohortSpec, locate: Locate) -> dict[str, dict[str, int]]:
+    """For each clinical file, the row that each patient's data came from."""
+    files = read_patients(spec.clinical, spec, locate, read_roster(spec, locate))
+    return {name: dict(zip(t["patient"], map(int, t.index), strict=True)) for name, t in files}
+
+
+def read_endpoints(spec: CohortSpec, locate: Locate, notes: Notes | None = None) -> pd.DataFrame:
+    """patient, endpoint, time_days, is_event. A missing or negative time gives no row."""
+    notes = {} if notes is None else notes
+    roster = read_roster(spec, locate)
+    shared = None
+    frames = []
+    for name, endpoint in sorted(spec.endpoints.items()):
+        wanted = [endpoint.time, endpoint.status]
+        if own := spec.endpoint_table(name):
+            where = own.path
+            own = own.model_copy(update={"columns": wanted})
+            table = join(read_patients([own], spec, locate, roster))
+        else:
+            if shared is None:
+                shared = join(read_patients(spec.clinical, spec, locate, roster))
+            where, table = _clinical_name(spec), shared
+        time, status = (table[require_column(table, column, where)] for column in wanted)
+        times = to_endpoint(endpoint, time, status, where)
+        counts = {
+            "time or status missing": times.isna().any(axis=1).sum(),
+            "negative times left out": (times["time_days"] < 0).sum(),
+            "times of zero": (times["time_days"] == 0).sum(),
+        }
+        notes |= {f"{name}: {what}": int(count) for what, count in counts.items() if count}
+        frames.append(times[times["time_days"] >= 0].dropna().reset_index().assign(endpoint=name))
+    types = {"patient": "string", "endpoint": "string", "time_days": float, "is_event": bool}
+    table = pd.concat(frames) if frames else pd.DataFrame(columns=list(types))
+    return table[list(types)].astype(types).sort_values(["patient", "endpoint"], ignore_index=True)
+
+
+def read_mutations(
+    spec: CohortSpec, locate: Locate, notes: Notes | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Non-silent calls (sample, patient, gene, classification), and the samples sequenced.
+
+    The second table has sample, patient and `panel_genes`: the genes that the sample's panel
+    covers, separated by spaces, or missing where all were sequenced.
+    """
+    assert spec.mutations
+    return read_calls(
+        spec.mutations, locate, read_roster(spec, locate), {} if notes is None else notes
+    )
+
+
+def _clinical_name(spec: CohortSpec) -> str:
+    return ", ".join(table.path for table in spec.clinical)
+
+
+def _arms(column: pd.Series, control: str, where: str) -> pd.Series:
+    """Arms as text, with the control spelled as the YAML has it."""
+    key = level_key(control)
+    arms = each(as_text(column), lambda arm: control if level_key(arm) == key else arm)
+    if control not in arms:
+        levels = column.nunique()
+        raise InputError(
+            f'{where}: none of the {levels} arms in column "{column.name}" is the `control`. '
+            "Spell it as the file does."
+        )
+    return pd.Series(arms, column.index, "string")
+
+
+def _with_barcode_fields(extra: pd.DataFrame, samples: pd.Series) -> pd.DataFrame:
+    """Add the site and plate that TCGA barcodes hold. Both are names, even when all digits."""
+    barcodes = [BARCODE.fullmatch(sample) for sample in samples]
+    fields = {
+        "site": [barcode and barcode[0][5:7] for barcode in barcodes],
+        "plate": [barcode and barcode[4] for barcode in barcodes],
+    }
+    for name, values in fields.items():
+        if given := find_column(extra, name):
+            extra[given] = as_text(extra[given]).astype("string")
+        elif any(values):
+            extra[name] = pd.array(values, "string")
+    return extra

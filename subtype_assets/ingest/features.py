@@ -1,0 +1,143 @@
+"""What a feature's name says about it, and what an annotation table adds."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import as_text, each, find_column, require_column, to_number
+
+FEATURE_COLUMNS = ("feature", "symbol", "ensembl", "entrez", "biotype", "length")
+
+_SOURCES = {
+    "symbol": (
+        "symbol", "gene_symbol", "hugo_symbol", "gene_name", "hgnc_symbol", "external_gene_name",
+        "feature_name", "genesymbol", "gene", "gene_assignment",
+    ),
+    "ensembl": ("ensembl", "ensembl_gene_id", "ensembl_id", "gene_ids", "gene_id", "geneid"),
+    "entrez": (
+        "entrez", "entrez_id", "entrez_gene_id", "entrezid", "entrezgene_id", "gene_id", "geneid",
+    ),
+    "biotype": ("biotype", "gene_type", "gene_biotype"),
+    "length": ("length", "exonic_length", "gene_length", "effective_length"),
+}  # fmt: skip
+ANNOTATION_COLUMNS = (
+    *(name for names in _SOURCES.values() for name in names),
+    "feature", "feature_id", "genes", "probe", "probe_id", "id_ref", "mirna", "mirna_id", "protein",
+    "cpg", "description", "chr", "chromosome", "start", "end", "strand", "cytoband", "locus_id",
+    "composite_element_ref",
+)  # fmt: skip
+
+_ENSEMBL = re.compile(r"(ENS[A-Z]*G\d+)(?:\.\d+)?", re.IGNORECASE)
+_ENTREZ = re.compile(r"([1-9]\d*)(?:\.0)?")
+_PAIR = re.compile(r"([^|]+)\|([^|]+)")
+_SUMMARY = re.compile(r"__[a-zA-Z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|.*_PAR_Y")
+_DATE = re.compile(r"0?(\d+)-(Mar|Sep|Dec)|\d{4}-(03|09|12)-0?(\d+)", re.IGNORECASE)
+_MONTHS = {"mar": "MARCH", "03": "MARCH", "sep": "SEPT", "09": "SEPT", "dec": "DEC", "12": "DEC"}
+
+
+def parse_name(name: str) -> tuple[str, str | None, str | None, str | None]:
+    """A feature's name without its version, and the symbol, Ensembl and Entrez ids in it."""
+    if ensembl := _ENSEMBL.fullmatch(name):
+        return ensembl[1].upper(), None, ensembl[1].upper(), None
+    if entrez := _ENTREZ.fullmatch(name):
+        return entrez[1], None, None, entrez[1]
+    if pair := _PAIR.fullmatch(name):
+        left, right = parse_name(pair[1]), parse_name(pair[2])
+        if not (left[1] and right[1]):
+            symbol = left[1] or right[1]
+            return name, None if symbol == "?" else symbol, left[2] or right[2], left[3] or right[3]
+    return name, name, None, None
+
+
+def describe_names(names: list[str]) -> pd.DataFrame:
+    """A features table from names alone."""
+    return _typed(pd.DataFrame(map(parse_name, names), columns=FEATURE_COLUMNS[:4], dtype=object))
+
+
+def usable_name(name: str) -> str | None:
+    """A name with a spreadsheet's date undone; None for a summary row or an ambiguous date."""
+    if date := _DATE.fullmatch(name):
+        symbol = _MONTHS[(date[2] or date[3]).lower()] + (date[1] or date[4])
+        return None if symbol in ("MARCH1", "MARCH2") else symbol  # Or MARC1 and MARC2.
+    return None if _SUMMARY.fullmatch(name) else name
+
+
+def describe(labels: pd.DataFrame, symbol: str | None = None) -> pd.DataFrame:
+    """A features table from text whose first column names each row; `feature` may be missing."""
+    labels = labels.loc[:, ~labels.columns.duplicated()]
+    given = {}
+    for field, names in _SOURCES.items():
+        column = symbol if field == "symbol" and symbol else None
+        if column := column or find_column(labels.columns[1:], *names):
+            given[field] = each(as_text(labels[column]), _READERS[field])
+    ids = pd.Series(each(labels.iloc[:, 0], _trimmed))
+    is_unnamed = ids.isna()
+    ids = pd.Series(each(ids, usable_name))
+    if "entrez" in given:
+        ids = ids.mask(is_unnamed, pd.Series(given["entrez"]))
+    parsed = (parse_name(name) if isinstance(name, str) else (None,) * 4 for name in ids)
+    table = pd.DataFrame(parsed, columns=FEATURE_COLUMNS[:4], dtype=object)
+    if labels.columns[0] in ("ID_REF", "ID"):  # A numbered probe is not an Entrez id.
+        table["entrez"] = None
+    for field, values in given.items():
+        is_replaced = field not in table or field == "symbol"
+        table[field] = values if is_replaced else np.where(pd.isna(values), table[field], values)
+    return _typed(table)
+
+
+def annotate(
+    features: pd.DataFrame, cells: pd.DataFrame, symbol: str | None, where: str
+) -> pd.DataFrame:
+    """Fill in a features table from an annotation, joined on the kind of id that matches most."""
+    genes = describe(cells, symbol and require_column(cells, symbol, where))
+    keys = FEATURE_COLUMNS[:4]
+    overlap = {key: features[key].dropna().isin(genes[key].dropna()).sum() for key in keys}
+    key = max(keys, key=overlap.__getitem__)
+    if not overlap[key]:
+        raise InputError(
+            f"{where} describes none of the view's {len(features):,} features. "
+            "Check that it is their annotation, and the view's `orientation`."
+        )
+    genes = genes[genes[key].isin(features[key].dropna())]
+    genes = genes.sort_values(["biotype", "feature", "symbol", "length"], key=_coding_first)
+    found = genes.drop_duplicates(key).set_index(key, drop=False).reindex(features[key])
+    found = found.set_axis(features.index).assign(feature=features["feature"])
+    if key == "feature":  # A probe's name stood in for its symbol.
+        is_stand_in = features["symbol"].eq(features["feature"]).fillna(False)
+        features = features.assign(
+            symbol=features["symbol"].mask(is_stand_in & genes["symbol"].ne(genes["feature"]).all())
+        )
+    return _typed(found.fillna(features))
+
+
+def _coding_first(column: pd.Series) -> pd.Series:
+    return column.replace("protein_coding", "") if column.name == "biotype" else column
+
+
+def _typed(table: pd.DataFrame) -> pd.DataFrame:
+    types = dict.fromkeys(FEATURE_COLUMNS, "string") | {"length": "float64"}
+    return table.reindex(columns=FEATURE_COLUMNS).astype(types)
+
+
+def _trimmed(name: object) -> str | None:
+    """Feature names are not checked for missing-value words: NaN and Unknown can be names."""
+    text = str(name).strip().removesuffix(".0" if isinstance(name, float) else "")
+    return None if text in ("", "NA") else text.removesuffix(" 00:00:00")
+
+
+def _one_symbol(text: str) -> str | None:
+    """GEO separates genes with ///, and the fields of a gene assignment with //."""
+    genes = [gene.split(" // ") for gene in text.split("///")]
+    symbols = {fields[min(1, len(fields) - 1)].strip() for fields in genes}
+    return usable_name(symbols.pop()) if len(symbols) == 1 and text != "---" else None
+
+
+_READERS = {
+    "symbol": _one_symbol,
+    "ensembl": lambda text: parse_name(text)[2],
+    "entrez": lambda text: parse_name(text)[3],
+    "biotype": lambda text: re.sub(r"^protein.coding$", "protein_coding", text, flags=re.I),
+    "length": lambda text: to_number(text, "."),
+}

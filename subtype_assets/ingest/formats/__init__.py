@@ -1,0 +1,1 @@
+"""Readers for particular file formats and portals."""

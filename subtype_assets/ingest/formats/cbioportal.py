@@ -1,0 +1,104 @@
+"""A cBioPortal study, whose data files are found through its meta files."""
+
+from pathlib import PurePosixPath
+
+import pandas as pd
+
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.ingest.cells import find_column
+from subtype_assets.ingest.files import File, Folder
+from subtype_assets.ingest.ids import canonical
+from subtype_assets.ingest.tables import read_cells
+
+_MATRIX_TYPES = ("MRNA_EXPRESSION", "METHYLATION", "PROTEIN_LEVEL", "COPY_NUMBER_ALTERATION")
+
+
+def is_study(folder: Folder) -> bool:
+    return bool(folder.find("meta_*.txt"))
+
+
+def read_fields(file: File) -> dict[str, str]:
+    pairs = (line.partition(":") for line in file.lines())
+    return {key.strip(): value.strip() for key, colon, value in pairs if colon}
+
+
+def clinical_files(folder: Folder) -> list[File]:
+    return _of_type(folder, "PATIENT_ATTRIBUTES") + sample_files(folder)
+
+
+def sample_files(folder: Folder) -> list[File]:
+    return _of_type(folder, "SAMPLE_ATTRIBUTES")
+
+
+def mutation_files(folder: Folder) -> list[File]:
+    return [f for meta, f in _data_files(folder) if meta["kind"] == "MUTATION_EXTENDED"]
+
+
+def profiles(folder: Folder) -> dict[str, tuple[str, File]]:
+    """Each matrix's kind and file by its stable id, with expression first and z-scores last."""
+    ranked = sorted(
+        (
+            "SCORE" in meta.get("datatype", "").upper() or "zscore" in file.base.lower(),
+            _MATRIX_TYPES.index(meta["kind"]),
+            meta.get("stable_id", file.base),
+            number,
+            file,
+        )
+        for number, (meta, file) in enumerate(_data_files(folder))
+        if meta["kind"] in _MATRIX_TYPES and meta.get("datatype") != "SEG"
+    )
+    return {name: ("Z-SCORE" if z else _MATRIX_TYPES[k], file) for z, k, name, _, file in ranked}
+
+
+def matrix_file(folder: Folder, layer: str | None) -> File:
+    """The profile named, or else the only one of the first kind; never z-scores unasked."""
+    found = profiles(folder)
+    if not found:
+        raise InputError(f"{folder.name} has no data file of a matrix. Download the whole study.")
+    if layer:
+        if name := find_column(found, layer):
+            return found[name][1]
+        raise InputError(f'{folder.name} has no profile "{layer}". {suggest(layer, found)}')
+    first = next(iter(found.values()))[0]
+    files = [file for kind, file in found.values() if kind == first]
+    if len(files) > 1 or first == "Z-SCORE":
+        raise InputError(
+            f"{folder.name}: name the profile to read with `layer` (--layer): {', '.join(found)}."
+        )
+    return files[0]
+
+
+def sequenced_samples(folder: Folder) -> set[str]:
+    lists = [read_fields(file) for file in folder.find("cases_sequenced.txt")]
+    return {canonical(i) for fields in lists for i in fields.get("case_list_ids", "").split()}
+
+
+def panel_genes(folder: Folder) -> dict[str, str]:
+    """For each sample sequenced on a panel that the study describes, its genes, space-separated."""
+    panels = {
+        fields.get("stable_id"): " ".join(sorted(fields["gene_list"].split()))
+        for fields in map(read_fields, folder.find("*gene_panel*.txt"))
+        if "gene_list" in fields
+    }
+    genes: dict[str, str] = {}
+    for file in _of_type(folder, "GENE_PANEL_MATRIX"):
+        cells = read_cells(file)
+        if column := find_column(cells, "mutations"):
+            covered = pd.Series(cells[column].map(panels).to_numpy(), cells.iloc[:, 0]).dropna()
+            genes |= {canonical(sample): listed for sample, listed in covered.items()}
+    return genes
+
+
+def _data_files(folder: Folder) -> list[tuple[dict[str, str], File]]:
+    found = []
+    for path, file in folder.files.items():
+        if file.base.startswith("meta_"):
+            meta = read_fields(file)
+            data = folder.files.get(str(PurePosixPath(path).parent / meta.get("data_filename", "")))
+            if data:
+                found.append((meta | {"kind": meta.get("genetic_alteration_type", "")}, data))
+    return found
+
+
+def _of_type(folder: Folder, datatype: str) -> list[File]:
+    return [file for meta, file in _data_files(folder) if meta.get("datatype") == datatype]

@@ -1,0 +1,142 @@
+"""Finding the same gene under Ensembl ids, Entrez ids and symbols."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import each
+from subtype_assets.ingest.features import describe_names
+
+Features = pd.DataFrame | Sequence[str]
+Dictionary = pd.DataFrame | Sequence[pd.DataFrame] | None
+
+_IDS = ("ensembl", "entrez", "symbol")
+# HGNC renamed the symbols that spreadsheets turn into dates.
+_RENAMED = re.compile(r"^(?:(SEPT)IN|(MARCH)F)(?=\d+$)")
+
+
+def match_features(
+    wanted: Features, offered: Features, dictionary: Dictionary = None
+) -> np.ndarray:
+    """For each wanted feature, its row in `offered`, or -1. No row is given twice.
+
+    Either side is a features table or a list of names. Ensembl ids are tried first, then names,
+    Entrez ids and symbols, and last a name that differs only in case or by R's make.names.
+
+    Parameters
+    ----------
+    dictionary
+        Other features tables, which supply the ids that one side lacks.
+    """
+    left, right = _completed(wanted, dictionary), _completed(offered, dictionary)
+    found = np.full(len(left), -1)
+    is_free = np.ones(len(right), dtype=bool)
+    attempts: list[tuple[str, Callable[[str], str] | None]] = [
+        ("feature", None), ("ensembl", None), ("entrez", None), ("symbol", None),
+        ("symbol", _loose), ("feature", _loose),
+    ]  # fmt: skip
+    for column, loosen in attempts:
+        if (found >= 0).all() or not is_free.any():
+            break
+        seekers = _owners(left, column, found < 0, loosen)
+        owners = _owners(right, column, is_free, loosen)
+        for key in seekers.keys() & owners.keys():
+            found[seekers[key]], is_free[owners[key]] = owners[key], False
+    return found
+
+
+def require_overlap(
+    wanted: Features, offered: Features, found: np.ndarray, wanted_name: str, offered_name: str
+) -> None:
+    """Stop, with examples from both sides, if `match_features` found nothing."""
+    if (found < 0).all():
+        left, right = (", ".join(_table(side)["feature"][:3]) for side in (wanted, offered))
+        raise InputError(
+            f"{offered_name} has 0 of the {len(found):,} features of {wanted_name}. It has names "
+            f"such as {right}, where {left} are needed. Give the view a `genes` table that holds "
+            "both kinds of id."
+        )
+
+
+def align_values(
+    wanted: Features, offered: Features, values: np.ndarray, dictionary: Dictionary = None
+) -> np.ndarray:
+    """`values` with the wanted features as its columns, and NaN for those not offered.
+
+    An indicator `column=level` is 0, not missing, where the column is there without that level.
+    """
+    found = match_features(wanted, offered, dictionary)
+    aligned = values.take(found, axis=1)
+    aligned[:, found < 0] = np.nan
+    variables = {
+        name.partition("=")[0].lower(): n
+        for n, name in enumerate(_table(offered)["feature"].tolist())
+        if "=" in name
+    }
+    names = _table(wanted)["feature"].tolist()
+    for n in np.flatnonzero(found < 0):
+        variable, equals, _ = names[n].partition("=")
+        if equals and variable.lower() in variables:
+            aligned[:, n] = values[:, variables[variable.lower()]] * 0
+    return aligned
+
+
+def display_names(features: pd.DataFrame) -> list[str]:
+    """A unique name for each feature: its symbol where it has one, and else its id.
+
+    Where features share a symbol, a protein-coding gene keeps it, then the first id in sort order.
+    """
+    ids = features["feature"].tolist()
+    names, taken = list(ids), set(ids)
+    for symbol, row in _owners(features, "symbol", np.ones(len(ids), dtype=bool), None).items():
+        if symbol not in taken:
+            names[row] = symbol
+    return names
+
+
+def _table(features: Features) -> pd.DataFrame:
+    return features if isinstance(features, pd.DataFrame) else describe_names(list(features))
+
+
+def _loose(name: str) -> str:
+    name = _RENAMED.sub(r"\1\2", name.upper())
+    return re.sub(r"^X(?=\d)", "", re.sub(r"[- ./():]", ".", name))
+
+
+def _owners(
+    table: pd.DataFrame, column: str, is_open: np.ndarray, loosen: Callable[[str], str] | None
+) -> dict[str, int]:
+    """The row that stands for each value of a column. A loose value must have only one."""
+    rows = np.flatnonzero(is_open & table[column].notna().to_numpy())
+    keys = table[column].to_numpy(object)[rows]
+    if loosen:
+        keys = each(keys, loosen)
+        counts = Counter(keys)
+        return {key: row for key, row in zip(keys, rows, strict=True) if counts[key] == 1}
+    owners = dict(zip(keys, rows, strict=True))
+    if len(owners) < len(rows):
+        is_other = table["biotype"].to_numpy(object, na_value="")[rows] != "protein_coding"
+        order = np.lexsort((table["feature"].to_numpy(str)[rows], is_other))[::-1]
+        owners = dict(zip(keys[order], rows[order], strict=True))
+    return owners
+
+
+def _completed(features: Features, dictionary: Dictionary) -> pd.DataFrame:
+    """A features table with the ids that it lacks looked up by those that it has."""
+    table = _table(features).reset_index(drop=True)
+    known = [dictionary] if isinstance(dictionary, pd.DataFrame) else list(dictionary or ())
+    if not known:
+        return table
+    entries = pd.concat(known, ignore_index=True)
+    for target in _IDS:
+        for key in _IDS:
+            if key != target and (table[target].isna() & table[key].notna()).any():
+                owners = _owners(entries, key, entries[target].notna().to_numpy(), None)
+                targets = entries[target].to_numpy(object)
+                looked_up = table[key].map({name: targets[row] for name, row in owners.items()})
+                table[target] = table[target].fillna(looked_up.astype("string"))
+    return table

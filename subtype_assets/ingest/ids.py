@@ -1,0 +1,90 @@
+"""Ids of samples and patients: one spelling for each, and what TCGA barcodes say."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import find_column, name_key, require_column
+
+BARCODE = re.compile(r"TCGA-\w\w-\w{4}(?:-(\d\d)([A-Z])?(?:-\d\d([A-Z])?(?:-(\w{4}))?.*)?)?")
+_MANGLED_BARCODE = re.compile(r"TCGA[-._][A-Z\d]{2}[-._][A-Z\d]{4}([-._][A-Z\d]+)*", re.IGNORECASE)
+
+PATIENT_COLUMNS = (
+    "usubjid", "bcr_patient_barcode", "patient", "patient_id", "patientid", "cases.submitter_id",
+    "case_submitter_id", "subject", "subject_id", "subjid", "ptid", "participant_id", "donor",
+    "donor_id", "case_id",
+)  # fmt: skip
+SAMPLE_COLUMNS = ("sample", "sample_id", "sampleid", "sample_name", "geo_accession")
+_NOT_IDS = ("studyid", "study_id", "study", "bcr_patient_uuid", "project_id", "project")
+
+
+def canonical(identifier: str) -> str:
+    """An id without the dots that R puts in a TCGA barcode."""
+    if _MANGLED_BARCODE.fullmatch(identifier):
+        return re.sub(r"[._]", "-", identifier.upper())
+    return identifier
+
+
+def barcode_patient(identifier: str) -> str:
+    """The patient in a TCGA barcode. Other ids are never cut short."""
+    return identifier[:12] if BARCODE.fullmatch(identifier) else identifier
+
+
+def is_tcga(patients: Iterable[str]) -> bool:
+    matches = [BARCODE.fullmatch(patient) for patient in patients]
+    return bool(matches) and all(matches)
+
+
+def id_column(table: pd.DataFrame, named: str | None, where: str) -> str:
+    """The column of ids: the first, unless that names the study or numbers the rows."""
+    if named:
+        return require_column(table.columns, named, where)
+    first = str(table.columns[0])
+    is_row_number = first == "unnamed" and table[first].str.isdigit().all()
+    if is_row_number or name_key(first) in _NOT_IDS:
+        return find_column(table.columns, *PATIENT_COLUMNS, *SAMPLE_COLUMNS, "id") or first
+    return first
+
+
+def respell(ids: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """Known ids for those that R or a spreadsheet has altered, where the match is one to one."""
+    given = set(ids)
+    strangers = given.difference(known)
+    if not strangers:
+        return {}
+    free = _by_loose_key(set(known) - given)
+    return {old: free[key] for key, old in _by_loose_key(strangers).items() if key in free}
+
+
+def shape(ids: Iterable[str]) -> str:
+    """The commonest forms of some ids, with A for a letter and 9 for a digit."""
+    forms = Counter(re.sub(r"[^\W\d_]", "A", re.sub(r"\d", "9", i))[:40] for i in ids)
+    commonest = sorted(forms, key=lambda form: (-forms[form], form))[:2]
+    return " or ".join(commonest) or "nothing"
+
+
+def require_shared_ids(
+    left: Collection[str], left_name: str, right: Collection[str], right_name: str
+) -> None:
+    """Stop if two files share no id, showing what the ids look like and never an id."""
+    if set(left).isdisjoint(right):
+        raise InputError(
+            f"{left_name} and {right_name} have no id in common. Ids look like {shape(left)} in "
+            f"the first and {shape(right)} in the second (A is a letter, 9 a digit). Check `id` "
+            "and `orientation`, or give a `samples` table of samples and their patients."
+        )
+
+
+def loose_key(identifier: str) -> str:
+    """What an id shares with its form after make.names, a change of case, or loss of zeros."""
+    key = re.sub(r"^x(?=\d)", "", re.sub(r"\W", ".", identifier.lower()))
+    return str(int(whole[1])) if (whole := re.fullmatch(r"([0-9]{1,30})(\.0)?", key)) else key
+
+
+def _by_loose_key(ids: set[str]) -> dict[str, str]:
+    keys = {identifier: loose_key(identifier) for identifier in ids}
+    counts = Counter(keys.values())
+    return {key: identifier for identifier, key in keys.items() if counts[key] == 1}

@@ -1,0 +1,46 @@
+"""How much can be read, checked before memory is allocated."""
+
+from pathlib import Path
+
+from subtype_assets.errors import InputError
+
+MAX_SAMPLES = 500_000
+MAX_FEATURES = 2_000_000
+MAX_ARCHIVE_MEMBERS = 1_000_000
+MAX_LINE_BYTES = 64_000_000
+
+_ALWAYS_AVAILABLE = 64_000_000
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def available_memory() -> int:
+    """Bytes that this process can still take, within its container's limit if it has one."""
+    import psutil
+
+    available = psutil.virtual_memory().available
+    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
+        available = min(available, int(limit) - psutil.Process().memory_info().rss)
+    return int(available)
+
+
+def require_memory(needed: float, where: str) -> None:
+    if needed > _ALWAYS_AVAILABLE and needed > (available := available_memory()):
+        raise InputError(
+            f"{where}: reading it needs about {needed / 1e9:,.1f} GB of memory, and "
+            f"{available / 1e9:,.1f} GB is free. Use fewer features or a larger machine."
+        )
+
+
+def require_shape(samples: int, features: int, where: str) -> None:
+    for count, limit, what in (
+        (samples, MAX_SAMPLES, "samples"),
+        (features, MAX_FEATURES, "features"),
+    ):
+        if count > limit:
+            raise InputError(f"{where}: a view holds at most {limit:,} {what}. Use fewer.")
+
+
+def require_matrix(rows: int, columns: int, where: str) -> None:
+    """Refuse a matrix too large in either orientation. Sorting it takes a second float32 copy."""
+    require_shape(min(rows, columns), max(rows, columns), where)
+    require_memory(8 * rows * columns, where)

@@ -1,0 +1,89 @@
+"""Non-silent mutations, and the samples in which their absence means wild type."""
+
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import each
+from subtype_assets.ingest.conditions import evaluate
+from subtype_assets.ingest.files import File, Folder, Locate, Notes, open_file, open_path
+from subtype_assets.ingest.formats import cbioportal, gdc, maf
+from subtype_assets.ingest.gene_sets import read_names
+from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS, canonical, require_shared_ids
+from subtype_assets.ingest.roster import Roster
+from subtype_assets.ingest.samples import type_rank
+from subtype_assets.ingest.sources import read_rows
+from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
+from subtype_assets.specs.cohort import Mutations, Table
+
+
+def read_calls(
+    settings: Mutations, locate: Locate, roster: Roster, notes: Notes
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Calls and sequenced samples. A patient's primary tumour displaces their other samples."""
+    source = open_path(locate(settings.path), settings.path)
+    read = [_read_file(file, settings) for file in _files(source)]
+    calls = pd.concat([calls for calls, _ in read])
+    sequenced = set().union(*(samples for _, samples in read))
+    panels: dict[str, str] = {}
+    if isinstance(source, Folder) and cbioportal.is_study(source):
+        sequenced |= cbioportal.sequenced_samples(source)
+        panels = cbioportal.panel_genes(source)
+        if not roster.name and cbioportal.sample_files(source):
+            roster = Roster.of(read_rows(Table(path=settings.path), locate, "samples"))
+    elif isinstance(source, Folder):
+        sequenced |= _without_calls(
+            source, {f.base for f, r in zip(_files(source), read, strict=True) if not r[1]}
+        )
+    if settings.sequenced:
+        file = open_file(locate(settings.sequenced), settings.sequenced)
+        listed = cbioportal.read_fields(file).get("case_list_ids", "").split()
+        listed = listed or read_names(
+            file, (*SAMPLE_COLUMNS, *PATIENT_COLUMNS, *maf.COLUMNS.values())
+        )
+        listed = [canonical(sample) for sample in listed]
+        sides = [list(roster.describe(ids)["patient"]) for ids in (sequenced, listed)]
+        if sequenced:
+            require_shared_ids(sides[0], source.name, sides[1], file.name)
+        sequenced |= set(listed)
+
+    samples = roster.describe(sequenced)
+    roster.require_overlap(samples, source.name)
+    rank = pd.Series(
+        each(samples["sample_type"].replace("unspecified", "tumour"), type_rank, float)
+    )
+    samples = samples[rank == rank.groupby(samples["patient"]).transform("min")]
+    samples = samples[["sample", "patient"]].reset_index(drop=True)
+    kept = samples.merge(maf.non_silent(calls, source.name).astype("string"), on="sample")
+    notes["silent, repeated or displaced calls left out"] = len(calls) - len(kept)
+    notes["samples displaced by a primary tumour"] = len(sequenced) - len(samples)
+    genes = samples["sample"].map(panels).astype("string")
+    return kept.sort_values(list(kept), ignore_index=True), samples.assign(panel_genes=genes)
+
+
+def _files(source: File | Folder) -> list[File]:
+    if isinstance(source, File):
+        return [source]
+    if files := (cbioportal if cbioportal.is_study(source) else gdc).mutation_files(source):
+        return files
+    raise InputError(f"{source.name} holds no MAF. Name the file of mutations.")
+
+
+def _read_file(file: File, settings: Mutations) -> tuple[pd.DataFrame, set[str]]:
+    calls, sequenced = maf.read_maf(file, settings.sheet, settings.id)
+    if settings.rows:  # A sample whose calls are all filtered out was still sequenced.
+        cells = read_cells(file, settings.sheet)
+        table = type_columns(cells, file.name, settings.decimal or file_mark(cells))
+        is_kept = evaluate(settings.rows, table, f"{file.name}, `rows`").fillna(False)
+        calls = maf.from_cells(cells[is_kept], settings.id, file.name)
+    return calls, sequenced
+
+
+def _without_calls(folder: Folder, empty: set[str]) -> set[str]:
+    """The samples of empty MAFs, which only a GDC download's sample sheet can name."""
+    sheets = [gdc.sheet_files(read_cells(file)) for file in gdc.sample_files(folder)]
+    names = {name.removesuffix(".gz") for name in empty}
+    return {
+        sample
+        for sheet in sheets
+        for sample in sheet["sample"][sheet["file_name"].str.removesuffix(".gz").isin(names)]
+    }

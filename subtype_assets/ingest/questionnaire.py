@@ -1,0 +1,24 @@
+"""A view of questionnaire items, as the scale scores that are analysed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.features import describe_names
+from subtype_assets.ingest.views import ViewData
+from subtype_assets.methods.prepare.questionnaire import score
+
+
+def score_view(items: ViewData, where: str) -> tuple[ViewData, np.ndarray]:
+    """Scores by the half rule, and how many items each sample left unanswered."""
+    names = items.features["feature"]
+    try:
+        scores = score(items.values, names.tolist())
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    unanswered = np.isnan(items.values[:, ~names.isin(scores.ignored).to_numpy()]).sum(axis=1)
+    order = np.argsort(scores.scales)
+    notes = items.notes | ({"columns that are not items": len(scores.ignored)} if scores.ignored else {})
+    features = describe_names(sorted(scores.scales))
+    return replace(items, features=features, values=scores.values[:, order], notes=notes), unanswered

@@ -1,0 +1,117 @@
+"""Whose each sample is, according to a cohort's samples table or else its clinical tables."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.ingest.cells import as_text, each, find_column, level_key
+from subtype_assets.ingest.files import Locate
+from subtype_assets.ingest.ids import (
+    BARCODE,
+    PATIENT_COLUMNS,
+    SAMPLE_COLUMNS,
+    barcode_patient,
+    canonical,
+    require_shared_ids,
+    respell,
+)
+from subtype_assets.ingest.samples import sample_type
+from subtype_assets.ingest.sources import Rows, collapse, read_rows
+from subtype_assets.specs.cohort import CohortSpec
+
+_TYPE_COLUMNS = ("sample_type", "tissue_type")
+_FFPE_COLUMNS = ("is_ffpe", "ffpe", "preservation_method")
+_YES = ("yes", "y", "1.0", "ffpe")
+
+
+@dataclass(frozen=True)
+class Roster:
+    """`samples` is indexed by sample, and holds patient, described type and fixation as text."""
+
+    name: str
+    samples: pd.DataFrame
+    patients: frozenset[str]
+
+    @classmethod
+    def of(cls, tables: list[Rows]) -> "Roster":
+        listed = [_listed_samples(table) for table in tables]
+        columns = ["patient", "described", "fixed"]
+        samples = pd.concat([pd.DataFrame(columns=columns, dtype=object), *listed])
+        # A table of patients alone lists each under their own id, which says less.
+        samples = samples.iloc[np.argsort(samples.index == samples["patient"], kind="stable")]
+        samples = samples[~samples.index.duplicated()]
+        name = ", ".join(dict.fromkeys(table.name for table in tables))
+        return cls(name, samples, frozenset(samples["patient"]))
+
+    def listed_as(self, ids: Collection[str]) -> list[str]:
+        """Each id as the roster spells it. A long barcode is listed under its shorter form."""
+        known = set(self.samples.index)
+        spelling = respell(ids, known | self.patients)
+
+        def listed(identifier: str) -> str:
+            if identifier not in known and BARCODE.fullmatch(identifier):
+                shorter = (identifier[:length] for length in (16, 15))
+                return next((form for form in shorter if form in known), identifier)
+            return spelling.get(identifier, identifier)
+
+        return [listed(identifier) for identifier in ids]
+
+    def describe(self, ids: Iterable[str]) -> pd.DataFrame:
+        """The patient, type and fixation of each distinct id, whether it is listed or not."""
+        ids = sorted(set(ids))
+        names = self.listed_as(ids)
+        found = self.samples.reindex(names)
+        patients, described, fixed = (each(found[column], str) for column in found)
+        columns = {
+            "sample": ids,
+            "patient": [p or barcode_patient(n) for p, n in zip(patients, names, strict=True)],
+            "sample_type": list(map(sample_type, ids, described)),
+        }
+        is_ffpe = each(fixed, lambda text: level_key(text) in _YES, bool)
+        return pd.DataFrame(columns, dtype="string").assign(is_ffpe=is_ffpe)
+
+    def require_overlap(self, described: pd.DataFrame, name: str) -> None:
+        if self.name and len(described) and self.patients.isdisjoint(described["patient"]):
+            require_shared_ids(list(described["sample"]), name, self.samples.index, self.name)
+
+
+def read_roster(spec: CohortSpec, locate: Locate) -> Roster:
+    if spec.samples:
+        return Roster.of([read_sample_rows(spec, locate)])
+    return Roster.of([rows for table in spec.clinical for rows in read_rows(table, locate)])
+
+
+def read_sample_rows(spec: CohortSpec, locate: Locate) -> Rows:
+    """The samples table, under the id of the sample even where the patient's comes first."""
+    assert spec.samples
+    rows = read_rows(spec.samples, locate, "samples")[0]
+    return rows if spec.samples.id else rows.keyed_by(find_column(rows.cells, *SAMPLE_COLUMNS))
+
+
+def describing_columns(table: Rows) -> list[str | None]:
+    """The columns that give a sample's patient, type and fixation."""
+    kinds = (PATIENT_COLUMNS, _TYPE_COLUMNS, _FFPE_COLUMNS)
+    return [find_column(table.cells.columns, *names) for names in kinds]
+
+
+def _listed_samples(table: Rows) -> pd.DataFrame:
+    cells = table.cells
+    patient, kind, fixed = describing_columns(table)
+    samples = patients = table.ids
+    sample = find_column(cells.columns, *SAMPLE_COLUMNS)
+    if sample and sample != table.id and not table.is_samples:
+        samples = as_text(cells[sample]).fillna(table.ids)
+    elif patient and (sample or table.is_samples):
+        patients = cells[patient].fillna(table.ids)
+    columns = {
+        "sample": each(samples, canonical),
+        "patient": each(patients, lambda text: barcode_patient(canonical(text))),
+        "described": cells[kind] if kind else None,
+        "fixed": cells[fixed] if fixed else None,
+    }
+    listed = pd.DataFrame(columns, cells.index, dtype=object)
+    if table.is_samples:
+        listed = collapse(listed, "sample", table.name)
+    return listed.sort_values(list(columns)).set_index("sample")

@@ -1,0 +1,90 @@
+"""From a table in a cohort's YAML to its rows, each with an id."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import each, find_column
+from subtype_assets.ingest.conditions import evaluate
+from subtype_assets.ingest.files import File, Folder, Locate, open_path
+from subtype_assets.ingest.formats import cbioportal, gdc
+from subtype_assets.ingest.ids import canonical, id_column
+from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
+from subtype_assets.specs.cohort import Table
+
+Role = Literal["clinical", "samples"]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Cells as text, indexed by row number. `mark` is the file's decimal mark, if it is known."""
+
+    name: str
+    cells: pd.DataFrame
+    id: str
+    mark: str | None
+    is_samples: bool
+
+    @property
+    def ids(self) -> pd.Series:
+        return pd.Series(each(self.cells[self.id], canonical), self.cells.index, object)
+
+    def keyed_by(self, column: str | None) -> "Rows":
+        if column is None:
+            return self
+        return replace(self, cells=self.cells[self.cells[column].notna()], id=column)
+
+
+def read_rows(table: Table, locate: Locate, role: Role = "clinical") -> list[Rows]:
+    """The selected rows of a table, or of each table that a portal's folder has in that role."""
+    source = open_path(locate(table.path), table.path)
+    return [_select(file, table, role) for file in _files(source, role)]
+
+
+def collapse(table: pd.DataFrame, key: str, where: str) -> pd.DataFrame:
+    """One row for each id. Identical rows collapse, and conflicting rows are refused."""
+    if table[key].is_unique:
+        return table
+    table = table.drop_duplicates()
+    repeated = table[table[key].duplicated(keep=False)]
+    if len(repeated):
+        rows = repeated[repeated[key] == repeated[key].iloc[0]]
+        column = rows.nunique(dropna=False).gt(1).idxmax()
+        raise InputError(
+            f"{where}: rows {rows.index[0]} and {rows.index[1]} have the same id but differ in "
+            f'column "{column}" (ids with this fault: {repeated[key].nunique()}). Keep one row for '
+            "each, or choose among them with `rows` or `visit`."
+        )
+    return table
+
+
+def _files(source: File | Folder, role: Role) -> list[File]:
+    if isinstance(source, File):
+        return [source]
+    portal = cbioportal if cbioportal.is_study(source) else gdc
+    files = portal.clinical_files(source) if role == "clinical" else portal.sample_files(source)
+    if not files:
+        raise InputError(
+            f"{source.name} is not a GDC download or a cBioPortal study with a {role} table. "
+            "Name the table's file."
+        )
+    return files
+
+
+def _select(file: File, table: Table, role: Role) -> Rows:
+    cells = gdc.tidy_table(read_cells(file, table.sheet))
+    if redaction := find_column(cells.columns, "Redaction"):  # TCGA-CDR marks withdrawn cases.
+        cells = cells[cells[redaction].isna()]
+    key = id_column(cells, table.id, file.name)
+    mark = table.decimal or file_mark(cells.drop(columns=key).assign(**{key: None})[cells.columns])
+    if table.rows:
+        mentioned = [name for name in cells if name.lower() in table.rows.lower()]
+        values = cells.assign(**type_columns(cells[mentioned], file.name, mark))
+        cells = cells[evaluate(table.rows, values, f"{file.name}, `rows`").fillna(False)]
+    rows = Rows(file.name, cells, key, mark, role == "samples").keyed_by(key)
+    if rows.cells.empty:
+        advice = "Check `rows`." if table.rows else "Check that it is the right file."
+        raise InputError(f"{file.name} has no row with an id. {advice}")
+    return rows

@@ -1,0 +1,129 @@
+"""A patient's variables: long form made wide, then renamed, recoded, typed and grouped."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import (
+    as_text,
+    clean,
+    each,
+    find_column,
+    level_key,
+    require_column,
+    require_numbers,
+    typed,
+)
+from subtype_assets.ingest.limits import require_memory
+from subtype_assets.ingest.sources import Rows, collapse
+from subtype_assets.specs.cohort import CohortSpec, Group, PatientTable
+
+_STAGE = re.compile(r"(?:stage[\s_]*)?(IV|I{1,3}|[0-4])\s*(?:[A-C]\d?|S|E)?", re.IGNORECASE)
+_ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
+
+
+def widen(rows: Rows, table: PatientTable) -> Rows:
+    """Keep each patient's first visit, and give each parameter of a long table its column."""
+    if table.visit:
+        visits = rows.cells[require_column(rows.cells.columns, table.visit, rows.name)]
+        visits = require_numbers(typed(visits, rows.mark, rows.name), rows.name).fillna(np.inf)
+        rows = replace(rows, cells=rows.cells[visits == visits.groupby(rows.ids).transform("min")])
+    if not (table.parameter and table.value):
+        return rows
+    cells = rows.cells if table.rows or table.visit else _at_baseline(rows)
+    parameter, value = (require_column(cells, n, rows.name) for n in (table.parameter, table.value))
+    long = cells[[rows.id, parameter, value]].dropna()
+    require_memory(24 * long[rows.id].nunique() * long[parameter].nunique(), rows.name)
+    pairs = long.groupby([rows.id, parameter], sort=False).ngroup()
+    long = collapse(long.assign(_pair=pairs), "_pair", rows.name)
+    wide = long.pivot(index=rows.id, columns=parameter, values=value).rename_axis(columns=None)
+    first_rows = long.index.to_series().groupby(long[rows.id]).min()
+    wide = wide.reset_index().set_axis(first_rows[wide.index].to_numpy())
+    return replace(rows, cells=wide.astype(object).where(wide.notna(), None))
+
+
+def read_variables(rows: Rows, spec: CohortSpec, wanted: Collection[str] = ()) -> pd.DataFrame:
+    """Every column but the id, or those of `wanted` that the table has, spelled as they are."""
+    cells = _renamed(rows, spec.rename)
+    groups = {
+        name: (source, group)
+        for name, group in spec.group.items()
+        if (source := find_column(cells, group.column or name))
+    }
+    made = [name for name in groups if not find_column(cells, name)]
+    available = [*cells, *made]
+    chosen = {name: find_column(available, name) for name in wanted or available}
+    recodes = {find_column(cells, name): codes for name, codes in spec.recode.items()}
+    grouped = {find_column(available, name): rule for name, rule in groups.items()}
+    columns = {}
+    for name, found in chosen.items():
+        if found:
+            source, group = grouped.get(found, (found, None))
+            column = typed(_recoded(cells[source], recodes.get(source, {})), rows.mark, rows.name)
+            if group:
+                column = _grouped(column, group, rows.name)
+            elif name.lower() == "stage" and source not in recodes and _is_stages(column):
+                column = _grouped(column, Group(to="stage"), rows.name)
+            columns[name] = column
+    return pd.DataFrame(columns, cells.index)
+
+
+def to_stage(text: str) -> str | None:
+    """I, II, III or IV (or 0) from such forms as `Stage IIIA` and `3b`."""
+    stage = _STAGE.fullmatch(text)
+    return _ROMAN.get(stage[1], stage[1].upper()) if stage else None
+
+
+def _is_stages(column: pd.Series) -> bool:
+    return column.dtype != float and all(map(to_stage, column.dropna().unique()))
+
+
+def _at_baseline(rows: Rows) -> pd.DataFrame:
+    """ADaM's observed baseline rows; all rows of a table without its flags."""
+    cells = rows.cells
+    if flag := find_column(cells, "ABLFL"):
+        cells = cells[cells[flag].str.upper() == "Y"]
+        if cells.empty:
+            raise InputError(f"{rows.name} flags no row as baseline. Select rows with `rows`.")
+    if derived := find_column(cells, "DTYPE"):
+        cells = cells[cells[derived].isna()]
+    return cells
+
+
+def _renamed(rows: Rows, rename: dict[str, str]) -> pd.DataFrame:
+    cells = rows.cells.drop(columns=rows.id)
+    names = {found: new for old, new in rename.items() if (found := find_column(cells, old))}
+    cells = cells.rename(columns=names)
+    if (is_repeat := pd.Index([name.lower() for name in cells]).duplicated()).any():
+        raise InputError(
+            f'{rows.name}: `rename` makes a second column "{cells.columns[is_repeat][0]}". '
+            "Rename the other one too."
+        )
+    return cells
+
+
+def _recoded(column: pd.Series, codes: dict[str, str | None]) -> pd.Series:
+    if not codes:
+        return column
+    new = {level_key(old): value for old, value in codes.items()}
+    values = each(column, lambda text: new.get(level_key(text), text))
+    return pd.Series(values, column.index, object, column.name)
+
+
+def _grouped(column: pd.Series, group: Group, where: str) -> pd.Series:
+    if group.to:
+        stages = pd.Series(each(as_text(column), to_stage), column.index, "string")
+        if stages.isna().all() and column.notna().any():
+            raise InputError(f'{where}: column "{column.name}" holds no stages. Use `recode`.')
+        return stages
+    cuts = sorted(set(group.at))
+    names = [clean(cut) for cut in cuts]
+    labels = [f"<{names[0]}", *(f"{a} to <{b}" for a, b in pairwise(names)), f">={names[-1]}"]
+    numbers = require_numbers(column, where)
+    ranges = np.array(labels, dtype=object)[np.searchsorted(cuts, numbers, side="right")]
+    return pd.Series(ranges, column.index, "string").mask(numbers.isna())

@@ -1,0 +1,82 @@
+"""A view from its settings: either a matrix with its annotation, or a table of variables."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import find_column, require_column
+from subtype_assets.ingest.conditions import evaluate
+from subtype_assets.ingest.features import annotate
+from subtype_assets.ingest.files import Locate, open_file, open_path
+from subtype_assets.ingest.matrix import Matrix, guess_orientation
+from subtype_assets.ingest.matrix_files import open_matrix
+from subtype_assets.ingest.sources import read_rows
+from subtype_assets.ingest.tables import read_cells
+from subtype_assets.ingest.variables import read_variables, widen
+from subtype_assets.ingest.views import ViewData, from_variables, highest, orient, tidy
+from subtype_assets.specs.cohort import CohortSpec, GeneTable, ViewSpec
+
+
+def read_table_view(spec: CohortSpec, settings: ViewSpec, locate: Locate) -> ViewData:
+    rows = read_rows(settings, locate)[0]
+    if not settings.parameter and all(find_column(rows.cells, n) for n in ("PARAMCD", "AVAL")):
+        settings = settings.model_copy(update={"parameter": "PARAMCD", "value": "AVAL"})
+    rows = widen(rows, settings)
+    variables = read_variables(rows, spec, settings.columns)
+    for name in settings.columns:
+        if name not in variables:
+            require_column(
+                [spec.rename.get(c, c) for c in rows.cells if c != rows.id], name, rows.name
+            )
+    view = tidy(from_variables(variables, rows.ids, settings.scale, rows.name), rows.name)
+    return _annotated(view, settings.genes, locate) if settings.genes else view
+
+
+def read_matrix_view(settings: ViewSpec, locate: Locate) -> ViewData:
+    where = settings.path
+    options = settings.model_dump(include={"id", "layer", "modality", "sheet", "decimal"})
+    matrix = open_matrix(open_path(locate(where), where), settings.scale, **options)
+    if settings.columns or settings.parameter or settings.visit:
+        raise InputError(f"{where}: `columns`, `parameter` and `visit` need samples in rows.")
+    if settings.rows:
+        is_kept = evaluate(settings.rows, matrix.labels, f"{where}, `rows`").fillna(False)
+        matrix.labels, matrix.values = matrix.labels[is_kept], matrix.values[is_kept.to_numpy(bool)]
+    orientation = matrix.orientation or settings.orientation or _orientation(matrix, where)
+    view = tidy(orient(matrix, orientation, settings.scale), where)
+    del matrix
+    return _annotated(view, settings.genes, locate) if settings.genes else view
+
+
+def _orientation(matrix: Matrix, where: str) -> str:
+    if guessed := guess_orientation(matrix):
+        return guessed
+    if len(matrix.labels) > len(matrix.header):
+        return "features_in_rows"
+    raise InputError(
+        f"{where}: its names do not show whether rows are features or samples. "
+        "Set `orientation` to features_in_rows or samples_in_rows."
+    )
+
+
+def _annotated(view: ViewData, genes: GeneTable, locate: Locate) -> ViewData:
+    cells = read_cells(open_file(locate(genes.path), genes.path), genes.sheet)
+    if genes.rows:
+        cells = cells[evaluate(genes.rows, cells, f"{genes.path}, `rows`").fillna(False)]
+    if genes.id:
+        first = require_column(cells, genes.id, genes.path)
+        cells = cells[[first, *cells.columns.drop(first)]]
+    features = annotate(view.features, cells, genes.symbol, genes.path)
+    view = replace(view, features=features)
+    is_gene = features[["symbol", "ensembl", "entrez"]].eq(features["feature"], axis=0).any(axis=1)
+    is_array = view.scale == "log2" and not is_gene.any() and features["symbol"].notna().any()
+    return _one_probe_per_gene(view) if is_array else view
+
+
+def _one_probe_per_gene(view: ViewData) -> ViewData:
+    """Keep each gene's probe with the highest mean, and drop probes of no gene or of several."""
+    groups = view.features.groupby("symbol").indices.values()
+    kept = np.sort([probes[highest(view.values[:, probes])] for probes in groups])
+    notes = view.notes | {"probes left out": len(view.features) - len(kept)}
+    features = view.features.iloc[kept].reset_index(drop=True)
+    return replace(view, features=features, values=view.values.take(kept, axis=1), notes=notes)

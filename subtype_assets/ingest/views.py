@@ -1,0 +1,170 @@
+"""A view in canonical form: samples by features, both sorted, with no name repeated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import as_text, clean, require_numbers, to_number
+from subtype_assets.ingest.features import describe, describe_names
+from subtype_assets.ingest.files import Notes
+from subtype_assets.ingest.ids import canonical
+from subtype_assets.ingest.limits import require_memory, require_shape
+from subtype_assets.ingest.matrix import Matrix
+
+MAX_LEVELS = 50
+
+_BLOCK_VALUES = 500_000
+
+
+@dataclass(frozen=True)
+class ViewData:
+    """`values` is float32, samples by features, with NaN for missing.
+
+    `positions` gives each sample's row or column in the file, from 1, as `notes["samples in"]`
+    says. Neither belongs to the view's content.
+    """
+
+    samples: np.ndarray
+    features: pd.DataFrame
+    values: np.ndarray
+    scale: str
+    notes: Notes
+    positions: dict[str, int]
+
+
+def orient(matrix: Matrix, orientation: str, scale: str) -> ViewData:
+    """A matrix as samples by features, not yet sorted."""
+    notes = dict(matrix.notes)
+    if orientation == "features_in_rows":
+        start = matrix.labels.shape[1] + 1
+        numbers = matrix.positions or range(start, start + len(matrix.header))
+        ids, labels, values = matrix.header, matrix.labels, matrix.values.T
+    else:
+        numbers = list(matrix.labels.index)
+        ids, values = list(matrix.labels.iloc[:, 0]), matrix.values
+        labels = pd.DataFrame({"feature": matrix.header})
+        notes["columns of text left out"] = matrix.labels.shape[1] - 1
+    notes["samples in"] = "columns" if orientation == "features_in_rows" else "rows"
+    samples = np.array([canonical(clean(i) or "") for i in ids], dtype=object)
+    positions = dict(zip(samples[::-1], map(int, numbers[::-1]), strict=True))
+    return ViewData(samples, describe(labels), values, scale, notes, positions)
+
+
+def from_variables(variables: pd.DataFrame, ids: pd.Series, scale: str, where: str) -> ViewData:
+    """A table of variables as a view. Under `mixed`, text becomes an indicator for each level."""
+    columns: dict[str, np.ndarray] = {}
+    for name, column in variables.items():
+        if scale == "mixed" and column.dtype != float:
+            columns |= _indicators(column, where)
+        else:
+            columns[name] = require_numbers(_flags_as_numbers(column), where).to_numpy()
+    values = np.array(list(columns.values()), np.float32).reshape(len(columns), len(ids)).T
+    features = describe_names(list(columns)).assign(feature=pd.array(list(columns), "string"))
+    positions = dict(zip(ids[::-1], map(int, ids.index[::-1]), strict=True))
+    return ViewData(
+        ids.to_numpy(object), features, values, scale, {"samples in": "rows"}, positions
+    )
+
+
+def tidy(view: ViewData, where: str) -> ViewData:
+    """Sort a view, and settle repeated names by rules that do not depend on the file's order."""
+    notes = dict(view.notes)
+    rows = _distinct_samples(view, where)
+    notes["repeated or unnamed empty samples left out"] = len(view.samples) - len(rows)
+    features = view.features.reset_index(drop=True)
+    notes["summary, unnamed or ambiguous features left out"] = int(features["feature"].isna().sum())
+    features = features.dropna(subset="feature")
+    if not len(rows) or features.empty:
+        raise InputError(f"{where} has no named sample or no named feature. Check its header.")
+    require_shape(len(rows), len(features), where)
+    names = features["feature"].to_numpy(object)
+    is_repeated = features["feature"].duplicated(keep=False).to_numpy()
+    features = (
+        features.sort_values(list(features))
+        if is_repeated.any()
+        else features.iloc[np.argsort(names)]
+    )
+    kept = features.drop_duplicates("feature").copy()
+    require_memory(4 * len(rows) * len(kept), where)
+    values = _take(view.values, rows, kept.index.to_numpy())
+
+    is_summed = view.scale in ("counts", "tpm")
+    place = pd.Index(kept["feature"])
+    for name, group in features[features["feature"].duplicated(keep=False)].groupby("feature"):
+        copies = view.values[np.ix_(rows, group.index)]
+        values[:, place.get_loc(name)] = _sum(copies) if is_summed else copies[:, highest(copies)]
+    rule = "summed" if is_summed else "left out for the one with the highest mean"
+    notes[f"repeated features {rule}"] = len(features) - len(kept)
+    notes["missing values"] = sum(int(np.isnan(row).sum()) for row in _blocks(values))
+    samples = view.samples[rows]
+    positions = {sample: view.positions[sample] for sample in samples}
+    notes = {what: count for what, count in notes.items() if count}
+    return ViewData(samples, kept.reset_index(drop=True), values, view.scale, notes, positions)
+
+
+def highest(columns: np.ndarray) -> int:
+    """The column with the highest mean. Ties go by the values, not by their place."""
+    present = np.count_nonzero(~np.isnan(columns), axis=0)
+    means = np.nansum(columns, axis=0, dtype=float) / np.maximum(present, 1)
+    return max(range(len(means)), key=lambda n: (present[n] > 0, means[n], columns[:, n].tobytes()))
+
+
+def _sum(columns: np.ndarray) -> np.ndarray:
+    total = np.nansum(np.sort(columns, axis=1), axis=1, dtype=float)
+    return np.where(np.isnan(columns).all(axis=1), np.nan, total)
+
+
+def _blocks(values: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(values, max(1, min(len(values), values.size // _BLOCK_VALUES)))
+
+
+def _take(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A sorted copy, made in blocks that fit the cache whichever way `values` is stored."""
+    taken = np.empty((len(rows), len(columns)), np.float32)
+    if values.flags.c_contiguous:
+        step = max(1, _BLOCK_VALUES // values.shape[1])
+        for start in range(0, len(rows), step):
+            taken[start : start + step] = values[rows[start : start + step]].take(columns, axis=1)
+    else:
+        step = max(64, _BLOCK_VALUES // 8 // len(values))
+        for start in range(0, len(columns), step):
+            taken[:, start : start + step] = values.T[columns[start : start + step]].T[rows]
+    taken += 0  # -0.0 and 0.0 must hash alike.
+    return taken
+
+
+def _distinct_samples(view: ViewData, where: str) -> np.ndarray:
+    """The rows of the samples, sorted by id. Identical repeats collapse; others are refused."""
+    first: dict[str, int] = {}
+    side = view.notes["samples in"]
+    for row, sample in enumerate(view.samples):
+        if not sample:
+            if not np.isnan(view.values[row]).all():
+                raise InputError(f"{where}: one of its {side} has values but no id. Give it one.")
+        elif (earlier := first.setdefault(sample, row)) != row:
+            if not np.array_equal(view.values[earlier], view.values[row], equal_nan=True):
+                raise InputError(
+                    f"{where}: the id in {str(side)[:-1]} {view.positions[sample]} comes again "
+                    "with other values. Give each sample its own id, or select with `rows`."
+                )
+    return np.array([first[sample] for sample in sorted(first)], dtype=int)
+
+
+def _flags_as_numbers(column: pd.Series) -> pd.Series:
+    is_flags = column.dtype != float and column.dropna().isin(["true", "false"]).all()
+    return column.map({"true": 1.0, "false": 0.0}).astype(float) if is_flags else column
+
+
+def _indicators(column: pd.Series, where: str) -> dict[str, np.ndarray]:
+    text = as_text(column).to_numpy()
+    levels = sorted(column.dropna().unique())
+    if sum(to_number(level, ".") is not None for level in levels) > max(10, len(levels) / 2):
+        return {str(column.name): require_numbers(column, where).to_numpy()}
+    if len(levels) > MAX_LEVELS:
+        raise InputError(
+            f'{where}: column "{column.name}" has {len(levels):,} levels, and a feature may have '
+            f"{MAX_LEVELS}. Merge them with `recode`, or leave the column out."
+        )
+    return {f"{column.name}={lv}": np.where(pd.isna(text), np.nan, text == lv) for lv in levels}
