@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats, fix_signs
+from subtype_assets.methods.seeds import generator
 
 _SPARE_VECTORS = 3
 _DEPTH = 6
@@ -30,7 +31,7 @@ class EigenTracker:
         width = count + _SPARE_VECTORS
         self._is_small = size < 4 * _DEPTH * width
         # The answer does not depend on this start, so it needs no seed from the study.
-        start = np.eye(size) if self._is_small else np.random.default_rng(0).random((size, width))
+        start = np.eye(size) if self._is_small else generator(0, "lanczos").random((size, width))
         self._vectors: Floats = np.linalg.qr(start)[0]
 
     def leading(self, multiply: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:

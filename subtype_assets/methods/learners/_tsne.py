@@ -52,7 +52,7 @@ def divergence_gradient(joint: Floats, points: Floats, affinities: Floats) -> Fl
         for j in range(width):
             row[j] = (one if np.int32(j) < np.int32(i) else zero) / row[j]
             part += row[j]
-        total += 2 * part
+        total += 2 * float(part)
 
     share = np.float32(1 / total)
     gradient = np.zeros_like(points)

@@ -66,7 +66,7 @@ class IClusterBayes(Learner):
             if len(answers):
                 fitted = loadings[gaussians:] @ factors.T
                 _draw_latent(features[gaussians:], answers, fitted, intercepts, random)
-            factors = _standardise(factors @ axes.T)
+            factors = _unit_variance(factors @ axes.T)
             if sweep == 0:
                 reference = factors
             if sweep >= 0:
@@ -89,10 +89,10 @@ def _features(views: Views) -> tuple[Floats, Floats]:
 def _principal_start(features: Floats, count: int, random: np.random.Generator) -> Floats:
     leading = approximate_svd(features.T, count + 10, random)[0][:, :count]
     beyond_rank = random.standard_normal((len(leading), count - leading.shape[1]))
-    return _standardise(np.hstack([leading, beyond_rank]))
+    return _unit_variance(np.hstack([leading, beyond_rank]))
 
 
-def _standardise(factors: Floats) -> Floats:
+def _unit_variance(factors: Floats) -> Floats:
     centred = factors - factors.mean(axis=0)
     return centred / np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred) + 1e-300)
 

@@ -17,7 +17,7 @@ from subtype_assets.methods.views import Views
 
 _UPDATES_PER_CHECK = 10
 _MAX_CHECKS = 200
-_PATIENCE = 4
+_PATIENCE = 10
 _MOVING_SHARE = 0.005
 _LANES = 32  # loops of a multiple of this length run wholly in vector instructions
 _TINY = np.float32(1e-12)
@@ -30,7 +30,7 @@ class NMF(Learner):
     It uses the most variable `features`, and splits a signed one into its two parts.
     """
 
-    max_patients = 1500
+    max_patients = 1200
 
     runs: PositiveInt = 30
     features: PositiveInt = 500

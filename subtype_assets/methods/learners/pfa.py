@@ -37,7 +37,8 @@ def fuse(views: Views, dimensions: int) -> Floats:
     if len(local) == 1:
         return local[0][:, 1 : dimensions + 1]
     weights = np.full((len(local), views.n_patients), 1 / (len(local) * views.n_patients))
-    best, least = np.empty(0), np.inf
+    best: Floats = np.empty(0)
+    least = np.inf
     for _ in range(_MAX_ROUNDS):
         fused, errors = _align(local, weights, dimensions)
         total = errors.sum()
