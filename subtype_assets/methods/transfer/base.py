@@ -1,0 +1,126 @@
+"""The interface of every classifier, and what they share.
+
+A patient's call must not depend on who else is in the file, down to the last bit. So prediction
+sums along each row with NumPy's own reductions, never through BLAS, whose rounding follows the
+shape of the matrix.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
+from subtype_assets.methods.selection.space import centres
+from subtype_assets.methods.state import Fitted
+
+_MAX_FEATURES = 2000
+_BLOCK_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Rule(Fitted):
+    """A way to score patients against classes, on the features that a `Classifier` kept."""
+
+    @classmethod
+    def fit(cls, values: Floats, labels: Ints) -> tuple[Self, Ints]:
+        """The rule, and the columns that it reads. Every class from 0 up has a patient."""
+        raise NotImplementedError
+
+    def similarities(self, values: Floats) -> Floats:
+        """Patients by classes, higher is nearer; NaN where a patient cannot be scored."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Classifier(Fitted):
+    """Feature selection and a rule.
+
+    Attributes
+    ----------
+    features
+        The columns that are read.
+    sharpness
+        Turns similarities into confidences by a softmax. It is fitted to the training labels, so
+        a confidence says how clearly the label is reproduced, not that the subtype is real.
+    """
+
+    rule: Rule
+    features: Ints
+    classes: Ints
+    sharpness: float
+
+    @classmethod
+    def fit(cls, values: Floats, labels: Ints, rule: type[Rule]) -> Self:
+        """Learn from the labelled patients. A column that holds a NaN is never used."""
+        rows = np.flatnonzero(labels != NO_LABEL)
+        classes, codes = np.unique(labels[rows], return_inverse=True)
+        if len(classes) < 2:
+            raise InputError("A classifier needs two groups of patients. Choose a larger k.")
+        candidates = telling_features(values, labels)
+        training = values.take(candidates, axis=1)[rows].astype(np.float64)
+        varies = np.ptp(training, axis=0) > 0
+        if not varies.any():
+            raise InputError("No measured feature varies between patients. Check the view's file.")
+        training = training[:, varies]
+        fitted, columns = rule.fit(training, codes)
+        similarities = fitted.similarities(read_columns(training, columns))
+        return cls(fitted, candidates[varies][columns], classes, _sharpness(similarities, codes))
+
+    def predict(self, values: Floats) -> tuple[Ints, Floats]:
+        """Each patient's label and confidence. `values` has `fit`'s columns; NaN is unmeasured."""
+        blocks = np.array_split(values, 1 + len(values) // _BLOCK_ROWS)
+        similarities = np.vstack(
+            [self.rule.similarities(read_columns(block, self.features)) for block in blocks]
+        )
+        confidence = _softmax(self.sharpness * similarities).max(axis=1)
+        labels = self.classes[similarities.argmax(axis=1)]
+        return np.where(np.isnan(confidence), NO_LABEL, labels), confidence
+
+
+def telling_features(values: Floats, labels: Ints) -> Ints:
+    """At most 2,000 columns without NaN: for each class, those where its mean stands out most."""
+    means = centres(values.astype(np.result_type(values.dtype, np.float32), copy=False), labels)
+    means = means[np.unique(labels[labels != NO_LABEL])]
+    measured = np.flatnonzero(np.isfinite(means).all(axis=0))
+    if len(measured) <= _MAX_FEATURES:
+        return measured
+    contrasts = np.abs(means - means.mean(axis=0))[:, measured]
+    order = np.argsort(-contrasts, axis=1, kind="stable")
+    return measured[np.unique(order[:, : _MAX_FEATURES // len(means)])]
+
+
+def read_columns(values: Floats, columns: Ints) -> Floats:
+    """A row-major float64 copy of some columns, in which an infinite value is unmeasured too."""
+    chosen = np.ascontiguousarray(values.take(columns, axis=1), dtype=np.float64)
+    chosen[np.isinf(chosen)] = np.nan
+    return chosen
+
+
+def row_products(rows: Floats, others: Floats) -> Floats:
+    """`rows @ others.T`, with each row's result independent of the other rows."""
+    return np.column_stack([(rows * other).sum(axis=1) for other in others])
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """The quotient; NaN where the divisor is not positive."""
+    return top / np.where(bottom > 0, bottom, np.nan)
+
+
+def _softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _sharpness(similarities: Floats, codes: Ints) -> float:
+    """The least log loss on a grid, with targets softened as by Platt so that it stays finite."""
+    is_scored = ~np.isnan(similarities).any(axis=1)
+    similarities, codes = similarities[is_scored], codes[is_scored]
+    n, k = similarities.shape
+    if n == 0 or not (spread := np.ptp(similarities, axis=1).mean()):
+        return 1.0
+    targets = (n * np.eye(k)[codes] + 1) / (n + k)
+    grid = np.geomspace(0.1, 300, 30) / spread
+    fits = [np.sum(targets * np.log(_softmax(value * similarities) + 1e-300)) for value in grid]
+    return float(grid[np.argmax(fits)])

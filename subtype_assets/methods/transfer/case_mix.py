@@ -1,0 +1,106 @@
+"""Which discovery patients a cohort from another platform should be compared with.
+
+Values cannot be compared across platforms yet, but ranks within a sample can, coarsely: enough to
+tell histologies apart, though not the subtypes within one.
+"""
+
+import numpy as np
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
+from subtype_assets.methods.learners.kmeans import kmeans
+from subtype_assets.methods.selection.choice import DISTINCT, default_min_size, separation
+from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.transfer.base import Classifier
+from subtype_assets.methods.transfer.cross_validation import cross_validate
+from subtype_assets.methods.transfer.rules import PearsonCentroid
+from subtype_assets.methods.transfer.typicality import Subspace
+
+_MAX_FEATURES = 2000
+_MAX_PATIENTS = 2000
+_MIN_KAPPA = 0.6
+_MIN_VOTES = 0.75
+_RARE_SHARE = 0.1
+
+
+def match_strata(
+    values: Floats, discovery: Floats, guide: Texts | None, discovery_guide: Texts | None, seed: int
+) -> tuple[Ints, Ints, dict[str, str]]:
+    """A stratum (-1 for none) for each new and each discovery patient, and the levels matched.
+
+    Neither matrix has a missing value. In a guide, empty text is a missing value.
+    """
+    features = np.argsort(-discovery.var(axis=0), kind="stable")[:_MAX_FEATURES]
+    values, discovery = values[:, features], discovery[:, features]
+    if discovery_guide is None or not np.any(discovery_guide != ""):
+        strata = _distinct_groups(discovery, seed)
+        return _or_one_stratum(_predict_by_ranks(values, discovery, strata, seed), strata)
+    names = np.unique(discovery_guide[discovery_guide != ""])
+    strata = np.where(discovery_guide == "", NO_LABEL, np.searchsorted(names, discovery_guide))
+    predicted = _predict_by_ranks(values, discovery, strata, seed)
+    if guide is None or not np.any(guide != ""):
+        return _or_one_stratum(predicted, strata)
+    matches = _match_levels(guide, names.tolist(), predicted)
+    own = np.array([matches.get(level, NO_LABEL) for level in guide.tolist()])
+    return own, strata, {level: str(names[code]) for level, code in matches.items()}
+
+
+def _or_one_stratum(predicted: Ints, strata: Ints) -> tuple[Ints, Ints, dict[str, str]]:
+    if np.all(predicted == NO_LABEL):
+        return np.zeros_like(predicted), np.zeros_like(strata), {}
+    return predicted, strata, {}
+
+
+def _match_levels(guide: Texts, names: list[str], predicted: Ints) -> dict[str, int]:
+    """By spelling, else by the vote of a level's patients. Rare unclear levels are left out."""
+    spelled = {name.casefold(): code for code, name in enumerate(names)}
+    matches, unclear = {}, 0
+    for level in np.unique(guide[guide != ""]).tolist():
+        votes = predicted[guide == level]
+        counts = np.bincount(votes[votes != NO_LABEL], minlength=len(names))
+        if level.casefold() in spelled:
+            matches[level] = spelled[level.casefold()]
+        elif len(names) == 1 and len(np.unique(guide[guide != ""])) == 1:
+            matches[level] = 0
+        elif counts.max() >= max(3, _MIN_VOTES * len(votes)):
+            matches[level] = int(counts.argmax())
+        else:
+            unclear += len(votes)
+    if unclear > _RARE_SHARE * np.count_nonzero(guide != ""):
+        raise InputError(
+            f"For {unclear} patients, the guide's value is not one that discovery uses, and their "
+            "measurements do not show which is meant. In the cohort's YAML, add "
+            "`recode: {GUIDE COLUMN: {this cohort's spelling: discovery's spelling}}`."
+        )
+    return matches
+
+
+def _predict_by_ranks(values: Floats, discovery: Floats, strata: Ints, seed: int) -> Ints:
+    """Each new patient's stratum; none if ranks cannot tell the strata apart even in discovery."""
+    chosen = subsample(len(discovery), _MAX_PATIENTS, seed)
+    ranks, strata = _ranks(discovery[chosen]), strata[chosen]
+    is_usable = np.ptp(ranks, axis=0).any()
+    if is_usable and cross_validate(ranks, strata, PearsonCentroid, seed).kappa >= _MIN_KAPPA:
+        return Classifier.fit(ranks, strata, PearsonCentroid).predict(_ranks(values))[0]
+    return np.full(len(values), NO_LABEL)
+
+
+def _ranks(values: Floats) -> Floats:
+    """Mid-ranks within each patient."""
+    ranks = np.empty(values.shape, dtype=np.float32)
+    for row, into in zip(values, ranks, strict=True):
+        _, levels, counts = np.unique(row, return_inverse=True, return_counts=True)
+        into[:] = (np.cumsum(counts) - counts / 2)[levels]
+    return ranks
+
+
+def _distinct_groups(discovery: Floats, seed: int) -> Ints:
+    """The finest k-means partition whose groups are all distinct; else a single group."""
+    subspace = Subspace.fit(discovery, seed)
+    scores = (discovery - subspace.mean) / subspace.scale @ subspace.axes.T
+    for k in range(8, 1, -1):
+        labels = kmeans(scores[:, : k - 1], k, seed, 10)
+        is_large = np.bincount(labels).min() >= default_min_size(len(labels))
+        if is_large and separation(scores, labels) >= DISTINCT:
+            return labels
+    return np.zeros(len(discovery), dtype=np.int64)
