@@ -30,15 +30,21 @@ _SYNONYMS = {"true": "yes", "false": "no"}
 
 def clean(cell: Any) -> str | None:
     """A cell of any type as trimmed text, the same from every format; None if it is missing."""
-    if isinstance(cell, float | np.floating):
-        cell = str(cell).removesuffix(".0")
-    elif isinstance(cell, datetime.datetime):
-        cell = cell.isoformat(" ").removesuffix(" 00:00:00")
-    text = "" if cell is None else str(cell).strip()
+    if type(cell) is not str:
+        cell = _spelled(cell)
+    text = cell.strip()
     lower = text.lower()
     if lower in MISSING or ("|" in lower and MISSING.issuperset(lower.split("|"))):
         return None
     return text
+
+
+def _spelled(cell: Any) -> str:
+    if isinstance(cell, float | np.floating):
+        return str(cell).removesuffix(".0")
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if cell is None else str(cell)
 
 
 def each(column: Any, convert: Callable[[Any], Any], dtype: Any = object) -> np.ndarray:

@@ -16,9 +16,9 @@ from subtype_assets.ingest.endpoints import to_endpoint
 from subtype_assets.ingest.files import Locate, Notes
 from subtype_assets.ingest.ids import BARCODE, require_shared_ids
 from subtype_assets.ingest.mutations import read_calls
-from subtype_assets.ingest.roster import describing_columns, read_roster, read_sample_rows
+from subtype_assets.ingest.roster import describing_columns, read_roster
 from subtype_assets.ingest.scales import require_scale
-from subtype_assets.ingest.sources import collapse
+from subtype_assets.ingest.sources import collapse, read_rows
 from subtype_assets.ingest.variables import read_variables
 from subtype_assets.ingest.view_files import read_matrix_view, read_table_view
 from subtype_assets.ingest.views import ViewData
@@ -55,7 +55,7 @@ def read_samples(
     samples = samples.reset_index(drop=True)
     extra = pd.DataFrame(index=samples.index)
     if spec.samples:
-        rows = read_sample_rows(spec, locate)
+        rows = read_rows(spec.samples, locate, "samples")[0]
         used = [name for name in describing_columns(rows) if name and name != rows.id]
         variables = read_variables(replace(rows, cells=rows.cells.drop(columns=used)), spec)
         variables = collapse(variables.assign(sample=rows.ids), "sample", rows.name)

@@ -1,12 +1,14 @@
 """What a feature's name says about it, and what an annotation table adds."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import as_text, each, find_column, require_column, to_number
+from subtype_assets.ingest.cells import clean, each, find_column, require_column, to_number
 
 FEATURE_COLUMNS = ("feature", "symbol", "ensembl", "entrez", "biotype", "length")
 
@@ -22,8 +24,9 @@ _SOURCES = {
     "biotype": ("biotype", "gene_type", "gene_biotype"),
     "length": ("length", "exonic_length", "gene_length", "effective_length"),
 }  # fmt: skip
+ID_COLUMNS = tuple(name for names in _SOURCES.values() for name in names)
 ANNOTATION_COLUMNS = (
-    *(name for names in _SOURCES.values() for name in names),
+    *ID_COLUMNS,
     "feature", "feature_id", "genes", "probe", "probe_id", "id_ref", "mirna", "mirna_id", "protein",
     "cpg", "description", "chr", "chromosome", "start", "end", "strand", "cytoband", "locus_id",
     "composite_element_ref",
@@ -71,7 +74,7 @@ def describe(labels: pd.DataFrame, symbol: str | None = None) -> pd.DataFrame:
     for field, names in _SOURCES.items():
         column = symbol if field == "symbol" and symbol else None
         if column := column or find_column(labels.columns[1:], *names):
-            given[field] = each(as_text(labels[column]), _READERS[field])
+            given[field] = each(labels[column], partial(_read_cell, _READERS[field]))
     ids = pd.Series(each(labels.iloc[:, 0], _trimmed))
     is_unnamed = ids.isna()
     ids = pd.Series(each(ids, usable_name))
@@ -91,25 +94,39 @@ def annotate(
     features: pd.DataFrame, cells: pd.DataFrame, symbol: str | None, where: str
 ) -> pd.DataFrame:
     """Fill in a features table from an annotation, joined on the kind of id that matches most."""
+    # A genome's annotation is far longer than a view, so describe only the rows that it names.
+    stems = {name.partition(".")[0] for name in features["feature"].tolist()}
+    is_named = each(cells.iloc[:, 0], lambda name: name.partition(".")[0] in stems, bool)
+    if is_named.sum() >= len(features):
+        cells = cells[is_named]
     genes = describe(cells, symbol and require_column(cells, symbol, where))
     keys = FEATURE_COLUMNS[:4]
-    overlap = {key: features[key].dropna().isin(genes[key].dropna()).sum() for key in keys}
+    overlap = {key: len(_distinct(features[key]) & _distinct(genes[key])) for key in keys}
     key = max(keys, key=overlap.__getitem__)
     if not overlap[key]:
         raise InputError(
             f"{where} describes none of the view's {len(features):,} features. "
             "Check that it is their annotation, and the view's `orientation`."
         )
-    genes = genes[genes[key].isin(features[key].dropna())]
-    genes = genes.sort_values(["biotype", "feature", "symbol", "length"], key=_coding_first)
-    found = genes.drop_duplicates(key).set_index(key, drop=False).reindex(features[key])
+    if not genes[key].is_unique:
+        genes = genes.sort_values(["biotype", "feature", "symbol", "length"], key=_coding_first)
+    found = (
+        genes.dropna(subset=key)
+        .drop_duplicates(key)
+        .set_index(key, drop=False)
+        .reindex(features[key])
+    )
     found = found.set_axis(features.index).assign(feature=features["feature"])
-    if key == "feature":  # A probe's name stood in for its symbol.
+    if key == "feature" and not genes["symbol"].equals(genes["feature"]):
+        # A probe's name was only standing in for its symbol.
         is_stand_in = features["symbol"].eq(features["feature"]).fillna(False)
-        features = features.assign(
-            symbol=features["symbol"].mask(is_stand_in & genes["symbol"].ne(genes["feature"]).all())
-        )
+        is_probes = not genes["symbol"].eq(genes["feature"]).any()
+        features = features.assign(symbol=features["symbol"].mask(is_stand_in & is_probes))
     return _typed(found.fillna(features))
+
+
+def _distinct(column: pd.Series) -> set[str]:
+    return set(column.tolist()) - {pd.NA}
 
 
 def _coding_first(column: pd.Series) -> pd.Series:
@@ -121,6 +138,10 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     return table.reindex(columns=FEATURE_COLUMNS).astype(types)
 
 
+def _read_cell(read: Callable[[str], object], cell: object) -> object:
+    return None if (text := clean(cell)) is None else read(text)
+
+
 def _trimmed(name: object) -> str | None:
     """Feature names are not checked for missing-value words: NaN and Unknown can be names."""
     text = str(name).strip().removesuffix(".0" if isinstance(name, float) else "")
@@ -129,9 +150,11 @@ def _trimmed(name: object) -> str | None:
 
 def _one_symbol(text: str) -> str | None:
     """GEO separates genes with ///, and the fields of a gene assignment with //."""
+    if "//" not in text:
+        return None if text == "---" else usable_name(text) if "-" in text else text
     genes = [gene.split(" // ") for gene in text.split("///")]
     symbols = {fields[min(1, len(fields) - 1)].strip() for fields in genes}
-    return usable_name(symbols.pop()) if len(symbols) == 1 and text != "---" else None
+    return usable_name(symbols.pop()) if len(symbols) == 1 else None
 
 
 _READERS = {

@@ -1,6 +1,5 @@
 """Files, folders and archives behind one interface. Nothing is ever unpacked to disk."""
 
-import gzip
 import io
 import stat
 import tarfile
@@ -13,6 +12,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from isal import igzip, isal_zlib
+
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.limits import MAX_ARCHIVE_MEMBERS, require_memory
 
@@ -23,7 +24,15 @@ _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _SMALL_MEMBER = 16_000
 _CHUNK = 16_000_000
 _MEMORY_PER_BYTE = 8
-_DAMAGE = (OSError, EOFError, zlib.error, tarfile.TarError, zipfile.BadZipFile, NotImplementedError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    NotImplementedError,
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class File:
             raw.seek(0)
             if start.startswith(b"version https://git-lfs"):
                 raise InputError(f"{self.name} is a Git LFS pointer, not data. Run `git lfs pull`.")
-            yield gzip.GzipFile(fileobj=raw) if start.startswith(b"\x1f\x8b") else raw
+            yield igzip.IGzipFile(fileobj=raw) if start.startswith(b"\x1f\x8b") else raw
 
     def read(self) -> bytes:
         """All of it, unless the table that it holds would not fit in memory."""

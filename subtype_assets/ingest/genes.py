@@ -54,7 +54,7 @@ def require_overlap(
 ) -> None:
     """Stop, with examples from both sides, if `match_features` found nothing."""
     if (found < 0).all():
-        left, right = (", ".join(_table(side)["feature"][:3]) for side in (wanted, offered))
+        left, right = (", ".join(as_table(side)["feature"][:3]) for side in (wanted, offered))
         raise InputError(
             f"{offered_name} has 0 of the {len(found):,} features of {wanted_name}. It has names "
             f"such as {right}, where {left} are needed. Give the view a `genes` table that holds "
@@ -74,10 +74,10 @@ def align_values(
     aligned[:, found < 0] = np.nan
     variables = {
         name.partition("=")[0].lower(): n
-        for n, name in enumerate(_table(offered)["feature"].tolist())
+        for n, name in enumerate(as_table(offered)["feature"].tolist())
         if "=" in name
     }
-    names = _table(wanted)["feature"].tolist()
+    names = as_table(wanted)["feature"].tolist()
     for n in np.flatnonzero(found < 0):
         variable, equals, _ = names[n].partition("=")
         if equals and variable.lower() in variables:
@@ -98,7 +98,7 @@ def display_names(features: pd.DataFrame) -> list[str]:
     return names
 
 
-def _table(features: Features) -> pd.DataFrame:
+def as_table(features: Features) -> pd.DataFrame:
     return features if isinstance(features, pd.DataFrame) else describe_names(list(features))
 
 
@@ -127,7 +127,7 @@ def _owners(
 
 def _completed(features: Features, dictionary: Dictionary) -> pd.DataFrame:
     """A features table with the ids that it lacks looked up by those that it has."""
-    table = _table(features).reset_index(drop=True)
+    table = as_table(features).reset_index(drop=True)
     known = [dictionary] if isinstance(dictionary, pd.DataFrame) else list(dictionary or ())
     if not known:
         return table

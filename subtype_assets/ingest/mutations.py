@@ -4,15 +4,14 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import each
-from subtype_assets.ingest.conditions import evaluate
 from subtype_assets.ingest.files import File, Folder, Locate, Notes, open_file, open_path
 from subtype_assets.ingest.formats import cbioportal, gdc, maf
 from subtype_assets.ingest.gene_sets import read_names
 from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS, canonical, require_shared_ids
 from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import type_rank
-from subtype_assets.ingest.sources import read_rows
-from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
+from subtype_assets.ingest.sources import read_rows, select_rows
+from subtype_assets.ingest.tables import read_cells
 from subtype_assets.specs.cohort import Mutations, Table
 
 
@@ -71,10 +70,8 @@ def _files(source: File | Folder) -> list[File]:
 def _read_file(file: File, settings: Mutations) -> tuple[pd.DataFrame, set[str]]:
     calls, sequenced = maf.read_maf(file, settings.sheet, settings.id)
     if settings.rows:  # A sample whose calls are all filtered out was still sequenced.
-        cells = read_cells(file, settings.sheet)
-        table = type_columns(cells, file.name, settings.decimal or file_mark(cells))
-        is_kept = evaluate(settings.rows, table, f"{file.name}, `rows`").fillna(False)
-        calls = maf.from_cells(cells[is_kept], settings.id, file.name)
+        cells = select_rows(read_cells(file, settings.sheet), settings, file.name)
+        calls = maf.from_cells(cells, settings.id, file.name)
     return calls, sequenced
 
 

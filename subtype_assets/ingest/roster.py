@@ -37,7 +37,7 @@ class Roster:
     @classmethod
     def of(cls, tables: list[Rows]) -> "Roster":
         listed = [_listed_samples(table) for table in tables]
-        columns = ["patient", "described", "fixed"]
+        columns = ["patient", "sample type", "fixation"]
         samples = pd.concat([pd.DataFrame(columns=columns, dtype=object), *listed])
         # A table of patients alone lists each under their own id, which says less.
         samples = samples.iloc[np.argsort(samples.index == samples["patient"], kind="stable")]
@@ -79,15 +79,8 @@ class Roster:
 
 def read_roster(spec: CohortSpec, locate: Locate) -> Roster:
     if spec.samples:
-        return Roster.of([read_sample_rows(spec, locate)])
+        return Roster.of(read_rows(spec.samples, locate, "samples"))
     return Roster.of([rows for table in spec.clinical for rows in read_rows(table, locate)])
-
-
-def read_sample_rows(spec: CohortSpec, locate: Locate) -> Rows:
-    """The samples table, under the id of the sample even where the patient's comes first."""
-    assert spec.samples
-    rows = read_rows(spec.samples, locate, "samples")[0]
-    return rows if spec.samples.id else rows.keyed_by(find_column(rows.cells, *SAMPLE_COLUMNS))
 
 
 def describing_columns(table: Rows) -> list[str | None]:
@@ -108,8 +101,8 @@ def _listed_samples(table: Rows) -> pd.DataFrame:
     columns = {
         "sample": each(samples, canonical),
         "patient": each(patients, lambda text: barcode_patient(canonical(text))),
-        "described": cells[kind] if kind else None,
-        "fixed": cells[fixed] if fixed else None,
+        "sample type": cells[kind] if kind else None,
+        "fixation": cells[fixed] if fixed else None,
     }
     listed = pd.DataFrame(columns, cells.index, dtype=object)
     if table.is_samples:

@@ -10,7 +10,7 @@ from subtype_assets.ingest.cells import each, find_column
 from subtype_assets.ingest.conditions import evaluate
 from subtype_assets.ingest.files import File, Folder, Locate, open_path
 from subtype_assets.ingest.formats import cbioportal, gdc
-from subtype_assets.ingest.ids import canonical, id_column
+from subtype_assets.ingest.ids import SAMPLE_COLUMNS, canonical, id_column
 from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
 from subtype_assets.specs.cohort import Table
 
@@ -41,6 +41,15 @@ def read_rows(table: Table, locate: Locate, role: Role = "clinical") -> list[Row
     """The selected rows of a table, or of each table that a portal's folder has in that role."""
     source = open_path(locate(table.path), table.path)
     return [_select(file, table, role) for file in _files(source, role)]
+
+
+def select_rows(cells: pd.DataFrame, table: Table, where: str) -> pd.DataFrame:
+    """The rows for which the table's `rows` condition is true."""
+    if not table.rows:
+        return cells
+    mentioned = [name for name in cells if name.lower() in table.rows.lower()]
+    values = type_columns(cells[mentioned], where, table.decimal or file_mark(cells))
+    return cells[evaluate(table.rows, cells.assign(**values), f"{where}, `rows`").fillna(False)]
 
 
 def collapse(table: pd.DataFrame, key: str, where: str) -> pd.DataFrame:
@@ -77,12 +86,11 @@ def _select(file: File, table: Table, role: Role) -> Rows:
     cells = gdc.tidy_table(read_cells(file, table.sheet))
     if redaction := find_column(cells.columns, "Redaction"):  # TCGA-CDR marks withdrawn cases.
         cells = cells[cells[redaction].isna()]
-    key = id_column(cells, table.id, file.name)
-    mark = table.decimal or file_mark(cells.drop(columns=key).assign(**{key: None})[cells.columns])
-    if table.rows:
-        mentioned = [name for name in cells if name.lower() in table.rows.lower()]
-        values = cells.assign(**type_columns(cells[mentioned], file.name, mark))
-        cells = cells[evaluate(table.rows, values, f"{file.name}, `rows`").fillna(False)]
+    # A samples table may list the patient first.
+    sample = find_column(cells, *SAMPLE_COLUMNS) if role == "samples" else None
+    key = id_column(cells, table.id or sample, file.name)
+    mark = table.decimal or file_mark(cells)
+    cells = select_rows(cells, table, file.name)
     rows = Rows(file.name, cells, key, mark, role == "samples").keyed_by(key)
     if rows.cells.empty:
         advice = "Check `rows`." if table.rows else "Check that it is the right file."

@@ -1,5 +1,6 @@
 """Any table that fits in memory, from any format, as one kind of data frame."""
 
+import io
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -11,7 +12,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, clean, decimal_mark, each, typed
 from subtype_assets.ingest.files import File, open_file
 from subtype_assets.ingest.formats import binary, geo
-from subtype_assets.ingest.text import read_grid
+from subtype_assets.ingest.text import find_layout, read_columns, read_grid
 
 _CACHED_BYTES = 4_000_000
 
@@ -40,6 +41,18 @@ def read_cells(file: File, sheet: str | None = None) -> pd.DataFrame:
     return parse(content, file.name, file.suffix, sheet).copy()
 
 
+def read_some_columns(
+    file: File, names: Collection[str], sheet: str | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """A long table's first column and those named, not yet cleaned; and the comments above it."""
+    if file.suffix in binary.TABLES:
+        return read_cells(file, sheet), []
+    content = geo.without_end_marker(file.read())
+    layout = find_layout(io.BytesIO(content), file.name)
+    cells = read_columns(content, layout, names)
+    return read_cells(file) if cells is None else cells, layout.comments
+
+
 def file_mark(cells: pd.DataFrame) -> str | None:
     """The decimal mark that a table's first rows prove."""
     return decimal_mark(set(cells.iloc[:200, 1:].to_numpy().ravel()) - {None})
@@ -63,9 +76,8 @@ def tidy_grid(header: Sequence[str], grid: pd.DataFrame, where: str) -> pd.DataF
         column = as_text(cells)
         is_copy = name in by_name and column.equals(by_name[name])
         if not is_copy and (name or column.notna().any()):
-            columns.append(
-                (name, by_name.setdefault(name, column) if name not in by_name else column)
-            )
+            by_name.setdefault(name, column)
+            columns.append((name, column))
     if not columns:
         raise InputError(f"{where} holds no table. Check that it is the right file.")
     names = _unique([name for name, _ in columns])

@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
 
 import pandas as pd
 
 from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import find_column
 from subtype_assets.ingest.files import decode
 from subtype_assets.ingest.limits import MAX_LINE_BYTES
 
@@ -48,11 +49,14 @@ def read_blocks(stream: IO[bytes], where: str, size: int) -> Iterator[list[bytes
     """Whole lines without their endings, about `size` bytes of them at a time."""
     rest = b""
     while chunk := stream.read(size):
-        lines = (rest + chunk).splitlines(keepends=True)
-        rest = lines.pop()
+        text = rest + chunk
+        if b"\r" in text:  # A last carriage return waits, as its line feed may follow.
+            text = text.replace(b"\r\n", b"\n")
+            text = text[:-1].replace(b"\r", b"\n") + text[-1:]
+        *lines, rest = text.split(b"\n")
         if len(rest) > MAX_LINE_BYTES:
             raise InputError(f"{where} has a line of over {MAX_LINE_BYTES:,} bytes. Is it a table?")
-        yield [line.rstrip(b"\r\n") for line in lines]
+        yield lines
     yield rest.splitlines()
 
 
@@ -116,6 +120,33 @@ def read_grid(content: bytes, where: str) -> tuple[list[str], pd.DataFrame]:
     if is_long.any():
         raise too_long(where, is_long.idxmax())
     return layout.header, grid.iloc[:, : len(layout.header)]
+
+
+def read_columns(content: bytes, layout: TextLayout, names: Collection[str]) -> pd.DataFrame | None:
+    """The first column and those named, by Arrow's fast reader; None if the text is too ragged."""
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    header = layout.header
+    found = {header.index(column) for name in names if (column := find_column(header, name))}
+    wanted = [str(n) for n in sorted({0, *found})]
+    # A MAF's cells hold stray quotes, so quotes count only in a file that quotes its header.
+    is_quoted = layout.separator != "\t" or b'\t"' in content[:200] or b'\n"' in content[:2000]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(content),
+            arrow_csv.ReadOptions(
+                skip_rows=layout.header_line, column_names=list(map(str, range(len(header))))
+            ),
+            arrow_csv.ParseOptions(delimiter=layout.separator, quote_char=is_quoted and '"'),
+            arrow_csv.ConvertOptions(
+                include_columns=wanted,
+                column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string())),
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.rename_columns([header[int(n)] for n in wanted]).to_pandas()
 
 
 def too_long(where: str, row: int) -> InputError:

@@ -4,8 +4,10 @@ Arrow parses each block as one long column, so the cost does not depend on the m
 A block that it refuses is read cell by cell, which either copes or finds the cell at fault.
 """
 
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
@@ -15,11 +17,12 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import clean, decimal_mark, to_numbers
 from subtype_assets.ingest.files import File, decode
-from subtype_assets.ingest.limits import require_matrix, require_memory
+from subtype_assets.ingest.limits import require_matrix, require_memory, require_shape
 from subtype_assets.ingest.matrix import Matrix, count_labels
 from subtype_assets.ingest.text import TextLayout, find_layout, read_blocks, split, too_long
 
-_BLOCK_BYTES = 4_000_000
+_BLOCK_BYTES = 2_000_000
+_THREADS = 2
 _Block = tuple[list[int], list[list[str]], np.ndarray]
 
 
@@ -83,25 +86,27 @@ def _extent(layout: TextLayout, where: str) -> tuple[int, int, int | None]:
 def _parse_blocks(
     stream: IO[bytes], file: File, parser: "_Parser", first_line: int
 ) -> Iterator[_Block]:
-    """Parse each block while the next is decompressed, and stop once the whole cannot fit."""
+    """Parse blocks while the next is decompressed, and stop once the whole cannot fit."""
     line = rows = 0
     width = len(parser.layout.header)
-    blocks = read_blocks(stream, file.name, _BLOCK_BYTES)
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, blocks, None)
-        while (lines := coming.result()) is not None:
+    parsing: deque[Future[_Block]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for lines in read_blocks(stream, file.name, _BLOCK_BYTES):
             numbered = enumerate(lines, line + 1)
             line += len(lines)
             kept = {n: text for n, text in numbered if n >= first_line and parser.is_data(text)}
-            if kept and not rows:
+            if not kept:
+                continue
+            if not rows:
                 share = getattr(stream, "fileobj", stream).tell() / file.size
                 require_memory(8 * width * len(kept) / share, file.name)
             rows += len(kept)
-            require_matrix(rows, 1 if rows > width else 0, file.name)
+            require_shape(min(rows, width), max(rows, width), file.name)
             require_memory(4 * rows * width, file.name)
-            coming = reader.submit(next, blocks, None)
-            if kept:
-                yield parser.parse(kept)
+            parsing.append(pool.submit(parser.parse, kept))
+            if len(parsing) > _THREADS:
+                yield parsing.popleft().result()
+        yield from (block.result() for block in parsing)
 
 
 @dataclass(frozen=True)
@@ -123,9 +128,6 @@ class _Parser:
         return self._parse_plain(lines) or self._parse_by_cell(lines)
 
     def _parse_plain(self, lines: dict[int, bytes]) -> _Block | None:
-        import pyarrow as pa
-        from pyarrow import csv
-
         separator = self.layout.separator.encode()
         parts = [line.split(separator, self.n_labels) for line in lines.values()]
         if any(len(p) <= self.n_labels or p[-1].count(separator) != self.width - 1 for p in parts):
@@ -136,20 +138,10 @@ class _Parser:
         labels = split(names, self.layout.separator)
         if any(name.count('"') % 2 for name in names) or {*map(len, labels)} != {self.n_labels}:
             return None
-        try:
-            parsed = csv.read_csv(
-                pa.py_buffer(column),
-                csv.ReadOptions(column_names=["value"], use_threads=False, block_size=2**18),
-                csv.ParseOptions(delimiter="\t", ignore_empty_lines=False),
-                csv.ConvertOptions(
-                    column_types={"value": pa.float64()}, decimal_point=self.mark or "."
-                ),
-            )
-        except pa.ArrowInvalid:
+        values = _parse_column(column, self.mark or ".")
+        if values is None or len(values) != len(parts) * self.width:
             return None
-        if parsed.num_rows != len(parts) * self.width:
-            return None
-        return list(lines), labels, as_float32(parsed[0].to_numpy()).reshape(-1, self.width)
+        return list(lines), labels, values.reshape(-1, self.width)
 
     def _parse_by_cell(self, lines: dict[int, bytes]) -> _Block:
         header, start = self.layout.header, self.n_labels
@@ -168,3 +160,23 @@ class _Parser:
         cells = np.array(list(rows.values()), dtype=object).reshape(len(rows), len(header))
         values = cells_to_values(cells[:, start:], self.mark, list(rows), start + 1, self.where)
         return list(rows), cells[:, :start].tolist(), values
+
+
+def _parse_column(column: bytes, mark: str) -> np.ndarray | None:
+    """One number on each line, as float32. Whole numbers parse fastest, so they are tried first."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    is_whole = mark.encode() not in column and b"x" not in column  # Arrow reads 0x1F as 31.
+    for kind in [pa.uint32()] * is_whole + [pa.float64()]:
+        with suppress(pa.ArrowInvalid):
+            table = csv.read_csv(
+                pa.py_buffer(column),
+                csv.ReadOptions(column_names=["value"], use_threads=False, block_size=2**18),
+                csv.ParseOptions(delimiter="\t", ignore_empty_lines=False),
+                csv.ConvertOptions(
+                    column_types={"value": kind}, decimal_point=mark, null_values=["", "NA", "null"]
+                ),
+            )
+            return as_float32(table[0].to_numpy())
+    return None

@@ -7,12 +7,12 @@ import numpy as np
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import find_column, require_column
 from subtype_assets.ingest.conditions import evaluate
-from subtype_assets.ingest.features import annotate
+from subtype_assets.ingest.features import ID_COLUMNS, annotate
 from subtype_assets.ingest.files import Locate, open_file, open_path
 from subtype_assets.ingest.matrix import Matrix, guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
-from subtype_assets.ingest.sources import read_rows
-from subtype_assets.ingest.tables import read_cells
+from subtype_assets.ingest.sources import read_rows, select_rows
+from subtype_assets.ingest.tables import read_cells, read_some_columns
 from subtype_assets.ingest.variables import read_variables, widen
 from subtype_assets.ingest.views import ViewData, from_variables, highest, orient, tidy
 from subtype_assets.specs.cohort import CohortSpec, GeneTable, ViewSpec
@@ -30,7 +30,7 @@ def read_table_view(spec: CohortSpec, settings: ViewSpec, locate: Locate) -> Vie
                 [spec.rename.get(c, c) for c in rows.cells if c != rows.id], name, rows.name
             )
     view = tidy(from_variables(variables, rows.ids, settings.scale, rows.name), rows.name)
-    return _annotated(view, settings.genes, locate) if settings.genes else view
+    return annotated(view, settings.genes, locate) if settings.genes else view
 
 
 def read_matrix_view(settings: ViewSpec, locate: Locate) -> ViewData:
@@ -45,7 +45,7 @@ def read_matrix_view(settings: ViewSpec, locate: Locate) -> ViewData:
     orientation = matrix.orientation or settings.orientation or _orientation(matrix, where)
     view = tidy(orient(matrix, orientation, settings.scale), where)
     del matrix
-    return _annotated(view, settings.genes, locate) if settings.genes else view
+    return annotated(view, settings.genes, locate) if settings.genes else view
 
 
 def _orientation(matrix: Matrix, where: str) -> str:
@@ -59,10 +59,13 @@ def _orientation(matrix: Matrix, where: str) -> str:
     )
 
 
-def _annotated(view: ViewData, genes: GeneTable, locate: Locate) -> ViewData:
-    cells = read_cells(open_file(locate(genes.path), genes.path), genes.sheet)
+def annotated(view: ViewData, genes: GeneTable, locate: Locate) -> ViewData:
+    file = open_file(locate(genes.path), genes.path)
     if genes.rows:
-        cells = cells[evaluate(genes.rows, cells, f"{genes.path}, `rows`").fillna(False)]
+        cells = select_rows(read_cells(file, genes.sheet), genes, file.name)
+    else:
+        names = [*ID_COLUMNS, *filter(None, (genes.id, genes.symbol))]
+        cells = read_some_columns(file, names, genes.sheet)[0]
     if genes.id:
         first = require_column(cells, genes.id, genes.path)
         cells = cells[[first, *cells.columns.drop(first)]]

@@ -143,12 +143,13 @@ def _distinct_samples(view: ViewData, where: str) -> np.ndarray:
         if not sample:
             if not np.isnan(view.values[row]).all():
                 raise InputError(f"{where}: one of its {side} has values but no id. Give it one.")
-        elif (earlier := first.setdefault(sample, row)) != row:
-            if not np.array_equal(view.values[earlier], view.values[row], equal_nan=True):
-                raise InputError(
-                    f"{where}: the id in {str(side)[:-1]} {view.positions[sample]} comes again "
-                    "with other values. Give each sample its own id, or select with `rows`."
-                )
+            continue
+        earlier = first.setdefault(sample, row)
+        if earlier != row and not np.array_equal(*view.values[[earlier, row]], equal_nan=True):
+            raise InputError(
+                f"{where}: the id in {str(side)[:-1]} {view.positions[sample]} comes again "
+                "with other values. Give each sample its own id, or select with `rows`."
+            )
     return np.array([first[sample] for sample in sorted(first)], dtype=int)
 
 

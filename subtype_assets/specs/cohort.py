@@ -135,7 +135,7 @@ class Treatment(Spec):
 
     arm: str
     control: Value
-    strata: Values = []
+    strata: Values = Field([])
     randomised: bool = True
     response: str | None = Field(None, description="Best RECIST response: CR, PR, SD or PD.")
     duration: str | None = Field(None, description="How long the response lasted.")
@@ -152,7 +152,7 @@ class Group(Spec):
     """Numbers cut into ranges, or stages reduced to I-IV."""
 
     column: str | None = Field(None, description="The column to group. Default: the same name.")
-    at: Annotated[list[float], BeforeValidator(_listed)] = []
+    at: Annotated[list[float], BeforeValidator(_listed)] = Field([])
     to: Literal["stage"] | None = None
 
     @model_validator(mode="after")
@@ -172,13 +172,13 @@ class Part(NamedTuple):
 class CohortSpec(Spec):
     """Patients measured together, and the files that describe them."""
 
-    views: dict[Name, ViewSpec] = {}
-    clinical: Annotated[list[Annotated[PatientTable, OrPath]], BeforeValidator(_listed)] = []
+    views: dict[Name, ViewSpec] = Field({})
+    clinical: Annotated[list[Annotated[PatientTable, OrPath]], BeforeValidator(_listed)] = Field([])
     samples: Annotated[Table, OrPath] | None = None
     rename: dict[str, str] = Field({}, description="The file's name, then the new one.")
-    recode: dict[str, dict[Value, Value | None]] = {}
-    group: dict[str, Annotated[Group, BeforeValidator(_from_cuts)]] = {}
-    endpoints: dict[Name, Endpoint] = {}
+    recode: dict[str, dict[Value, Value | None]] = Field({})
+    group: dict[str, Annotated[Group, BeforeValidator(_from_cuts)]] = Field({})
+    endpoints: dict[Name, Endpoint] = Field({})
     mutations: Annotated[Mutations, OrPath] | None = None
     treatment: Treatment | None = None
     batch: str | None = Field(None, description="Cohorts measured together share one.")

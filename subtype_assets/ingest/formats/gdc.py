@@ -65,7 +65,7 @@ def sheet_files(sheet: pd.DataFrame) -> pd.DataFrame:
 
 def _by_case(cells: pd.DataFrame) -> pd.DataFrame:
     """The export repeats a case for each diagnosis and treatment; keep what holds for the case."""
-    case = cells[find_column(cells, *_CASE)]
+    case = cells[find_column(cells.dropna(axis=1, how="all"), *_CASE)]
     names = {name: name.rpartition(".")[2] for name in cells if not name.startswith("treatments.")}
     cells = cells[list(names)].rename(columns=names).dropna(axis=1, how="all")
     is_record_keeping = cells.columns.str.contains(r"(?:_id|_datetime|^state)(?: \(\d+\))?$")

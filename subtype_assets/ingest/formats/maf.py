@@ -1,16 +1,12 @@
 """The Mutation Annotation Format."""
 
-import io
-
 import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import clean, each, find_column, require_column
 from subtype_assets.ingest.files import File
-from subtype_assets.ingest.formats import binary
 from subtype_assets.ingest.ids import canonical
-from subtype_assets.ingest.tables import read_cells
-from subtype_assets.ingest.text import find_layout
+from subtype_assets.ingest.tables import read_some_columns
 
 COLUMNS = {
     "sample": "Tumor_Sample_Barcode",
@@ -32,16 +28,15 @@ def is_maf(header: list[str]) -> bool:
 
 def read_maf(file: File, sheet: str | None, sample: str | None) -> tuple[pd.DataFrame, set[str]]:
     """Every call as sample, gene and classification; and the samples that the file covers."""
-    is_text = file.suffix not in binary.TABLES
-    cells, comments = _read_text(file, _names(sample)) if is_text else (None, [])
-    calls = from_cells(read_cells(file, sheet) if cells is None else cells, sample, file.name)
+    cells, comments = read_some_columns(file, _names(sample), sheet)
+    calls = from_cells(cells, sample, file.name)
     listed = [line.split()[1:] for line in comments if line.startswith("#sequenced_samples:")]
     return calls, {*calls["sample"].unique(), *(canonical(i) for ids in listed for i in ids)}
 
 
 def from_cells(cells: pd.DataFrame, sample: str | None, where: str) -> pd.DataFrame:
     names = [require_column(cells, name, where) for name in _names(sample)]
-    columns = (each(cells[name], lambda text: clean(text.strip('"'))) for name in names)
+    columns = (each(cells[name], clean) for name in names)
     calls = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
     calls = calls[calls["sample"].notna() & (calls["sample"] != names[0])]
     return calls.assign(sample=each(calls["sample"], canonical))
@@ -60,30 +55,3 @@ def non_silent(calls: pd.DataFrame, where: str) -> pd.DataFrame:
 
 def _names(sample: str | None) -> list[str]:
     return [sample or COLUMNS["sample"], COLUMNS["gene"], COLUMNS["classification"]]
-
-
-def _read_text(file: File, names: list[str]) -> tuple[pd.DataFrame | None, list[str]]:
-    """Only the needed columns, by the fast reader; None for a file too ragged for it."""
-    import pyarrow as pa
-    from pyarrow import csv
-
-    content = file.read()
-    layout = find_layout(io.BytesIO(content), file.name)
-    wanted = [str(layout.header.index(require_column(layout.header, n, file.name))) for n in names]
-    is_quoted = layout.separator != "\t" or content.startswith(b'"')
-    try:
-        table = csv.read_csv(
-            pa.py_buffer(content),
-            csv.ReadOptions(
-                skip_rows=layout.header_line,
-                column_names=[str(n) for n in range(len(layout.header))],
-            ),
-            csv.ParseOptions(delimiter=layout.separator, quote_char=is_quoted and '"'),
-            csv.ConvertOptions(
-                include_columns=wanted,
-                column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string())),
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None, layout.comments
-    return table.rename_columns(names).to_pandas(), layout.comments

@@ -1,0 +1,1 @@
+"""Working out a cohort's YAML from its files."""
