@@ -27,6 +27,12 @@ def hazard_ratio(log_hr: float, se: float) -> dict[str, float]:
     return dict(zip(RATIO_COLUMNS, values, strict=True))
 
 
+def share_limits(estimate: float, se: float) -> tuple[float, float]:
+    """95% Wald limits of a probability, kept between 0 and 1."""
+    lower, upper = np.clip([estimate - Z_95 * se, estimate + Z_95 * se], 0, 1)
+    return float(lower), float(upper)
+
+
 def whitener(variance: Floats) -> Floats:
     """W such that |uW|² = uᵀV⁻u. It has as many columns as the variance has rank."""
     values, vectors = np.linalg.eigh(variance)

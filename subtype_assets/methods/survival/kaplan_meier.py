@@ -29,6 +29,17 @@ class Curve:
         at_risk = np.cumsum(leaving[::-1])[::-1]
         return cls(time, at_risk, events, np.cumprod(1 - events / at_risk))
 
+    def of_censoring(self) -> Self:
+        """The chance of still being followed, for weights. At a tie, events leave first."""
+        at_risk, censored = self.at_risk - self.events, self.censored
+        followed = np.cumprod(1 - censored / np.maximum(at_risk, 1))
+        return type(self)(self.time, at_risk, censored, followed)
+
+    @property
+    def censored(self) -> Ints:
+        """How many patients are censored at each time."""
+        return -np.diff(self.at_risk, append=0) - self.events
+
     def at(self, times: Floats | float) -> Floats:
         """Survival at these times, events there included."""
         return np.append(1.0, self.survival)[np.searchsorted(self.time, times, side="right")]
@@ -85,8 +96,8 @@ def survival_curves(outcome: Outcome, groups: ArrayLike) -> pd.DataFrame:
     rows: list[tuple] = []
     for name, part in split_by_group(outcome, groups).items():
         curve = Curve.of(part)
-        censored = -np.diff(curve.at_risk, append=0) - curve.events
-        steps = curve.time, curve.at_risk, curve.events, censored, curve.survival, *curve.limits()
+        counts = curve.at_risk, curve.events, curve.censored
+        steps = curve.time, *counts, curve.survival, *curve.limits()
         rows += [(name, *step) for step in zip(*steps, strict=True)]
     columns = ["group", "time", "at_risk", "events", "censored", "survival", "se", "lower", "upper"]
     return pd.DataFrame(rows, columns=columns)

@@ -84,11 +84,30 @@ def permutation_logrank(
     white = whitener(_permutation_variance(scores, members, sets.bounds))
     if not white.size:
         return PermutationTest(np.nan, np.nan, np.nan, 0)
+    grids = _grids(scores, members @ white, sets.bounds, permutations, seed)
+    return _rank_observed((grids**2).sum(axis=0))
+
+
+def permutation_trend(
+    outcome: Outcome, marker: Floats, seed: int, permutations: int = 10_000
+) -> PermutationTest:
+    """The one-sided log-rank test for trend: does a higher marker mean earlier events?"""
+    sets = RiskSets.of(outcome).without_tie_correction()
+    if not outcome.events or not np.ptp(marker) > 0:
+        return PermutationTest(np.nan, np.nan, np.nan, 0)
+    scores = sets.residuals(np.zeros(len(marker)))
+    return _rank_observed(_grids(scores, marker[sets.order, None], sets.bounds, permutations, seed))
+
+
+def _grids(scores: Floats, axes: Floats, bounds: Ints, permutations: int, seed: int) -> Floats:
+    """For each axis, its product with the scores under every pairing of their orders."""
     rng, side = generator(seed, "logrank"), isqrt(permutations) + 1
-    shuffled_scores = scores[_orders(sets.bounds, side, rng)]
-    orders = _orders(sets.bounds, side, rng)
-    grid = np.sum([(shuffled_scores @ axis[orders].T) ** 2 for axis in (members @ white).T], axis=0)
-    p_value = permutation_p(grid[0, 0], grid.ravel()[1:])
+    shuffled, orders = scores[_orders(bounds, side, rng)], _orders(bounds, side, rng)
+    return np.array([shuffled @ axis[orders].T for axis in axes.T])
+
+
+def _rank_observed(grid: Floats) -> PermutationTest:
+    p_value = permutation_p(grid.flat[0], grid.ravel()[1:])
     count, hits = grid.size - 1, round(p_value * grid.size) - 1
     lower = float(betaincinv(hits, count - hits + 1, 0.025)) if hits else 0.0
     upper = float(betaincinv(hits + 1, count - hits, 0.975)) if hits < count else 1.0

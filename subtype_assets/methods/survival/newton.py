@@ -113,7 +113,8 @@ def _free_columns(information: Floats) -> tuple[Bools, Floats]:
 
 def _climb(x: Floats, sets: RiskSets) -> tuple[Floats, Floats, float]:
     """Newton's method with step halving. The last full step stays long if there is no top."""
-    beta = step = np.zeros(x.shape[1])
+    beta: Floats = np.zeros(x.shape[1])
+    step = beta
     height = sets.log_likelihood(x @ beta)
     for _ in range(MAX_STEPS):
         score, information = sets.derivatives(x, x @ beta)

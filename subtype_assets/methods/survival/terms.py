@@ -1,8 +1,9 @@
 """Columns of a table as the terms of a regression. Names and levels are any text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,10 @@ class Term:
     def name(self) -> str:
         """The name to show."""
         return " × ".join(self.variables)
+
+    def take(self, rows: Bools) -> Self:
+        """The term for some of the patients, with every level kept."""
+        return replace(self, columns=self.columns[rows])
 
 
 def is_factor(values: pd.Series) -> bool:

@@ -1,0 +1,86 @@
+"""A Cox model as scales of points that can be read by hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.survival.cox import fit_reported
+from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.prediction import BaselineHazard
+from subtype_assets.methods.survival.terms import Term, complete_cases, design, encode_table
+
+SURVIVAL_TICKS = np.array([0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05])
+NUMBER_TICKS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Nomogram:
+    """The widest term spans 100 points.
+
+    Attributes
+    ----------
+    scales
+        The ticks of each term: term, label, points. A number's scale is linear between ticks.
+    survival_axes
+        horizon, survival, total_points: the ticks that some combination of values reaches.
+    total_points, predicted
+        Per given patient, and patients by horizons; missing for an incomplete case.
+    """
+
+    scales: pd.DataFrame
+    survival_axes: pd.DataFrame
+    total_points: Floats
+    predicted: Floats
+
+
+def nomogram(outcome: Outcome, table: pd.DataFrame, horizons: Sequence[float]) -> Nomogram | None:
+    """Fit every column of `table`, without strata. None if a coefficient cannot be estimated."""
+    known = complete_cases(table)
+    outcome = Outcome(outcome.time[known], outcome.event[known])
+    terms = list(encode_table(table[known], outcome.event).values())
+    x = design(terms, len(outcome))
+    fit = fit_reported(x, outcome)
+    if not fit.is_determined or not fit.coefficients.any():
+        return None
+    own = np.split(fit.coefficients, np.cumsum([len(term.levels) for term in terms])[:-1])
+    ticks = {term.name: _ticks(term, beta) for term, beta in zip(terms, own, strict=True)}
+    unit = max(tick.max() - tick.min() for tick in ticks.values()) / 100
+    floor = sum(tick.min() for tick in ticks.values())
+    most = (sum(tick.max() for tick in ticks.values()) - floor) / unit
+    scales = [
+        (name, label, (value - tick.min()) / unit)
+        for name, tick in ticks.items()
+        for label, value in tick.items()
+    ]
+    risk = np.full(len(table), np.nan)
+    risk[known] = x @ fit.coefficients - floor
+    baseline = BaselineHazard.fit(outcome, risk[known])
+    return Nomogram(
+        pd.DataFrame(scales, columns=["term", "label", "points"]),
+        _survival_axes(baseline, horizons, unit, most),
+        risk / unit,
+        np.reshape([baseline.predict(risk, time) for time in horizons], (-1, len(risk))).T,
+    )
+
+
+def _ticks(term: Term, beta: Floats) -> pd.Series:
+    """The term's share of the linear predictor at each label."""
+    if term.reference is not None:
+        return pd.Series(np.append(0, beta), index=[term.reference, *term.levels])
+    values = np.linspace(term.columns.min(), term.columns.max(), NUMBER_TICKS)
+    return pd.Series(values * beta[0], index=[f"{value:.4g}" for value in values])
+
+
+def _survival_axes(
+    baseline: BaselineHazard, horizons: Sequence[float], unit: float, most: float
+) -> pd.DataFrame:
+    rows = []
+    for horizon in horizons:
+        if (hazard := baseline.at(horizon)) > 0:
+            points = (np.log(-np.log(SURVIVAL_TICKS) / hazard) + baseline.centre) / unit
+            ticks = zip(SURVIVAL_TICKS, points, strict=True)
+            rows += [(horizon, survival, at) for survival, at in ticks if 0 <= at <= most]
+    return pd.DataFrame(rows, columns=["horizon", "survival", "total_points"])

@@ -1,0 +1,115 @@
+"""Predicted survival from a risk score, and how well it agrees with what happened."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.state import Fitted
+from subtype_assets.methods.survival.concordance import harrell_c
+from subtype_assets.methods.survival.covariates import unusable_covariates
+from subtype_assets.methods.survival.kaplan_meier import Curve
+from subtype_assets.methods.survival.newton import fit_newton, likelihood_ratio
+from subtype_assets.methods.survival.outcome import Outcome, split_by_group
+from subtype_assets.methods.survival.risk_sets import RiskSets
+from subtype_assets.methods.survival.terms import complete_cases, design, encode_table
+
+MAX_GROUPS = 5
+MIN_GROUP_SIZE = 15
+
+
+@dataclass(frozen=True)
+class BaselineHazard(Fitted):
+    """The cumulative hazard of a patient whose log relative hazard is `centre`."""
+
+    times: Floats
+    cumulative: Floats
+    centre: float
+    last_follow_up: float
+
+    @classmethod
+    def fit(cls, outcome: Outcome, risk: Floats) -> Self:
+        """One baseline for all strata, with Efron's risk sets as in R's `survfit`."""
+        sets, centre = RiskSets.of(Outcome(outcome.time, outcome.event)), float(risk.mean())
+        jumps = 1 / sets.sums(np.exp(risk[sets.order] - centre))
+        times, step = np.unique(outcome.time[sets.order][sets.events], return_inverse=True)
+        return cls(times, np.cumsum(np.bincount(step, jumps)), centre, float(outcome.time.max()))
+
+    def at(self, horizon: float) -> float:
+        """The cumulative hazard; missing beyond follow-up."""
+        if not horizon <= self.last_follow_up:
+            return np.nan
+        return float(np.append(0, self.cumulative)[np.searchsorted(self.times, horizon, "right")])
+
+    def predict(self, risk: Floats, horizon: float) -> Floats:
+        """Each patient's chance of being free of the event at the horizon."""
+        return np.exp(-self.at(horizon) * np.exp(risk - self.centre))
+
+
+def brier_score(outcome: Outcome, predicted: Floats, horizon: float) -> float:
+    """The censoring-weighted squared error of predicted survival (Graf et al. 1999).
+
+    Missing if nobody is followed beyond the horizon.
+    """
+    known = np.isfinite(predicted)
+    outcome, predicted = outcome.take(known), predicted[known]
+    is_free = outcome.time > horizon
+    if not is_free.any():
+        return np.nan
+    followed = Curve.of(outcome).of_censoring()
+    weights = np.where(
+        is_free, 1 / followed.at(horizon), outcome.event / followed.before(outcome.time)
+    )
+    return float(np.mean(weights * (is_free - predicted) ** 2))
+
+
+def calibration(outcome: Outcome, predicted: Floats, horizon: float) -> pd.DataFrame:
+    """Mean predicted survival against the Kaplan-Meier estimate, in quantile groups.
+
+    Up to five groups, of about 15 patients or more. Equal predictions share a group. `observed`
+    and its limits are missing for a group that is not followed to the horizon.
+    """
+    known = np.isfinite(predicted)
+    outcome, predicted = outcome.take(known), predicted[known]
+    count = int(np.clip(len(predicted) // MIN_GROUP_SIZE, 1, MAX_GROUPS))
+    groups = np.searchsorted(np.sort(predicted), predicted) * count // max(len(predicted), 1)
+    rows: list[tuple] = []
+    for group, part in split_by_group(outcome, groups).items():
+        observed = _observed(Curve.of(part), horizon)
+        rows.append((len(rows), horizon, len(part), predicted[groups == group].mean(), *observed))
+    columns = ["group", "horizon", "patients", "predicted", "observed", "lower", "upper"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def calibration_slope(outcome: Outcome, risk: Floats) -> tuple[float, float]:
+    """The Cox coefficient of a log relative hazard, and its error. Below 1 means overfitted."""
+    known = np.isfinite(risk)
+    return fit_newton(risk[known, None], outcome.take(known)).contrast(np.ones(1))
+
+
+def added_value(outcome: Outcome, score: Floats, covariates: pd.DataFrame) -> dict[str, float]:
+    """What a score adds to covariates such as stage, on the patients who have both.
+
+    Gives patients, c_covariates, c_combined, and the likelihood-ratio test's p_value. The test
+    holds only if the score was fitted on other patients; both indices are in-sample.
+    """
+    covariates = covariates.drop(columns=list(unusable_covariates(outcome, covariates, [])))
+    known = complete_cases(covariates) & np.isfinite(score)
+    outcome = outcome.take(known)
+    x = design(list(encode_table(covariates[known], outcome.event).values()), len(outcome))
+    alone, combined = fit_newton(x, outcome), fit_newton(np.c_[x, score[known]], outcome)
+    return {
+        "patients": len(outcome),
+        "c_covariates": harrell_c(outcome, alone.risk).estimate,
+        "c_combined": harrell_c(outcome, combined.risk).estimate,
+        "p_value": likelihood_ratio(combined, alone)[2],
+    }
+
+
+def _observed(curve: Curve, horizon: float) -> tuple[float, ...]:
+    if horizon > curve.time[-1] and curve.survival[-1] > 0:
+        return np.nan, np.nan, np.nan
+    step = np.searchsorted(curve.time, horizon, side="right")
+    return tuple(np.append(1.0, values)[step] for values in (curve.survival, *curve.limits()[1:]))

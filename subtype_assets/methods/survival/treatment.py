@@ -1,0 +1,166 @@
+"""Treatment effects within subtypes and subgroups, each led by its interaction test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.survival.covariates import MAX_LEVELS
+from subtype_assets.methods.survival.cox import fit_reported
+from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratio
+from subtype_assets.methods.survival.newton import CoxFit, fit_newton, likelihood_ratio
+from subtype_assets.methods.survival.outcome import Outcome, code_groups
+from subtype_assets.methods.survival.terms import (
+    Term,
+    design,
+    encode,
+    interact,
+    is_factor,
+)
+
+EFFECT_COLUMNS = ["level", "reference", *RATIO_COLUMNS, "patients", "events"]
+MAX_NUMERIC_LEVELS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class TreatmentEffects:
+    """What a trial, or several as strata, says about subtypes and treatment.
+
+    Attributes
+    ----------
+    tests
+        Likelihood-ratio tests (test, statistic, df, p_value): `interaction`, then `subtype` and
+        `treatment`, each adjusted for the other.
+    overall
+        One row per arm against control, not adjusted for subtype: level (the arm), reference,
+        hr, lower, upper, p_value, log_hr, se, and the patients and events of the two arms.
+    within_subtypes
+        The same for each subtype, from the interaction model.
+    """
+
+    tests: pd.DataFrame
+    overall: pd.DataFrame
+    within_subtypes: pd.DataFrame
+
+    @property
+    def interaction_p(self) -> float:
+        """The one test that can make subtypes predictive."""
+        return float(self.tests["p_value"].iloc[0])
+
+
+def treatment_effects(
+    outcome: Outcome, arms: ArrayLike, subtypes: ArrayLike, control: object
+) -> TreatmentEffects:
+    """Fit arm, subtype and their interaction, for patients who have both.
+
+    Stratify the outcome by trial and by randomisation strata. Give arms the same name only if
+    they share one effect.
+    """
+    arm_values, subtype_values = _factor(arms), _factor(subtypes)
+    known = (arm_values.notna() & subtype_values.notna()).to_numpy()
+    outcome = outcome.take(known)
+    arm = _contrast(arm_values[known], outcome, control)
+    subtype = encode(subtype_values[known], outcome.event)
+    arm_only, subtype_only = fit_reported(arm.columns, outcome), _fit([subtype], outcome)
+    additive = _fit([arm, subtype], outcome)
+    full = fit_reported(design([arm, subtype, interact(subtype, arm)], len(outcome)), outcome)
+    tests = [
+        ("interaction", *likelihood_ratio(full, additive)),
+        ("subtype", *likelihood_ratio(additive, arm_only)),
+        ("treatment", *likelihood_ratio(additive, subtype_only)),
+    ]
+    arm_units, rows = np.eye(len(arm.levels)), []
+    for name in code_groups(subtype_values[known])[0]:
+        own = np.array([level == str(name) for level in subtype.levels], dtype=np.float64)
+        weights = np.hstack(
+            [arm_units, np.zeros((len(arm_units), len(own))), np.kron(own, arm_units)]
+        )
+        members = (subtype_values[known] == name).to_numpy()
+        rows += [(name, *row) for row in _effects(arm, full, weights, members)]
+    overall = _effects(arm, arm_only, arm_units, np.ones(len(outcome), dtype=bool))
+    return TreatmentEffects(
+        pd.DataFrame(tests, columns=["test", "statistic", "df", "p_value"]),
+        pd.DataFrame(overall, columns=EFFECT_COLUMNS),
+        pd.DataFrame(rows, columns=["subtype", *EFFECT_COLUMNS]),
+    )
+
+
+def subgroup_forest(
+    outcome: Outcome, groups: ArrayLike, reference: object, variables: pd.DataFrame
+) -> pd.DataFrame:
+    """Refit the contrast between groups (arms or subtypes) within each level of each variable.
+
+    One row per variable, subgroup and group other than the reference, with the variable's
+    interaction_p. The overall rows come first and have no variable. A number with more than five
+    values is split at its median; text with more than 30 is passed over.
+    """
+    values = _factor(groups)
+    known = values.notna().to_numpy()
+    outcome, variables = outcome.take(known), variables[known]
+    contrast = _contrast(values[known], outcome, reference)
+    rows = [(None, None, *row, np.nan) for row in _refit(contrast, outcome, known[known])]
+    for name in variables:
+        subgroups = _subgroups(variables[name])
+        levels, codes = code_groups(subgroups)
+        if len(levels) > MAX_LEVELS:
+            continue
+        within, part = contrast.take(codes >= 0), outcome.take(codes >= 0)
+        factor = encode(subgroups[codes >= 0], part.event)
+        full = _fit([within, factor, interact(within, factor)], part)
+        _, _, p_value = likelihood_ratio(full, _fit([within, factor], part))
+        for code, level in enumerate(levels):
+            effects = _refit(contrast, outcome, codes == code)
+            rows += [(name, level, *row, p_value) for row in effects]
+    return pd.DataFrame(rows, columns=["variable", "subgroup", *EFFECT_COLUMNS, "interaction_p"])
+
+
+def _factor(groups: ArrayLike) -> pd.Series:
+    names, codes = code_groups(groups)
+    return pd.Series(pd.Categorical.from_codes(codes, names)).astype(object)
+
+
+def _contrast(values: pd.Series, outcome: Outcome, reference: object) -> Term:
+    term = encode(values, outcome.event, reference)
+    if term.reference != str(reference):
+        raise InputError(
+            f'No patient with follow-up is in the reference group "{reference}". '
+            "Name the control as the data spell it."
+        )
+    return term
+
+
+def _subgroups(values: pd.Series) -> pd.Series:
+    if is_factor(values):
+        names = values.astype(str).to_numpy()
+    elif values.nunique() <= MAX_NUMERIC_LEVELS:
+        names = np.char.mod("%g", values.to_numpy(dtype=np.float64, na_value=np.nan))
+    else:
+        median = values.median()
+        is_high = values.to_numpy(dtype=np.float64, na_value=np.nan) > median
+        names = np.where(is_high, f"> {median:g}", f"≤ {median:g}")
+    return pd.Series(names, dtype=object).where(values.notna().to_numpy())
+
+
+def _fit(terms: list[Term], outcome: Outcome) -> CoxFit:
+    return fit_newton(design(terms, len(outcome)), outcome)
+
+
+def _refit(contrast: Term, outcome: Outcome, members: Bools) -> list[tuple]:
+    within = contrast.take(members)
+    fit = _fit([within], outcome.take(members))
+    return _effects(within, fit, np.eye(len(within.levels)), members[members])
+
+
+def _effects(contrast: Term, fit: CoxFit, weights: Floats, members: Bools) -> list[tuple]:
+    """A row of `EFFECT_COLUMNS` for each level, whose log ratio is its row of `weights`."""
+    in_reference = ~contrast.columns.any(axis=1)
+    rows = []
+    for level, column, weight in zip(contrast.levels, contrast.columns.T, weights, strict=True):
+        compared = members & (in_reference | (column == 1))
+        counts = int(compared.sum()), int(fit.outcome.event[compared].sum())
+        ratio = hazard_ratio(*fit.contrast(weight)).values()
+        rows.append((level, contrast.reference, *ratio, *counts))
+    return rows
