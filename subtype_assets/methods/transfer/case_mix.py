@@ -9,15 +9,18 @@ import numpy as np
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
 from subtype_assets.methods.learners.kmeans import kmeans
-from subtype_assets.methods.selection.choice import DISTINCT, default_min_size, separation
+from subtype_assets.methods.selection.coarseness import feature_steps
+from subtype_assets.methods.selection.gaps import border_p_values
 from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.selection.verdict import ALPHA
 from subtype_assets.methods.transfer.base import Classifier
 from subtype_assets.methods.transfer.cross_validation import cross_validate
 from subtype_assets.methods.transfer.rules import PearsonCentroid
-from subtype_assets.methods.transfer.typicality import Subspace
+from subtype_assets.methods.views import View
 
 _MAX_FEATURES = 2000
 _MAX_PATIENTS = 2000
+_GROUPED_PATIENTS = 1000
 _MIN_KAPPA = 0.6
 _MIN_VOTES = 0.75
 _RARE_SHARE = 0.1
@@ -95,12 +98,21 @@ def _ranks(values: Floats) -> Floats:
 
 
 def _distinct_groups(discovery: Floats, seed: int) -> Ints:
-    """The finest k-means partition whose groups are all distinct; else a single group."""
-    subspace = Subspace.fit(discovery, seed)
-    scores = (discovery - subspace.mean) / subspace.scale @ subspace.axes.T
-    for k in range(8, 1, -1):
-        labels = kmeans(scores[:, : k - 1], k, seed, 10)
-        is_large = np.bincount(labels).min() >= default_min_size(len(labels))
-        if is_large and separation(scores, labels) >= DISTINCT:
-            return labels
-    return np.zeros(len(discovery), dtype=np.int64)
+    """The most groups that gaps separate, in a sample of discovery; the rest get no group.
+
+    They are k-means clusters, merged wherever no gap lies between two.
+    """
+    chosen = subsample(len(discovery), _GROUPED_PATIENTS, seed)
+    scores = View("shared", discovery[chosen]).scores[:, :8]
+    steps = feature_steps(discovery[chosen], scores)
+    best = np.zeros(len(chosen), dtype=np.int64)
+    for k in range(2, min(7, len(chosen) // 5)):
+        labels, merged = kmeans(scores, k, seed, 10), np.arange(k)
+        for (a, b), p_value in border_p_values(scores, steps, labels, seed).items():
+            if p_value >= ALPHA:
+                merged[merged == merged[b]] = merged[a]
+        if len(np.unique(merged[labels])) > best.max() + 1:
+            best = np.unique(merged[labels], return_inverse=True)[1]
+    groups = np.full(len(discovery), NO_LABEL)
+    groups[chosen] = best
+    return groups

@@ -58,13 +58,15 @@ class Subspace(Fitted):
 class Typicality(Fitted):
     """Limits on both distances: 1.5 times the 99th percentile of held-out discovery patients.
 
-    With 50 features or more, a profile can also be too smooth to be a measurement: constant, or
-    far closer to the axes than anyone in discovery. On a short questionnaire both are normal.
+    With 50 features or more, a profile can also be too smooth to be a measurement (constant, or
+    far closer to the axes than anyone in discovery), or lack discovery's correlations (noise has
+    almost none of its distance along the axes). On a short questionnaire all of that is normal.
     """
 
     subspace: Subspace
     upper: Floats
     least_away: float
+    least_ratio: float
 
     @classmethod
     def fit(cls, values: Floats, seed: int) -> Self:
@@ -77,14 +79,18 @@ class Typicality(Fitted):
             ]
         )
         upper = _MARGIN * np.quantile(held_out, 0.99, axis=0) + 1e-9
-        may_be_flat = values.shape[1] < _MANY_FEATURES or np.any(np.ptp(values, axis=1) == 0)
-        least_away = 0.0 if may_be_flat else float(held_out[:, 1].min() / 4)
-        return cls(Subspace.fit(values, seed), upper, least_away)
+        if values.shape[1] < _MANY_FEATURES or np.any(np.ptp(values, axis=1) == 0):
+            return cls(Subspace.fit(values, seed), upper, 0.0, 0.0)
+        along, away = held_out.T
+        least_ratio = np.min(along / (away + 1e-9)) / 3
+        return cls(Subspace.fit(values, seed), upper, float(away.min() / 4), float(least_ratio))
 
     def predict(self, values: Floats) -> Bools:
         """Which patients lie within the limits."""
         distances = self.subspace.distances(values)
-        is_typical = np.all(distances <= self.upper, axis=1) & (distances[:, 1] >= self.least_away)
+        along, away = distances.T
+        is_typical = np.all(distances <= self.upper, axis=1)
+        is_typical &= (away >= self.least_away) & (along >= self.least_ratio * away)
         if self.least_away > 0:
             is_typical &= np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
         return is_typical
