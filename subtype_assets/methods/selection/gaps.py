@@ -92,11 +92,13 @@ def _cross_fit(
         for fold in np.unique(folds):
             train = folds != fold
             chart = _Chart.fit(points[train], cluster(train, derive_seed(seed, deal, int(fold))))
-            match = squared_distances(meant @ chart.whitener, chart.centres).argmin(axis=1)
+            anchors = meant @ chart.whitener
+            match = squared_distances(anchors, chart.centres).argmin(axis=1)
             held_out, moves = points[~train] @ chart.whitener, steps @ chart.whitener
             for found, (a, b) in zip(places, pairs, strict=True):
                 if match[a] != match[b] and min(sizes[a], sizes[b]) >= _MIN_SIDE:
-                    found.append(chart.place(held_out, moves, (match[a], match[b]), rng))
+                    pair = match[a], match[b]
+                    found.append(chart.place(held_out, moves, pair, anchors[[a, b]], rng))
         p_values[deal] = [dip_p_value(np.concatenate(found)) if found else 1 for found in places]
     return list(np.median(p_values, axis=0).tolist())
 
@@ -120,12 +122,17 @@ class _Chart:
         whitener = axes / np.sqrt(np.abs(variances) + 1e-3 * points.var(axis=0).mean() + 1e-100)
         return cls(whitener, means @ whitener)
 
-    def place(self, points: Floats, steps: Floats, pair: Pair, rng: np.random.Generator) -> Floats:
+    def place(
+        self, points: Floats, steps: Floats, pair: Pair, anchors: Floats, rng: np.random.Generator
+    ) -> Floats:
         """Places along the line through two centres, blurred by the coarsest feature's step.
 
         Other clusters would fill the trough, so each is cut away by a plane parallel to the line
         or, if it lies beyond an end, across it. What is left is convex, and a convex part of a
         log-concave cloud has unimodal projections. A cluster between the two is never cut away.
+
+        The two `anchors` are placed at 0 and 1 in every fold. Otherwise an unsteady cluster, such
+        as one of outliers, would shift each fold's patients apart and so make modes.
         """
         first, second = self.centres[list(pair)]
         half = float(np.linalg.norm(second - first)) / 2
@@ -142,4 +149,6 @@ class _Chart:
             elif away > _OFF_THE_LINE and other @ other > half**2:
                 is_kept &= points @ offset < away**2 / 2
         blur = np.abs(steps @ direction).max(initial=0)
-        return places[is_kept] + rng.normal(0, blur, np.count_nonzero(is_kept))
+        blurred = places[is_kept] + rng.normal(0, blur, np.count_nonzero(is_kept))
+        start, end = (anchors - middle) @ direction
+        return (blurred - start) / (end - start)
