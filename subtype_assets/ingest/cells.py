@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError, suggest
+
+EITHER_MARK = "either"  # Semicolons go with decimal commas, so there 1.234 may be a thousand.
 
 _BRACKETED = ("not available", "not applicable", "not evaluated", "unknown", "discrepancy")
 MISSING = frozenset(
@@ -125,10 +128,11 @@ def to_number(text: str, mark: str) -> float | None:
 def to_numbers(texts: list[str], mark: str | None, where: str) -> list[float | None]:
     """Cells as numbers. Their own decimal mark comes before `mark`, that of their file."""
     mark = decimal_mark(texts) or mark
-    numbers = [to_number(text, mark or ".") for text in texts]
-    if mark is None and None not in numbers and any("," in text for text in texts):
+    doubtful = {None: ",", EITHER_MARK: ".,"}.get(mark, "")
+    numbers = [to_number(text, "," if mark == "," else ".") for text in texts]
+    if doubtful and None not in numbers and not set(doubtful).isdisjoint("".join(texts)):
         raise InputError(
-            f"{where} has numbers in which the comma may mark decimals or thousands. "
+            f"{where} has numbers such as 1,234 or 1.234, which can be read two ways. "
             'Say which mark is the decimal one: `decimal: ","` or `decimal: "."` (--decimal).'
         )
     return numbers
@@ -173,5 +177,5 @@ def _could_be_number(text: str) -> bool:
 
 
 def _unspaced(text: str) -> str:
-    text = text.replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
     return re.sub(r"[^-+\d.,]", "", text) if _SPACED.fullmatch(text) else text

@@ -7,12 +7,14 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, find_column, require_column
 from subtype_assets.ingest.files import Locate
-from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS
+from subtype_assets.ingest.ids import SAMPLE_COLUMNS, require_shared_ids
 from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import choose_samples
 from subtype_assets.ingest.sources import Rows, collapse, read_rows
 from subtype_assets.ingest.variables import read_variables, widen
 from subtype_assets.specs.cohort import CohortSpec, PatientTable
+
+_OTHER_IDS = (*SAMPLE_COLUMNS, "patient", "patient_id", "usubjid", "bcr_patient_barcode")
 
 
 def read_patients(
@@ -40,7 +42,12 @@ def join(files: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     patients = pd.Index(sorted({p for _, frame in files for p in frame["patient"]}), dtype="string")
     columns: dict[str, pd.Series] = {}
     spelling: dict[str, str] = {}
+    seen: set[str] = set()
     for where, frame in files:
+        # Files with the same columns may list different patients; files with others may not.
+        if seen and spelling.keys().isdisjoint(name.lower() for name in frame):
+            require_shared_ids(list(frame["patient"]), where, seen, files[0][0])
+        seen.update(frame["patient"])
         for name, column in frame.set_index("patient").reindex(patients).items():
             name = spelling.setdefault(name.lower(), name)
             columns[name] = _merged(columns[name], column, where) if name in columns else column
@@ -56,7 +63,7 @@ def _by_patient(
     ids = rows.keyed_by(sample).ids.reindex(rows.cells.index) if is_by_sample else rows.ids
     ids = ids.fillna(rows.ids)
     variables = read_variables(rows, spec, wanted)
-    other_ids = [find_column(variables, name) for name in (*SAMPLE_COLUMNS, *PATIENT_COLUMNS[:5])]
+    other_ids = [find_column(variables, name) for name in _OTHER_IDS]
     variables = variables.drop(columns=[name for name in other_ids if name])
     table = collapse(variables.assign(patient=ids), "patient", rows.name)
 

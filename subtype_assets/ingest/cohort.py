@@ -22,7 +22,7 @@ from subtype_assets.ingest.sources import collapse, read_rows
 from subtype_assets.ingest.variables import read_variables
 from subtype_assets.ingest.view_files import read_matrix_view, read_table_view
 from subtype_assets.ingest.views import ViewData
-from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort import CohortSpec, PatientTable
 
 
 def read_view(spec: CohortSpec, name: str, locate: Locate) -> ViewData:
@@ -71,12 +71,7 @@ def read_clinical(spec: CohortSpec, locate: Locate) -> pd.DataFrame:
     table = join(read_patients(spec.clinical, spec, locate, read_roster(spec, locate)))
     table = table.rename(columns={find_column(table, n) or n: n for n in spec.named_columns()})
     where = _clinical_name(spec)
-    tables = [view for view in spec.views.values() if view.is_table]
-    if not spec.samples and not tables and not any(map(spec.endpoint_table, spec.endpoints)):
-        for name in (*spec.rename.values(), *spec.recode, *spec.group):
-            if not find_column(table, name) and not any(t.columns for t in spec.clinical):
-                old = next((old for old, new in spec.rename.items() if new == name), name)
-                require_column(table, getattr(spec.group.get(name), "column", None) or old, where)
+    _require_edited_columns(spec, table, where)
     if trial := spec.treatment:
         for name in filter(None, (trial.arm, trial.response, trial.duration, *trial.strata)):
             require_column(table, name, where)
@@ -136,6 +131,22 @@ def read_mutations(
 
 def _clinical_name(spec: CohortSpec) -> str:
     return ", ".join(table.path for table in spec.clinical)
+
+
+def _require_edited_columns(spec: CohortSpec, table: pd.DataFrame, where: str) -> None:
+    """A column to rename, recode or group must exist, unless another table may hold it."""
+    paths = {clinical.path for clinical in spec.clinical}
+    others: list[PatientTable] = [view for view in spec.views.values() if view.is_table]
+    others += filter(None, map(spec.endpoint_table, spec.endpoints))
+    is_whole = not any(clinical.columns for clinical in spec.clinical)
+    if spec.samples or not is_whole or any(other.path not in paths for other in others):
+        return
+    sources = {name: name for name in spec.recode}
+    sources |= {name: group.column or name for name, group in spec.group.items()}
+    sources |= {new: old for old, new in spec.rename.items()}
+    for name, source in sources.items():
+        if not find_column(table, name):
+            require_column(table, source, where)
 
 
 def _arms(column: pd.Series, control: str, where: str) -> pd.Series:

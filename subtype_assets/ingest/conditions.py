@@ -24,6 +24,7 @@ def evaluate(condition: str, table: pd.DataFrame, where: str) -> pd.Series:
     import duckdb
 
     mentioned = [name for name in table if name.lower() in condition.lower()]
+    _require_stage_spelling(condition, table[mentioned], where)
     # A column with no value at all could be compared with a number or with text.
     columns = [
         f"{'NULL' if table[name].isna().all() else _quoted(name)} AS {_quoted(name)}"
@@ -41,6 +42,16 @@ def evaluate(condition: str, table: pd.DataFrame, where: str) -> pd.Series:
     if result.num_rows != len(table):
         raise InputError(f"{where}: the condition must be true or false for each row.")
     return pd.Series(result["truth"].to_numpy(), table.index, "boolean")
+
+
+def _require_stage_spelling(condition: str, table: pd.DataFrame, where: str) -> None:
+    """Stages are read as I to IV, so `stage <> 'Stage IV'` would quietly hold for everyone."""
+    literal = re.search(
+        r"(?<![\w'])stage\b[^']*'(stage[^']*|(IV|I{1,3})[A-C]\d?)'", condition, re.I
+    )
+    stages = [table[name].dropna() for name in table if name.lower() == "stage"]
+    if literal and any(len(s) and s.isin(["0", "I", "II", "III", "IV"]).all() for s in stages):
+        raise InputError(f"{where}: `stage` holds I, II, III and IV. Compare it with those.")
 
 
 def _quoted(name: str) -> str:

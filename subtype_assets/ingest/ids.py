@@ -18,6 +18,7 @@ PATIENT_COLUMNS = (
     "donor_id", "case_id",
 )  # fmt: skip
 SAMPLE_COLUMNS = ("sample", "sample_id", "sampleid", "sample_name", "geo_accession")
+_TOTALS = ("total", "totals", "total:", "grand total", "sum", "mean", "average")
 _NOT_IDS = ("studyid", "study_id", "study", "bcr_patient_uuid", "project_id", "project")
 
 
@@ -39,14 +40,22 @@ def is_tcga(patients: Iterable[str]) -> bool:
 
 
 def id_column(table: pd.DataFrame, named: str | None, where: str) -> str:
-    """The column of ids: the first, unless that names the study or numbers the rows."""
+    """The first column, unless it plainly holds something else and another is named like ids."""
     if named:
         return require_column(table.columns, named, where)
     first = str(table.columns[0])
-    is_row_number = first == "unnamed" and table[first].str.isdigit().all()
-    if is_row_number or name_key(first) in _NOT_IDS:
-        return find_column(table.columns, *PATIENT_COLUMNS, *SAMPLE_COLUMNS, "id") or first
-    return first
+    known = find_column(table.columns, *PATIENT_COLUMNS, *SAMPLE_COLUMNS, "id")
+    if not known or find_column([first], *PATIENT_COLUMNS, *SAMPLE_COLUMNS, "id"):
+        return first
+    cells = table[first]
+    is_numbers = cells.str.fullmatch(r"[-\d.,]+", na=True).all()
+    is_coarser = cells.nunique() < table[known].nunique()
+    return known if is_numbers or is_coarser or name_key(first) in _NOT_IDS else first
+
+
+def is_total(name: object) -> bool:
+    """Whether a row or column is a spreadsheet's summary of the others."""
+    return str(name).strip().lower() in _TOTALS
 
 
 def respell(ids: Iterable[str], known: Collection[str]) -> dict[str, str]:

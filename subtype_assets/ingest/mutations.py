@@ -20,9 +20,9 @@ def read_calls(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Calls and sequenced samples. A patient's primary tumour displaces their other samples."""
     source = open_path(locate(settings.path), settings.path)
-    read = [_read_file(file, settings) for file in _files(source)]
-    calls = pd.concat([calls for calls, _ in read])
-    sequenced = set().union(*(samples for _, samples in read))
+    read = [(file, *_read_file(file, settings)) for file in _files(source)]
+    calls = pd.concat([calls for _, calls, _ in read])
+    sequenced = {sample for _, _, samples in read for sample in samples}
     panels: dict[str, str] = {}
     if isinstance(source, Folder) and cbioportal.is_study(source):
         sequenced |= cbioportal.sequenced_samples(source)
@@ -30,20 +30,13 @@ def read_calls(
         if not roster.name and cbioportal.sample_files(source):
             roster = Roster.of(read_rows(Table(path=settings.path), locate, "samples"))
     elif isinstance(source, Folder):
-        sequenced |= _without_calls(
-            source, {f.base for f, r in zip(_files(source), read, strict=True) if not r[1]}
-        )
+        sequenced |= _without_calls(source, {file.base for file, _, ids in read if not ids})
     if settings.sequenced:
-        file = open_file(locate(settings.sequenced), settings.sequenced)
-        listed = cbioportal.read_fields(file).get("case_list_ids", "").split()
-        listed = listed or read_names(
-            file, (*SAMPLE_COLUMNS, *PATIENT_COLUMNS, *maf.COLUMNS.values())
-        )
-        listed = [canonical(sample) for sample in listed]
-        sides = [list(roster.describe(ids)["patient"]) for ids in (sequenced, listed)]
+        listed = _read_list(open_file(locate(settings.sequenced), settings.sequenced))
         if sequenced:
-            require_shared_ids(sides[0], source.name, sides[1], file.name)
-        sequenced |= set(listed)
+            called, named = (list(roster.describe(ids)["patient"]) for ids in (sequenced, listed))
+            require_shared_ids(called, source.name, named, settings.sequenced)
+        sequenced |= listed
 
     samples = roster.describe(sequenced)
     roster.require_overlap(samples, source.name)
@@ -73,6 +66,13 @@ def _read_file(file: File, settings: Mutations) -> tuple[pd.DataFrame, set[str]]
         cells = select_rows(read_cells(file, settings.sheet), settings, file.name)
         calls = maf.from_cells(cells, settings.id, file.name)
     return calls, sequenced
+
+
+def _read_list(file: File) -> set[str]:
+    """Samples from a cBioPortal case list, or from a plain list."""
+    headings = (*SAMPLE_COLUMNS, *PATIENT_COLUMNS, maf.COLUMNS["sample"])
+    listed = cbioportal.read_fields(file).get("case_list_ids", "").split()
+    return set(map(canonical, listed or read_names(file, headings)))
 
 
 def _without_calls(folder: Folder, empty: set[str]) -> set[str]:

@@ -36,7 +36,13 @@ class Roster:
 
     @classmethod
     def of(cls, tables: list[Rows]) -> "Roster":
-        listed = [_listed_samples(table) for table in tables]
+        listed: list[pd.DataFrame] = []
+        for frame in map(_listed_samples, tables):
+            # The first file to name a patient decides how the id is spelled.
+            known = {patient for earlier in listed for patient in earlier["patient"]}
+            spelling = respell(frame["patient"], known) if known else {}
+            frame["patient"] = [spelling.get(patient, patient) for patient in frame["patient"]]
+            listed.append(frame)
         columns = ["patient", "sample type", "fixation"]
         samples = pd.concat([pd.DataFrame(columns=columns, dtype=object), *listed])
         # A table of patients alone lists each under their own id, which says less.
@@ -98,6 +104,8 @@ def _listed_samples(table: Rows) -> pd.DataFrame:
         samples = as_text(cells[sample]).fillna(table.ids)
     elif patient and (sample or table.is_samples):
         patients = cells[patient].fillna(table.ids)
+    is_barcode = each(samples, lambda text: bool(BARCODE.fullmatch(canonical(text))), bool)
+    patients = patients.mask(is_barcode, samples)
     columns = {
         "sample": each(samples, canonical),
         "patient": each(patients, lambda text: barcode_patient(canonical(text))),

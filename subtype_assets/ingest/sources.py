@@ -10,7 +10,7 @@ from subtype_assets.ingest.cells import each, find_column
 from subtype_assets.ingest.conditions import evaluate
 from subtype_assets.ingest.files import File, Folder, Locate, open_path
 from subtype_assets.ingest.formats import cbioportal, gdc
-from subtype_assets.ingest.ids import SAMPLE_COLUMNS, canonical, id_column
+from subtype_assets.ingest.ids import SAMPLE_COLUMNS, canonical, id_column, is_total
 from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
 from subtype_assets.specs.cohort import Table
 
@@ -90,7 +90,8 @@ def _select(file: File, table: Table, role: Role) -> Rows:
     sample = find_column(cells, *SAMPLE_COLUMNS) if role == "samples" else None
     key = id_column(cells, table.id or sample, file.name)
     mark = table.decimal or file_mark(cells)
-    cells = select_rows(cells, table, file.name)
+    cells = select_rows(cells[~each(cells[key], is_total, bool)], table, file.name)
+    cells.attrs.clear()
     rows = Rows(file.name, cells, key, mark, role == "samples").keyed_by(key)
     if rows.cells.empty:
         advice = "Check `rows`." if table.rows else "Check that it is the right file."

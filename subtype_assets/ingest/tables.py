@@ -55,7 +55,8 @@ def read_some_columns(
 
 def file_mark(cells: pd.DataFrame) -> str | None:
     """The decimal mark that a table's first rows prove."""
-    return decimal_mark(set(cells.iloc[:200, 1:].to_numpy().ravel()) - {None})
+    proven = decimal_mark(set(cells.iloc[:200, 1:].to_numpy().ravel()) - {None})
+    return proven or cells.attrs.get("mark")
 
 
 def type_columns(
@@ -65,7 +66,9 @@ def type_columns(
         name: column.astype("string") if name in text else typed(column, mark, where)
         for name, column in cells.items()
     }
-    return pd.DataFrame(columns, cells.index)
+    table = pd.DataFrame(columns, cells.index)
+    table.attrs.clear()
+    return table
 
 
 def tidy_grid(header: Sequence[str], grid: pd.DataFrame, where: str) -> pd.DataFrame:
@@ -99,7 +102,10 @@ def _parse(content: bytes, name: str, suffix: str, sheet: str | None) -> pd.Data
         header, grid = geo.read_characteristics(file)
     else:
         header, grid = read_grid(geo.without_end_marker(content), name)
-    return tidy_grid([clean(cell) or "" for cell in header], grid, name)
+    mark = grid.attrs.pop("mark", None)
+    cells = tidy_grid([clean(cell) or "" for cell in header], grid, name)
+    cells.attrs["mark"] = mark
+    return cells
 
 
 def _unique(names: list[str]) -> list[str]:

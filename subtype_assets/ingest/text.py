@@ -11,7 +11,7 @@ from typing import IO
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import find_column
+from subtype_assets.ingest.cells import EITHER_MARK, find_column
 from subtype_assets.ingest.files import decode
 from subtype_assets.ingest.limits import MAX_LINE_BYTES
 
@@ -31,6 +31,11 @@ class TextLayout:
     header_line: int
     sample: list[list[str]]
     comments: list[str]
+
+    @property
+    def mark(self) -> str | None:
+        """What the separator says of the decimal mark."""
+        return EITHER_MARK if self.separator == ";" else None
 
 
 def split(lines: Sequence[str], separator: str) -> list[list[str]]:
@@ -64,6 +69,8 @@ def find_layout(stream: IO[bytes], where: str) -> TextLayout:
     """Look at the first lines of a table. Comments and titles above the header are passed over."""
     lines = _first_lines(stream, where)
     numbers = [n for n, line in enumerate(lines) if line.strip(_SEPARATORS)]
+    if lines and lines[0].split() in (["#1.2"], ["#1.3"]):  # A GCT gives its size on line 2.
+        numbers = numbers[2:]
     first = next((i for i, n in enumerate(numbers) if not lines[n].startswith(_COMMENT)), None)
     if first is None:
         raise InputError(f"{where} holds no table. Check that it is the right file.")
@@ -119,7 +126,9 @@ def read_grid(content: bytes, where: str) -> tuple[list[str], pd.DataFrame]:
     is_long = (grid.iloc[:, len(layout.header) :] != "").any(axis=1)
     if is_long.any():
         raise too_long(where, is_long.idxmax())
-    return layout.header, grid.iloc[:, : len(layout.header)]
+    grid = grid.iloc[:, : len(layout.header)]
+    grid.attrs["mark"] = layout.mark
+    return layout.header, grid
 
 
 def read_columns(content: bytes, layout: TextLayout, names: Collection[str]) -> pd.DataFrame | None:

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import clean, decimal_mark, to_numbers
+from subtype_assets.ingest.cells import EITHER_MARK, clean, decimal_mark, to_numbers
 from subtype_assets.ingest.files import File, decode
 from subtype_assets.ingest.limits import require_matrix, require_memory, require_shape
 from subtype_assets.ingest.matrix import Matrix, count_labels
@@ -33,7 +33,7 @@ def read_text_matrix(file: File, decimal: str | None = None) -> Matrix:
         n_labels, first_line, rows = _extent(layout, file.name)
         require_matrix(rows or 1, len(layout.header), file.name)
         mark = decimal or decimal_mark(c for row in layout.sample for c in row[n_labels:][:500])
-        parser = _Parser(file.name, layout, n_labels, mark)
+        parser = _Parser(file.name, layout, n_labels, mark or layout.mark)
         stream.seek(0)
         blocks = list(_parse_blocks(stream, file, parser, first_line))
     numbers = [number for block in blocks for number in block[0]]
@@ -138,7 +138,9 @@ class _Parser:
         labels = split(names, self.layout.separator)
         if any(name.count('"') % 2 for name in names) or {*map(len, labels)} != {self.n_labels}:
             return None
-        values = _parse_column(column, self.mark or ".")
+        if self.mark == EITHER_MARK and b"." in column:
+            return None
+        values = _parse_column(column, "," if self.mark == "," else ".")
         if values is None or len(values) != len(parts) * self.width:
             return None
         return list(lines), labels, values.reshape(-1, self.width)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import as_text, clean, require_numbers, to_number
+from subtype_assets.ingest.cells import as_text, clean, each, require_numbers, to_number
 from subtype_assets.ingest.features import describe, describe_names
 from subtype_assets.ingest.files import Notes
-from subtype_assets.ingest.ids import canonical
+from subtype_assets.ingest.ids import canonical, is_total
 from subtype_assets.ingest.limits import require_memory, require_shape
 from subtype_assets.ingest.matrix import Matrix
 
@@ -39,7 +39,7 @@ def orient(matrix: Matrix, orientation: str, scale: str) -> ViewData:
     notes = dict(matrix.notes)
     if orientation == "features_in_rows":
         start = matrix.labels.shape[1] + 1
-        numbers = matrix.positions or range(start, start + len(matrix.header))
+        numbers = matrix.positions or list(range(start, start + len(matrix.header)))
         ids, labels, values = matrix.header, matrix.labels, matrix.values.T
     else:
         numbers = list(matrix.labels.index)
@@ -47,9 +47,16 @@ def orient(matrix: Matrix, orientation: str, scale: str) -> ViewData:
         labels = pd.DataFrame({"feature": matrix.header})
         notes["columns of text left out"] = matrix.labels.shape[1] - 1
     notes["samples in"] = "columns" if orientation == "features_in_rows" else "rows"
+    features = describe(labels)
+    if any(map(is_total, ids)):
+        kept = [n for n, name in enumerate(ids) if not is_total(name)]
+        ids, numbers, values = [ids[n] for n in kept], [numbers[n] for n in kept], values[kept]
+        notes["totals left out"] = 1
+    if orientation == "features_in_rows":
+        features.loc[each(features["feature"], is_total, bool), "feature"] = pd.NA
     samples = np.array([canonical(clean(i) or "") for i in ids], dtype=object)
     positions = dict(zip(samples[::-1], map(int, numbers[::-1]), strict=True))
-    return ViewData(samples, describe(labels), values, scale, notes, positions)
+    return ViewData(samples, features, values, scale, notes, positions)
 
 
 def from_variables(variables: pd.DataFrame, ids: pd.Series, scale: str, where: str) -> ViewData:

@@ -1,6 +1,7 @@
 """A GDC download of one STAR, HTSeq or FPKM file for each sample, as one matrix."""
 
 import io
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,7 @@ def read_samples(files: dict[str, File], scale: str, layer: str | None) -> Matri
     return Matrix(labels.to_pandas(), list(files), values.T, "features_in_rows")
 
 
-def _read_one(file: File, column: str):  # type: ignore[no-untyped-def]
+def _read_one(file: File, column: str) -> tuple[bytes, Any, np.ndarray]:
     """The gene model's name, the genes as an Arrow table sorted by id, and their values."""
     from pyarrow import csv
 

@@ -44,6 +44,8 @@ def from_cells(cells: pd.DataFrame, sample: str | None, where: str) -> pd.DataFr
 
 def non_silent(calls: pd.DataFrame, where: str) -> pd.DataFrame:
     kinds = each(calls["classification"], lambda text: NON_SILENT.get(text.lower()))
+    if len(calls) and calls["gene"].isna().all():
+        raise InputError(f"{where}: Hugo_Symbol is empty. Annotate the calls with their genes.")
     kept = calls.assign(classification=kinds).dropna()
     if kept.empty and len(calls) and not (calls["classification"].str.lower() == "silent").any():
         raise InputError(

@@ -1,0 +1,72 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.features import describe
+from subtype_assets.ingest.gene_sets import read_gene_list, read_gene_sets
+from subtype_assets.ingest.genes import align_values, display_names, match_features, require_overlap
+from subtype_assets.ingest.new_samples import read_new_samples
+
+GENES = describe(
+    pd.DataFrame(
+        [
+            ["ENSG03", "TP53", "7157", "protein_coding"],
+            ["ENSG02", "EGFR", "1956", "protein_coding"],
+            ["ENSG01", "TP53", None, "lncRNA"],
+        ],
+        columns=["gene_id", "symbol", "entrez", "biotype"],
+    )
+)
+
+
+def test_every_kind_of_id_meets():
+    assert match_features(["ENSG01.7", "1956", "TP53|7157", "MYC"], GENES).tolist() == [2, 1, 0, -1]
+    assert match_features(
+        ["HLA-A", "SEPT2", "C9orf72"], ["C9ORF72", "SEPTIN2", "HLA.A"]
+    ).tolist() == [2, 1, 0]
+
+
+def test_a_dictionary_joins_entrez_to_symbols():
+    wanted, offered = ["TP53", "EGFR"], ["1956", "7157"]
+    assert match_features(wanted, offered, GENES).tolist() == [1, 0]
+    with pytest.raises(InputError, match=r"0 of the 2 .* 1956, 7157, where TP53, EGFR"):
+        require_overlap(wanted, offered, match_features(wanted, offered), "the model", "the file")
+
+
+def test_the_coding_gene_keeps_a_shared_symbol():
+    assert display_names(GENES) == ["TP53", "EGFR", "ENSG01"]
+    assert display_names(GENES[::-1]) == ["ENSG01", "EGFR", "TP53"]
+    assert match_features(GENES, ["TP53"]).tolist() == [0, -1, -1]
+
+
+def test_gene_sets_and_lists(tmp_path):
+    (tmp_path / "s.gmt.gz").write_bytes(gzip.compress(b"B\tna\tMYC\t\tEGFR\tMYC\r\n\nA\t\tTP53\n"))
+    assert read_gene_sets(tmp_path / "s.gmt.gz") == {"A": ["TP53"], "B": ["EGFR", "MYC"]}
+    (tmp_path / "list").write_text("Gene,score\nMYC,1\nEGFR,2\n")
+    assert read_gene_list(tmp_path / "list") == ["EGFR", "MYC"]
+    with pytest.raises(InputError, match="row 1: a GMT row"):
+        read_gene_sets(tmp_path / "list")
+
+
+@pytest.mark.parametrize("text", ["x,new\naa,2\nbb,1\ncc,9\n", "x,bb,aa,cc\nnew,1,2,9\n"])
+def test_one_new_patient_either_way_round(tmp_path, text):
+    (tmp_path / "one.csv").write_text(text)
+    view = read_new_samples(tmp_path / "one.csv", ["bb", "zz", "aa"], "counts")
+    assert list(view.samples) == ["new"]
+    np.testing.assert_array_equal(
+        align_values(["bb", "zz", "aa"], view.features, view.values), [[1, np.nan, 2]]
+    )
+    with pytest.raises(InputError, match="0 of the model's 1 features"):
+        read_new_samples(tmp_path / "one.csv", ["zz"], "counts")
+
+
+def test_one_patient_has_zero_for_the_levels_of_others(tmp_path):
+    (tmp_path / "one.csv").write_text("id,SEX,age,grade,note\nnew,m,61,2,hello\n")
+    known = ["age", "grade=2", "grade=X", "sex=F", "sex=M", "smoker=yes"]
+    view = read_new_samples(tmp_path / "one.csv", known, "mixed")
+    np.testing.assert_array_equal(
+        align_values(known, view.features, view.values), [[61, 1, 0, 0, 1, np.nan]]
+    )
