@@ -107,7 +107,7 @@ def _grids(scores: Floats, axes: Floats, bounds: Ints, permutations: int, seed: 
 
 
 def _rank_observed(grid: Floats) -> PermutationTest:
-    p_value = permutation_p(grid.flat[0], grid.ravel()[1:])
+    p_value = permutation_p(float(grid.flat[0]), grid.ravel()[1:])
     count, hits = grid.size - 1, round(p_value * grid.size) - 1
     lower = float(betaincinv(hits, count - hits + 1, 0.025)) if hits else 0.0
     upper = float(betaincinv(hits + 1, count - hits, 0.975)) if hits < count else 1.0

@@ -6,11 +6,10 @@ from numba import njit
 
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.parallel import fan_out
+from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.survival.inference import normal_p
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.risk_sets import RiskSets
-
-BLOCK_CELLS = 500_000
 
 
 def univariate_cox(x: Floats, outcome: Outcome) -> pd.DataFrame:
@@ -21,9 +20,9 @@ def univariate_cox(x: Floats, outcome: Outcome) -> pd.DataFrame:
     estimate, and gets only `score_p`: rank features by that column.
     """
     sets = RiskSets.of(outcome)
-    width = max(BLOCK_CELLS // max(len(x), 1), 1)
-    blocks = [slice(start, start + width) for start in range(0, x.shape[1], width)]
-    fits = np.vstack([np.empty((0, 4)), *fan_out(_screen_block, blocks, x, sets)])
+    fits = np.vstack(
+        [np.empty((0, 4)), *fan_out(_screen_block, blocks(x.shape[1], len(x)), x, sets)]
+    )
     log_hr, se, score_z, ratio_z = fits.T
     tests = {"wald_p": log_hr / se, "score_p": score_z, "lr_p": ratio_z}
     p_values = {name: normal_p(z) for name, z in tests.items()}

@@ -1,0 +1,139 @@
+"""Lasso Cox regression as glmnet defines it: standardised columns and Breslow's ties."""
+
+import numpy as np
+from numba import njit
+
+from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.risk_sets import RiskSets
+
+TOLERANCE = 1e-5
+
+
+def penalty_grid(x: Floats, outcome: Outcome) -> Floats:
+    """glmnet's 100 penalties, falling from the smallest that keeps no column."""
+    sets = RiskSets.of(outcome).without_tie_correction()
+    slopes = _standardise(x[sets.order])[0] @ sets.residuals(np.zeros(len(x))) / len(x)
+    return np.abs(slopes).max() * np.geomspace(1, 1e-2 if len(x) < x.shape[1] else 1e-4, 100)
+
+
+def lasso_path(x: Floats, outcome: Outcome, penalties: Floats, max_terms: int) -> Floats:
+    """Penalties by coefficients, minimising -ℓ/n + penalty·Σ|β| on standardised columns.
+
+    The path ends before the first penalty that keeps more than `max_terms` columns.
+    """
+    sets = RiskSets.of(outcome)
+    columns, scale = _standardise(x[sets.order])
+    return _path(columns, (sets.events, sets.start, sets.stop), penalties, max_terms) / scale
+
+
+def fold_likelihoods(x: Floats, outcome: Outcome, penalties: Floats, folds: Ints) -> Floats:
+    """For each penalty, the sum over folds of ℓ(all) - ℓ(training) at the training coefficients."""
+    everyone = RiskSets.of(outcome).without_tie_correction()
+    totals = np.zeros(len(penalties))
+    for fold in np.unique(folds):
+        rows = folds != fold
+        part = outcome.take(rows)
+        training = RiskSets.of(part).without_tie_correction()
+        risks = lasso_path(x[rows], part, penalties, x.shape[1]) @ x.T
+        totals += [everyone.log_likelihood(risk) for risk in risks[:, everyone.order]]
+        totals -= [training.log_likelihood(risk) for risk in risks[:, rows][:, training.order]]
+    return totals
+
+
+def select_by_lasso(x: Floats, outcome: Outcome, folds: Ints, max_terms: int) -> Floats:
+    """The coefficients at the penalty that cross-validates best; most are zero."""
+    penalties = penalty_grid(x, outcome)
+    path = lasso_path(x, outcome, penalties, max_terms)
+    return path[np.nanargmax(fold_likelihoods(x, outcome, penalties[: len(path)], folds))]
+
+
+def _standardise(x: Floats) -> tuple[Floats, Floats]:
+    scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+    return np.ascontiguousarray(((x - x.mean(axis=0)) / scale).T, dtype=np.float64), scale
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _path(columns: Floats, layout: tuple, penalties: Floats, max_terms: int) -> Floats:
+    """Coordinate descent on a quadratic that is renewed every few sweeps, with warm starts."""
+    width, patients = columns.shape
+    path, beta, risk = np.zeros((len(penalties), width)), np.zeros(width), np.zeros(patients)
+    expected, residual = np.empty(patients), np.empty(patients)
+    for position in range(len(penalties)):
+        threshold, change = penalties[position] * patients * (1 + 1e-12), 0.0
+        for turn in range(2000):
+            _expected_events(risk, layout, expected, residual)
+            is_check = change < TOLERANCE or turn % 10 == 0
+            change = _sweep(columns, beta, risk, expected, residual, threshold, is_check)
+            if is_check and change < TOLERANCE:
+                break
+            _sweep(columns, beta, risk, expected, residual, threshold, False)
+        if np.count_nonzero(beta) > max_terms:
+            return path[:position]
+        for column in range(width):
+            path[position, column] = beta[column]
+    return path
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _expected_events(risk: Floats, layout: tuple, expected: Floats, residual: Floats) -> None:
+    """Each patient's expected events, which bound the curvature, and observed minus expected."""
+    events, start, stop = layout
+    hazard, patient, total = np.zeros(len(risk)), 0, 0.0
+    for row in range(len(risk)):
+        expected[row], residual[row] = 0.0, 0.0
+    weight = np.exp(risk)
+    for event in range(len(events)):
+        if event == 0 or start[event] != start[event - 1]:
+            patient, total = start[event], 0.0
+        for row in range(patient, stop[event]):
+            total += weight[row]
+        patient = stop[event]
+        hazard[patient - 1] += 1 / total
+    for event in range(len(events)):
+        if event == len(events) - 1 or start[event] != start[event + 1]:
+            total = 0.0
+            for row in range(stop[event] - 1, start[event] - 1, -1):
+                total += hazard[row]
+                expected[row] = weight[row] * total
+                residual[row] = -expected[row]
+    for row in events:
+        residual[row] += 1
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _sweep(
+    columns: Floats,
+    beta: Floats,
+    risk: Floats,
+    expected: Floats,
+    residual: Floats,
+    threshold: float,
+    with_zeros: bool,
+) -> float:
+    largest, total = 0.0, expected.sum()
+    for column in range(len(beta)):
+        if not (with_zeros or beta[column]):
+            continue
+        slope = first = second = 0.0
+        for row in range(len(risk)):
+            value = columns[column, row]
+            slope += value * residual[row]
+            first += value * expected[row]
+            second += value * value * expected[row]
+        # A shift of every risk leaves the likelihood alone, so centre on the current weights.
+        centre = first / total
+        curvature = second - first * centre
+        if not curvature > 1e-10:
+            continue
+        target = slope + curvature * beta[column]
+        step = np.sign(target) * max(abs(target) - threshold, 0.0) / curvature - beta[column]
+        if step:
+            step = min(max(step, -0.5), 0.5)
+            beta[column] += step
+            largest = max(largest, abs(step))
+            for row in range(len(risk)):
+                shift = step * (columns[column, row] - centre)
+                risk[row] += shift
+                residual[row] -= expected[row] * shift
+    return largest

@@ -1,0 +1,52 @@
+"""Stepwise Cox selection by AIC, with score and Wald tests to shortlist each step's refits."""
+
+import numpy as np
+
+from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.survival.newton import CoxFit, fit_newton
+from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.risk_sets import RiskSets
+
+SHORTLIST = 3
+
+
+def select_stepwise(x: Floats, outcome: Outcome, max_terms: int) -> Floats:
+    """Add or drop one column at a time while AIC falls. Columns left out get coefficient 0.
+
+    A column that would make a coefficient infinite is not added.
+    """
+    chosen: list[int] = []
+    fit = fit_newton(x[:, chosen], outcome)
+    while True:
+        moves = _additions(x, chosen, fit) if len(chosen) < max_terms else []
+        if chosen:
+            weakest = chosen[np.argmin(fit.coefficients**2 / np.diag(fit.covariance))]
+            fewer = [column for column in chosen if column != weakest]
+            moves.append((fewer, fit_newton(x[:, fewer], outcome)))
+        moves = [move for move in moves if _aic(move[1]) < _aic(fit) - 1e-9]
+        if not moves:
+            coefficients = np.zeros(x.shape[1])
+            coefficients[chosen] = fit.coefficients
+            return coefficients
+        chosen, fit = min(moves, key=lambda move: _aic(move[1]))
+
+
+def _aic(fit: CoxFit) -> float:
+    return 2 * fit.df - 2 * fit.log_likelihood
+
+
+def _additions(x: Floats, chosen: list[int], fit: CoxFit) -> list[tuple[list[int], CoxFit]]:
+    sets = RiskSets.of(fit.outcome)
+    score, information = sets.derivatives(x[sets.order], fit.risk[sets.order])
+    cross = information[:, chosen]
+    variance = np.diag(information) - ((cross @ fit.covariance) * cross).sum(axis=1)
+    open_columns = np.setdiff1d(np.flatnonzero(variance > 1e-6), chosen)
+    promise = score[open_columns] ** 2 / variance[open_columns]
+    moves = []
+    for column in open_columns[np.argsort(-promise, kind="stable")][: 4 * SHORTLIST]:
+        more = [*chosen, int(column)]
+        if (larger := fit_newton(x[:, more], fit.outcome)).is_determined:
+            moves.append((more, larger))
+        if len(moves) == SHORTLIST:
+            break
+    return moves
