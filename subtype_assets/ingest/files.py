@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from isal import igzip, isal_zlib
 
@@ -24,7 +24,7 @@ _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _SMALL_MEMBER = 16_000
 _CHUNK = 16_000_000
 _MEMORY_PER_BYTE = 8
-_DAMAGE = (
+_DAMAGE: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,
@@ -60,7 +60,8 @@ class File:
             raw.seek(0)
             if start.startswith(b"version https://git-lfs"):
                 raise InputError(f"{self.name} is a Git LFS pointer, not data. Run `git lfs pull`.")
-            yield igzip.IGzipFile(fileobj=raw) if start.startswith(b"\x1f\x8b") else raw
+            is_gzipped = start.startswith(b"\x1f\x8b")
+            yield cast(IO[bytes], igzip.IGzipFile(fileobj=raw) if is_gzipped else raw)
 
     def read(self) -> bytes:
         """All of it, unless the table that it holds would not fit in memory."""

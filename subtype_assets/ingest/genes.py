@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import each
 from subtype_assets.ingest.features import describe_names
 
-Features = pd.DataFrame | Sequence[str]
-Dictionary = pd.DataFrame | Sequence[pd.DataFrame] | None
+Features: TypeAlias = pd.DataFrame | Sequence[str]
+Dictionary: TypeAlias = pd.DataFrame | Sequence[pd.DataFrame] | None
 
 _IDS = ("ensembl", "entrez", "symbol")
 # HGNC renamed the symbols that spreadsheets turn into dates.
@@ -109,7 +110,7 @@ def _loose(name: str) -> str:
 
 def _owners(
     table: pd.DataFrame, column: str, is_open: np.ndarray, loosen: Callable[[str], str] | None
-) -> dict[str, int]:
+) -> dict[str, Any]:
     """The row that stands for each value of a column. A loose value must have only one."""
     rows = np.flatnonzero(is_open & table[column].notna().to_numpy())
     keys = table[column].to_numpy(object)[rows]

@@ -152,7 +152,9 @@ def _distinct_samples(view: ViewData, where: str) -> np.ndarray:
                 raise InputError(f"{where}: one of its {side} has values but no id. Give it one.")
             continue
         earlier = first.setdefault(sample, row)
-        if earlier != row and not np.array_equal(*view.values[[earlier, row]], equal_nan=True):
+        if earlier != row and not np.array_equal(
+            view.values[earlier], view.values[row], equal_nan=True
+        ):
             raise InputError(
                 f"{where}: the id in {str(side)[:-1]} {view.positions[sample]} comes again "
                 "with other values. Give each sample its own id, or select with `rows`."

@@ -43,10 +43,10 @@ OrPath = BeforeValidator(_from_path)
 class Layout(Spec):
     """How to read a table. `id` and `rows` use the file's own column names."""
 
-    id: str | None = Field(None, description="The column of ids. Default: the first.")
-    rows: str | None = Field(None, description="A SQL condition that selects rows.")
-    sheet: str | None = Field(None, description="The sheet of an Excel workbook.")
-    decimal: Literal[".", ","] | None = Field(None, description="Settles what 1,234 means.")
+    id: str | None = Field(default=None, description="The column of ids. Default: the first.")
+    rows: str | None = Field(default=None, description="A SQL condition that selects rows.")
+    sheet: str | None = Field(default=None, description="The sheet of an Excel workbook.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="Settles what 1,234 means.")
 
 
 class Table(Layout):
@@ -58,16 +58,26 @@ class Table(Layout):
 class GeneTable(Table):
     """Annotation of a view's features: ids, symbols, biotype, length."""
 
-    symbol: str | None = Field(None, description="The column of symbols, if there are several.")
+    symbol: str | None = Field(
+        default=None, description="The column of symbols, if there are several."
+    )
 
 
 class PatientTable(Table):
     """Measurements of patients: wide, long, or with a row for each visit."""
 
-    columns: Values = Field([], description="The columns to keep, after renaming. Default: all.")
-    parameter: str | None = Field(None, description="Long form: the column that names a measure.")
-    value: str | None = Field(None, description="Long form: the column that holds its value.")
-    visit: str | None = Field(None, description="Keep each patient's lowest visit in this column.")
+    columns: Values = Field(
+        default=[], description="The columns to keep, after renaming. Default: all."
+    )
+    parameter: str | None = Field(
+        default=None, description="Long form: the column that names a measure."
+    )
+    value: str | None = Field(
+        default=None, description="Long form: the column that holds its value."
+    )
+    visit: str | None = Field(
+        default=None, description="Keep each patient's lowest visit in this column."
+    )
 
     @model_validator(mode="after")
     def _check_long_form(self) -> Self:
@@ -83,9 +93,9 @@ class ViewSpec(PatientTable):
     genes: Annotated[GeneTable, OrPath] | None = None
     orientation: Orientation | None = None
     layer: str | None = Field(
-        None, description="An AnnData layer, a STAR column or a cBioPortal profile."
+        default=None, description="An AnnData layer, a STAR column or a cBioPortal profile."
     )
-    modality: str | None = Field(None, description="The modality of a MuData file.")
+    modality: str | None = Field(default=None, description="The modality of a MuData file.")
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:
@@ -107,9 +117,11 @@ class Endpoint(Layout):
     path: str | None = None
     time: str
     unit: Unit
-    event: str | None = Field(None, description="A column in which 1 is an event.")
-    censored: str | None = Field(None, description="A column in which 0 is an event, as CNSR.")
-    event_value: Values = Field([], description="The values of `event` that mean an event.")
+    event: str | None = Field(default=None, description="A column in which 1 is an event.")
+    censored: str | None = Field(
+        default=None, description="A column in which 0 is an event, as CNSR."
+    )
+    event_value: Values = Field(default=[], description="The values of `event` that mean an event.")
 
     @model_validator(mode="after")
     def _check_status(self) -> Self:
@@ -127,7 +139,9 @@ class Endpoint(Layout):
 class Mutations(Table):
     """A MAF, or a folder or archive that holds some."""
 
-    sequenced: str | None = Field(None, description="A list of the samples that were sequenced.")
+    sequenced: str | None = Field(
+        default=None, description="A list of the samples that were sequenced."
+    )
 
 
 class Treatment(Spec):
@@ -135,11 +149,13 @@ class Treatment(Spec):
 
     arm: str
     control: Value
-    strata: Values = Field([])
+    strata: Values = Field(default=[])
     randomised: bool = True
-    response: str | None = Field(None, description="Best RECIST response: CR, PR, SD or PD.")
-    duration: str | None = Field(None, description="How long the response lasted.")
-    unit: Unit | None = Field(None, description="The unit of `duration`.")
+    response: str | None = Field(
+        default=None, description="Best RECIST response: CR, PR, SD or PD."
+    )
+    duration: str | None = Field(default=None, description="How long the response lasted.")
+    unit: Unit | None = Field(default=None, description="The unit of `duration`.")
 
     @model_validator(mode="after")
     def _check_duration(self) -> Self:
@@ -151,8 +167,10 @@ class Treatment(Spec):
 class Group(Spec):
     """Numbers cut into ranges, or stages reduced to I-IV."""
 
-    column: str | None = Field(None, description="The column to group. Default: the same name.")
-    at: Annotated[list[float], BeforeValidator(_listed)] = Field([])
+    column: str | None = Field(
+        default=None, description="The column to group. Default: the same name."
+    )
+    at: Annotated[list[float], BeforeValidator(_listed)] = Field(default=[])
     to: Literal["stage"] | None = None
 
     @model_validator(mode="after")
@@ -172,19 +190,25 @@ class Part(NamedTuple):
 class CohortSpec(Spec):
     """Patients measured together, and the files that describe them."""
 
-    views: dict[Name, ViewSpec] = Field({})
-    clinical: Annotated[list[Annotated[PatientTable, OrPath]], BeforeValidator(_listed)] = Field([])
+    views: dict[Name, ViewSpec] = Field(default={})
+    clinical: Annotated[list[Annotated[PatientTable, OrPath]], BeforeValidator(_listed)] = Field(
+        default=[]
+    )
     samples: Annotated[Table, OrPath] | None = None
-    rename: dict[str, str] = Field({}, description="The file's name, then the new one.")
-    recode: dict[str, dict[Value, Value | None]] = Field({})
-    group: dict[str, Annotated[Group, BeforeValidator(_from_cuts)]] = Field({})
-    endpoints: dict[Name, Endpoint] = Field({})
+    rename: dict[str, str] = Field(default={}, description="The file's name, then the new one.")
+    recode: dict[str, dict[Value, Value | None]] = Field(default={})
+    group: dict[str, Annotated[Group, BeforeValidator(_from_cuts)]] = Field(default={})
+    endpoints: dict[Name, Endpoint] = Field(default={})
     mutations: Annotated[Mutations, OrPath] | None = None
     treatment: Treatment | None = None
-    batch: str | None = Field(None, description="Cohorts measured together share one.")
-    id_space: str | None = Field(None, description="The same id is one person only within one.")
-    refresh: str | None = Field(None, description="A cron schedule, such as 0 3 * * 1.")
-    source: str | None = Field(None, description="Where to download from: gdc:TCGA-LUAD, a URL.")
+    batch: str | None = Field(default=None, description="Cohorts measured together share one.")
+    id_space: str | None = Field(
+        default=None, description="The same id is one person only within one."
+    )
+    refresh: str | None = Field(default=None, description="A cron schedule, such as 0 3 * * 1.")
+    source: str | None = Field(
+        default=None, description="Where to download from: gdc:TCGA-LUAD, a URL."
+    )
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
@@ -250,7 +274,9 @@ class CohortSpec(Spec):
         parts |= {name: self._view_part(view) for name, view in self.views.items()}
         if self.endpoints:
             own = [table for name in self.endpoints if (table := self.endpoint_table(name))]
-            settings = {"endpoints": {name: _dump(e) for name, e in self.endpoints.items()}}
+            settings: dict[str, Any] = {
+                "endpoints": {name: _dump(e) for name, e in self.endpoints.items()}
+            }
             settings |= clinical | self._edits(self.outcome_columns())
             parts["endpoints"] = _part(roster + self.clinical + own, settings)
         if self.mutations:
@@ -268,7 +294,7 @@ class CohortSpec(Spec):
         settings = _dump(view)
         if view.is_table:
             settings |= self._edits(view.columns or None)
-        shared = [table.path for table in (*self.clinical, *self.endpoints.values())]
+        shared = [t.path for t in self.clinical] + [e.path for e in self.endpoints.values()]
         if not view.columns and view.path in shared:
             settings["barred"] = self.outcome_columns() + self.treatment_columns()
         return _part([view, *([view.genes] if view.genes else [])], settings)

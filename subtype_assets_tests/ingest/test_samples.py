@@ -46,8 +46,10 @@ def test_no_id_in_common_shows_shapes_and_no_id(tmp_path):
 
 
 def test_a_samples_table_gives_patients_types_and_batches(tmp_path):
-    listed = "patient,sample,Sample Type,ffpe,run\nA,S1,Tumor,yes,1\n"
-        "A,S2,Primary,no,2\nB,S3,Tumor,yes,2\n"
+    listed = (
+        "patient,sample,Sample Type,ffpe,run\n"
+        "A,S1,Tumor,yes,1\nA,S2,Primary,no,2\nB,S3,Tumor,yes,2\n"
+    )
     cohort = Cohort(tmp_path, {"m.csv": COUNTS, "s.csv": listed}, samples="s.csv")
     samples = cohort.samples()
     assert samples.iloc[0].tolist() == ["S1", "A", "tumour", True, 1]

@@ -11,7 +11,6 @@ from subtype_assets.ingest.inspect.draft import Draft, Options
 from subtype_assets.ingest.inspect.matrices import add_anndata, add_matrix
 from subtype_assets.ingest.inspect.roles import find_role
 from subtype_assets.ingest.inspect.tables import add_table, finish_tables
-from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.sources import read_rows
 from subtype_assets.ingest.tables import read_cells
 from subtype_assets.ingest.view_files import annotated
@@ -35,75 +34,75 @@ def infer_cohort(
     Where the data can be read two ways, the error names the option that settles it.
     """
     draft = Draft(options or Options())
-    sources = [open_path(locate(path), path) for path in dict.fromkeys(map(str, files))]
-    roles = {s.name: find_role(s, draft.options.sheet) for s in sources if isinstance(s, File)}
-    written = {
-        source.name: str(path)
-        for source, path in zip(sources, dict.fromkeys(map(str, files)), strict=True)
+    sources = {path: open_path(locate(path), path) for path in map(str, files)}
+    roles = {
+        path: find_role(source, draft.options.sheet) if isinstance(source, File) else None
+        for path, source in sources.items()
     }
     # Tables come first, since their ids show which way round a matrix is.
-    for source in sources:
-        _add_tables(draft, source, written[source.name], roles.get(source.name), locate)
-    views: list[ViewData] = []
-    for source in sources:
-        views += _add_matrices(draft, source, written[source.name], roles.get(source.name))
-    for name in (name for name, role in roles.items() if role == "genes"):
-        _add_genes(draft, views, written[name], locate)
+    for path, source in sources.items():
+        if isinstance(source, Folder):
+            _add_folder_tables(draft, source, locate)
+        else:
+            _add_file_tables(draft, source, path, roles[path], locate)
+    views = [v for path in sources for v in _add_matrices(draft, sources[path], path, roles[path])]
+    for path in sources:
+        if roles[path] == "genes":
+            _add_genes(draft, views, path, locate)
     finish_tables(draft)
-    if len(draft.fallback_samples) == 1 and "samples" not in draft.cohort:
-        draft.set_once("samples", {"path": draft.fallback_samples[0]}, "also the samples table")
+    doubling = [path for path in roles if roles[path] == "samples and table"]
+    if len(doubling) == 1 and "samples" not in draft.cohort:
+        _add_samples(draft, doubling[0], locate)
     if not draft.cohort["views"]:
         raise InputError(
             "None of the files is a matrix of features. Add one, or name the columns of a table "
             "that should be the features with --columns."
         )
-    cohort = _shortened(
-        {key: draft.cohort[key] for key in CohortSpec.model_fields if key in draft.cohort}
-    )
+    cohort = _shortened({k: draft.cohort[k] for k in CohortSpec.model_fields if k in draft.cohort})
     validate(CohortSpec, cohort, "The cohort")
     return cohort, draft.said
 
 
-def _add_tables(
-    draft: Draft, source: File | Folder, path: str, role: str | None, locate: Locate
-) -> None:
-    settings = {"path": path} | draft.options.given("sheet")
-    if isinstance(source, Folder):
-        portal = cbioportal if cbioportal.is_study(source) else gdc
-        if (
-            portal is gdc
-            and not gdc.sample_files(source)
-            and not gdc.mutation_files(source)
-            and not gdc.clinical_files(source)
-        ):
-            raise InputError(
-                f"{path} is not a GDC download with its sample sheet, nor a cBioPortal study. "
-                "Name the files in it."
-            )
-        if portal.clinical_files(source):
-            add_table(draft, path, locate)
-        if portal.mutation_files(source):
-            draft.set_once("mutations", settings, "mutations, in MAF form")
-        is_measured = (
-            portal is cbioportal
-            or gdc_counts.expression_files(source, "tpm")
-            or gdc_counts.expression_files(source, "counts")
-        )
-        role = "samples" if portal.sample_files(source) and is_measured else None
-    if role == "samples":
-        draft.set_once("samples", settings, "the samples and their patients")
-        draft.ids.update(Roster.of(read_rows(Table(**settings), locate, "samples")).samples.index)
+def _add_file_tables(draft: Draft, file: File, path: str, role: str | None, locate: Locate) -> None:
+    is_annotated = role == "anndata" and read_cells(file).shape[1] > 1
+    if role in ("table", "samples and table", "series") or is_annotated:
+        add_table(draft, path, locate)
+    elif role == "samples":
+        _add_samples(draft, path, locate)
     elif role == "mutations":
-        draft.set_once("mutations", settings, "mutations, in MAF form")
-    elif role == "samples and table":
-        draft.fallback_samples.append(path)
-        add_table(draft, path, locate)
-    elif role in ("table", "series") or (
-        role == "anndata" and isinstance(source, File) and read_cells(source).shape[1] > 1
-    ):
-        add_table(draft, path, locate)
+        _add_mutations(draft, path)
     elif role == "other":
         draft.said.append(f"{path}: not a cohort's data, so left out.")
+
+
+def _add_folder_tables(draft: Draft, folder: Folder, locate: Locate) -> None:
+    portal = cbioportal if cbioportal.is_study(folder) else gdc
+    clinical, mafs = portal.clinical_files(folder), portal.mutation_files(folder)
+    samples = portal.sample_files(folder)
+    if not (clinical or mafs or samples or portal is cbioportal):
+        raise InputError(
+            f"{folder.name} is not a GDC download with its sample sheet, nor a cBioPortal study. "
+            "Name the files in it."
+        )
+    if clinical:
+        add_table(draft, folder.name, locate)
+    if mafs:
+        _add_mutations(draft, folder.name)
+    # The sheet of a download of MAFs does not list the samples of any view.
+    is_measured = any(gdc_counts.expression_files(folder, scale) for scale in ("counts", "tpm"))
+    if samples and (is_measured or portal is cbioportal):
+        _add_samples(draft, folder.name, locate)
+
+
+def _add_samples(draft: Draft, path: str, locate: Locate) -> None:
+    settings: dict[str, Any] = {"path": path} | draft.options.given("sheet")
+    draft.set_once("samples", settings, "the samples and their patients")
+    draft.ids.update(read_rows(Table(**settings), locate, "samples")[0].ids)
+
+
+def _add_mutations(draft: Draft, path: str) -> None:
+    settings = {"path": path} | draft.options.given("sheet")
+    draft.set_once("mutations", settings, "mutations, in MAF form")
 
 
 def _add_matrices(
@@ -111,7 +110,7 @@ def _add_matrices(
 ) -> list[ViewData]:
     if isinstance(source, File):
         if role == "anndata":
-            return add_anndata(draft, source)
+            return add_anndata(draft, source, path)
         return [add_matrix(draft, source, {"path": path})] if role in ("matrix", "series") else []
     if cbioportal.is_study(source):
         profiles = cbioportal.profiles(source)

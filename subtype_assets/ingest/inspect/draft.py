@@ -51,7 +51,6 @@ class Draft:
     said: list[str] = field(default_factory=list)
     tables: list[tuple[dict[str, Any], pd.DataFrame]] = field(default_factory=list)
     ids: set[str] = field(default_factory=set)
-    fallback_samples: list[str] = field(default_factory=list)
 
     def set_once(self, key: str, settings: dict[str, Any], what: str) -> None:
         if key in self.cohort:

@@ -48,7 +48,7 @@ def add_matrix(
     return view
 
 
-def add_anndata(draft: Draft, file: File) -> list[ViewData]:
+def add_anndata(draft: Draft, file: File, path: str) -> list[ViewData]:
     views = []
     for modality in anndata.modalities(file) or [""]:
         layers = anndata.layers(file, modality)
@@ -56,7 +56,7 @@ def add_anndata(draft: Draft, file: File) -> list[ViewData]:
             raise InputError(
                 f"{file.name} has the layers {', '.join(layers)}. Choose with --layer."
             )
-        settings = {"path": file.name} | ({"modality": modality} if modality else {})
+        settings = {"path": path} | ({"modality": modality} if modality else {})
         if len(layers) == 1 and (draft.options.layer or layers != ["X"]):
             settings["layer"] = layers[0]
         views.append(add_matrix(draft, file, settings, _plain(modality) if modality else None))

@@ -26,7 +26,7 @@ _CONTROL = re.compile(r"placebo|control|^obs(ervation)?$|standard|^soc$", re.IGN
 
 def add_endpoints(draft: Draft, cells: pd.DataFrame, where: str) -> None:
     """Pair time and status columns that name the same endpoint."""
-    pairs = {}
+    pairs: dict[str, tuple[str, str]] = {}
     for name in (*_ENDPOINTS, ""):
         times, statuses = _candidates(cells, name)
         if times and statuses and (name or not (pairs or draft.options.endpoint)):
