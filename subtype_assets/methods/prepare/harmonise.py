@@ -62,7 +62,8 @@ def correct_batch(
         return values, None, decision
     protected = guide_columns(guide) if guide is not None and decision.action == "protect" else None
     combat = ComBat.fit(values, batch, protected)
-    return combat.transform(values, batch, protected), combat, decision
+    # The guide shapes the fit only, so a patient gets the same values here and from a release.
+    return combat.transform(values, batch), combat, decision
 
 
 def _batch_share(values: Floats, batch: Texts, guide: Ints | None, seed: int) -> float:
@@ -70,7 +71,7 @@ def _batch_share(values: Floats, batch: Texts, guide: Ints | None, seed: int) ->
     from subtype_assets.methods.prepare.pvca import pvca
 
     complete = Preparation.fit(values).transform(values)
-    factors = {"batch": np.unique(batch, return_inverse=True)[1]}
+    factors: dict[str, Ints] = {"batch": np.unique(batch, return_inverse=True)[1]}
     factors |= {} if guide is None else {"guide": guide}
     shares = pvca(View("", complete), factors, seed).shares
     return float(np.fmax(shares["batch"], between_batch_share(complete, batch)))

@@ -1,0 +1,9 @@
+title: Consensus subtypes of non-small-cell lung cancer
+discovery: [tcga_luad, tcga_lusc]
+k: 4                      # the paper's choice, fixed before any outcome was looked at
+compare_k: [3, 4, 5, 6]
+guide: histology
+batch_factors: [plate]
+endpoints: [pfi, os]
+covariates: [histology, sex, age_group, stage, smoking_status]
+gene_sets: ["${SUBTYPE_DATA}/genesets/hallmark.v7.5.1.symbols.gmt"]

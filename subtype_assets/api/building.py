@@ -1,0 +1,106 @@
+"""Verbs that build results, or say what needs building."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from subtype_assets.api.base import Verbs
+from subtype_assets.errors import RunError
+from subtype_assets.store import history
+from subtype_assets.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    from subtype_assets.store.planner import Stale
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    """A study's findings, as lines under each question, and where its report is."""
+
+    name: str
+    findings: dict[str, list[str]]
+    report: Path
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """What a run did. `number` is None if everything was up to date."""
+
+    number: int | None
+    built: list[str]
+    reused: list[str]
+    studies: list[StudyResult]
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class Status:
+    """The assets that a run would visit, and what keeps a cohort or study from being built."""
+
+    stale: "list[Stale]"
+    problems: list[str]
+
+
+class Building(Verbs):
+    def run(
+        self,
+        *studies: str,
+        reason: str | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[str], None] = lambda step: None,
+        check: bool = True,
+    ) -> RunResult:
+        """Build what is out of date in these studies or cohorts (default: all).
+
+        Parameters
+        ----------
+        reason
+            Recorded in the ledger.
+        scheduler
+            The address of a Dask cluster that does the resampling. Default: that of lake.yaml.
+        progress
+            Called with the key of each asset as work on it begins.
+        check
+            Whether to raise `RunError` if anything failed. What does not depend on a failure is
+            built either way.
+        """
+        from subtype_assets.orchestration.refresh import refresh
+
+        self._require_definitions()
+        done = refresh(self.layout, studies, reason, scheduler, progress)
+        if check and done.problems:
+            raise RunError("\n".join(done.problems))
+        ledger = Ledger(self.layout)
+        results = [self._result(ledger, name) for name in done.studies]
+        return RunResult(done.number, done.built, done.reused, results, done.problems)
+
+    def demo(
+        self,
+        name: str = "consensus",
+        progress: Callable[[str], None] = lambda step: None,
+        check: bool = True,
+    ) -> RunResult:
+        """Write a demo's simulated cohorts and study, and run it. Files that exist are kept."""
+        from subtype_assets.ingest.demo.files import write_demo
+
+        return self.run(*write_demo(self.layout.root, name), progress=progress, check=check)
+
+    def status(self, *studies: str) -> Status:
+        """What is out of date, and why. Nothing is built."""
+        from subtype_assets.orchestration.refresh import survey
+
+        self._require_definitions()
+        return Status(*survey(self.layout, studies))
+
+    def clean(self) -> tuple[int, int]:
+        """Free what no version or release needs. Gives the number of files, and of bytes."""
+        from subtype_assets.store.clean import clean
+
+        self._require_folder()
+        return clean(self.layout)
+
+    def _result(self, ledger: Ledger, name: str) -> StudyResult:
+        answers = history.current(ledger, f"studies/{name}").summary["findings"]
+        findings = {item["question"]: item["answer"] for item in answers}
+        return StudyResult(name, findings, self.layout.reports / f"{name}.html")

@@ -1,0 +1,6 @@
+"""PLACEHOLDER."""
+
+from subtype_assets.api.base import Verbs
+
+
+class Serving(Verbs): ...

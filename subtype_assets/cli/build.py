@@ -1,0 +1,118 @@
+"""Commands that build results, or say what needs building."""
+
+import shutil
+import textwrap
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from subtype_assets.api import Lake
+from subtype_assets.api.building import RunResult
+from subtype_assets.cli.common import (
+    JsonOption,
+    LakeOption,
+    ReasonOption,
+    commands,
+    fail_if,
+    print_json,
+    spinner,
+)
+from subtype_assets.store.records import scope_of
+
+app = commands()
+
+Studies = Annotated[
+    list[str] | None, typer.Argument(metavar="[STUDY]...", help="Default: the whole lake.")
+]
+
+
+@app.command(epilog="Example: subtype demo quality-of-life")
+def demo(
+    name: Annotated[
+        str, typer.Argument(help="consensus, quality-of-life, gene-pairs or network.")
+    ] = "consensus",
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fill the lake with simulated cohorts, and run a study."""
+    with spinner() as progress:
+        result = Lake(lake).demo(name, progress, check=False)
+    _print_run(result, as_json)
+
+
+@app.command(epilog='Example: subtype run nsclc --reason "March follow-up"')
+def run(
+    studies: Studies = None,
+    lake: LakeOption = None,
+    reason: ReasonOption = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster for the resampling.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Build what is out of date, and print the findings."""
+    with spinner() as progress:
+        result = Lake(lake).run(
+            *studies or [], reason=reason, scheduler=scheduler, progress=progress, check=False
+        )
+    _print_run(result, as_json)
+
+
+@app.command(epilog="Example: subtype status --json")
+def status(studies: Studies = None, lake: LakeOption = None, as_json: JsonOption = False) -> None:
+    """Say what is out of date, and why."""
+    found = Lake(lake).status(*studies or [])
+    if as_json:
+        print_json(found)
+    elif not found.stale and not found.problems:
+        print("Everything is up to date.")
+    for scope, group in groupby([] if as_json else found.stale, lambda e: scope_of(e.asset)):
+        entries = list(group)
+        if all(entry.reason == "new" for entry in entries):
+            print(f"{scope} is out of date: it has never been built")
+            continue
+        print(f"{scope} is out of date")
+        names = {entry.asset: entry.asset.removeprefix(f"{scope}/") for entry in entries}
+        for entry in entries:
+            if entry.action != "wait":
+                reuse = "; an earlier result fits" if entry.action == "reuse" else ""
+                print(f"  {names[entry.asset]}: {entry.reason}{reuse}")
+        if waiting := [names[entry.asset] for entry in entries if entry.action == "wait"]:
+            _print_wrapped(f"only if an input comes out different: {', '.join(waiting)}")
+    fail_if(found.problems)
+
+
+@app.command(epilog="Example: subtype clean")
+def clean(lake: LakeOption = None) -> None:
+    """Free what no version or release needs."""
+    files, size = Lake(lake).clean()
+    print(f"Removed {files:,} files, {size / 1e6:,.1f} MB.")
+
+
+def _print_run(result: RunResult, as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        if result.number:
+            built, reused = len(result.built), len(result.reused)
+            print(f"Run {result.number} built {built} assets and reused {reused}.")
+        elif not result.problems:
+            print("Everything is up to date.")
+        for study in result.studies:
+            print(f"\nStudy {study.name}")
+            for question, lines in study.findings.items():
+                print(question)
+                for line in lines:
+                    _print_wrapped(line)
+            print(f"Report: {study.report}")
+    fail_if(result.problems)
+
+
+def _print_wrapped(text: str) -> None:
+    width = min(100, shutil.get_terminal_size((100, 24)).columns)
+    print(
+        textwrap.fill(
+            text, width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+        )
+    )

@@ -1,0 +1,5 @@
+"""PLACEHOLDER."""
+
+from subtype_assets.cli.common import commands
+
+app = commands()

@@ -1,0 +1,201 @@
+"""The one procedure from harmonised views to subtypes: prepare, partition, combine, choose k.
+
+A study's assets cache its stages one by one. Folds, benchmarks and estimators call `fit`, which
+composes the same stages, so all of them give the same labels.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.ensembles.base import Consensus, Ensemble, Voter
+from subtype_assets.methods.extension import choose_fitted
+from subtype_assets.methods.learners.base import Learner, Partitions
+from subtype_assets.methods.prepare.features import Preparation
+from subtype_assets.methods.seeds import derive_seed
+from subtype_assets.methods.state import Fitted
+from subtype_assets.methods.views import View, Views
+
+if TYPE_CHECKING:
+    from subtype_assets.methods.follow_up import FollowUp
+
+_ENOUGH_COMPLETE = 50
+
+
+@dataclass(frozen=True)
+class FeatureRule(Fitted):
+    """How one view's features are chosen and scaled.
+
+    Attributes
+    ----------
+    columns
+        The only columns that may be used; None for all.
+    cox_p, cox_top
+        Outcome-guided selection, by the score test of each feature alone.
+    """
+
+    columns: Ints | None = None
+    most_variable: int | None = None
+    cox_p: float | None = None
+    cox_top: int | None = None
+    standardise: bool = False
+    variance_share: float | None = None
+    balance: bool = False
+
+    @property
+    def reads_outcome(self) -> bool:
+        return self.cox_p is not None or self.cox_top is not None
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """What the procedure found: the prepared `views`, a consensus at each k, and the k chosen."""
+
+    preparations: dict[str, Preparation]
+    views: Views
+    consensus: dict[int, Consensus]
+    k: int
+
+    @property
+    def labels(self) -> Ints:
+        return self.consensus[self.k].labels
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """Every setting between harmonised views and labels."""
+
+    rules: Mapping[str, FeatureRule]
+    learners: Mapping[str, Learner]
+    ensemble: Ensemble
+    ks: Sequence[int]
+    seeds: int = 3
+    seed: int = 1
+    min_size: int | None = None
+
+    def fit(
+        self, harmonised: Views, guide: Ints | None = None, follow_up: "FollowUp | None" = None
+    ) -> Discovery:
+        """Run every stage. `follow_up` is read only by a rule that `reads_outcome`."""
+        preparations = {
+            view.name: prepare(view, self.rules[view.name], follow_up, self.seed)
+            for view in harmonised
+        }
+        views = apply_preparations(harmonised, preparations)
+        runs = {
+            name: partition(views, learner, self.ks, self.seeds, self.seed)
+            for name, learner in self.learners.items()
+        }
+        voters = {k: voters_at(runs, k) for k in self.ks}
+        consensus = combine(views, voters, self.ensemble, guide, self.seed)
+        k = choose(views, consensus, self.ks, self.min_size, self.seed)
+        return Discovery(preparations, views, consensus, k)
+
+
+class NoFeatureSelected(InputError):
+    """No feature passed the outcome-guided filter, as is likely when outcomes are noise."""
+
+
+def prepare(view: View, rule: FeatureRule, follow_up: "FollowUp | None", seed: int) -> Preparation:
+    """Learn which features of a view to use, and how to fill and scale them."""
+    columns = rule.columns
+    if rule.reads_outcome:
+        assert follow_up
+        usable = Preparation.fit(view.values, most_variable=rule.most_variable, columns=columns)
+        chosen = _prognostic(usable.transform(view.values), rule, follow_up.take(view.present))
+        columns = usable.kept[chosen]
+    return Preparation.fit(
+        view.values,
+        most_variable=rule.most_variable,
+        columns=columns,
+        standardise=rule.standardise,
+        pca_share=rule.variance_share,
+        balance=rule.balance,
+        seed=seed,
+    )
+
+
+def _prognostic(values: Floats, rule: FeatureRule, follow_up: "FollowUp") -> Ints:
+    from subtype_assets.methods.survival.screen import univariate_cox
+
+    p_values = univariate_cox(values[follow_up.known], follow_up.outcome)["score_p"].to_numpy()
+    best = np.argsort(p_values, kind="stable")[: rule.cox_top]
+    chosen = best[p_values[best] <= (rule.cox_p or 1)]
+    if not len(chosen):
+        raise NoFeatureSelected(
+            f"none of {values.shape[1]} features is associated with the primary endpoint at the "
+            "level asked. Raise `features: cox_p`, or remove it."
+        )
+    return chosen
+
+
+def apply_preparations(harmonised: Views, preparations: Mapping[str, Preparation]) -> Views:
+    return Views(
+        [
+            View(v.name, preparations[v.name].transform(v.values), v.present, v.is_binary)
+            for v in harmonised
+        ]
+    )
+
+
+def partition(
+    views: Views, learner: Learner, ks: Sequence[int], seeds: int, seed: int
+) -> list[Partitions]:
+    """A learner's runs: one for each seed, or just one if it uses no randomness.
+
+    A run's seed is the same for every learner, so those that start from one map can share it.
+    """
+    runs = range(seeds if learner.is_stochastic else 1)
+    return [learner.partition(views, ks, derive_seed(seed, "run", run), seed) for run in runs]
+
+
+def voters_at(runs: Mapping[str, Sequence[Partitions]], k: int) -> list[Voter]:
+    return [Voter(name, run.labels[k]) for name in sorted(runs) for run in runs[name]]
+
+
+def combine(
+    views: Views,
+    voters: Mapping[int, Sequence[Voter]],
+    ensemble: Ensemble,
+    guide: Ints | None,
+    seed: int,
+) -> dict[int, Consensus]:
+    return {
+        k: ensemble.combine(at_k, k, views, guide, derive_seed(seed, "ensemble", k))
+        for k, at_k in voters.items()
+    }
+
+
+def choose(
+    views: Views,
+    consensus: Mapping[int, Consensus],
+    candidates: Sequence[int],
+    min_size: int | None,
+    seed: int,
+) -> int:
+    """The k among `candidates` that the default rule picks. It never sees an outcome."""
+    if len(candidates) == 1:
+        return candidates[0]
+    from subtype_assets.methods.selection.choice import choose_k
+
+    rows, space = common_space(views, seed)
+    least = min_size and max(1, round(min_size * len(rows) / views.n_patients))
+    return choose_k(space.scores, {k: consensus[k].labels[rows] for k in candidates}, seed, least)
+
+
+def common_space(views: Views, seed: int) -> tuple[Ints, Views]:
+    """The patients on whom partitions are judged and drawn, and their views.
+
+    They are those whom most learners were fitted on: patients with every view, thinned to a
+    bound. If too few have every view, the view that most patients have stands alone.
+    """
+    if views.complete.sum() < min(_ENOUGH_COMPLETE, views.n_patients / 2):
+        whole = views
+        widest = max(whole, key=lambda view: view.present.sum())
+        views = whole.share("widest", lambda: Views([widest]))
+    rows = choose_fitted(views, False, Learner.max_patients, seed)
+    return rows, views.subset(rows)

@@ -1,0 +1,38 @@
+"""The Dagster instance of a lake, shared by the command line and the UI."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from subtype_assets.store.files import publish
+from subtype_assets.store.layout import Layout
+
+if TYPE_CHECKING:
+    from dagster import DagsterInstance
+
+_SETTINGS = """\
+# Dagster's settings for this lake. Edits are kept.
+telemetry:
+  enabled: false
+# A lake has one writer at a time, so further runs would only wait.
+concurrency:
+  runs:
+    max_concurrent_runs: 1
+# What libraries print could quote patients' data, so it is not stored.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+"""
+
+
+def dagster_home(layout: Layout) -> Path:
+    """The folder for DAGSTER_HOME, with its settings written on first use."""
+    settings = layout.dagster / "dagster.yaml"
+    if not settings.is_file():
+        publish(settings, _SETTINGS.encode())
+    return layout.dagster
+
+
+def open_instance(layout: Layout) -> "DagsterInstance":
+    from dagster import DagsterInstance
+
+    return DagsterInstance.from_config(str(dagster_home(layout)))

@@ -1,0 +1,102 @@
+"""What a section is made of. Sections return these; the page and the export lay them out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+import pandas as pd
+
+
+class Question(Enum):
+    """What the first screen answers, in order."""
+
+    STRUCTURE = "Are there subtypes?"
+    SIGNATURE = "Is there a signature?"
+    MARKS = "What marks each?"
+    OUTCOME = "Do they matter for outcome?"
+    TREATMENT = "Do they predict benefit from treatment?"
+    ELSEWHERE = "Did that hold elsewhere?"
+    CHANGE = "What changed since last time?"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A plain sentence or two. With `group`, it joins the others on that subtype's line."""
+
+    question: Question
+    text: str
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`draw(figure, **data)` fills a Matplotlib figure of `size` inches.
+
+    It is drawn again only when its data or code change, so `data` is all that it may depend on.
+    `name` is unique within a study and names the exported files. A key figure also shows in
+    Dagster's UI.
+    """
+
+    name: str
+    caption: str
+    draw: Callable[..., None]
+    data: dict[str, Any]
+    size: tuple[float, float] = (7.0, 3.2)
+    is_key: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A sortable, searchable table. Column names are its headings; it holds no patient's id."""
+
+    caption: str
+    frame: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Tabs:
+    """Alternatives that the reader flips between. All of them print."""
+
+    panels: dict[str, list["Block"]]
+    selected: str | None = None
+
+
+Block = str | Figure | Listing | Tabs
+
+
+@dataclass
+class Section:
+    """One part of the report.
+
+    Attributes
+    ----------
+    methods
+        Sentences for the methods paragraph, written from the settings that were used.
+    citations
+        The works that those sentences cite by author and year.
+    skipped
+        What could not be done with these data, and what it needs.
+    """
+
+    title: str
+    blocks: list[Block] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    methods: list[str] = field(default_factory=list)
+    citations: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+
+
+def listing(caption: str, frame: pd.DataFrame, headings: dict[str, str]) -> Listing:
+    """The columns of `frame` that `headings` names, under those headings."""
+    return Listing(caption, frame[list(headings)].rename(columns=headings))
+
+
+def figures_in(blocks: list[Block]) -> list[Figure]:
+    figures = []
+    for block in blocks:
+        if isinstance(block, Figure):
+            figures.append(block)
+        elif isinstance(block, Tabs):
+            figures += [figure for panel in block.panels.values() for figure in figures_in(panel)]
+    return figures

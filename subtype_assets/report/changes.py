@@ -1,0 +1,73 @@
+"""What differs between two sets of a study's results."""
+
+import pandas as pd
+
+from subtype_assets.methods.agreement import adjusted_rand
+from subtype_assets.report import words
+from subtype_assets.report.results import Results
+
+_KEY = ["cohort", "patient"]
+
+
+def patient_moves(before: Results, after: Results) -> pd.DataFrame:
+    """Every patient of either: subtype `before` and `after`, and came, left, moved or stayed."""
+    old, new = (_calls(results) for results in (before, after))
+    moves = old.merge(new, how="outer", on=_KEY, suffixes=("_old", "_new"), indicator="side")
+    moves = moves.rename(columns={"subtype_old": "before", "subtype_new": "after"})
+    change = moves["side"].astype(str).map({"left_only": "left", "right_only": "came"})
+    is_same = moves["before"] == moves["after"]
+    moves["change"] = change.where(change.notna(), is_same.map({True: "stayed", False: "moved"}))
+    return moves[[*_KEY, "change", "before", "after"]].sort_values(_KEY, ignore_index=True)
+
+
+def compare_studies(before: Results, after: Results) -> pd.DataFrame:
+    """Counts and findings, with no patient's id: rows of kind, what, before, after, patients."""
+    moves = patient_moves(before, after)
+    counted = moves.groupby(["change", "before", "after"], dropna=False).size()
+    rows = [("patients", *move, count) for move, count in counted.items()]
+    shared = moves.dropna()
+    if len(shared) > 1:
+        agreement = adjusted_rand(*(pd.factorize(shared[side])[0] for side in ("before", "after")))
+        rows.append(("agreement", "adjusted Rand index", None, f"{agreement:.3f}", len(shared)))
+    old, new = _facts(before), _facts(after)
+    rows += [
+        (*fact, old.get(fact), new.get(fact), None)
+        for fact in {**new, **old}
+        if old.get(fact) != new.get(fact)
+    ]
+    rows += [
+        ("setting", name, None, "edited", None)
+        for name, value in after.settings.items()
+        if before.settings.get(name, value) != value
+    ]
+    changes = pd.DataFrame(rows, columns=["kind", "what", "before", "after", "patients"])
+    return changes.astype({"patients": "Int64"})
+
+
+def _calls(results: Results) -> pd.DataFrame:
+    """Discovery's labels, and the calls in other cohorts."""
+    frames = [results.table(name) for name in ("labels", "assignments") if results.has(name)]
+    calls = pd.concat(frames) if frames else pd.DataFrame(columns=[*_KEY, "subtype"])
+    return calls[[*_KEY, "subtype"]].drop_duplicates(_KEY).fillna({"subtype": "no call"})
+
+
+def _facts(results: Results) -> dict[tuple[str, str], str]:
+    """The versions and headline figures of one set of results, as they would be printed."""
+    facts = {
+        ("cohort", row.cohort): f"version {row.version}"
+        for row in results.table("study_cohorts").itertuples()
+    }
+    facts["finding", "groups"] = ", ".join(results.groups)
+    for row in results.table("structure").itertuples():
+        facts["finding", "verdict"] = row.verdict
+    for row in results.table("survival_tests", test="logrank").itertuples():
+        what = f"log-rank of {row.endpoint} in {row.cohort} ({row.evidence})"
+        facts["finding", what] = words.p_text(row.p_value)
+    for row in results.table("hazard_ratios", model="unadjusted").itertuples():
+        what = f"hazard ratio of {row.endpoint} in {row.cohort} ({row.evidence}), {row.term}"
+        facts["finding", what] = words.ratio_text(row.hr, row.lower, row.upper)
+    for row in results.table("performance").itertuples():
+        at = "" if pd.isna(row.horizon) else f" at {row.horizon:g}"
+        what = f"{row.metric}{at} of {row.endpoint} in {row.cohort} ({row.evidence})"
+        facts["finding", what] = words.number(row.estimate)
+    return facts

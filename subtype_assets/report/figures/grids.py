@@ -1,0 +1,146 @@
+"""Figures with a row for each item and a column for each group."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.palette import INK, MUTED
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+DIVERGING = "RdBu_r"
+
+_ROWS_PER_PANEL = 20
+
+
+def name_rows(axes: "Axes", names: Sequence[str], width: int = 34, size: float = 8) -> None:
+    """Names beside rows 0, 1, ... from the top. Plain text draws far faster than tick labels."""
+    margin = axes.get_yaxis_transform()
+    for row, name in enumerate(names):
+        text = f"{words.shorten(str(name), width)} "
+        axes.text(0, row, text, transform=margin, ha="right", va="center", fontsize=size)
+    axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
+
+
+def name_columns(axes: "Axes", colours: Mapping[str, str]) -> None:
+    """The groups' names, in their colours, above columns 0, 1, ..."""
+    top = axes.get_xaxis_transform()
+    for column, (name, colour) in enumerate(colours.items()):
+        axes.text(column, 1.01, name, transform=top, ha="center", color=colour, weight="bold")
+    axes.set(xticks=[], xlim=(-0.5, len(colours) - 0.5))
+    axes.spines[:].set_visible(False)
+
+
+def z_grid_size(rows: int) -> tuple[float, float]:
+    return (7.0 if rows > _ROWS_PER_PANEL else 4.2), 1.0 + 0.16 * min(rows, _ROWS_PER_PANEL)
+
+
+def draw_z_grid(
+    figure: "Figure", z: pd.DataFrame, is_marked: pd.DataFrame, colours: Mapping[str, str]
+) -> None:
+    """A heat map of Z-scores, items by groups, in panels of 20 rows, with a dot where marked."""
+    starts = range(0, len(z), _ROWS_PER_PANEL)
+    panels = figure.subplots(1, len(starts), squeeze=False)[0]
+    for axes, start in zip(panels, starts, strict=True):
+        part = z.iloc[start : start + _ROWS_PER_PANEL]
+        edges = np.arange(part.shape[1] + 1) - 0.5, np.arange(len(part) + 1) - 0.5
+        mesh = axes.pcolormesh(*edges, part.to_numpy(float), cmap=DIVERGING, vmin=-8, vmax=8)
+        rows, columns = np.nonzero(is_marked.iloc[start : start + _ROWS_PER_PANEL].to_numpy())
+        axes.plot(columns, rows, "o", markersize=3, color="white", markeredgecolor=INK, mew=0.5)
+        name_rows(axes, list(part.index), 16, 7.5)
+        name_columns(axes, colours)
+        axes.set_ylim(min(len(z), _ROWS_PER_PANEL) - 0.5, -0.5)
+    bar = figure.colorbar(mesh, ax=panels, label="Z-score", shrink=0.7, ticks=[-8, -4, 0, 4, 8])
+    bar.solids.set_rasterized(False)  # type: ignore[union-attr]
+    bar.solids.set_edgecolor("face")  # type: ignore[union-attr]
+
+
+def draw_abundance(figure: "Figure", cells: pd.DataFrame, colours: Mapping[str, str]) -> None:
+    """Observed against expected shares: `cells` has label, subtype, observed, expected, margin."""
+    axes = figure.subplots()
+    labels = list(dict.fromkeys(cells["label"]))
+    for column, (name, colour) in enumerate(colours.items()):
+        part = cells[cells["subtype"] == name]
+        rows = part["label"].map(labels.index).to_numpy()
+        observed, expected, margin = (
+            part[c].to_numpy() for c in ("observed", "expected", "margin")
+        )
+
+        def place(share: np.ndarray, column: int = column) -> np.ndarray:
+            return column - 0.42 + 0.84 * np.clip(share, 0, 1)
+
+        axes.hlines(rows, column - 0.42, column + 0.42, color="#E3E7EB", linewidth=0.8)
+        axes.hlines(rows, place(expected - margin), place(expected + margin), MUTED, linewidth=3.5)
+        for chosen, face in ((part["is_marked"], colour), (~part["is_marked"], "white")):
+            chosen = chosen.to_numpy()
+            axes.plot(place(observed[chosen]), rows[chosen], "o", color=colour, mfc=face, ms=5)
+    name_rows(axes, labels)
+    name_columns(axes, colours)
+    ends = [column + side for column in range(len(colours)) for side in (-0.42, 0.42)]
+    axes.set_xticks(ends, ["0", "100"] * len(colours), fontsize=7)
+    axes.set_xlabel("Share of the group's patients (%)")
+
+
+def draw_category_dots(figure: "Figure", dots: pd.DataFrame, colours: Mapping[str, str]) -> None:
+    """`dots` holds rows of the enriched_categories table."""
+    axes = figure.subplots()
+    categories = sorted(set(dots["category"]))
+    strength = -np.log10(np.maximum(dots["fdr"], 1e-4)) * np.sign(dots["nes"])
+    columns = dots["subtype"].map(list(colours).index) + 0.16 * np.sign(dots["nes"])
+    rows = dots["category"].map(categories.index)
+    axes.hlines(range(len(categories)), -0.5, len(colours) - 0.5, "#EEF1F4", zorder=0)
+    style = {"cmap": DIVERGING, "vmin": -4, "vmax": 4, "edgecolors": MUTED, "linewidths": 0.4}
+    marks = axes.scatter(columns, rows, 14 + 0.4 * dots["size"], strength, **style)  # type: ignore[arg-type]
+    name_rows(axes, categories)
+    name_columns(axes, colours)
+    bar = figure.colorbar(marks, shrink=0.8, ticks=[-4, -2, 0, 2, 4], label="FDR")
+    bar.set_ticklabels(["≤0.0001, down", "0.01", "1", "0.01", "≤0.0001, up"])
+    bar.solids.set_rasterized(False)  # type: ignore[union-attr]
+    bar.solids.set_edgecolor("face")  # type: ignore[union-attr]
+
+
+def draw_votes(figure: "Figure", runs: pd.DataFrame, colours: Mapping[str, str]) -> None:
+    """Bands of votes: `runs` has a row of voter, subtype, start and length for each stretch."""
+    axes = figure.subplots()
+    voters = list(dict.fromkeys(runs["voter"]))
+    for name, colour in colours.items():
+        part = runs[runs["subtype"] == name]
+        bands = [
+            [(start, row + side) for side in (-0.42, 0.42)]
+            + [(end, row + side) for side in (0.42, -0.42)]
+            for row, start, end in zip(
+                part["voter"].map(voters.index),
+                part["start"],
+                part["start"] + part["length"],
+                strict=True,
+            )
+        ]
+        outline = np.array([[*band, (np.nan, np.nan)] for band in bands]).reshape(-1, 2)
+        axes.fill(*outline.T, color=colour, linewidth=0, label=name)
+    name_rows(axes, voters)
+    axes.set(xlim=(0, (runs["start"] + runs["length"]).max()))
+    axes.set_xlabel("Patients, ordered by consensus")
+    axes.spines[:].set_visible(False)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+
+
+def draw_shares(figure: "Figure", shares: pd.DataFrame, axis_name: str) -> None:
+    """Horizontal bars in percent: a row of `shares` for each item, a column for each series."""
+    axes = figure.subplots()
+    height = 0.8 / shares.shape[1]
+    for index, name in enumerate(shares):
+        rows = np.arange(len(shares)) - 0.4 + height * (index + 0.5)
+        percent = 100 * shares[name].fillna(0)
+        colour = (MUTED, INK)[index == shares.shape[1] - 1]
+        axes.barh(rows, percent, height * 0.92, color=colour, label=name)
+        for row, value in zip(rows, percent, strict=True):
+            axes.text(value, row, f" {value:.1f}", va="center", fontsize=7.5)
+    name_rows(axes, list(shares.index))
+    axes.set(xlabel=f"{axis_name} (%)", xlim=(0, 112 * shares.max(axis=None) or 1))
+    if shares.shape[1] > 1:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

@@ -1,0 +1,133 @@
+"""A study's report: one HTML file that loads nothing from anywhere else."""
+
+import base64
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Figure, Listing, Question, Section, Tabs, figures_in
+from subtype_assets.report.drawing import figure_key, render
+from subtype_assets.report.results import Results
+
+# Each takes `Results` and gives a `Section`, or None if the study has nothing for it.
+SECTIONS = (
+    "subtype_assets.report.sections.structure:section",
+    "subtype_assets.report.sections.signature:section",
+    "subtype_assets.report.sections.survival:section",
+    "subtype_assets.report.sections.trial:section",
+    "subtype_assets.report.sections.validation:section",
+    "subtype_assets.report.sections.clinical:section",
+    "subtype_assets.report.sections.mutations:section",
+    "subtype_assets.report.sections.markers:section",
+    "subtype_assets.report.sections.enrichment:section",
+    "subtype_assets.report.sections.pathways:section",
+    "subtype_assets.report.sections.immune:section",
+    "subtype_assets.report.sections.drugs:section",
+    "subtype_assets.report.sections.network:section",
+    "subtype_assets.report.sections.consensus:section",
+    "subtype_assets.report.sections.comparison:section",
+    "subtype_assets.report.sections.data:section",
+    "subtype_assets.report.sections.changes:section",
+    "subtype_assets.report.sections.checklist:section",
+)
+
+MOST_ROWS = 400
+
+
+@dataclass(frozen=True)
+class Page:
+    """The HTML; its findings by question; and its figures as rows of name, key, svg and is_key."""
+
+    html: str
+    findings: dict[str, list[str]]
+    figures: list[dict[str, Any]]
+
+
+def sections_of(results: Results) -> list[Section]:
+    sections = (resolve_name(name)(results) for name in SECTIONS)
+    return [section for section in sections if section]
+
+
+def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
+    """`drawn` holds the SVG of earlier figures by key; those that still fit are not redrawn."""
+    sections = sections_of(results)
+    figures: list[dict[str, Any]] = []
+    for figure in figures_in([block for section in sections for block in section.blocks]):
+        key = figure_key(figure)
+        svg = drawn.get(key) or render(figure, "svg")[0].decode()
+        figures.append({"name": figure.name, "key": key, "svg": svg, "is_key": figure.is_key})
+    answers = _answers(sections, results.groups)
+    skipped = {row["analysis"]: row["needs"] for row in results.table("skipped").to_dict("records")}
+    html = (
+        templates()
+        .get_template("study.html")
+        .render(
+            title=results.settings["title"] or results.study,
+            results=results,
+            answers=answers,
+            sections=[section for section in sections if section.blocks],
+            images={row["name"]: base64.b64encode(row["svg"].encode()).decode() for row in figures},
+            methods=[text for section in _in_method_order(sections) for text in section.methods],
+            citations=sorted({work for section in sections for work in section.citations}),
+            skipped=skipped | {what: why for s in sections for what, why in s.skipped.items()},
+        )
+    )
+    findings = {
+        question: [f"{group}: {text}" if group else text for group, text in lines]
+        for question, lines in answers.items()
+    }
+    return Page(html, findings, figures)
+
+
+def _answers(sections: list[Section], groups: list[str]) -> dict[str, list[tuple[str | None, str]]]:
+    """For each question its general sentences, and then a line for each group."""
+    answers = {}
+    for question in Question:
+        found = [f for section in sections for f in section.findings if f.question is question]
+        texts = {g: " ".join(f.text for f in found if f.group == g) for g in [None, *groups]}
+        if found:
+            answers[question.value] = [(group, text) for group, text in texts.items() if text]
+    return answers
+
+
+def _in_method_order(sections: list[Section]) -> list[Section]:
+    """The report leads with findings; the methods start from the data."""
+    first = {"Data": 0, "Network": 1, "Consensus": 2}
+    return sorted(sections, key=lambda section: first.get(section.title, len(first)))
+
+
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("subtype_assets.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests.update(
+        figure=lambda block: isinstance(block, Figure),
+        listing=lambda block: isinstance(block, Listing),
+        tabs=lambda block: isinstance(block, Tabs),
+    )
+    environment.filters.update(
+        anchor=lambda title: re.sub(r"\W+", "-", title.lower()), cells=_cells
+    )
+    environment.globals.update(most_rows=MOST_ROWS)
+    return environment
+
+
+def _cells(frame: pd.DataFrame) -> list[list[tuple[str, float | None]]]:
+    """Each cell's text and, for a number, the value by which it sorts."""
+    rows = frame.head(MOST_ROWS).astype(object).to_numpy().tolist()
+    return [[(words.number(value), _sort_value(value)) for value in row] for row in rows]
+
+
+def _sort_value(value: Any) -> float | None:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool) and value == value
+    return float(f"{value:.6g}") if is_number else None

@@ -1,0 +1,39 @@
+"""One colour for each subtype, the same in every figure and from version to version."""
+
+from collections.abc import Sequence
+
+# Okabe and Ito's colours, then Paul Tol's: both sets stay apart for colour-blind readers.
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#332288",
+    "#882255",
+    "#999933",
+    "#44AA99",
+    "#661100",
+    "#888888",
+)
+INK = "#22272E"
+MUTED = "#8A929C"
+
+_RISK = {"low": 0, "high": 1}
+
+
+def colours_for(names: Sequence[str]) -> dict[str, str]:
+    """A letter has the colour of its place in the alphabet, or the next that is free."""
+    colours: dict[str, str] = {}
+    for name in names:
+        place = _RISK.get(name, ord(name[-1]) - ord("A")) % len(COLOURS)
+        preferred = COLOURS[place:] + COLOURS[:place]
+        colours[name] = next((c for c in preferred if c not in colours.values()), preferred[0])
+    return colours
+
+
+def colours_in_order(levels: Sequence[str]) -> dict[str, str]:
+    """Colours for groupings other than subtypes, taken from the far end of the palette."""
+    order = (6, 8, 7, 9, 10, 11, 5, 4, 3, 2, 1, 0)
+    return {level: COLOURS[order[index % len(order)]] for index, level in enumerate(levels)}

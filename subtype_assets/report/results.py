@@ -1,0 +1,102 @@
+"""A study's committed tables, as reports and exports read them."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from subtype_assets.report.palette import colours_for
+from subtype_assets.store.objects import Objects
+from subtype_assets.store.records import Artefact, Manifest, Stored
+
+
+class Results:
+    """Tables by name, with subtypes under their letters.
+
+    Parameters
+    ----------
+    artefacts
+        The study's own, by key without "studies/NAME/".
+    final
+        Tables of the committing step, which replace those of the same name.
+    """
+
+    def __init__(
+        self,
+        study: str,
+        objects: Objects,
+        artefacts: Mapping[str, Artefact],
+        final: Mapping[str, pd.DataFrame] | None = None,
+    ) -> None:
+        self.study = study
+        self.artefacts = artefacts
+        self._objects = objects
+        self._frames = dict(final or {})
+        self._pieces: dict[str, list[Stored]] = {}
+        for made in artefacts.values():
+            for name, table in made.tables.items():
+                self._pieces.setdefault(name, []).append(table)
+
+    @classmethod
+    def committed(cls, manifest: Manifest, objects: Objects) -> "Results":
+        own = {key.removeprefix(f"{manifest.scope}/"): made for key, made in manifest.own.items()}
+        results = cls(manifest.name, objects, own)
+        results._pieces = manifest.tables
+        return results
+
+    def has(self, name: str) -> bool:
+        """Whether the table exists and has rows."""
+        if name in self._frames:
+            return not self._frames[name].empty
+        return any(piece.rows for piece in self._pieces.get(name, []))
+
+    def table(self, name: str, **equal: Any) -> pd.DataFrame:
+        """The rows in which the given columns have the given values; empty if there is no table."""
+        if name not in self._pieces and name not in self._frames:
+            return pd.DataFrame()
+        if name not in self._frames:
+            self._frames[name] = self._objects.joined([piece.hash for piece in self._pieces[name]])
+        frame = self._frames[name]
+        for column, value in equal.items():
+            frame = frame[frame[column] == value]
+        return frame.reset_index(drop=True)
+
+    def part(self, artefact: str, name: str) -> pd.DataFrame:
+        """One artefact's piece of a table that holds no subtypes."""
+        return self._objects.frame(self.artefacts[artefact].tables[name].hash)
+
+    def summary(self, artefact: str) -> dict[str, Any]:
+        return self.artefacts[artefact].summary if artefact in self.artefacts else {}
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The study's settings, defaults included."""
+        return json.loads(self.table("definition")["json"].iloc[0])
+
+    @cached_property
+    def groups(self) -> list[str]:
+        """The names of the subtypes or risk groups, in order."""
+        names = self.table("subtypes")
+        return sorted(names["subtype"], key=lambda n: (len(n), n)) if len(names) else []
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        return colours_for(self.groups)
+
+    @cached_property
+    def noun(self) -> str:
+        """What the groups may be called: "subtype" only when the data support it."""
+        if self.settings["signature"]:
+            return "risk group"
+        verdicts = self.table("structure")
+        if not len(verdicts):
+            return "subtype"
+        return {"subtypes": "subtype", "no_evidence": "stratum"}.get(
+            verdicts["verdict"][0], "group"
+        )
+
+    @property
+    def nouns(self) -> str:
+        return "strata" if self.noun == "stratum" else f"{self.noun}s"

@@ -1,0 +1,137 @@
+"""Clinical variables and known classes by subtype."""
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Block, Figure, Finding, Listing, Question, Section, listing
+from subtype_assets.report.figures.grids import draw_abundance
+from subtype_assets.report.results import Results
+
+_FDR = 0.05
+_MOST_ROWS = 24
+
+
+def section(results: Results) -> Section | None:
+    tests = results.table("clinical_tests", cohort="discovery")
+    screen = results.table("clinical_screen", cohort="discovery")
+    if not len(tests):
+        needs = {"Clinical profile": "It needs a `clinical` table with baseline variables."}
+        return Section("Clinical profile", _known_classes(results), skipped=needs)
+    screen = screen.sort_values("p_value")
+    named = [results.settings["guide"], *results.settings["covariates"]]
+    leading = list(dict.fromkeys(n for n in [*named, *screen["variable"]] if n))
+    blocks = [
+        *_abundance(results, tests, leading),
+        listing(
+            "Every variable across all groups.",
+            screen.assign(test=screen["test"].str.replace("_", " ")),
+            {
+                "variable": "Variable",
+                "test": "Test",
+                "patients": "Patients",
+                "p_value": "p",
+                "fdr": "FDR",
+            },
+        ),
+        listing(
+            "Each group against the rest: counts for a level, the median for a number.",
+            tests.sort_values("p_value").astype({"observed": "Int64"}),
+            {
+                "variable": "Variable",
+                "level": "Level",
+                "subtype": "Group",
+                "observed": "Observed",
+                "expected": "Expected",
+                "median": "Median",
+                "z": "Z",
+                "fdr": "FDR",
+            },
+        ),
+    ]
+    if len(pairs := results.table("clinical_pairs", cohort="discovery")):
+        caption = "Numbers between two groups, by the rank-sum test."
+        headings = {"variable": "Variable", "subtype": "Group", "other": "Other"}
+        headings |= {"superiority": "Chance of the higher value", "p_value": "p", "fdr": "FDR"}
+        blocks.append(listing(caption, pairs.sort_values("p_value"), headings))
+    return Section(
+        "Clinical profile",
+        blocks + _known_classes(results),
+        _findings(results, tests, [name for name in named if name in set(tests["variable"])]),
+        [
+            f"{words.count(len(screen), 'clinical variable')} were compared across groups by "
+            "chi-square or Kruskal-Wallis tests, and each group with the rest by a Z-score under "
+            "permutation of the labels, with false discovery rates."
+        ],
+    )
+
+
+def _findings(results: Results, tests: pd.DataFrame, named: list[str]) -> list[Finding]:
+    """For each group its strongest variables, from those that the study names if there are any."""
+    found = tests[(tests["fdr"] < _FDR) & (tests["level"].isna() | (tests["z"] > 0))]
+    found = found[found["variable"].isin(named)] if named else found
+    found = found.sort_values("z", key=abs, ascending=False).drop_duplicates(
+        ["subtype", "variable"]
+    )
+    findings = []
+    for group, rows in found.groupby("subtype"):
+        marks = [
+            f"{row.variable} {'high' if row.z > 0 else 'low'} (median {words.number(row.median)})"
+            if pd.isna(row.level)
+            else f"{row.variable} {row.level} ({row.observed / row.patients:.0%})"
+            for row in rows.head(3).itertuples()
+        ]
+        findings.append(Finding(Question.MARKS, f"{', '.join(marks)}.", group))
+    return findings
+
+
+def _abundance(results: Results, tests: pd.DataFrame, variables: list[str]) -> list[Block]:
+    """The leading categorical variables, whole, as far as the figure has room."""
+    cells = tests.dropna(subset="level")
+    levels = cells.groupby("variable")["level"].nunique().reindex(variables).dropna()
+    shown = levels[levels <= 8].cumsum().loc[lambda rows: rows <= _MOST_ROWS]
+    if not len(shown):
+        return []
+    cells = pd.concat(cells[cells["variable"] == name] for name in shown.index)
+    total = cells.groupby(["variable", "level"])["patients"].transform("sum")
+    share = cells["expected"] / cells["patients"]
+    variance = share * (1 - share) / cells["patients"] * (total - cells["patients"]) / (total - 1)
+    drawn = cells[["subtype"]].assign(
+        label=cells["variable"].map(lambda name: words.shorten(name, 18)) + ": " + cells["level"],
+        observed=cells["observed"] / cells["patients"],
+        expected=share,
+        margin=1.96 * np.sqrt(variance),
+        is_marked=cells["fdr"] < _FDR,
+    )
+    caption = (
+        "Observed share of each level (dot; filled if FDR < 0.05) against the 95% range that "
+        "chance would give (grey bar)."
+    )
+    data = {"cells": drawn, "colours": results.colours}
+    return [Figure("clinical", caption, draw_abundance, data, (7.0, 0.8 + 0.2 * shown.iloc[-1]))]
+
+
+def _known_classes(results: Results) -> list[Block]:
+    blocks: list[Block] = []
+    for row in (
+        results.table("agreement")
+        .dropna(subset=["ari"] if results.has("agreement") else [])
+        .itertuples()
+    ):
+        caption = (
+            f"{row.variable} by group: adjusted Rand index {row.ari:.2f}, NMI {row.nmi:.2f}, "
+            f"purity {row.purity:.0%}, in {row.patients:,} patients."
+        )
+        if row.is_guide:
+            caption += (
+                " As the guide it could steer the result, so this is no independent evidence."
+            )
+        if pd.notna(row.classifier_accuracy):
+            caption += (
+                f" K-means alone recovers it in {row.unsupervised_accuracy:.0%} of patients, and "
+                f"a cross-validated linear classifier in {row.classifier_accuracy:.0%}."
+            )
+        counts = results.table("known_classes", variable=row.variable)
+        crossed = counts.pivot(index="level", columns="subtype", values="patients")
+        blocks.append(Listing(caption, crossed.rename_axis("Level").reset_index()))
+    return blocks

@@ -1,0 +1,58 @@
+"""Gene set enrichment by subtype."""
+
+import re
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, listing
+from subtype_assets.report.figures.grids import draw_category_dots
+from subtype_assets.report.results import Results
+
+_FDR = 0.1
+
+
+def section(results: Results) -> Section | None:
+    if not results.has("enrichment"):
+        return None
+    summary = results.summary("enrichment")
+    table = results.table("enrichment").merge(results.table("gene_set_categories"))
+    table = table.assign(strength=-table["nes"].abs()).sort_values(["fdr", "strength", "gene_set"])
+    blocks: list[Block] = [
+        "These results are descriptive: the same expression values made the groups, so their "
+        "false discovery rates are too small to count as tests."
+    ]
+    if len(dots := results.table("enriched_categories")):
+        caption = (
+            "Macro-categories with a set at FDR < 0.1: lowered on the left of each column, raised "
+            "on the right. Colour and area show the FDR and size of the largest such set."
+        )
+        size = (6.4, max(2.2, 0.6 + 0.27 * dots["category"].nunique()))
+        data = {"dots": dots, "colours": results.colours}
+        blocks.append(Figure("enrichment", caption, draw_category_dots, data, size))
+    headings = {"gene_set": "Gene set", "subtype": "Group", "category": "Category", "size": "Genes"}
+    caption = (
+        "Each group against the rest. An FDR of 0 means that no permutation was as extreme. Sets "
+        "with no category match no keyword; `categories` in the study replaces the keywords."
+    )
+    blocks.append(listing(caption, table, headings | {"nes": "NES", "fdr": "FDR"}))
+    raised = table[(table["fdr"] < _FDR) & (table["nes"] > 0)].sort_values("nes", ascending=False)
+    return Section(
+        "Gene sets",
+        blocks,
+        [
+            Finding(
+                Question.MARKS, f"Raised: {', '.join(map(_plain, rows['gene_set'][:2]))}.", group
+            )
+            for group, rows in raised.groupby("subtype")
+        ],
+        [
+            f"Each group was compared with the rest by GSEA (Subramanian 2005) on "
+            f"{summary['genes']:,} genes, with the signal-to-noise metric, "
+            f"{results.settings['permutations']:,} phenotype permutations and "
+            f"{words.count(summary['gene_sets'], 'set')} of 15 to 500 genes."
+        ],
+        ["Subramanian A et al. (2005). Gene set enrichment analysis. PNAS 102:15545-15550."],
+    )
+
+
+def _plain(name: str) -> str:
+    return re.sub("^(HALLMARK|GOBP|REACTOME|WP|KEGG)_", "", name).replace("_", " ").lower()

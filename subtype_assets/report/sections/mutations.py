@@ -1,0 +1,74 @@
+"""Mutations by subtype."""
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Figure, Finding, Question, Section, listing
+from subtype_assets.report.figures.grids import draw_z_grid, z_grid_size
+from subtype_assets.report.results import Results
+
+_FDR = 0.05
+_GENES_DRAWN = 60
+
+
+def section(results: Results) -> Section | None:
+    if not results.has("mutation_tests"):
+        return None
+    tests = results.table("mutation_tests").sort_values(["p_value", "gene"])
+    # A heavily mutated group is enriched for every long gene, so a finding must survive both.
+    found = tests[(tests["fdr"] < _FDR) & (tests["z"] > 0) & (tests["z_given_burden"] > 2)]
+    findings = [
+        Finding(Question.MARKS, f"Mutated more often: {_genes(rows)}.", group)
+        for group, rows in found.groupby("subtype")
+    ]
+    sequenced = results.summary("mutation_tests")["sequenced"]
+    return Section(
+        "Mutations",
+        [
+            _heat_map(results, tests),
+            listing(
+                f"Each gene in each group against the rest, in {sequenced:,} sequenced patients. "
+                "Z given burden compares only patients with similar numbers of mutated genes.",
+                tests,
+                {
+                    "gene": "Gene",
+                    "subtype": "Group",
+                    "observed": "Mutated",
+                    "expected": "Expected",
+                    "z": "Z",
+                    "z_given_burden": "Z given burden",
+                    "p_value": "Exact p",
+                    "fdr": "FDR",
+                },
+            ),
+        ],
+        findings,
+        [
+            f"Non-silent mutations of {words.count(tests['gene'].nunique(), 'gene')} were compared "
+            "among sequenced patients by hypergeometric Z-scores and exact tests."
+        ],
+    )
+
+
+def _genes(rows: pd.DataFrame) -> str:
+    return ", ".join(f"{r.gene} ({r.observed / r.patients:.0%})" for r in rows.head(3).itertuples())
+
+
+def _heat_map(results: Results, tests: pd.DataFrame) -> Figure:
+    genes = tests["gene"].drop_duplicates()
+    genes = genes.head(max(10, min(_GENES_DRAWN, tests.loc[tests["fdr"] < _FDR, "gene"].nunique())))
+    shown = tests[tests["gene"].isin(genes)]
+    z, fdr = (
+        shown.pivot(index="gene", columns="subtype", values=name).reindex(columns=results.groups)
+        for name in ("z", "fdr")
+    )
+    peaks = pd.DataFrame({"group": z.fillna(0).idxmax(axis=1), "z": -z.max(axis=1)})
+    order = peaks.sort_values(["group", "z"]).index
+    return Figure(
+        "mutations",
+        f"The {len(z)} genes that differ most: red is mutated more often than chance would give, "
+        "blue less. A dot marks FDR < 0.05.",
+        draw_z_grid,
+        {"z": z.loc[order], "is_marked": fdr.loc[order] < _FDR, "colours": results.colours},
+        z_grid_size(len(z)),
+    )

@@ -1,0 +1,5 @@
+"""PLACEHOLDER."""
+
+
+def section(results):
+    return None

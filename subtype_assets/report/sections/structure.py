@@ -1,0 +1,195 @@
+"""The verdict, the map of the patients, and the choice of k."""
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import (
+    Block,
+    Figure,
+    Finding,
+    Listing,
+    Question,
+    Section,
+    Tabs,
+    listing,
+)
+from subtype_assets.report.figures.scatter import Cloud, draw_clouds
+from subtype_assets.report.palette import colours_in_order
+from subtype_assets.report.results import Results
+
+_KEY = ["cohort", "patient"]
+
+_INDICES = {
+    "k": "k",
+    "is_chosen": "Chosen",
+    "smallest": "Smallest group",
+    "separation": "Separation",
+    "silhouette": "Silhouette ↑",
+    "gap": "Gap ↑",
+    "pac": "PAC ↓",
+    "eigengap": "Eigengap ↑",
+    "calinski_harabasz": "Calinski-Harabasz ↑",
+    "davies_bouldin": "Davies-Bouldin ↓",
+}
+
+
+def section(results: Results) -> Section | None:
+    if not results.has("structure"):
+        return None
+    verdict = results.table("structure").iloc[0]
+    points = results.table("components").rename(columns={"pc1": "x", "pc2": "y"})
+    summary = results.summary("structure")
+    axis_names = tuple(f"PC{n} ({summary[f'pc{n}_share']:.0%} of variance)" for n in (1, 2))
+    sizes = results.table("subtypes").merge(results.table("stability"), how="left")
+    return Section(
+        results.nouns.capitalize(),
+        [
+            _map(results, points, axis_names),
+            _tests(verdict),
+            listing(
+                "Each group's size and stability. A bootstrap Jaccard above 0.75 is stable, but a "
+                "cut through a continuum can be stable too.",
+                sizes.sort_values("subtype"),
+                {
+                    "subtype": "Group",
+                    "patients": "Patients",
+                    "jaccard": "Bootstrap Jaccard",
+                    "dissolved": "Dissolved in",
+                    "silhouette": "Silhouette",
+                },
+            ),
+            listing(
+                "Which borders are gaps in the data. The p-values are adjusted for all pairs.",
+                results.table("borders"),
+                {"subtype": "Group", "other": "Other", "is_gap": "Gap", "p_value": "p"},
+            ),
+            *_choice(results, points, axis_names),
+        ],
+        [Finding(Question.STRUCTURE, f"{_verdict(results, verdict)} {_k_sentence(results)}")],
+        [
+            "The verdict rests on a held-out gap test: directions were found in some patients and "
+            "Hartigan's dip (Hartigan and Hartigan 1985) was measured in the others. Stability is "
+            "the mean Jaccard overlap in 100 bootstrap resamples (Hennig 2007)."
+        ],
+        [
+            "Hartigan JA, Hartigan PM (1985). The dip test of unimodality. Ann Stat 13:70-84.",
+            "Hennig C (2007). Cluster-wise assessment of cluster stability. Comput Stat Data Anal "
+            "52:258-271.",
+        ],
+    )
+
+
+def _verdict(results: Results, verdict: pd.Series) -> str:
+    sizes = results.table("subtypes").set_index("subtype")["patients"][results.groups]
+    groups = words.join(f"{name} ({size:,})" for name, size in sizes.items())
+    divided = f"The {sizes.sum():,} patients were divided into {groups}"
+    test = f"held-out gap test, {words.p_text(verdict['p_value'])}"
+    if verdict["verdict"] == "no_evidence":
+        return f"No evidence of any ({test}). {divided}: strata of a continuum, not subtypes."
+    if verdict["verdict"] == "follows_batch":
+        return (
+            f"None can be claimed: the groups follow batch (Cramér's V "
+            f"{words.number(verdict['batch_association'])}). {divided}."
+        )
+    borders = results.table("borders")
+    pairs = borders["subtype"] + " and " + borders["other"]
+    gaps, cuts = pairs[borders["is_gap"]], pairs[~borders["is_gap"]]
+    if not len(cuts):
+        which = "Every border between them is a gap."
+    elif not len(gaps):
+        which = "None of their borders could be shown to be that gap."
+    else:
+        which = f"A gap separates {_some(gaps)}. None was found between {_some(cuts)}: "
+        which += "such a border may be a cut through a continuum."
+    return f"Yes: the data have a gap ({test}). {divided}. {which}"
+
+
+def _some(pairs: pd.Series) -> str:
+    return "; ".join(pairs) if len(pairs) <= 6 else f"{len(pairs)} pairs"
+
+
+def _k_sentence(results: Results) -> str:
+    indices, candidates = results.table("k_indices"), results.settings["k"]
+    k = indices.loc[indices["is_chosen"], "k"].iloc[0]
+    text = f"The study fixes k = {k}"
+    if len(candidates) > 1:
+        text = f"The default rule chose k = {k} from {words.join(candidates)}"
+    widths = indices.dropna(subset="silhouette").set_index("k")["silhouette"]
+    if len(widths) and widths.idxmax() != k:
+        text += f"; the silhouette prefers {widths.idxmax()}"
+    if len(results.groups) != k:
+        text += f"; the ensemble gave {words.count(len(results.groups), 'group')}"
+    return f"{text}."
+
+
+def _tests(verdict: pd.Series) -> str:
+    text = (
+        f"The held-out gap test on {verdict['patients']:,} patients gives "
+        f"{words.p_text(verdict['p_value'])}. Beside it, a test against one Gaussian cloud gives a "
+        f"cluster index of {words.number(verdict['gaussian_statistic'])} "
+        f"({words.p_text(verdict['gaussian_p_value'])}); skew alone can pass that test, so it "
+        "does not decide the verdict."
+    )
+    if pd.notna(verdict["batch_association"]):
+        text += f" Cramér's V between groups and batch is {verdict['batch_association']:.2f}."
+    return text
+
+
+def _map(results: Results, points: pd.DataFrame, axis_names: tuple[str, ...]) -> Figure:
+    named = points.merge(results.table("labels"), on=_KEY).rename(columns={"subtype": "group"})
+    clouds = [Cloud(f"By {results.noun}", named[["x", "y", "group"]], results.colours)]
+    if guide := results.settings["guide"]:
+        levels = points.merge(results.part("guide", "columns"), on=_KEY)[guide]
+        group = levels.map(words.number, na_action="ignore")
+        colours = colours_in_order(sorted(group.dropna().unique())[:8])
+        clouds.insert(0, Cloud(f"By {guide}", points[["x", "y"]].assign(group=group), colours))
+    return Figure(
+        "components",
+        "Patients on the first two principal components of the features that were clustered.",
+        draw_clouds,
+        {"clouds": clouds, "axis_names": axis_names},
+        (3.5 * len(clouds) + 0.7 * (2 - len(clouds)), 3.4 + 0.08 * len(results.groups)),
+        is_key=True,
+    )
+
+
+def _choice(results: Results, points: pd.DataFrame, axis_names: tuple[str, ...]) -> list[Block]:
+    indices = results.table("k_indices")
+    headings = _INDICES
+    if results.has("prediction_index"):
+        indices = indices.merge(results.table("prediction_index"), how="left", on="k")
+        headings = headings | {"cpi": "Prediction index ↑"}
+    rule = (
+        "The indices at each k; arrows show which way is better. The default rule takes the "
+        "largest k whose clusters all lie 4 standard deviations apart (separation), or else the "
+        "best silhouette. It never sees an outcome."
+    )
+    blocks: list[Block] = [listing(rule, indices, headings)]
+    if len(indices) > 1:
+        chosen = indices.loc[indices["is_chosen"], "k"].iloc[0]
+        panels = {f"k = {k}": _at_k(results, k, points, axis_names) for k in indices["k"]}
+        blocks.append(Tabs(panels, f"k = {chosen}"))
+    return blocks
+
+
+def _at_k(
+    results: Results, k: int, points: pd.DataFrame, axis_names: tuple[str, ...]
+) -> list[Block]:
+    at_k = results.table("candidate_labels", k=k).merge(results.table("labels")[[*_KEY, "subtype"]])
+    at_k["group"] = "Cluster " + at_k["cluster"].astype(str)
+    colours = colours_in_order(list(at_k.sort_values("cluster")["group"].unique()))
+    if at_k["is_chosen"].all():
+        at_k["group"], colours = at_k["subtype"], results.colours
+    cloud = Cloud(f"k = {k}", points.merge(at_k, on=_KEY)[["x", "y", "group"]], colours)
+    data = {"clouds": [cloud], "axis_names": axis_names}
+    crossed = pd.crosstab(at_k["group"].rename(f"At k = {k}"), at_k["subtype"]).reset_index()
+    return [
+        Figure(
+            f"components_k{k}",
+            f"The consensus at k = {k}.",
+            draw_clouds,
+            data,
+            (4.2, 3.3 + 0.08 * k),
+        ),
+        Listing(f"Where its patients are among the chosen {results.nouns}.", crossed),
+    ]

@@ -1,0 +1,65 @@
+"""Numbers and lists as they are written in sentences and tables."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+DAYS_PER_MONTH = 30.4375
+
+EVIDENCE = {
+    "blind": "no outcome was used to form the groups",
+    "independent": "none of these patients was used in discovery",
+    "cross_validated": "an outcome was used, so the procedure was refitted without the patients "
+    "that it is judged on",
+    "apparent": "judged on the patients whose outcomes shaped the groups, so too optimistic",
+}
+
+
+def number(value: Any) -> str:
+    """Three significant digits for a float, and a dash for what is missing."""
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return f"{value:,}" if isinstance(value, int) else str(value)
+    if value and abs(value) < 0.001:
+        return re.sub(r"e-0", "e-", f"{value:.1e}")
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+
+
+def p_text(p_value: float) -> str:
+    if pd.isna(p_value):
+        return "p not estimable"
+    if p_value < 1e-300:
+        return "p < 1e-300"
+    return f"p = {number(float(f'{p_value:.2g}'))}"
+
+
+def ratio_text(ratio: float, lower: float, upper: float) -> str:
+    """An estimate with its 95% interval."""
+    return "not estimable" if pd.isna(ratio) else f"{ratio:.2f} ({lower:.2f} to {upper:.2f})"
+
+
+def evidence_text(level: str) -> str:
+    return f"Evidence: {level.replace('_', '-')} ({EVIDENCE[level]})."
+
+
+def join(items: Iterable[Any], word: str = "and") -> str:
+    *most, last = [str(item) for item in items] or [""]
+    return f"{', '.join(most)} {word} {last}" if most else last
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def shorten(text: str, width: int = 40) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def file_name(*parts: Any) -> str:
+    """Users' names as part of a figure's name, safe for any file system."""
+    return "_".join(re.sub(r"[^\w-]+", "-", str(part)).strip("-")[:40] for part in parts)

@@ -1,0 +1,6 @@
+"""PLACEHOLDER."""
+
+from subtype_assets.specs.base import Spec
+
+
+class Profiles(Spec): ...

@@ -1,0 +1,159 @@
+"""The study file: what to discover, in whom, and what to ask of the result."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.methods.registry import ENSEMBLES, LEARNERS
+from subtype_assets.specs.base import NAME_PATTERN, Spec, parse_yaml, validate
+from subtype_assets.specs.network import Network
+from subtype_assets.specs.profiles import Profiles
+from subtype_assets.specs.signature import Drugs, Immune, Signature
+from subtype_assets.specs.trial import Questionnaire, Trial
+from subtype_assets.specs.validation import Classifier
+
+PRESETS = Path(__file__).with_name("presets")
+
+MAX_K = 26  # a letter for each subtype
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list) or given is None else [given]
+
+
+def _named_settings(given: Any) -> Any:
+    """`kmeans`, `[kmeans, snf]` and `{kmeans: , snf: {...}}` all become names with settings."""
+    if isinstance(given, dict):
+        return {name: settings or {} for name, settings in given.items()}
+    return {str(name): {} for name in _listed(given) or []}
+
+
+def _feature_block(given: Any) -> Any:
+    return {"genes": given} if isinstance(given, str | list) else given
+
+
+Names = Annotated[list[str], BeforeValidator(_listed)]
+Ks = Annotated[list[Annotated[int, Field(ge=2, le=MAX_K)]], BeforeValidator(_listed)]
+Methods = Annotated[
+    dict[Annotated[str, Field(pattern=NAME_PATTERN)], dict[str, Any]],
+    BeforeValidator(_named_settings),
+]
+
+
+class ViewFeatures(Spec):
+    """Which features of a view the learners see, and on what scale."""
+
+    genes: list[str] | str | None = Field(None, description="Names, or a file that lists them.")
+    measured_in: Literal["validation"] | None = Field(
+        None, description="Keep only features that every validation cohort measures."
+    )
+    most_variable: int | None = Field(None, ge=1, description="Keep this many, by variance.")
+    cox_p: float | None = Field(
+        None, gt=0, le=1, description="Keep those whose Cox p for the primary endpoint is below."
+    )
+    cox_top: int | None = Field(None, ge=1, description="Keep this many, by Cox p.")
+    standardise: bool | None = Field(
+        None, description="Give each feature variance 1. Default: views with no common unit."
+    )
+    variance_share: float | None = Field(
+        None, gt=0, le=1, description="Use the principal components that explain this share."
+    )
+
+
+class Features(ViewFeatures):
+    per_view: dict[str, ViewFeatures] = Field({}, description="Other settings for single views.")
+
+    def of(self, view: str) -> ViewFeatures:
+        shared = self.model_dump(exclude={"per_view"})
+        own = self.per_view[view].model_dump(exclude_unset=True) if view in self.per_view else {}
+        return ViewFeatures.model_construct(**shared | own)
+
+
+class StudySpec(Spec):
+    """A study, with its preset's defaults filled in."""
+
+    title: str | None = Field(None, description="The report's heading. Default: the file's name.")
+    preset: str = Field("consensus", description="The published study whose defaults apply.")
+    discovery: Names = Field(
+        [], description="Cohorts to find subtypes in: NAME, NAME@2 or trial_*."
+    )
+    release: str | None = Field(None, description="Validate STUDY@1 instead of discovering.")
+    validation: Names = Field([], description="Cohorts to assign with the locked model.")
+    where: str | None = Field(None, description="SQL condition: who discovery uses.")
+    reference: Names = Field([], description="SQL conditions that the controls all meet.")
+    views: Names = Field([], description="Default: all that the discovery cohorts have.")
+    features: Annotated[Features, BeforeValidator(_feature_block)] = Field(default_factory=Features)
+    correct: bool | None = Field(None, description="Force or forbid batch correction.")
+    learners: Methods = Field({}, description="Base learners and their settings.")
+    seeds: int = Field(3, ge=1, le=100, description="Runs of each stochastic learner.")
+    ensemble: Methods = Field({"vote": {}}, description="How the partitions are combined.")
+    k: Ks = Field([2, 3, 4, 5, 6, 7, 8], description="The number of subtypes, or the candidates.")
+    compare_k: Ks = Field([], description="Further k to compute and show, but never choose.")
+    min_subtype_size: int | None = Field(
+        None, ge=1, description="A k with a smaller subtype is not chosen. Default: 3%, at least 5."
+    )
+    seed: int = Field(1, description="Every random choice derives from it.")
+    guide: str | None = Field(None, description="A known grouping that may steer the result.")
+    compare_with: Names = Field([], description="Known classes, only compared afterwards.")
+    batch_factors: Names = Field([], description="Measured in the batch report, never corrected.")
+    endpoints: Names = Field([], description="The first is primary. Default: all.")
+    covariates: Names = Field([], description="Candidates for the adjusted Cox model.")
+    screen_covariates: bool = Field(True, description="Keep only the significant covariates.")
+    variables: Names = Field([], description="Clinical variables to profile. Default: all.")
+    gene_sets: Names = Field([], description="GMT files.")
+    permutations: int = Field(1000, ge=10, le=100_000, description="Permutations for GSEA.")
+    categories: dict[str, Names] | None = Field(
+        None, description="Keywords that put gene sets into each macro-category."
+    )
+    classifier: Classifier = Field(default_factory=Classifier)
+    profiles: Profiles = Field(default_factory=Profiles)
+    questionnaire: Questionnaire = Field(default_factory=Questionnaire)
+    trial: Trial = Field(default_factory=Trial)
+    signature: Signature | None = None
+    immune: Immune | None = None
+    drugs: Drugs | None = None
+    network: Network | None = None
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        if bool(self.discovery) == bool(self.release):
+            raise ValueError('give the key "discovery", or else "release" to validate a release')
+        if not self.k or not (self.learners or self.signature):
+            raise ValueError('"k" and "learners" cannot be empty')
+        for name, settings in self.learners.items():
+            method = str(settings.get("method", name))
+            if "labels" not in settings and method not in LEARNERS:
+                raise ValueError(f'unknown learner "{method}". {suggest(method, LEARNERS)}')
+        if len(self.ensemble) != 1:
+            raise ValueError(f"name one ensemble of {', '.join(ENSEMBLES)}")
+        if (name := next(iter(self.ensemble))) not in ENSEMBLES:
+            raise ValueError(f'unknown ensemble "{name}". {suggest(name, ENSEMBLES)}')
+        return self
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+
+
+@cache
+def _preset(name: str) -> dict[str, Any]:
+    return parse_yaml((PRESETS / f"{name}.yaml").read_bytes(), f"the preset {name}")
+
+
+def parse_study(text: str, where: str) -> StudySpec:
+    """A study from its YAML. Its keys replace the preset's; within a block, key by key."""
+    given = {key: value for key, value in parse_yaml(text, where).items() if value is not None}
+    name = str(given.get("preset", "consensus"))
+    if name not in preset_names():
+        raise InputError(f'{where}: unknown preset "{name}". {suggest(name, preset_names())}')
+    if "features" in given:
+        given["features"] = _feature_block(given["features"])
+    merged = _preset(name) | given
+    for key, default in _preset(name).items():
+        is_block = isinstance(default, dict) and key not in ("learners", "ensemble")
+        if is_block and isinstance(given.get(key), dict):
+            merged[key] = default | given[key]
+    return validate(StudySpec, merged, where, text)

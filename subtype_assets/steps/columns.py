@@ -1,0 +1,101 @@
+"""Projections: the few clinical columns that a setting names, so that others can change freely."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.steps import tables
+from subtype_assets.steps.graph.outcome_names import is_outcome_name
+from subtype_assets.steps.loading import KEY, load_patients
+from subtype_assets.store.step import Inputs, Result
+
+MOST_LEVELS = 20
+
+
+def sample_variables(inputs: Inputs, cohort: str) -> pd.DataFrame:
+    """A cohort's samples with their patients' clinical columns, which outrank the samples'."""
+    samples = inputs.frame(f"samples/{cohort}", tables.SAMPLES)
+    if inputs.has(f"clinical/{cohort}"):
+        clinical = inputs.frame(f"clinical/{cohort}", tables.CLINICAL)
+        shadowed = samples.columns.intersection(clinical.columns).drop(["patient"])
+        fixed = shadowed.intersection(list(tables.SAMPLES.columns))
+        samples = samples.drop(columns=shadowed.difference(fixed)).merge(
+            clinical.drop(columns=fixed), how="left", on="patient"
+        )
+    return samples.assign(cohort=cohort)
+
+
+def pick(variables: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Those of the named columns that exist, in any letter case, under the names given."""
+    spelled = {name.lower(): name for name in variables} | {name: name for name in variables}
+    found = {name: spelled.get(name) or spelled.get(name.lower()) for name in names}
+    picked = {name: variables[column] for name, column in found.items() if column}
+    return pd.DataFrame(picked, index=variables.index)
+
+
+def project(inputs: Inputs, columns: list[str], setting: str) -> Result:
+    """The named columns. A cohort that lacks one gives missing values, but one must have it."""
+    cohorts = _discovery_variables(inputs)
+    known = {name for variables in cohorts for name in variables}
+    for name in columns:
+        if name.lower() not in {column.lower() for column in known}:
+            raise InputError(
+                f'`{setting}` names the column "{name}", which no discovery cohort has. '
+                + suggest(name, known)
+            )
+        if name.lower() in ("patient", "sample"):
+            raise InputError(f'`{setting}` cannot use "{name}": it is an id. Remove it.')
+    frame = _joined(cohorts, columns)
+    if setting == "guide" and (levels := frame[columns[0]].nunique()) > MOST_LEVELS:
+        raise InputError(
+            f'The guide "{columns[0]}" has {levels} different values, and a guide is a grouping '
+            f"of at most {MOST_LEVELS}. Name another column, or group this one in the cohort."
+        )
+    return Result({tables.COLUMNS: frame}, {"patients": len(frame), "columns": columns})
+
+
+def project_baseline(inputs: Inputs, outcomes: list[str]) -> Result:
+    """Every clinical column that is not an outcome, nor text with a level for most patients."""
+    names = {
+        name
+        for cohort in inputs.under("clinical")
+        for name in inputs.frame(f"clinical/{cohort}", tables.CLINICAL)
+        if name not in (*KEY, "sample") and not is_outcome_name(name, outcomes)
+    }
+    frame = _joined(_discovery_variables(inputs), sorted(names))
+    kept = [name for name in frame if name in KEY or is_variable(frame[name])]
+    summary = {"patients": len(frame), "variables": len(kept) - len(KEY)}
+    return Result({tables.COLUMNS: frame[kept]}, summary)
+
+
+def is_variable(values: pd.Series) -> bool:
+    """Whether a column varies and is a number or a grouping, as opposed to ids or free text."""
+    levels = values.nunique()
+    is_grouping = levels <= min(MOST_LEVELS, values.count() / 2)
+    return levels > 1 and (pd.api.types.is_numeric_dtype(values) or is_grouping)
+
+
+def _discovery_variables(inputs: Inputs) -> list[pd.DataFrame]:
+    """For each cohort, a row per discovery patient: that of the sample used in the first view."""
+    used = inputs.frame("patients", tables.SAMPLES_USED)
+    used = used[used["role"] == "discovery"].drop_duplicates(KEY)[[*KEY, "sample"]]
+    return [
+        used.merge(sample_variables(inputs, cohort), on=[*KEY, "sample"])
+        for cohort in load_patients(inputs)["cohort"].unique()
+    ]
+
+
+def _joined(cohorts: list[pd.DataFrame], names: Sequence[str]) -> pd.DataFrame:
+    """The cohorts end to end. A column that is text in any of them is text in all."""
+    parts = [
+        pick(c, list(dict.fromkeys([*KEY, *names]))).dropna(axis=1, how="all") for c in cohorts
+    ]
+    frame = pd.concat(parts, ignore_index=True).reindex(columns=list(dict.fromkeys([*KEY, *names])))
+    for name in frame.select_dtypes(object):
+        frame[name] = frame[name].map(_as_text, na_action="ignore")
+    return frame.sort_values(KEY)
+
+
+def _as_text(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,104 @@
+"""A study's last step: name the subtypes, write the report, and publish everything at once."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from subtype_assets.report.changes import compare_studies
+from subtype_assets.report.page import make_page
+from subtype_assets.report.results import Results
+from subtype_assets.steps import tables
+from subtype_assets.steps.cohort_version import COHORT_VERSION
+from subtype_assets.steps.groups import is_placeholder, put_names
+from subtype_assets.steps.loading import stack
+from subtype_assets.steps.names import choose_names, partition_hash
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, FLAG, TEXT, Table, one_of, redeclare
+
+SUBTYPES = Table(
+    "subtypes",
+    "A subtype, and its patients in discovery.",
+    {"subtype": TEXT, "placeholder": TEXT, "patients": COUNT},
+)
+STUDY_COHORTS = Table(
+    "study_cohorts",
+    "The version of a cohort that the study's results rest on.",
+    {"cohort": TEXT, "role": one_of("discovery", "validation"), "version": COUNT},
+)
+SKIPPED = Table(
+    "skipped", "An analysis that the data do not allow.", {"analysis": TEXT, "needs": TEXT}
+)
+CHANGES = Table(
+    "changes",
+    "A way in which the results differ from the study's previous ones.",
+    {"kind": TEXT, "what": TEXT, "before": TEXT.optional, "after": TEXT.optional},
+    is_open=True,
+)
+FIGURES = Table(
+    "figures",
+    "A figure of the report.",
+    {"name": TEXT, "key": TEXT, "svg": TEXT, "is_key": FLAG},
+    key=("name",),
+    is_view=False,
+)
+
+
+def build(
+    inputs: Inputs,
+    study: str,
+    definition: dict[str, Any],
+    roles: dict[str, str],
+    skipped: dict[str, str],
+) -> Result:
+    own = {key: made for key, made in inputs.artefacts.items() if not key.startswith("version/")}
+    unnamed = Results(study, inputs.objects, own)
+    names, sizes = _names(inputs, unnamed)
+    final: dict[Table, pd.DataFrame] = {
+        SUBTYPES: pd.DataFrame(
+            [(name, group, sizes[group]) for group, name in names.items()],
+            columns=list(SUBTYPES.columns),
+        ),
+        STUDY_COHORTS: stack(inputs, "version", COHORT_VERSION).assign(
+            role=lambda versions: versions["cohort"].map(roles)
+        ),
+        SKIPPED: pd.DataFrame(skipped.items(), columns=list(SKIPPED.columns)),
+        tables.DEFINITION: pd.DataFrame({"json": [json.dumps(definition)]}),
+    }
+    grouped = {n: t for made in own.values() for n, t in made.tables.items() if t.groups}
+    for name, stored in grouped.items():
+        frame = unnamed.table(name)
+        named = {column: put_names(frame[column], names) for column in stored.groups}
+        final[redeclare(name, stored)] = frame.assign(**named)
+
+    def results() -> Results:
+        return Results(study, inputs.objects, own, {t.name: frame for t, frame in final.items()})
+
+    drawn = {}
+    if inputs.history:
+        previous = Results.committed(inputs.history[-1], inputs.objects)
+        final[CHANGES] = compare_studies(previous, results())
+        drawn = (
+            dict(previous.table(FIGURES.name)[["key", "svg"]].to_numpy())
+            if previous.has(FIGURES.name)
+            else {}
+        )
+    page = make_page(results(), drawn)
+    has_letters = inputs.has("labels") and all(map(is_placeholder, names))
+    summary = {
+        "title": definition["title"] or study,
+        "findings": [{"question": q, "answer": lines} for q, lines in page.findings.items()],
+        "names": names,
+        "partition": partition_hash(unnamed.table("labels")) if has_letters else None,
+    }
+    return Result(final | {FIGURES: page.figures}, summary, {f"reports/{study}.html": page.html})
+
+
+def _names(inputs: Inputs, unnamed: Results) -> tuple[dict[str, str], dict[str, int]]:
+    """Each group's name and size. A study of a release has the release's, from its model step."""
+    if inputs.has("labels"):
+        labels = unnamed.table("labels")
+        names = choose_names(labels, inputs.history, inputs.objects)
+        return names, labels["subtype"].value_counts().to_dict()
+    released = unnamed.summary("model")
+    return released["names"], released["sizes"]

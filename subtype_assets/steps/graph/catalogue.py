@@ -1,0 +1,94 @@
+"""The cohorts that studies can use: as their files are now, or as of an earlier version."""
+
+import re
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.specs.base import NAME_PATTERN
+from subtype_assets.steps.graph.cohort import Cohort, Outline, add_cohort
+from subtype_assets.store.graph import Graph
+from subtype_assets.store.history import cohort_version
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.records import Manifest
+
+
+def definitions_in(folder: Path) -> dict[str, Path]:
+    """A folder's YAML files by name. Editors' hidden and temporary files are not among them."""
+    paths = sorted([*folder.glob("*.yml"), *folder.glob("*.yaml")])
+    return {path.stem: path for path in paths if path.name[0] not in ".~#"}
+
+
+def read_definition(path: Path) -> str:
+    if not re.match(NAME_PATTERN, path.stem):
+        raise InputError("a name takes up to 64 letters, digits, _ and -. Rename the file.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError):
+        raise InputError("it cannot be read as UTF-8 text. Save it again as that.") from None
+
+
+class Catalogue:
+    """Adds each cohort to the graph when it is first asked for."""
+
+    def __init__(self, layout: Layout, ledger: Ledger, failed: Collection[str]) -> None:
+        self.layout = layout
+        self.ledger = ledger
+        self.graph = Graph()
+        self.files = definitions_in(layout.cohorts)
+        self._failed = failed
+        self._cohorts: dict[str, Cohort] = {}
+
+    def add_problem(self, scope: str, where: str, error: InputError) -> None:
+        message = str(error)
+        is_placed = message.startswith(where) or message in self.graph.problems.values()
+        self.graph.problems[scope] = message if is_placed else f"{where}: {message}"
+
+    def match(self, patterns: Sequence[str]) -> list[str]:
+        """Names for a list of names and patterns, sorted. A name outranks a pattern's match."""
+        matched = {n: n for n in self.files for p in patterns if "@" not in p and fnmatchcase(n, p)}
+        named = {p.partition("@")[0]: p for p in patterns if not re.search(r"[*?\[]", p)}
+        return [written for _, written in sorted((matched | named).items())]
+
+    def get(self, written: str) -> Cohort:
+        """The cohort that NAME or NAME@VERSION stands for."""
+        name, _, version = written.partition("@")
+        if version:
+            return self._pin(cohort_version(self.ledger, name, version))
+        return self.current(name)
+
+    def current(self, name: str) -> Cohort:
+        scope = f"cohorts/{name}"
+        if name not in self.files:
+            raise InputError(f'there is no cohort "{name}". {suggest(name, self.files)}')
+        if name not in self._cohorts and scope not in self.graph.problems:
+            path = self.files[name]
+            where = f"cohorts/{path.name}"
+            try:
+                self._cohorts[name] = add_cohort(self, name, read_definition(path), where)
+            except InputError as error:
+                self.add_problem(scope, where, error)
+        if scope in self.graph.problems:
+            raise InputError(self.graph.problems[scope])
+        return self._cohorts[name]
+
+    def last_good(self, written: str) -> Cohort | None:
+        """As `get`; but for a cohort that is failing, its last version, if it ever had one."""
+        scope = f"cohorts/{written}"
+        try:
+            cohort = self.get(written)
+            if scope not in self._failed:
+                return cohort
+        except InputError:
+            if scope not in self.graph.problems:
+                raise
+        head = self.ledger.head(scope)
+        return self._pin(head) if head else None
+
+    def _pin(self, manifest: Manifest) -> Cohort:
+        scope = f"{manifest.scope}@{manifest.summary['version']}"
+        self.graph.pin(manifest, scope)
+        outline = Outline(**manifest.artefacts[manifest.head].params["outline"])
+        return Cohort(manifest.name, scope, outline)

@@ -1,0 +1,5 @@
+"""PLACEHOLDER."""
+
+
+def with_delivery(layout, name, given):
+    return given

@@ -1,0 +1,148 @@
+"""The nodes that lead from cohorts to labels."""
+
+from subtype_assets.errors import InputError
+from subtype_assets.methods.registry import make
+from subtype_assets.steps.graph.outcome_names import names_in
+from subtype_assets.steps.graph.study import StudyGraph
+
+
+def add_patients(study: StudyGraph) -> None:
+    """Who takes part, the guide, and each view on one scale."""
+    spec = study.spec
+    study.stage = "1_data"
+    conditions = [*filter(None, [spec.where]), *spec.reference]
+    words = {word for condition in conditions for word in names_in(condition)}
+    needs_clinical = conditions or any(cohort.outline.batch for cohort in study.discovery)
+    inputs = study.parts("samples") | (study.parts("clinical") if needs_clinical else {})
+    if "mutated" in {word.lower() for word in words}:
+        inputs |= study.parts("mutations")
+    for view in study.views:
+        inputs |= {f"view/{alias}": key for alias, key in study.parts(view).items()}
+    study.add(
+        "patients",
+        "patients:build",
+        "One row is a patient of the study. Every sample left out is listed, with the reason.",
+        inputs=inputs,
+        params={
+            "where": spec.where,
+            "reference": spec.reference,
+            "cohorts": {c.name: c.origin for c in study.discovery},
+            "complete_cases": spec.questionnaire.complete_cases,
+        },
+        marks=study.marks_of(words),
+        is_gate=True,
+    )
+    if spec.guide:
+        if study.is_outcome(spec.guide):
+            raise InputError(
+                f'the guide "{spec.guide}" is an outcome, and would steer the subtypes towards '
+                "it. Name it under `compare_with` instead; if it is no outcome, `rename` it."
+            )
+        study.add_columns("guide", [spec.guide], "One row is a patient's level of the guide.")
+    for view in study.views:
+        cohorts = study.parts(view)
+        study.sources[f"harmonised/{view}"] = study.add(
+            f"harmonised/{view}",
+            "harmonised:build",
+            "One row is a patient's values in the features that the cohorts share: normalised, "
+            "and corrected for batch where that is needed and safe.",
+            inputs=study.own("patients", "guide")
+            | {f"view/{alias.split('/')[1]}": key for alias, key in cohorts.items()},
+            params={"view": view, "correct": spec.correct, "seed": spec.seed},
+        )
+
+
+def add_preparation(study: StudyGraph) -> None:
+    spec = study.spec
+    for alias, source in study.sources.items():
+        view = alias.split("/")[1]
+        rule = spec.features.of(view).model_dump()
+        genes, measured_in = rule.pop("genes"), rule.pop("measured_in")
+        inputs = {alias: source} | (study.measured(view) if measured_in else {})
+        endpoint = None
+        if rule["cox_p"] or rule["cox_top"]:
+            endpoint = study.primary_endpoint("Outcome-guided feature selection")
+            inputs |= study.own("patients") | study.parts("endpoints")
+        study.add(
+            f"prepared/{view}",
+            "prepared:build",
+            "One row is a feature that the learners see, with how it is filled and scaled.",
+            inputs=inputs,
+            params={
+                "view": view,
+                "genes": genes,
+                "rule": rule | {"balance": len(study.sources) > 1},
+                "endpoint": endpoint,
+                "seed": spec.seed,
+            },
+            files=study.files(genes) if isinstance(genes, str) else {},
+            is_gate=bool(measured_in),
+        )
+    if spec.batch_factors:
+        description = "One row is a patient's plate, site or other possible batch."
+        study.add_columns("batch_factors", spec.batch_factors, description)
+    study.add(
+        "batch_report",
+        "batch_report:build",
+        "One row is the share of variance that a factor holds, before or after correction.",
+        inputs=study.prepared | study.own("patients", "guide", "batch_factors"),
+        params={"seed": spec.seed},
+    )
+
+
+def add_subtypes(study: StudyGraph) -> None:
+    """Base partitions, their consensus, and the verdict on it."""
+    spec = study.spec
+    ks = sorted({*spec.k, *spec.compare_k})
+    study.stage = "2_learners"
+    for name in spec.learners:
+        _add_learner(study, name, ks)
+    study.stage = "3_subtypes"
+    [(ensemble, settings)] = spec.ensemble.items()
+    if study.checks_methods:
+        make(ensemble, settings)
+    study.add(
+        "labels",
+        "consensus:build",
+        "One row is a patient's consensus subtype, with the share of learners that agree.",
+        inputs=study.prepared | study.each("base_partitions") | study.own("guide"),
+        params={
+            "ensemble": ensemble,
+            "settings": settings,
+            "ks": ks,
+            "candidates": sorted(set(spec.k)),
+            "min_size": spec.min_subtype_size,
+            "seed": spec.seed,
+        },
+    )
+    study.add(
+        "structure",
+        "structure:build",
+        "One row is the verdict on whether subtypes exist. Beside it: which borders are gaps, "
+        "how stable each subtype is, and the indices for each k.",
+        inputs=study.prepared | study.own("labels", "patients", "guide"),
+        params={"seed": spec.seed},
+    )
+
+
+def _add_learner(study: StudyGraph, name: str, ks: list[int]) -> None:
+    spec = study.spec
+    settings = dict(spec.learners[name])
+    description = f"One row is a patient's cluster in one run of {name}, at one k."
+    artefact = f"base_partitions/{name}"
+    if "labels" in settings:
+        study.add(
+            artefact,
+            "own_labels:build",
+            description,
+            inputs=study.sources,
+            params={"name": name, "settings": settings, "ks": ks},
+            files=study.files(str(settings["labels"])),
+        )
+        return
+    method = settings.pop("method", name)
+    if study.checks_methods:
+        make(method, settings)
+    params = {"name": name, "method": method, "settings": settings, "ks": ks}
+    params |= {"seeds": spec.seeds, "seed": spec.seed}
+    study.add(artefact, "partitions:build", description, inputs=study.prepared, params=params)

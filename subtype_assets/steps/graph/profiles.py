@@ -1,0 +1,111 @@
+"""The nodes that say what marks each group, and whether it matters for outcome."""
+
+from subtype_assets.errors import InputError
+from subtype_assets.steps.graph.study import StudyGraph
+
+
+def add_survival(study: StudyGraph) -> None:
+    spec = study.spec
+    if spec.covariates:
+        if outcomes := [name for name in spec.covariates if study.is_outcome(name)]:
+            raise InputError(
+                f'the covariate "{outcomes[0]}" is an outcome, so a model cannot be adjusted for '
+                "it. Remove it from `covariates`; if it is no outcome, `rename` it."
+            )
+        study.add_columns("covariates", spec.covariates, "One row is a patient's covariates.")
+    if not study.discovery_endpoints:
+        study.skipped["Survival"] = "It needs `endpoints` in a discovery cohort."
+        return
+    study.add(
+        "survival",
+        "survival:build",
+        "One row is a test of survival by subtype. Beside it: curves and hazard ratios.",
+        inputs=study.own("labels", "patients", "covariates", "held_out") | study.parts("endpoints"),
+        params={
+            "endpoints": study.discovery_endpoints,
+            "screen": spec.screen_covariates,
+            "seed": spec.seed,
+        },
+    )
+
+
+def add_agreement(study: StudyGraph) -> None:
+    spec = study.spec
+    if spec.compare_with:
+        study.add_columns(
+            "compare_with", spec.compare_with, "One row is a patient's known classes."
+        )
+    if spec.compare_with or spec.guide:
+        geometry = study.prepared if spec.guide and study.each("prepared") else {}
+        study.add(
+            "agreement",
+            "agreement:build",
+            "One row is a known grouping, and how far the subtypes agree with it.",
+            inputs=study.own("labels", "guide", "compare_with") | geometry,
+            params={"seed": spec.seed},
+        )
+
+
+def add_clinical(study: StudyGraph) -> None:
+    description = "One row is a patient's clinical variables that are profiled."
+    if study.spec.variables:
+        study.add_columns("variables", study.spec.variables, description)
+    else:
+        outcomes = sorted({name for c in study.discovery for name in c.outline.outcome_columns})
+        study.add(
+            "variables",
+            "columns:project_baseline",
+            description,
+            inputs=study.own("patients") | study.parts("samples") | study.parts("clinical"),
+            params={"outcomes": outcomes},
+            is_gate=True,
+        )
+    study.add(
+        "clinical_tests",
+        "clinical:build",
+        "One row is a level of a clinical variable in one subtype, against the other subtypes.",
+        inputs=study.own("labels", "variables"),
+        params={"seed": study.spec.seed},
+    )
+
+
+def add_mutations(study: StudyGraph) -> None:
+    if not study.parts("mutations"):
+        study.skipped["Mutations by subtype"] = "It needs `mutations` in a discovery cohort."
+        return
+    study.add(
+        "mutation_tests",
+        "mutations:build",
+        "One row is a gene's mutations in one subtype, against the other subtypes.",
+        inputs=study.own("labels") | study.parts("mutations"),
+        params={"seed": study.spec.seed},
+    )
+
+
+def add_enrichment(study: StudyGraph) -> None:
+    spec, view = study.spec, study.expression_view
+    if not (spec.gene_sets and view):
+        needs = "`gene_sets` in the study" if view else "a view of gene expression"
+        study.skipped["Gene set enrichment"] = f"It needs {needs}."
+        return
+    study.add(
+        "enrichment",
+        "enrichment:build",
+        "One row is a gene set in one subtype against the rest, by GSEA.",
+        inputs=study.own("labels", f"harmonised/{view}"),
+        params={
+            "view": view,
+            "gene_sets": spec.gene_sets,
+            "permutations": spec.permutations,
+            "seed": spec.seed,
+        },
+        files=study.files(*spec.gene_sets),
+    )
+    rules = spec.categories and [list(rule) for rule in spec.categories.items()]  # order matters
+    study.add(
+        "enriched_categories",
+        "enrichment:build_categories",
+        "One row is a macro-category of gene sets that is enriched in one subtype.",
+        inputs=study.own("enrichment"),
+        params={"categories": rules or None},
+    )

@@ -1,0 +1,166 @@
+"""What the analyses of a study use to add their nodes."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.specs.study import StudySpec
+from subtype_assets.steps.graph.catalogue import Catalogue
+from subtype_assets.steps.graph.cohort import Cohort, locate
+from subtype_assets.steps.graph.outcome_names import OUTCOME, is_outcome_name
+from subtype_assets.store.graph import Node
+
+_EXPRESSION_NAMES = ("mrna", "rna", "rnaseq", "expression")
+
+
+class StudyGraph:
+    """The nodes of one study, in the order added.
+
+    Attributes
+    ----------
+    stage
+        The part of the workflow that nodes are now added to; a group in Dagster's UI.
+    sources
+        Inputs named harmonised/VIEW: the views that are clustered.
+    skipped
+        What each analysis that cannot be done would need. The report lists them.
+    """
+
+    def __init__(
+        self, name: str, spec: StudySpec, catalogue: Catalogue, checks_methods: bool
+    ) -> None:
+        self.name = name
+        self.spec = spec
+        self.catalogue = catalogue
+        self.checks_methods = checks_methods
+        self.stage = ""
+        self.sources: dict[str, str] = {}
+        self.skipped: dict[str, str] = {}
+        self._nodes: dict[str, Node] = {}
+        self.discovery = [catalogue.get(written) for written in catalogue.match(spec.discovery)]
+        if spec.discovery and not self.discovery:
+            raise InputError(f"no cohort matches `discovery`. {suggest('', catalogue.files)}")
+        self.validation = self._validation_cohorts()
+        self.views = self._views()
+        self.endpoints = self._endpoints()
+
+    @property
+    def nodes(self) -> list[Node]:
+        return list(self._nodes.values())
+
+    @property
+    def prepared(self) -> dict[str, str]:
+        """The inputs that `load_prepared` reads."""
+        return self.sources | self.each("prepared")
+
+    def key(self, artefact: str) -> str:
+        return f"studies/{self.name}/{artefact}"
+
+    def add(self, artefact: str, step: str, description: str, **node: Any) -> str:
+        """Add a node and give its key. `step` is "module:function" within `steps`."""
+        key = self.key(artefact)
+        step = f"subtype_assets.steps.{step}"
+        self._nodes[key] = Node(key, step, description, stage=self.stage, **node)
+        return key
+
+    def own(self, *artefacts: str) -> dict[str, str]:
+        """Inputs for those of the study's artefacts that exist, each under its own name."""
+        return {name: self.key(name) for name in artefacts if self.key(name) in self._nodes}
+
+    def each(self, folder: str) -> dict[str, str]:
+        """Inputs for every artefact in a folder, such as "prepared", each under its own name."""
+        start = len(self.key(""))
+        return {key[start:]: key for key in self._nodes if key.startswith(self.key(f"{folder}/"))}
+
+    def parts(self, part: str, cohorts: Sequence[Cohort] | None = None) -> dict[str, str]:
+        """Inputs named PART/COHORT for each cohort (default: discovery) that has this part."""
+        chosen = self.discovery if cohorts is None else cohorts
+        return {f"{part}/{c.name}": c.key(part) for c in chosen if part in c.outline.parts}
+
+    def measured(self, view: str) -> dict[str, str]:
+        """Inputs named measured/COHORT: the view in each validation cohort that has it."""
+        cohorts = [cohort for cohort in self.validation if view in cohort.outline.scales]
+        return {f"measured/{cohort.name}": cohort.key(view) for cohort in cohorts}
+
+    @property
+    def discovery_endpoints(self) -> list[str]:
+        return [e for e in self.endpoints if any(e in c.outline.endpoints for c in self.discovery)]
+
+    @property
+    def expression_view(self) -> str | None:
+        """The view that gene sets and signatures apply to: by its name, or else by its scale."""
+        scales = {v: scale for c in self.discovery for v, scale in c.outline.scales.items()}
+        named = [view for view in self.views if view.lower() in _EXPRESSION_NAMES]
+        scaled = [view for view in self.views if scales[view] in ("counts", "tpm", "log2")]
+        return next(iter(named + scaled), None)
+
+    def primary_endpoint(self, needed_by: str) -> str:
+        if not self.discovery_endpoints:
+            raise InputError(f"{needed_by} needs an endpoint. Declare one in the cohort's file.")
+        return self.discovery_endpoints[0]
+
+    def files(self, *written: str) -> dict[str, Path]:
+        return {path: locate(self.catalogue.layout.studies, path) for path in written}
+
+    def is_outcome(self, column: str) -> bool:
+        declared = {name for c in self.discovery for name in c.outline.outcome_columns}
+        return is_outcome_name(column, declared)
+
+    def marks_of(self, columns: Iterable[str]) -> tuple[str, ...]:
+        return (OUTCOME,) if any(map(self.is_outcome, columns)) else ()
+
+    def is_marked(self, key: str) -> bool:
+        """Whether an outcome lies upstream of one of this study's nodes."""
+        node = self._nodes.get(key) or self.catalogue.graph.nodes.get(key)
+        if not node:
+            return OUTCOME in self.catalogue.graph.pinned[key].marks
+        return OUTCOME in node.marks or any(map(self.is_marked, node.inputs.values()))
+
+    def add_columns(self, artefact: str, columns: Sequence[str], description: str) -> str:
+        """A projection: the named clinical or sample columns of the study's patients, no others."""
+        return self.add(
+            artefact,
+            "columns:project",
+            description,
+            inputs=self.own("patients") | self.parts("samples") | self.parts("clinical"),
+            params={"columns": list(columns), "setting": artefact},
+            marks=self.marks_of(columns),
+            is_gate=True,
+        )
+
+    def _validation_cohorts(self) -> list[Cohort]:
+        used = {cohort.name for cohort in self.discovery}
+        cohorts = []
+        for written in self.catalogue.match(self.spec.validation):
+            if written.partition("@")[0] in used and written not in self.spec.validation:
+                continue  # a pattern does not take in the discovery cohorts
+            cohort = self.catalogue.last_good(written)
+            if not cohort or cohort.scope != f"cohorts/{written}":
+                fate = "Its last good version is used." if cohort else "It is left out."
+                needs = f"The cohort's present files cannot be read. {fate}"
+                self.skipped[f"Validation in {written}"] = needs
+            cohorts += [cohort] if cohort else []
+        return cohorts
+
+    def _views(self) -> list[str]:
+        held = sorted({view for cohort in self.discovery for view in cohort.outline.scales})
+        for view in [*self.spec.views, *self.spec.features.per_view] if self.discovery else []:
+            if view not in held:
+                raise InputError(f'no discovery cohort has a view "{view}". {suggest(view, held)}')
+        views = sorted(set(self.spec.views)) or held
+        if views and not any(all(v in c.outline.scales for c in self.discovery) for v in views):
+            has = "; ".join(f"{c.name} has {', '.join(c.outline.scales)}" for c in self.discovery)
+            raise InputError(
+                f"the discovery cohorts share none of the study's views ({has}). "
+                "Give the same kind of data the same view name in each cohort."
+            )
+        return views
+
+    def _endpoints(self) -> list[str]:
+        cohorts = [*self.discovery, *self.validation]
+        held = list(dict.fromkeys(name for c in cohorts for name in c.outline.endpoints))
+        for name in self.spec.endpoints if self.discovery else []:
+            if name not in held:
+                raise InputError(f'no cohort has an endpoint "{name}". {suggest(name, held)}')
+        return list(dict.fromkeys(self.spec.endpoints)) or held

@@ -1,0 +1,4 @@
+"""PLACEHOLDER."""
+
+
+def add_trials(study): ...

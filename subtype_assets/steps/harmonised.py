@@ -1,0 +1,122 @@
+"""One view of the discovery cohorts: shared features, one scale, and batch under its rule."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.ingest.genes import align_values, display_names, match_features, require_overlap
+from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.prepare.harmonise import Harmonisation, correct_batch
+from subtype_assets.steps import tables
+from subtype_assets.steps.loading import KEY, aligned, load_guide, load_patients, state_rows
+from subtype_assets.store.objects import Matrix
+from subtype_assets.store.step import Inputs, Result
+
+_IDS = ["symbol", "ensembl", "entrez", "biotype", "length"]
+_ONE_PLATFORM = 0.9  # the share of the widest cohort's features that every cohort must have
+
+
+def build(inputs: Inputs, view: str, correct: bool | None, seed: int) -> Result:
+    offered = {c: inputs.frame(f"view/{c}", tables.COHORT_FEATURES) for c in inputs.under("view")}
+    scales = {cohort: features["scale"][0] for cohort, features in offered.items()}
+    shared = _shared_features(offered)
+    is_one_platform = len(set(scales.values())) == 1 and len(shared) >= _ONE_PLATFORM * max(
+        map(len, offered.values())
+    )
+    features, lengths = _analysed(shared, "counts" in scales.values())
+
+    patients, raw = _gather(inputs, view, "discovery", features, offered)
+    row_scales = patients["cohort"].map(scales).to_numpy(np.str_)
+    harmonisation = Harmonisation.of_scales(raw, row_scales, lengths)
+    normalised = harmonisation.normalise(raw, row_scales)
+    del raw
+    batch = patients["batch"].to_numpy(np.str_)
+    guide = load_guide(inputs, patients)
+    values, combat, decision = correct_batch(
+        normalised, batch, guide, is_one_platform, correct, seed
+    )
+    harmonisation = replace(harmonisation, combat=combat)
+
+    methods = sorted({normaliser.method for normaliser in harmonisation.normalisers.values()})
+    written = {
+        tables.HARMONISED_VALUES: Matrix(patients.assign(view=view), values),
+        tables.HARMONISED_FEATURES: features.assign(
+            view=view,
+            position=range(len(features)),
+            feature=display_names(features),
+            scale=row_scales[0],
+        ),
+        tables.STATE: state_rows(harmonisation=harmonisation),
+    }
+    if combat:
+        written[tables.UNCORRECTED] = Matrix(patients, normalised)
+    controls, raw = _gather(inputs, view, "reference", features, offered)
+    if len(controls):
+        for (cohort, batch), rows in controls.groupby(["cohort", "batch"]).indices.items():
+            raw[rows] = harmonisation.transform(raw[rows], scales[cohort], batch)
+        written[tables.REFERENCES] = Matrix(controls, raw)
+    summary = {
+        "patients": len(patients),
+        "features": len(features),
+        "not_coding_or_no_length": len(shared) - len(features),
+        "normalisation": " or ".join(methods),
+        "batch": decision.reason,
+        "corrected": combat is not None,
+    }
+    return Result(written, summary)
+
+
+def _shared_features(offered: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The first cohort's features that all others have, with the ids that any of them knows.
+
+    A level of a categorical variable counts as shared wherever the variable is.
+    """
+    (first, shared), *others = offered.items()
+    for cohort, features in others:
+        if features["scale"][0] == "mixed":
+            variables = [
+                set(t["feature"].str.partition("=")[0].str.lower()) for t in (shared, features)
+            ]
+            both = pd.concat([shared, features[match_features(features, shared) < 0]])
+            is_shared = (
+                both["feature"].str.partition("=")[0].str.lower().isin(variables[0] & variables[1])
+            )
+            shared = both[is_shared].sort_values("feature", ignore_index=True)
+            continue
+        found = match_features(shared, features, list(offered.values()))
+        require_overlap(shared, features, found, f'the cohort "{first}"', f'The cohort "{cohort}"')
+        shared = shared[found >= 0].reset_index(drop=True)
+        theirs = features.iloc[found[found >= 0]].reset_index(drop=True)
+        shared[_IDS] = shared[_IDS].where(shared[_IDS].notna(), theirs[_IDS])
+    return shared
+
+
+def _analysed(features: pd.DataFrame, has_counts: bool) -> tuple[pd.DataFrame, Floats | None]:
+    """Protein-coding genes, if the view is annotated and has any; and lengths, if most have one."""
+    is_coding = features["biotype"] == "protein_coding"
+    if is_coding.sum() > features["biotype"].count() / 5:
+        features = features[is_coding]
+    has_length = features["length"] > 0
+    if not has_counts or has_length.mean() < 0.5:
+        return features.reset_index(drop=True), None
+    features = features[has_length].reset_index(drop=True)
+    return features, features["length"].to_numpy()
+
+
+def _gather(
+    inputs: Inputs, view: str, role: str, features: pd.DataFrame, offered: dict[str, pd.DataFrame]
+) -> tuple[pd.DataFrame, Floats]:
+    """The patients in one role, with their batch, and their delivered values in `features`."""
+    used = inputs.frame("patients", tables.SAMPLES_USED)
+    used = used[(used["view"] == view) & (used["role"] == role)].reset_index(drop=True)
+    gathered = np.empty((len(used), len(features)), dtype=np.float32)
+    for cohort, at in used.groupby("cohort").indices.items():
+        rows, values = inputs.matrix(f"view/{cohort}", tables.COHORT_VALUES)
+        chosen = pd.Index(rows["sample"]).get_indexer(used["sample"].iloc[at])
+        for part in np.array_split(np.arange(len(at)), 1 + values.size // 100_000_000):
+            block = values[chosen[part]]
+            gathered[at[part]] = align_values(
+                features, offered[cohort], block, list(offered.values())
+            )
+    return used[KEY].assign(batch=aligned(used, load_patients(inputs, role))["batch"]), gathered

@@ -1,0 +1,125 @@
+"""Reading a step's inputs as the arrays that methods take, aligned by patient."""
+
+import json
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.follow_up import FollowUp
+from subtype_assets.methods.prepare.features import Preparation
+from subtype_assets.methods.procedure import apply_preparations
+from subtype_assets.methods.state import Fitted
+from subtype_assets.methods.views import View, Views
+from subtype_assets.steps import tables
+from subtype_assets.steps.groups import Groups, codes_of
+from subtype_assets.store.step import Inputs
+from subtype_assets.store.tables import Table
+
+AnyFitted = TypeVar("AnyFitted", bound=Fitted)
+
+KEY = list(tables.PATIENT_KEY)
+
+
+def state_rows(**fitted: Fitted) -> list[dict[str, str]]:
+    """Rows for the STATE table."""
+    return [{"name": name, "json": json.dumps(part.to_state())} for name, part in fitted.items()]
+
+
+def load_state(inputs: Inputs, alias: str, name: str, kind: type[AnyFitted]) -> AnyFitted:
+    states = inputs.frame(alias, tables.STATE).set_index("name")["json"]
+    return kind.from_state(json.loads(states[name]))
+
+
+def stack(inputs: Inputs, part: str, table: Table) -> pd.DataFrame:
+    """One table from the inputs named PART/COHORT, with a cohort column."""
+    frames = [inputs.frame(f"{part}/{c}", table).assign(cohort=c) for c in inputs.under(part)]
+    filled = [frame for frame in frames if len(frame)]
+    if not filled:
+        return pd.DataFrame(columns=[*table.columns, "cohort"])
+    return pd.concat(filled, ignore_index=True)
+
+
+def rows_of(patients: pd.DataFrame, among: pd.DataFrame) -> Ints:
+    """Where each patient stands in another table of cohort and patient; -1 if nowhere."""
+    index = pd.MultiIndex.from_frame(among[KEY])
+    return index.get_indexer(pd.MultiIndex.from_frame(patients[KEY]))
+
+
+def aligned(patients: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """The other columns of `table`, with a row for each patient, missing where it has none."""
+    return patients[KEY].merge(table, how="left", on=KEY, validate="many_to_one").drop(columns=KEY)
+
+
+def load_groups(inputs: Inputs) -> Groups:
+    return Groups.of(inputs.frame("labels", tables.LABELS))
+
+
+def load_patients(inputs: Inputs, role: str = "discovery") -> pd.DataFrame:
+    patients = inputs.frame("patients", tables.PATIENTS)
+    return patients[patients["role"] == role].reset_index(drop=True)
+
+
+def load_columns(inputs: Inputs, alias: str, patients: pd.DataFrame) -> pd.DataFrame:
+    """A projection's columns for these patients; none if the study has no such projection."""
+    if not inputs.has(alias):
+        return pd.DataFrame(index=range(len(patients)))
+    return aligned(patients, inputs.frame(alias, tables.COLUMNS))
+
+
+def load_guide(inputs: Inputs, patients: pd.DataFrame) -> Ints | None:
+    guide = load_columns(inputs, "guide", patients)
+    return codes_of(guide.iloc[:, 0])[0] if guide.shape[1] else None
+
+
+def load_follow_up(
+    inputs: Inputs, patients: pd.DataFrame, endpoint: str, strata: Sequence | None = None
+) -> FollowUp:
+    """An endpoint, from inputs named endpoints/COHORT. `strata` default to those of `patients`."""
+    rows = stack(inputs, "endpoints", tables.ENDPOINTS)
+    found = aligned(patients, rows[rows["endpoint"] == endpoint])
+    if strata is None:
+        strata = aligned(patients, load_patients(inputs))["stratum"]
+    return FollowUp(
+        found["time_days"].to_numpy(np.float64),
+        found["is_event"].eq(True).to_numpy(bool),
+        codes_of(pd.Series(strata))[0],
+    )
+
+
+def load_view(inputs: Inputs, view: str) -> tuple[pd.DataFrame, Floats, pd.DataFrame]:
+    """One harmonised view: its patients, their values, and its features."""
+    rows, values = inputs.matrix(f"harmonised/{view}", tables.HARMONISED_VALUES)
+    return rows[KEY], values, inputs.frame(f"harmonised/{view}", tables.HARMONISED_FEATURES)
+
+
+def load_harmonised(inputs: Inputs) -> tuple[pd.DataFrame, Views]:
+    """The patients who have any view named harmonised/VIEW, sorted, and those views."""
+    loaded = {view: load_view(inputs, view) for view in inputs.under("harmonised")}
+    everyone = pd.concat([rows for rows, _, _ in loaded.values()])
+    patients = everyone.drop_duplicates().sort_values(KEY, ignore_index=True)
+    views = [
+        View(name, values, rows_of(patients, rows) >= 0, features["scale"][0] == "binary")
+        for name, (rows, values, features) in loaded.items()
+    ]
+    return patients, Views(views)
+
+
+def load_preparation(inputs: Inputs, view: str) -> Preparation:
+    return load_state(inputs, f"prepared/{view}", "preparation", Preparation)
+
+
+def load_prepared(inputs: Inputs) -> tuple[pd.DataFrame, Views]:
+    """As `load_harmonised`, after each view's preparation. A run computes their geometry once."""
+
+    def prepare() -> tuple[pd.DataFrame, Views]:
+        patients, harmonised = load_harmonised(inputs)
+        preparations = {view.name: load_preparation(inputs, view.name) for view in harmonised}
+        return patients, apply_preparations(harmonised, preparations)
+
+    aliases = [
+        f"{stage}/{v}" for v in inputs.under("prepared") for stage in ("harmonised", "prepared")
+    ]
+    return inputs.remember(tuple(inputs.artefacts[alias].content for alias in aliases), prepare)

@@ -1,0 +1,77 @@
+"""Which features of a view the learners see, and how they are filled and scaled."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.gene_sets import read_gene_list
+from subtype_assets.ingest.genes import match_features
+from subtype_assets.methods.arrays import Bools
+from subtype_assets.methods.procedure import FeatureRule, prepare
+from subtype_assets.methods.views import View
+from subtype_assets.steps import tables
+from subtype_assets.steps.loading import load_follow_up, load_view, state_rows
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import TEXT, Table
+
+PREPARED_FEATURES = Table(
+    "prepared_features", "A feature that the learners see.", {"view": TEXT, "feature": TEXT}
+)
+
+_NO_COMMON_UNIT = ("numeric", "mixed", "qlq_items")
+
+
+def build(
+    inputs: Inputs,
+    view: str,
+    genes: list[str] | str | None,
+    rule: dict[str, Any],
+    endpoint: str | None,
+    seed: int,
+) -> Result:
+    patients, values, features = load_view(inputs, view)
+    allowed = allowed_features(inputs, features, genes)
+    if rule["standardise"] is None:
+        rule = rule | {"standardise": features["scale"][0] in _NO_COMMON_UNIT}
+    chosen = FeatureRule(columns=None if allowed.all() else np.flatnonzero(allowed), **rule)
+    follow_up = load_follow_up(inputs, patients, endpoint) if endpoint else None
+    preparation = prepare(View(view, values), chosen, follow_up, seed)
+    kept = features.iloc[preparation.kept]
+    summary = {
+        "features": len(kept),
+        "offered": len(features),
+        "mostly_missing": preparation.n_sparse,
+        "constant": preparation.n_constant,
+        "imputed_cells": preparation.n_imputed,
+        "reads_outcome": chosen.reads_outcome,
+        "standardised": chosen.standardise,
+        "components": None if preparation.axes is None else preparation.axes.shape[1],
+    }
+    state = state_rows(rule=chosen, preparation=preparation)
+    return Result({PREPARED_FEATURES: kept, tables.STATE: state}, summary)
+
+
+def allowed_features(
+    inputs: Inputs, features: pd.DataFrame, genes: list[str] | str | None
+) -> Bools:
+    """Those on the gene list, if any, that every input named measured/COHORT also has."""
+    allowed = np.ones(len(features), dtype=bool)
+    if genes:
+        names = read_gene_list(inputs.locate(genes), genes) if isinstance(genes, str) else genes
+        allowed &= match_features(features, names) >= 0
+        if not allowed.any():
+            raise InputError(
+                f"None of the {len(names)} names in `features` (such as {names[0]}) is a feature "
+                f"of the view (such as {features['feature'][0]}). Use the same kind of id."
+            )
+    for cohort in inputs.under("measured"):
+        measured = inputs.frame(f"measured/{cohort}", tables.COHORT_FEATURES)
+        allowed &= match_features(features, measured) >= 0
+        if not allowed.any():
+            raise InputError(
+                f'`measured_in: validation` leaves no feature once "{cohort}" is counted. '
+                "Validate in fewer cohorts."
+            )
+    return allowed

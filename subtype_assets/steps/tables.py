@@ -1,0 +1,172 @@
+"""The tables that pass between steps. A table that only one step makes is declared beside it."""
+
+from subtype_assets.store.tables import (
+    AMOUNT,
+    COUNT,
+    FLAG,
+    GROUP,
+    ID,
+    SHARE,
+    TEXT,
+    Table,
+    one_of,
+)
+
+PATIENT = {"cohort": TEXT, "patient": ID}
+PATIENT_KEY = ("cohort", "patient")
+EVIDENCE = one_of("blind", "independent", "cross_validated", "apparent")
+FEATURE = {
+    "view": TEXT,
+    "position": COUNT,
+    "feature": TEXT,
+    "symbol": TEXT.optional,
+    "ensembl": TEXT.optional,
+    "entrez": TEXT.optional,
+    "biotype": TEXT.optional,
+    "length": AMOUNT.optional,
+}
+
+# A cohort's parts. They do not name their cohort, so the same data always hash the same.
+# SQL joins each pair NAME_values and NAME_features into a long view, NAME_matrices.
+
+COHORT_VALUES = Table(
+    "cohort_values",
+    "A sample, with its values in one view as delivered.",
+    {"view": TEXT, "sample": ID},
+    key=("sample",),
+    is_view=False,
+)
+COHORT_FEATURES = Table(
+    "cohort_features", "A feature of a view.", FEATURE | {"scale": TEXT}, key=("feature",)
+)
+SAMPLES = Table(
+    "samples",
+    "A sample, with its patient and type.",
+    {"sample": ID, "patient": ID, "sample_type": TEXT, "is_ffpe": FLAG.optional},
+    key=("sample",),
+    is_open=True,
+)
+CLINICAL = Table(
+    "clinical", "A patient's clinical variables.", {"patient": ID}, key=("patient",), is_open=True
+)
+ENDPOINTS = Table(
+    "endpoints",
+    "A patient's time to an event, or to censoring, for one endpoint.",
+    {"patient": ID, "endpoint": TEXT, "time_days": AMOUNT, "is_event": FLAG},
+    key=("patient", "endpoint"),
+)
+MUTATIONS = Table(
+    "mutations",
+    "A gene with a non-silent mutation of one class in a sample.",
+    {"sample": ID, "patient": ID, "gene": TEXT, "classification": TEXT.optional},
+)
+SEQUENCED = Table(
+    "sequenced",
+    "A sample that was sequenced, and so can be called wild type.",
+    {"sample": ID, "patient": ID, "panel_genes": TEXT.optional},
+)
+UNANSWERED = Table(
+    "unanswered",
+    "How many items of a questionnaire were left unanswered.",
+    {"view": TEXT, "sample": ID, "items": COUNT},
+)
+
+# A study's.
+
+PATIENTS = Table(
+    "patients",
+    "A patient of the study in one role. Survival is compared within a stratum.",
+    PATIENT
+    | {
+        "role": one_of("discovery", "reference", "other_arm"),
+        "id_space": TEXT,
+        "batch": TEXT,
+        "stratum": TEXT,
+    },
+    key=(*PATIENT_KEY, "role"),
+)
+SAMPLES_USED = Table(
+    "samples_used",
+    "The sample that stands for a patient in one view.",
+    PATIENT | {"role": TEXT, "view": TEXT, "sample": ID},
+    key=(*PATIENT_KEY, "role", "view"),
+)
+EXCLUSIONS = Table(
+    "exclusions",
+    "A sample that the study leaves out, and why.",
+    {"cohort": TEXT, "sample": ID, "patient": ID, "reason": TEXT},
+)
+COLUMNS = Table(
+    "columns",
+    "A discovery patient's values in the columns that one setting names.",
+    PATIENT,
+    key=PATIENT_KEY,
+    is_open=True,
+    is_view=False,
+)
+HARMONISED_VALUES = Table(
+    "harmonised_values",
+    "A discovery patient's values in one view, normalised and, if need be, corrected.",
+    {"view": TEXT} | PATIENT,
+    key=PATIENT_KEY,
+    is_view=False,
+)
+HARMONISED_FEATURES = Table(
+    "harmonised_features",
+    "A feature that all discovery cohorts share, under its symbol where that is known.",
+    FEATURE | {"scale": TEXT},
+    key=("feature",),
+)
+UNCORRECTED = Table(
+    "uncorrected",
+    "A discovery patient's normalised values before batch correction.",
+    PATIENT,
+    is_view=False,
+)
+REFERENCES = Table(
+    "references", "A control's values, harmonised as discovery's are.", PATIENT, is_view=False
+)
+STATE = Table(
+    "state",
+    "Something learned from data, as JSON.",
+    {"name": TEXT, "json": TEXT},
+    key=("name",),
+    is_view=False,
+)
+BASE_PARTITIONS = Table(
+    "base_partitions",
+    "A patient's cluster in one run of a learner at one k.",
+    {"learner": TEXT, "seed": COUNT, "k": COUNT}
+    | PATIENT
+    | {"cluster": COUNT.optional, "is_fitted": FLAG},
+)
+LABELS = Table(
+    "labels",
+    "A discovery patient's subtype, and the share of learners that agree with it.",
+    PATIENT | {"subtype": GROUP, "confidence": SHARE.optional},
+    key=PATIENT_KEY,
+)
+CANDIDATES = Table(
+    "candidate_labels",
+    "A discovery patient's consensus cluster at one of the k that were tried.",
+    {"k": COUNT} | PATIENT | {"cluster": COUNT, "confidence": SHARE, "is_chosen": FLAG},
+)
+HELD_OUT = Table(
+    "held_out_labels",
+    "A patient whom a refit of the whole procedure never saw, with the subtype that it gave.",
+    PATIENT | {"subtype": GROUP.optional},
+    key=PATIENT_KEY,
+)
+ASSIGNMENTS = Table(
+    "assignments",
+    "A locked model's call for a patient outside discovery; no subtype where none is made.",
+    PATIENT | {"subtype": GROUP.optional, "confidence": SHARE.optional, "reason": TEXT.optional},
+    key=PATIENT_KEY,
+)
+DEFINITION = Table(
+    "definition",
+    "The cohort's or study's settings as JSON, with variables unexpanded.",
+    {"json": TEXT},
+    is_view=False,
+    is_content=False,
+)

@@ -1,0 +1,66 @@
+"""Where everything lies in a lake. All paths follow from the root, so a lake can be moved."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from subtype_assets.errors import InputError
+from subtype_assets.store.files import publish
+
+FORMAT_VERSION = 1
+
+
+class Layout:
+    """The folders of one lake: `root`, else SUBTYPE_LAKE, else ./data_lake."""
+
+    def __init__(self, root: str | Path | None = None) -> None:
+        chosen = root or os.environ.get("SUBTYPE_LAKE") or "data_lake"
+        self.root = Path(chosen).expanduser().resolve()
+        self.cohorts = self.root / "cohorts"
+        self.studies = self.root / "studies"
+        self.reports = self.root / "reports"
+        self.releases = self.root / "releases"
+        self.store = self.root / "store"
+        self.objects = self.store / "objects"
+        self.sources = self.store / "sources"
+        self.ledger = self.store / "ledger"
+        self.downloads = self.store / "downloads"
+        self.dagster = self.store / "dagster"
+        self._format = self.store / "format"
+        self._check_format()
+
+    def _check_format(self) -> None:
+        if not self._format.is_file():
+            return
+        stated = self._format.read_text().strip()
+        if not stated.isdigit() or int(stated) > FORMAT_VERSION:
+            raise InputError(
+                f"The lake at {self.root} has format version {stated}, and this subtype-assets "
+                f"reads versions up to {FORMAT_VERSION}. Upgrade subtype-assets to open it."
+            )
+
+    def create(self) -> None:
+        """Make the folders that the product owns, if they are not there yet."""
+        for folder in (self.objects, self.sources, self.ledger):
+            folder.mkdir(parents=True, exist_ok=True)
+        if not self._format.is_file():
+            publish(self._format, f"{FORMAT_VERSION}\n".encode())
+
+    @contextmanager
+    def lock(self, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
+        """Be the lake's only writer. Readers take no lock, and a killed holder releases it."""
+        from filelock import FileLock, Timeout
+
+        self.create()
+        lock = FileLock(self.store / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            if on_wait:
+                on_wait()
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,144 @@
+"""The append-only, hash-chained record of all that was done in a lake.
+
+Each entry is one JSON file, published by a rename, so there is no torn last line. Its name,
+NUMBER.KIND.SUBJECT.json, makes the folder's listing an index: of the latest commit of each
+cohort and study, and of the build that each recipe gave.
+"""
+
+import getpass
+import json
+import os
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from subtype_assets.errors import InputError
+from subtype_assets.store.files import publish, sync_folder
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.records import Artefact, Manifest, canonical, digest
+
+Entry = dict[str, Any]
+
+GENESIS = "0" * 64
+
+
+class Listed(NamedTuple):
+    """What an entry's file name tells."""
+
+    number: int
+    kind: str
+    subject: str
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.number:08d}.{self.kind}.{self.subject.replace('/', '.')}.json"
+
+    @classmethod
+    def parse(cls, file_name: str) -> "Listed":
+        number, kind, *subject, _ = file_name.split(".")
+        return cls(int(number), kind, "/".join(subject))
+
+
+def entry_hash(entry: Entry) -> str:
+    return digest({key: value for key, value in entry.items() if key != "hash"})
+
+
+class Ledger:
+    """The entries that existed when it was opened, and those appended through it.
+
+    Appending needs the lake's lock, taken before the ledger is opened.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        names = os.listdir(layout.ledger) if layout.ledger.is_dir() else []  # noqa: PTH208
+        self.listing = sorted(
+            Listed.parse(name) for name in names if name[:8].isdigit() and name.endswith(".json")
+        )
+        self._by_subject: dict[tuple[str, str], list[Listed]] = {}
+        for listed in self.listing:
+            self._by_subject.setdefault((listed.kind, listed.subject), []).append(listed)
+        self._manifests: dict[int, Manifest | None] = {}
+        self._head_hash: str | None = None
+
+    def read(self, listed: Listed) -> Entry:
+        path = self.layout.ledger / listed.file_name
+        try:
+            return json.loads(path.read_bytes())
+        except ValueError:
+            raise InputError(
+                f"Ledger entry {listed.number} is damaged. Restore {path} from a backup."
+            ) from None
+
+    def entries(self, *kinds: str) -> Iterator[Entry]:
+        """Entries of these kinds (default: all), oldest first."""
+        return (self.read(listed) for listed in self.listing if not kinds or listed.kind in kinds)
+
+    def latest(self, kind: str, subject: str) -> Entry | None:
+        found = self._by_subject.get((kind, subject))
+        return self.read(found[-1]) if found else None
+
+    def subjects(self, kind: str) -> list[str]:
+        return sorted(subject for of_kind, subject in self._by_subject if of_kind == kind)
+
+    @property
+    def head_hash(self) -> str:
+        if self._head_hash is None:
+            self._head_hash = self.read(self.listing[-1])["hash"] if self.listing else GENESIS
+        return self._head_hash
+
+    @property
+    def last_run(self) -> int:
+        return max(map(int, self.subjects("run")), default=0)
+
+    def append(self, kind: str, subject: str, **body: Any) -> Entry:
+        """Add an entry. `subject` is made of names, hashes and slashes, and holds no dot."""
+        listed = Listed(self.listing[-1].number + 1 if self.listing else 1, kind, subject)
+        entry = {
+            **body,
+            **listed._asdict(),
+            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "operator": os.environ.get("SUBTYPE_OPERATOR") or getpass.getuser(),
+            "previous": self.head_hash,
+        }
+        entry["hash"] = entry_hash(entry)
+        publish(self.layout.ledger / listed.file_name, canonical(entry) + b"\n")
+        sync_folder(self.layout.ledger)
+        self.listing.append(listed)
+        self._by_subject.setdefault((kind, subject), []).append(listed)
+        self._head_hash = entry["hash"]
+        return entry
+
+    def history(self, scope: str) -> list[Manifest]:
+        """Every commit of a cohort or study, oldest first."""
+        manifests = (self._manifest(listed) for listed in self._commits(scope))
+        return [manifest for manifest in manifests if manifest]
+
+    def head(self, scope: str, run: int | None = None) -> Manifest | None:
+        """The scope's current commit, or the one that was current when `run` ended."""
+        for listed in reversed(self._commits(scope)):
+            if run is None or self.read(listed)["run"] <= run:
+                return self._manifest(listed)
+        return None
+
+    def heads(self, run: int | None = None) -> list[Manifest]:
+        heads = (self.head(scope, run) for scope in self.subjects("commit"))
+        return [head for head in heads if head]
+
+    def _commits(self, scope: str) -> list[Listed]:
+        return self._by_subject.get(("commit", scope), [])
+
+    def _manifest(self, listed: Listed) -> Manifest | None:
+        """None for the empty commit that retires a scope whose YAML file was removed."""
+        if listed.number not in self._manifests:
+            self._manifests[listed.number] = manifest_of(self.read(listed))
+        return self._manifests[listed.number]
+
+
+def manifest_of(commit: Entry) -> Manifest | None:
+    if not commit["artefacts"]:
+        return None
+    artefacts = {key: Artefact.from_json(made) for key, made in commit["artefacts"].items()}
+    return Manifest(
+        commit["subject"], commit["run"], commit["time"], commit["head"], artefacts, commit["edges"]
+    )

@@ -1,0 +1,138 @@
+"""Immutable Parquet files, named by the hash of their content."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from subtype_assets.errors import InputError
+from subtype_assets.store.files import file_checksum, publishing
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.records import canonical
+
+VALUES = "values"
+
+_VALUES_PER_ROW_GROUP = 2_000_000
+
+
+class Matrix(NamedTuple):
+    """A row of float32 for each row of ids. Stored as one table, the numbers as a list column."""
+
+    rows: pd.DataFrame
+    values: NDArray[np.floating[Any]]
+
+
+class Objects:
+    """Reads and writes a lake's objects."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def path(self, content_hash: str) -> Path:
+        return self._layout.objects / f"{content_hash}.parquet"
+
+    def write(self, table: pa.Table, values: NDArray[Any] | None = None) -> tuple[str, str]:
+        """Store a table, with a matrix's `values` if any. Gives its content hash and checksum."""
+        content_hash = _content_hash(table, values)
+        path = self.path(content_hash)
+        if not path.exists():
+            with publishing(path) as partial:
+                if values is None:
+                    pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
+                else:
+                    _write_matrix(table, values, partial)
+        return content_hash, file_checksum(path)
+
+    def arrow(self, content_hash: str) -> pa.Table:
+        """A table, or the id columns of a matrix."""
+        with self._open(content_hash) as file:
+            names = [f.name for f in file.schema_arrow if not pa.types.is_fixed_size_list(f.type)]
+            return file.read(names, use_threads=False)
+
+    def frame(self, content_hash: str) -> pd.DataFrame:
+        return self.arrow(content_hash).to_pandas()
+
+    def joined(self, content_hashes: list[str]) -> pd.DataFrame:
+        """The pieces of one table, end to end."""
+        pieces = [self.arrow(content_hash) for content_hash in content_hashes]
+        return pa.concat_tables(pieces, promote_options="default").to_pandas()
+
+    def matrix(self, content_hash: str) -> Matrix:
+        rows = self.frame(content_hash)
+        with self._open(content_hash) as file:
+            width = file.schema_arrow.field(VALUES).type.list_size
+            values = np.empty((len(rows), width), dtype=np.float32)
+            start = 0
+            for group in range(file.num_row_groups):
+                for chunk in file.read_row_group(group, [VALUES]).column(0).chunks:
+                    block = chunk.flatten().to_numpy(zero_copy_only=False)
+                    values[start : start + len(chunk)] = block.reshape(-1, width)
+                    start += len(chunk)
+        return Matrix(rows, values)
+
+    @contextmanager
+    def _open(self, content_hash: str) -> Iterator[pq.ParquetFile]:
+        path = self.path(content_hash)
+        try:
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+                yield file
+        except (OSError, pa.ArrowInvalid):
+            raise InputError(
+                f"The stored table {path.name} is missing or damaged. Restore it from a backup "
+                "of the lake; `subtype audit verify` checks the rest."
+            ) from None
+
+
+def _blocks(values: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.float32]]]:
+    """Runs of rows, with one spelling of zero and of NaN."""
+    height = max(1, _VALUES_PER_ROW_GROUP // values.shape[1])
+    for start in range(0, len(values), height):
+        block = np.add(values[start : start + height], 0, dtype=np.float32, order="C")
+        block[np.isnan(block)] = np.nan
+        yield start, block
+
+
+def _write_matrix(rows: pa.Table, values: NDArray[Any], path: Path) -> None:
+    width = values.shape[1]
+    item = pa.field("element", pa.float32(), nullable=False)
+    column = pa.field(VALUES, pa.list_(item, width), nullable=False)
+    with pq.ParquetWriter(
+        path,
+        rows.schema.append(column),
+        compression="zstd",
+        use_dictionary=False,
+        use_byte_stream_split=[f"{VALUES}.list.element"],
+        write_statistics=False,
+        write_page_checksum=True,
+    ) as writer:
+        for start, block in _blocks(values):
+            lists = pa.FixedSizeListArray.from_arrays(block.ravel(), type=column.type)
+            writer.write_table(rows.slice(start, len(block)).append_column(column, lists))
+
+
+def _content_hash(table: pa.Table, values: NDArray[Any] | None) -> str:
+    """Of names, types and values, and not of the file, whose bytes vary with the writer."""
+    shape = None if values is None else values.shape
+    header = [[[f.name, str(f.type)] for f in table.schema], table.num_rows, shape]
+    sha = hashlib.sha256(canonical(header))
+    for column in table.columns if table.num_rows else []:
+        sha.update(column.is_null().to_numpy().tobytes())
+        present = column.drop_null().combine_chunks()
+        if pa.types.is_string(column.type):
+            sha.update(pc.binary_length(present).to_numpy().tobytes())
+            whole = pa.ListArray.from_arrays([0, len(present)], present)
+            sha.update(pc.binary_join(whole, "")[0].as_buffer())
+        else:
+            sha.update((present.to_numpy(zero_copy_only=False) + 0).tobytes())
+    if values is not None:
+        for _, block in _blocks(values):
+            sha.update(block.data)
+    return sha.hexdigest()

@@ -1,0 +1,153 @@
+"""What is out of date, and why. Imports no Dagster, pandas or NumPy, so an idle run is instant."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from subtype_assets.store.code import code_of
+from subtype_assets.store.graph import Graph, Node
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.records import Artefact, digest, redact
+from subtype_assets.store.sources import Sources
+
+
+@dataclass(frozen=True)
+class Stale:
+    """An asset that a run would visit.
+
+    `action` is "build"; "reuse" when an earlier result fits; or "wait" when that depends on
+    whether an input comes out different.
+    """
+
+    asset: str
+    action: Literal["build", "reuse", "wait"]
+    reason: str
+
+
+class Planner:
+    """Matches a graph's nodes with the artefacts that the ledger knows."""
+
+    def __init__(self, layout: Layout, graph: Graph, ledger: Ledger) -> None:
+        self.layout = layout
+        self.graph = graph
+        self.ledger = ledger
+        self.sources = Sources(layout)
+        self._drafts: dict[str, Artefact] = {}
+        self._resolved: dict[str, Artefact] = dict(graph.pinned)
+
+    def plan(self) -> list[Stale]:
+        """Every node whose committed artefact may not be the one that its inputs now call for."""
+        stale: dict[str, Stale] = {}
+        for node in self.graph.nodes.values():
+            if found := self._examine(node, stale):
+                stale[node.key] = found
+        self.sources.save()
+        return list(stale.values())
+
+    def draft(self, node: Node) -> Artefact | None:
+        """The node's record without its outputs; None while an input has to be built first."""
+        if node.key in self._drafts:
+            return self._drafts[node.key]
+        inputs, marks = {}, set(node.marks)
+        for alias, key in node.inputs.items():
+            if not (made := self.resolve(key)):
+                return None
+            inputs[alias] = made.content
+            marks.update(made.marks)
+        code, libraries = code_of(node.step)
+        sources = {written: self.sources.describe(path) for written, path in node.files.items()}
+        checksums = {written: source.checksum for written, source in sources.items()}
+        tags = sorted(marks)
+        recipe = digest([node.step, code, libraries, node.params, checksums, inputs, tags])
+        self._drafts[node.key] = Artefact(
+            recipe, node.step, code, libraries, redact(node.params), sources, inputs, tags, {}
+        )
+        return self._drafts[node.key]
+
+    def resolve(self, key: str) -> Artefact | None:
+        """The stored artefact that is right for this asset now, if there is one."""
+        if key not in self._resolved:
+            node = self.graph.nodes[key]
+            draft = self.draft(node)
+            if not draft or not (made := self._recall(node, draft)):
+                return None
+            self._resolved[key] = made
+        return self._resolved[key]
+
+    def failure(self, key: str) -> str | None:
+        """How this asset failed when it was last tried with exactly its present inputs."""
+        draft = self.draft(self.graph.nodes[key])
+        entry = draft and not self.resolve(key) and self.ledger.latest("failure", draft.recipe)
+        return entry["message"] if entry else None
+
+    def missing_files(self, made: Artefact) -> list[str]:
+        """What a commit wrote beside the store and is now gone or edited."""
+        paths = {name: self.layout.root / name for name in made.files}
+        return [
+            name
+            for name, path in paths.items()
+            if not path.is_file() or self.sources.checksum(path) != made.files[name]
+        ]
+
+    def _committed(self, node: Node) -> Artefact | None:
+        head = self.ledger.head(node.scope)
+        return head.artefacts.get(node.key) if head else None
+
+    def _is_committed(self, node: Node) -> bool:
+        committed, draft = self._committed(node), self.draft(node)
+        return bool(committed and draft and committed.recipe == draft.recipe)
+
+    def _recall(self, node: Node, draft: Artefact) -> Artefact | None:
+        if node.commits:  # it also reads the history, so only the current commit can stand
+            is_current = all(map(self._is_committed, self.graph.scopes[node.scope]))
+            return self._committed(node) if is_current else None
+        if self._is_committed(node):
+            return self._committed(node)
+        if not (entry := self.ledger.latest("build", draft.recipe)):
+            return None
+        made = Artefact.from_json(entry["artefact"])
+        needed = [self.layout.objects / f"{table.hash}.parquet" for table in made.tables.values()]
+        needed += [self.layout.sources / source.checksum for source in made.sources.values()]
+        return made if all(path.exists() for path in needed) else None
+
+    def _examine(self, node: Node, stale: dict[str, Stale]) -> Stale | None:
+        committed = self._committed(node)
+        for key in node.inputs.values():
+            if key in stale and key not in self._resolved:
+                reason = _own_change(node, committed)
+                return Stale(node.key, "build" if reason else "wait", reason or f"follows {key}")
+        made, draft = self.resolve(node.key), self.draft(node)
+        assert draft
+        if not made or not self._is_committed(node):
+            return Stale(node.key, "reuse" if made else "build", _change(node, committed, draft))
+        if missing := self.missing_files(made):
+            return Stale(node.key, "reuse", f"{missing[0]} is missing or was edited")
+        return None
+
+
+def _own_change(node: Node, committed: Artefact | None) -> str | None:
+    """How the node itself, inputs aside, differs from what was committed."""
+    if not committed:
+        return "new"
+    params = redact(node.params)
+    if names := _differing(params, committed.params):
+        return f"settings changed: {', '.join(names)}"
+    code, libraries = code_of(node.step)
+    if names := _differing(libraries, committed.libraries):
+        return f"libraries changed: {', '.join(names)}"
+    return "the code changed" if code != committed.code else None
+
+
+def _change(node: Node, committed: Artefact | None, draft: Artefact) -> str:
+    reason = _own_change(node, committed)
+    if reason or not committed:
+        return reason or "new"
+    if names := _differing(draft.sources, committed.sources):
+        return f"file changed: {', '.join(names)}"
+    if aliases := _differing(draft.inputs, committed.inputs):
+        return f"input changed: {', '.join(node.inputs.get(a, a) for a in aliases[:3])}"
+    return "its parts were made again" if node.commits else "its lineage changed"
+
+
+def _differing(new: dict, old: dict) -> list[str]:
+    return sorted(name for name in new.keys() | old.keys() if new.get(name) != old.get(name))

@@ -1,0 +1,159 @@
+"""What the ledger says about a table, an artefact and a commit. None of it names a patient."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+# A condition or a recoding may name patients, so the ledger holds only its hash.
+PRIVATE_KEYS = frozenset({"condition", "conditions", "rows", "where", "reference", "recode"})
+
+
+def canonical(value: Any) -> bytes:
+    """JSON with one spelling for each value."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value)).hexdigest()
+
+
+def redact(value: Any) -> Any:
+    """Settings as the ledger may hold them."""
+    if isinstance(value, dict):
+        return {
+            key: f"sha256:{digest(item)}" if key in PRIVATE_KEYS and item else redact(item)
+            for key, item in value.items()
+        }
+    return [redact(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One Parquet object.
+
+    Attributes
+    ----------
+    hash
+        Of the content, whatever wrote it. It names the file.
+    checksum
+        SHA-256 of the file's bytes.
+    columns
+        Name and type of each column, in order.
+    ids, groups
+        The columns that hold patient or sample ids, and those that hold names of groups.
+    is_view
+        Whether SQL shows it.
+    is_content
+        False for side notes, such as source row numbers, whose change makes nothing stale.
+    """
+
+    hash: str
+    checksum: str
+    rows: int
+    row: str
+    columns: list[list[str]]
+    ids: list[str]
+    groups: list[str]
+    is_view: bool
+    is_content: bool
+
+
+@dataclass(frozen=True)
+class Source:
+    """An input file, or a folder, whose checksum is then that of its listing."""
+
+    checksum: str
+    is_folder: bool
+
+
+@dataclass(frozen=True)
+class Artefact:
+    """What a step made, and all that it was made from.
+
+    Attributes
+    ----------
+    recipe
+        Hash of the step's code, parameters, sources and inputs: its key in the memo.
+    inputs
+        The content hash of each input, by the name under which the step read it.
+    marks
+        Tags that pass from an artefact to everything made from it.
+    summary
+        Figures and notes for people to read.
+    files
+        Checksums of what a committing step writes beside the store, by path within the lake.
+    """
+
+    recipe: str
+    step: str
+    code: str
+    libraries: dict[str, str]
+    params: dict[str, Any]
+    sources: dict[str, Source]
+    inputs: dict[str, str]
+    marks: list[str]
+    tables: dict[str, Stored]
+    summary: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def content(self) -> str:
+        return digest({name: table.hash for name, table in self.tables.items() if table.is_content})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, given: dict[str, Any]) -> "Artefact":
+        tables = {name: Stored(**table) for name, table in given["tables"].items()}
+        sources = {name: Source(**source) for name, source in given["sources"].items()}
+        return cls(**{**given, "tables": tables, "sources": sources})
+
+
+def scope_of(key: str) -> str:
+    """The cohort or study that an asset belongs to: the first two parts of its key."""
+    return "/".join(key.split("/", 2)[:2])
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """One commit: every artefact of a cohort or study, and those upstream that it was made from.
+
+    Attributes
+    ----------
+    head
+        The key of the step that committed.
+    edges
+        For each asset, the key of each of its inputs.
+    """
+
+    scope: str
+    run: int
+    time: str
+    head: str
+    artefacts: dict[str, Artefact]
+    edges: dict[str, dict[str, str]]
+
+    @property
+    def name(self) -> str:
+        return self.scope.split("/")[1]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self.artefacts[self.head].summary
+
+    @cached_property
+    def own(self) -> dict[str, Artefact]:
+        """The artefacts of the scope itself."""
+        return {key: made for key, made in self.artefacts.items() if scope_of(key) == self.scope}
+
+    @cached_property
+    def tables(self) -> dict[str, list[Stored]]:
+        """The pieces of each table. The committing step's copy of a table replaces all others."""
+        pieces: dict[str, list[Stored]] = {}
+        for made in self.own.values():
+            for name, table in made.tables.items():
+                pieces.setdefault(name, []).append(table)
+        return pieces | {name: [table] for name, table in self.own[self.head].tables.items()}

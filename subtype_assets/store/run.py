@@ -1,0 +1,197 @@
+"""One run: building nodes, recording each in the ledger, and committing their scopes."""
+
+import json
+import os
+import platform
+import time
+import traceback
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from subtype_assets.errors import RunError, SubtypeError
+from subtype_assets.store.files import publish, sync_folder
+from subtype_assets.store.graph import Graph, Node
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.objects import Matrix, Objects
+from subtype_assets.store.planner import Planner
+from subtype_assets.store.records import Artefact, Stored, scope_of
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import TEXT, SchemaFault, Table
+
+FILES = Table(
+    "files",
+    "A file that the commit wrote beside the store.",
+    {"path": TEXT, "text": TEXT},
+    is_view=False,
+)
+
+
+@dataclass(frozen=True)
+class Built:
+    artefact: Artefact
+    is_reused: bool
+    seconds: float
+
+
+class StepFailure(RunError):
+    """A step failed. Its message is safe for logs."""
+
+    def __init__(self, message: str, is_schema_fault: bool = False) -> None:
+        super().__init__(message)
+        self.is_schema_fault = is_schema_fault
+
+
+class Run:
+    """Builds assets under one run number. Its caller holds the lake's lock throughout."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        graph: Graph,
+        reason: str | None = None,
+        on_step: Callable[[str], None] = lambda key: None,
+    ) -> None:
+        self.layout = layout
+        self.ledger = Ledger(layout)
+        self.objects = Objects(layout)
+        self.planner = Planner(layout, graph, self.ledger)
+        self.number = self.ledger.last_run + 1
+        self.built: dict[str, Built] = {}
+        self.failures: dict[str, str] = {}
+        self._reason = reason
+        self._on_step = on_step
+        self._has_begun = False
+        self._memory: dict[Hashable, Any] = {}
+
+    def replan(self, graph: Graph) -> None:
+        self.planner = Planner(self.layout, graph, self.ledger)
+
+    def build(self, key: str, dagster_run: str | None = None) -> Built:
+        """Reuse the asset's artefact or make it. Raises `StepFailure`, having recorded it."""
+        graph = self.planner.graph
+        if key not in graph.nodes:
+            gone = f"{key} is no longer part of this lake. Reload the definitions."
+            raise StepFailure(graph.problems.get(scope_of(key), gone))
+        self._on_step(key)
+        try:
+            self.built[key] = self._build(graph.nodes[key], dagster_run)
+            return self.built[key]
+        except Exception as error:
+            failure = StepFailure(f"{key}: {_explain(error)}", isinstance(error, SchemaFault))
+        self.failures[key] = str(failure)
+        self._record_failure(key, str(failure), dagster_run)
+        raise failure  # outside the handler, so that no original exception travels with it
+
+    def retire(self, scope: str) -> None:
+        """Take a scope out of the current results. Its earlier commits stay."""
+        self._record("commit", scope, head="", artefacts={}, edges={})
+
+    def _build(self, node: Node, dagster_run: str | None) -> Built:
+        started = time.perf_counter()
+        made = self.planner.resolve(node.key)
+        is_reused = made is not None
+        made = made or self._make(node)
+        seconds = round(time.perf_counter() - started, 3)
+        facts = {"asset": node.key, "seconds": seconds, "dagster_run": dagster_run}
+        if is_reused:
+            self._record("reuse", made.recipe, content=made.content, **facts)
+        else:
+            checks = dict.fromkeys(made.tables, "passed")
+            self._record("build", made.recipe, artefact=made.to_json(), checks=checks, **facts)
+        if node.commits and not is_reused:
+            self._commit(node, made)
+        if self.planner.missing_files(made):
+            for path, text in self.objects.frame(made.tables[FILES.name].hash).to_numpy():
+                publish(self.layout.root / path, text.encode())
+        return Built(made, is_reused, seconds)
+
+    def _make(self, node: Node) -> Artefact:
+        artefacts = {}
+        for alias, key in node.inputs.items():
+            if not (made := self.planner.resolve(key)):
+                raise RunError(f"its input {key} is out of date. Materialise that as well.")
+            artefacts[alias] = made
+        draft = self.planner.draft(node)
+        assert draft
+        history = self.ledger.history(node.scope) if node.commits else []
+        inputs = Inputs(node, artefacts, self.objects, self._memory, history)
+        result: Result = resolve_name(node.step)(inputs, **node.params, **node.context)
+        contents = dict(result.tables)
+        if result.files:
+            contents[FILES] = {"path": list(result.files), "text": list(result.files.values())}
+        tables = self._store(contents)
+        for written, path in node.files.items():
+            self.planner.sources.keep(path, draft.sources[written], written)
+        for folder in (self.layout.objects, self.layout.sources):
+            sync_folder(folder)
+        files = {path: sha256(text.encode()).hexdigest() for path, text in result.files.items()}
+        summary = json.loads(json.dumps(result.summary, default=lambda number: number.item()))
+        return replace(draft, tables=tables, summary=summary, files=files)
+
+    def _store(self, contents: dict[Table, Any]) -> dict[str, Stored]:
+        """Validate every table, and only then write any."""
+        checked = {table: table.to_arrow(content) for table, content in contents.items()}
+        stored = {}
+        for table, arrow in checked.items():
+            content = contents[table]
+            values = content.values if isinstance(content, Matrix) else None
+            stored[table.name] = table.store(self.objects, arrow, values)
+            if values is not None and values.dtype == "float32" and values.flags.c_contiguous:
+                self._memory.setdefault(stored[table.name].hash, values)
+        return stored
+
+    def _commit(self, node: Node, made: Artefact) -> None:
+        graph = self.planner.graph
+        artefacts, edges = {}, {}
+        for key in graph.upstream(node.key):
+            upstream = made if key == node.key else self.planner.resolve(key)
+            assert upstream
+            artefacts[key] = upstream.to_json()
+            edges[key] = graph.nodes[key].inputs if key in graph.nodes else {}
+        self._record("commit", node.scope, head=node.key, artefacts=artefacts, edges=edges)
+        if node.scope.startswith("studies/"):
+            self._memory.clear()
+
+    def _record_failure(self, key: str, message: str, dagster_run: str | None) -> None:
+        with suppress(OSError):  # a full disk is itself the failure
+            draft = self.planner.draft(self.planner.graph.nodes[key])
+            recipe = draft.recipe if draft else "unplanned"
+            self._record("failure", recipe, asset=key, message=message, dagster_run=dagster_run)
+
+    def _record(self, kind: str, subject: str, **body: Any) -> None:
+        if not self._has_begun:
+            self.ledger.append(
+                "run",
+                str(self.number),
+                run=self.number,
+                reason=self._reason,
+                product=version("subtype-assets"),
+                python=platform.python_version(),
+            )
+            self._has_begun = True
+        self.ledger.append(kind, subject, run=self.number, **body)
+
+
+def _explain(error: Exception) -> str:
+    """What went wrong. The text of an unforeseen exception may hold data, so it is left out."""
+    if os.environ.get("SUBTYPE_DEBUG"):
+        traceback.print_exception(error)
+    if isinstance(error, SubtypeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "this machine ran out of memory. Use fewer features, or a larger machine."
+    if isinstance(error, OSError) and error.errno:
+        return f"{os.strerror(error.errno)}. Put that right and run again; finished steps are kept."
+    frames = traceback.extract_tb(error.__traceback__)
+    place = [frame for frame in frames if "subtype_assets" in frame.filename][-1]
+    return (
+        f"unexpected {type(error).__name__} at {Path(place.filename).name}:{place.lineno}. "
+        "This is a fault in subtype-assets; SUBTYPE_DEBUG=1 shows the traceback."
+    )

@@ -1,0 +1,89 @@
+"""Checksums of input files, remembered between runs, and the copies that the lake keeps."""
+
+import hashlib
+import json
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from subtype_assets.errors import InputError
+from subtype_assets.store.files import file_checksum, publish, publishing
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.records import Source, canonical
+
+# A file this young can change again within one tick of a coarse file-system clock.
+_SETTLED_SECONDS = 2
+
+
+def files_in(folder: Path) -> list[Path]:
+    """A folder's files at any depth, without hidden ones."""
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(p for p in found if not any(n[0] == "." for n in p.relative_to(folder).parts))
+
+
+class Sources:
+    """Hashes a file again only when its size, times or inode have changed."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._path = layout.store / "checksums.json"
+        self._known: dict[str, list[str]] = {}
+        self._has_news = False
+        with suppress(FileNotFoundError, ValueError):
+            self._known = json.loads(self._path.read_bytes())
+
+    def checksum(self, path: Path) -> str:
+        stat = path.stat()
+        name = hashlib.sha256(bytes(path)).hexdigest()[:32]  # a file's name can hold a patient's id
+        stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{stat.st_ino}"
+        if self._known.get(name, [""])[0] == stamp:
+            return self._known[name][1]
+        checksum = file_checksum(path)
+        if time.time() - stat.st_ctime > _SETTLED_SECONDS:
+            self._known[name] = [stamp, checksum]
+            self._has_news = True
+        return checksum
+
+    def describe(self, path: Path) -> Source:
+        if path.is_dir():
+            return Source(hashlib.sha256(self._listing(path)).hexdigest(), is_folder=True)
+        return Source(self.checksum(path), is_folder=False)
+
+    def keep(self, path: Path, source: Source, written: str) -> None:
+        """Keep a copy of what a step has just read, which must still be what `source` describes."""
+        changed = InputError(f'"{written}" changed while it was being read. Run again.')
+        if self.describe(path) != source:
+            raise changed
+        kept = self._layout.sources / source.checksum
+        if kept.exists():
+            return
+        if source.is_folder:
+            for file in files_in(path):
+                self.keep(file, self.describe(file), written)
+            publish(kept, self._listing(path))
+            return
+        with publishing(kept) as partial:
+            shutil.copyfile(path, partial)
+            if file_checksum(partial) != source.checksum:
+                raise changed
+
+    def save(self) -> None:
+        """Remember new checksums, in a lake that has a store and can be written to."""
+        if self._has_news and self._layout.store.is_dir():
+            with suppress(OSError):
+                publish(self._path, canonical(self._known))
+            self._has_news = False
+
+    def _listing(self, folder: Path) -> bytes:
+        files = files_in(folder)
+        return canonical({f.relative_to(folder).as_posix(): self.checksum(f) for f in files})
+
+
+def kept_files(layout: Layout, source: Source) -> dict[str, Path]:
+    """The kept copies behind a source, by path within it; "" stands for the source itself."""
+    kept = {"": layout.sources / source.checksum}
+    if source.is_folder and kept[""].exists():
+        listing = json.loads(kept[""].read_bytes())
+        kept |= {name: layout.sources / checksum for name, checksum in listing.items()}
+    return kept

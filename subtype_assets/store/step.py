@@ -1,0 +1,93 @@
+"""What a step is given, and what it gives back."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from subtype_assets.store.graph import Node
+from subtype_assets.store.objects import Matrix, Objects
+from subtype_assets.store.records import Artefact, Manifest
+from subtype_assets.store.tables import Table
+
+Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True)
+class Result:
+    """A step's output.
+
+    Attributes
+    ----------
+    tables
+        For each declaration a data frame, a `Matrix`, or rows that make a data frame.
+    summary
+        Numbers and short texts for the ledger and Dagster's UI. Never a patient's id.
+    files
+        For a committing step: texts to write beside the store, by path within the lake.
+    """
+
+    tables: dict[Table, Any]
+    summary: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+
+
+class Inputs:
+    """A step's view of its inputs, by the names that its node gave them.
+
+    Attributes
+    ----------
+    marks
+        The tags of everything upstream.
+    history
+        The scope's earlier commits, oldest first. Only a committing step is given them.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        artefacts: dict[str, Artefact],
+        objects: Objects,
+        memory: dict[Hashable, Any],
+        history: list[Manifest],
+    ) -> None:
+        self.artefacts = artefacts
+        self.objects = objects
+        self.history = history
+        self.marks = {*node.marks, *(mark for made in artefacts.values() for mark in made.marks)}
+        self._files = node.files
+        self._memory = memory
+
+    def has(self, alias: str, table: Table | None = None) -> bool:
+        return alias in self.artefacts and (not table or table.name in self.artefacts[alias].tables)
+
+    def under(self, prefix: str) -> list[str]:
+        """What follows "prefix/" in the inputs so named, sorted: the cohorts, views or learners."""
+        start = f"{prefix}/"
+        return sorted(a.removeprefix(start) for a in self.artefacts if a.startswith(start))
+
+    def frame(self, alias: str, table: Table) -> pd.DataFrame:
+        """A table, or the ids of a matrix."""
+        return self.objects.frame(self.hash(alias, table))
+
+    def matrix(self, alias: str, table: Table) -> Matrix:
+        """A matrix, shared with the other steps of this run: its values are read-only."""
+        content_hash = self.hash(alias, table)
+        values = self.remember(content_hash, lambda: self.objects.matrix(content_hash).values)
+        values.flags.writeable = False
+        return Matrix(self.frame(alias, table), values)
+
+    def hash(self, alias: str, table: Table) -> str:
+        return self.artefacts[alias].tables[table.name].hash
+
+    def locate(self, written: str) -> Path:
+        """Where a file that the node declares lies."""
+        return self._files[written]
+
+    def remember(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:
+        """Share something costly with later steps. `key` must hold the hashes that it rests on."""
+        if key not in self._memory:
+            self._memory[key] = compute()
+        return self._memory[key]

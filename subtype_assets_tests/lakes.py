@@ -1,0 +1,70 @@
+"""Small simulated lakes, and ways to build them."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from subtype_assets import Lake
+from subtype_assets.ingest.demo.consensus import cohort_files
+from subtype_assets.methods.simulate.tumours import Disease
+from subtype_assets.steps.graph.lake import build_graph
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.run import Run
+
+DISEASE = Disease(n_genes=300)
+QUICK_STUDY = {"learners": ["kmeans", "hierarchical"], "seeds": 1, "k": 4}
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def write(lake, path, content):
+    """Write text, a data frame or YAML settings at a path within the lake."""
+    target = lake.layout.root / path
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(sep="\t", index=False)
+    target.write_text(
+        content if isinstance(content, str) else yaml.safe_dump(content, sort_keys=False)
+    )
+    return target
+
+
+def edit(lake, path, **settings):
+    """Change some keys of a YAML file."""
+    write(lake, path, yaml.safe_load((lake.layout.root / path).read_text()) | settings)
+
+
+def add_cohort(lake, name, patients=80, batch_effect=0.0):
+    """A simulated cohort, with its files under data/demo/NAME.*; gives its clinical table."""
+    tumours = DISEASE.batch(name, patients, batch_effect)
+    write(lake, "data/demo/genes.tsv", DISEASE.genes)
+    for path, text in cohort_files(name, tumours).items():
+        write(lake, path, text)
+    return tumours.clinical
+
+
+def small_lake(root, **study):
+    """The cohort "north" and the study "small" of it, not yet built."""
+    lake = Lake(root)
+    add_cohort(lake, "north")
+    write(lake, "studies/small.yaml", {"discovery": ["north"], **QUICK_STUDY, **study})
+    return lake
+
+
+def build(lake, *names):
+    """What `lake.run` does, less Dagster's bookkeeping. Gives the keys of what was built anew."""
+    with lake.layout.lock():
+        graph = build_graph(lake.layout, Ledger(lake.layout), names, checks_methods=True)
+        assert not graph.problems, graph.problems
+        run = Run(lake.layout, graph)
+        return [e.asset for e in run.planner.plan() if not run.build(e.asset).is_reused]
+
+
+def subtype(lake, *arguments, timeout=300, **environment):
+    """The real command, in a process of its own."""
+    command = [Path(sys.executable).with_name("subtype"), *arguments]
+    env = {**os.environ, "SUBTYPE_LAKE": str(lake.layout.root), **environment}
+    return subprocess.run(command, capture_output=True, text=True, env=env, timeout=timeout)
