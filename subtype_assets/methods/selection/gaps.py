@@ -83,7 +83,10 @@ def _cross_fit(
     seed: int,
 ) -> list[float]:
     """Each pair's median p-value over a few deals. `labels` only say which clusters are meant."""
-    meant, sizes = centres(points, labels), np.bincount(labels)
+    sizes = np.bincount(labels)
+    meant = np.zeros((len(sizes), points.shape[1]))
+    for label in np.flatnonzero(sizes):  # a median lies nearer a skewed cluster's mode
+        meant[label] = np.median(points[labels == label], axis=0)
     p_values = np.ones((_DEALS, len(pairs)))
     for deal in range(_DEALS):
         rng = generator(seed, "gaps", deal)

@@ -73,3 +73,10 @@ def test_groups_that_are_batches_follow_batch():
 def test_degenerate_data_give_no_evidence(values):
     for labels in (np.arange(len(values)) % 2, np.zeros(len(values), dtype=int)):
         assert verdict_of(values, labels).verdict == "no_evidence"
+
+
+@pytest.mark.parametrize("name", ["Gaussian with outliers", "Log-normal"])
+def test_heavy_tails_in_a_large_cohort_make_no_gap(name):
+    for run in range(2):
+        values = NULL_CLOUDS[name](np.random.default_rng(run), 2000)
+        assert verdict_of(values, np.arange(2000) % 2).verdict == "no_evidence"
