@@ -20,7 +20,7 @@ MISSING = frozenset(
 # Levels in a column of text ("-" may be a negative test), but gaps in a column of numbers.
 _NOT_A_NUMBER = MISSING | {"-", "–", "—", "?", "none", "missing", "n.a.", "#value!", "#div/0!"}
 
-_PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE](-[0-9]+|\+?0?[0-9]{1,2}))?")
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([ \u00a0\u202f'’]\d{3})+([.,]\d+)?")
 _WITH_MARK = {
     ".": re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?"),
@@ -94,11 +94,13 @@ def require_column(columns: Iterable[str], name: str, where: str) -> str:
     columns = list(columns)
     if found := find_column(columns, name):
         return found
-    # The header of a matrix, or of a table on its side, is a list of patients.
-    shapes = {re.sub(r"\d+", "9", column) for column in columns}
-    is_ids = len(shapes) * 2 < len(columns) or any(c.startswith("TCGA") for c in columns)
-    advice = "Check its header." if is_ids else suggest(name, columns)
-    raise InputError(f'{where} has no column "{name}". {advice}')
+    raise InputError(f'{where} has no column "{name}". {nearest_column(name, columns)}')
+
+
+def nearest_column(name: str, columns: Iterable[str]) -> str:
+    """Advice that never lists a header, since that of a matrix is a list of patients."""
+    advice = suggest(name, columns)
+    return advice if advice.endswith("?") else "Check the name against the table's header."
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -170,6 +172,19 @@ def require_numbers(column: pd.Series, where: str) -> pd.Series:
             "numbers are needed. Correct them, or replace them with `recode`."
         )
     return pd.Series(each(column, numbers.get, float), column.index, name=column.name)
+
+
+def refuse_stray_text(column: pd.Series, where: str) -> None:
+    """A typo or a `>89` among measurements would otherwise make each number a level of its own."""
+    if column.dtype != float:
+        counts = column.value_counts()
+        is_text = np.array([not _could_be_number(level) for level in counts.index], dtype=bool)
+        if (
+            0 < is_text.sum() <= 3
+            and len(counts) > 15
+            and counts[is_text].sum() < counts.sum() / 10
+        ):
+            require_numbers(column, where)
 
 
 def _could_be_number(text: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import as_text, find_column, require_column
+from subtype_assets.ingest.cells import as_text, find_column, refuse_stray_text, require_column
 from subtype_assets.ingest.files import Locate
 from subtype_assets.ingest.ids import SAMPLE_COLUMNS, require_shared_ids
 from subtype_assets.ingest.roster import Roster
@@ -65,6 +65,8 @@ def _by_patient(
     variables = read_variables(rows, spec, wanted)
     other_ids = [find_column(variables, name) for name in _OTHER_IDS]
     variables = variables.drop(columns=[name for name in other_ids if name])
+    for _, column in variables.items():
+        refuse_stray_text(column, rows.name)
     table = collapse(variables.assign(patient=ids), "patient", rows.name)
 
     described = roster.describe(table["patient"])

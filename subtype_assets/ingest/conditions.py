@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 
-from subtype_assets.errors import InputError, suggest
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import nearest_column
 
 _SEALED: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
@@ -64,7 +65,7 @@ def _explain(error: Exception, condition: str, table: pd.DataFrame) -> str:
     if kind == "BinderException" and unknown:
         is_operand = re.search(rf'(=|<>)\s*"?{re.escape(unknown[1])}', condition)
         named = "a column that does not exist" if is_operand else f'"{unknown[1]}", not a column'
-        advice = "Put text in single quotes." if is_operand else suggest(unknown[1], table.columns)
+        advice = "Put text in single quotes." if is_operand else nearest_column(unknown[1], table)
         return f"the condition names {named}. {advice}"
     if kind in ("ConversionException", "BinderException"):
         return "the condition compares values of different kinds. Quote text, and not numbers."

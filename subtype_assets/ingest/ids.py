@@ -18,7 +18,7 @@ PATIENT_COLUMNS = (
     "donor_id", "case_id",
 )  # fmt: skip
 SAMPLE_COLUMNS = ("sample", "sample_id", "sampleid", "sample_name", "geo_accession")
-_TOTALS = ("total", "totals", "total:", "grand total", "sum", "mean", "average")
+TOTALS = ("total", "totals", "total:", "grand total", "sum", "mean", "average")
 _NOT_IDS = ("studyid", "study_id", "study", "bcr_patient_uuid", "project_id", "project")
 
 
@@ -55,7 +55,7 @@ def id_column(table: pd.DataFrame, named: str | None, where: str) -> str:
 
 def is_total(name: object) -> bool:
     """Whether a row or column is a spreadsheet's summary of the others."""
-    return str(name).strip().lower() in _TOTALS
+    return str(name).strip().lower() in TOTALS
 
 
 def respell(ids: Iterable[str], known: Collection[str]) -> dict[str, str]:

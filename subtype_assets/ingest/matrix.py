@@ -50,8 +50,8 @@ def count_labels(header: Sequence[str], sample: Sequence[Sequence[str]]) -> int:
     count = 1
     while count < len(header) - 1:
         cells = [row[count].strip() for row in sample if len(row) > count]
-        numbers = [to_number(c, ".") is not None or to_number(c, ",") is not None for c in cells]
-        is_text = 2 * sum(numbers) < len(numbers)
+        numbers = [to_number(cell.replace(",", "").replace(".", ""), ".") for cell in cells]
+        is_text = None in numbers and all(n is None or np.isnan(n) for n in numbers)
         is_named = find_column(
             [header[count]], *ANNOTATION_COLUMNS, *PATIENT_COLUMNS, *SAMPLE_COLUMNS
         )

@@ -50,6 +50,9 @@ def read_new_samples(
 
 
 def _matched(known: Features, view: ViewData, dictionary: Dictionary) -> int:
+    same = set(as_table(known)["feature"].tolist()).intersection(view.features["feature"].tolist())
+    if len(same) * 2 >= len(known):
+        return len(same)
     offered = view.features.dropna(subset="feature")
     return int(np.count_nonzero(match_features(known, offered, dictionary) >= 0))
 

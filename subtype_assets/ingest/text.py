@@ -22,6 +22,9 @@ _MAX_COMMENT_LINES = 10_000
 _COMMENT = ("#", "!", "^", '"#')
 
 
+csv.field_size_limit(MAX_LINE_BYTES)
+
+
 @dataclass(frozen=True)
 class TextLayout:
     """`header` is as wide as the data, and ends on line `header_line`, counting from 1."""

@@ -51,7 +51,8 @@ def read_matrix_view(settings: ViewSpec, locate: Locate) -> ViewData:
 def _orientation(matrix: Matrix, where: str) -> str:
     if guessed := guess_orientation(matrix):
         return guessed
-    if len(matrix.labels) > len(matrix.header):
+    is_numbered = all(any(map(str.isdigit, name)) for name in matrix.header if name)
+    if is_numbered and len(matrix.labels) > len(matrix.header):
         return "features_in_rows"
     raise InputError(
         f"{where}: its names do not show whether rows are features or samples. "

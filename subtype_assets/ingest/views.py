@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import as_text, clean, each, require_numbers, to_number
+from subtype_assets.ingest.cells import as_text, clean, require_numbers, to_number
 from subtype_assets.ingest.features import describe, describe_names
 from subtype_assets.ingest.files import Notes
-from subtype_assets.ingest.ids import canonical, is_total
+from subtype_assets.ingest.ids import TOTALS, canonical, is_total
 from subtype_assets.ingest.limits import require_memory, require_shape
 from subtype_assets.ingest.matrix import Matrix
 
@@ -53,7 +53,9 @@ def orient(matrix: Matrix, orientation: str, scale: str) -> ViewData:
         ids, numbers, values = [ids[n] for n in kept], [numbers[n] for n in kept], values[kept]
         notes["totals left out"] = 1
     if orientation == "features_in_rows":
-        features.loc[each(features["feature"], is_total, bool), "feature"] = pd.NA
+        names = features["feature"].tolist()
+        totals = [n for n, name in enumerate(names) if name is not pd.NA and name.lower() in TOTALS]
+        features.loc[totals, "feature"] = pd.NA
     samples = np.array([canonical(clean(i) or "") for i in ids], dtype=object)
     positions = dict(zip(samples[::-1], map(int, numbers[::-1]), strict=True))
     return ViewData(samples, features, values, scale, notes, positions)

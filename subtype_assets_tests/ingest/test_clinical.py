@@ -160,3 +160,16 @@ def test_only_sequenced_samples_can_be_wild_type(tmp_path):
         ["TCGA-AA-0001-01", "TCGA-AA-0001", "TP53", "Missense_Mutation"]
     ]
     assert sequenced["patient"].tolist() == ["TCGA-AA-0001", "TCGA-AA-0002", "TCGA-AA-0003"]
+
+
+def test_stray_text_among_measurements_is_refused_until_recoded(tmp_path):
+    text = "id,age\n" + "".join(f"S{n},{40 + n}\n" for n in range(20)) + "S99,>89\n"
+    with pytest.raises(InputError, match='"age" has text in 1 of its cells, first in row 22'):
+        cohort_of(tmp_path, text).clinical()
+    assert cohort_of(tmp_path, text, recode={"age": {">89": 90}}).clinical().loc["S99", "age"] == 90
+
+
+def test_a_table_on_its_side_does_not_leak_its_header(tmp_path):
+    with pytest.raises(InputError, match='no column "days"') as refusal:
+        cohort_of(tmp_path, "id,ALICE,BOB\ndays,1,5\n", endpoints=OS).endpoints()
+    assert "ALICE" not in str(refusal.value)

@@ -55,3 +55,23 @@ def test_an_ambiguity_names_the_option_that_settles_it(tmp_path, files, option, 
         infer(tmp_path, files)
     settled = str(infer(tmp_path, files, **{option: value})[0])
     assert repr(list(value) if option == "columns" else value) in settled
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "message"),
+    [
+        ({"counts.csv": COUNTS}, {"scale": "log2"}, "look like counts"),
+        ({"counts.csv": COUNTS}, {"scale": "count"}, 'Did you mean "counts"'),
+        ({"counts.csv": COUNTS, "c.csv": "id,sex\nQ-1,F\n"}, {}, "no id in common"),
+        ({"m.csv": "id," + "g1," * 200 + "OS.time\nS1" + ",1.5" * 201}, {}, "--columns"),
+    ],
+)
+def test_a_cohort_that_could_not_be_read_is_not_written(tmp_path, files, options, message):
+    with pytest.raises(InputError, match=message):
+        infer(tmp_path, files, **options)
+
+
+def test_named_columns_make_a_table_of_numbers_clinical(tmp_path):
+    files = {"counts.csv": COUNTS, "c.csv": "id,futime,fustat\nS1,5,1\nS2,70,0\n"}
+    cohort, _ = infer(tmp_path, files, endpoint=("os=futime,fustat",), unit="days")
+    assert cohort["endpoints"] == {"os": {"time": "futime", "event": "fustat", "unit": "days"}}

@@ -131,6 +131,8 @@ def test_blocks_join_up_and_faults_cite_their_row(tmp_path, monkeypatch):
         ("gene;S1;S2\nMYC;1.200;2\nTP53;1;2\n", "numeric", "read two ways"),
         ("gene\tS1\tS2\nMYC\t1,200\t2\nTP53\t1\t2\n", "numeric", "read two ways"),
         ("id,aa,bb\ncc,1,2\ndd,3,4\n", "counts", "Set `orientation`"),
+        ("id,height,weight\na1,1,2\na2,3,4\na3,5,6\n", "numeric", "Set `orientation`"),
+        ("gene,S1,S2\nMYC,x,2\nEGFR,y,2\nTP53,1,2\n", "counts", "row 2, column 2"),
         ("gene,S1,S2\n", "counts", "no values"),
         ("", "counts", "holds no table"),
         (COUNTS.encode("utf-16"), "counts", "not UTF-8"),

@@ -36,7 +36,7 @@ def infer_cohort(
     draft = Draft(options or Options())
     sources = {path: open_path(locate(path), path) for path in map(str, files)}
     roles = {
-        path: find_role(source, draft.options.sheet) if isinstance(source, File) else None
+        path: find_role(source, draft.options) if isinstance(source, File) else None
         for path, source in sources.items()
     }
     # Tables come first, since their ids show which way round a matrix is.

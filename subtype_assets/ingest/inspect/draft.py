@@ -1,11 +1,12 @@
 """The choices that a user can make for `subtype add`, and the YAML that is being worked out."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
-from subtype_assets.errors import InputError
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.specs.cohort import Orientation, Scale, Unit
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Options:
     layer: str | None = None
     sheet: str | None = None
     decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        choices = {"scale": get_args(Scale), "unit": get_args(Unit), "decimal": (".", ",")}
+        for name, allowed in (choices | {"orientation": get_args(Orientation)}).items():
+            if (value := getattr(self, name)) and value not in allowed:
+                raise InputError(f'--{name} cannot be "{value}". {suggest(value, allowed)}')
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name))}

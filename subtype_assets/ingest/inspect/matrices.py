@@ -1,17 +1,18 @@
 """A matrix's orientation, scale and name."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.formats import anndata
-from subtype_assets.ingest.ids import barcode_patient, canonical, loose_key
+from subtype_assets.ingest.ids import barcode_patient, canonical, loose_key, require_shared_ids
 from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.matrix import Matrix, guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
-from subtype_assets.ingest.scales import Spread
+from subtype_assets.ingest.scales import Spread, require_scale
 from subtype_assets.ingest.views import ViewData, orient, tidy
 from subtype_assets.specs.cohort import RESERVED_NAMES
 
@@ -42,6 +43,9 @@ def add_matrix(
         PurePosixPath(source.name).name, view.features["feature"].iloc[len(view.features) // 2]
     )
     scale = settings.get("scale") or _scale(view, name, source.name)
+    require_scale(view.values, scale, source.name)
+    if draft.ids and _keys(draft.ids).isdisjoint(_keys(view.samples)):
+        require_shared_ids(view.samples.tolist(), source.name, draft.ids, "the tables")
     shape = f"{len(view.samples):,} samples by {len(view.features):,} features"
     what = f"{shape}, {orientation.replace('_', ' ')}, on the scale {scale}"
     draft.add_view(name, {"path": settings["path"], "scale": scale} | settings, what)
@@ -66,15 +70,10 @@ def add_anndata(draft: Draft, file: File, path: str) -> list[ViewData]:
 def _orientation(draft: Draft, matrix: Matrix, where: str) -> str:
     """The side that holds the other files' ids is the samples'; failing that, the names decide."""
 
-    def key(name: object) -> str:
-        return loose_key(barcode_patient(canonical(str(name).strip())))
-
-    known = set(map(key, draft.ids))
-    in_header, in_rows = (
-        len(known.intersection(map(key, side))) if known else 0
-        for side in (matrix.header, matrix.labels.iloc[:, 0])
-    )
-    if bool(in_header) != bool(in_rows):
+    known = _keys(draft.ids)
+    sides = (matrix.header, matrix.labels.iloc[:, 0])
+    in_header, in_rows = (bool(known and known & _keys(side)) for side in sides)
+    if in_header != in_rows:
         return "features_in_rows" if in_header else "samples_in_rows"
     if guessed := guess_orientation(matrix):
         return guessed
@@ -82,6 +81,10 @@ def _orientation(draft: Draft, matrix: Matrix, where: str) -> str:
         f"{where}: its {len(matrix.labels):,} rows could be features or samples. "
         "Say which: --orientation features_in_rows or --orientation samples_in_rows."
     )
+
+
+def _keys(ids: Iterable[object]) -> set[str]:
+    return {loose_key(barcode_patient(canonical(str(name).strip()))) for name in ids}
 
 
 def _scale(view: ViewData, name: str, where: str) -> str:

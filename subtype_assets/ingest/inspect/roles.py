@@ -8,6 +8,7 @@ from subtype_assets.ingest.features import ANNOTATION_COLUMNS
 from subtype_assets.ingest.files import File
 from subtype_assets.ingest.formats import binary, gdc, maf
 from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS
+from subtype_assets.ingest.inspect.draft import Options
 from subtype_assets.ingest.matrix import count_labels
 from subtype_assets.ingest.text import find_layout
 
@@ -27,15 +28,16 @@ _CLINICAL = re.compile(
     r"(^|_)(b?age|sex|gender|stage|status|event|time|days|months|years|os|pfs|dfs|cnsr|arms?|"
     r"paramcd|usubjid|visit|q29)($|_)"
 )
+_OUTCOME = re.compile(r"(os|pfs|dfs|rfs|dss|pfi|dfi|vital)[._ ](event|status|cnsr|time)", re.I)
 _DESCRIBES_SAMPLE = ("sample_type", "tissue_type", "is_ffpe", "plate")
 
 
-def find_role(file: File, sheet: str | None) -> Role:
+def find_role(file: File, options: Options) -> Role:
     if file.suffix in binary.ANNDATA:
         return "anndata"
     if file.suffix in (".gmt", ".json") or "manifest" in file.base.lower():
         return "other"
-    header, rows, comments = _first_rows(file, sheet)
+    header, rows, comments = _first_rows(file, options.sheet)
     if any(line.startswith("!Series_") for line in comments):
         return "series"
     if maf.is_maf(header):
@@ -55,6 +57,9 @@ def find_role(file: File, sheet: str | None) -> Role:
     # Genes are named OS9 and AGE, so a wide table of numbers is a matrix whatever its names.
     is_clinical = len(header) < 100 and any(_CLINICAL.search(name_key(n)) for n in header[1:])
 
+    named = [*options.columns, *(text.rpartition(",")[2] for text in options.endpoint)]
+    if find_column(header, *named) or any(_OUTCOME.fullmatch(name) for name in header):
+        is_clinical = True
     is_described = all(is_annotation[1:n_labels]) or (n_labels == 2 and not header[0])
     if is_numbers and is_described and not is_clinical and len(header) > 1:
         return "matrix"
