@@ -1,6 +1,29 @@
-"""PLACEHOLDER."""
+"""The verb that turns results into files for a paper."""
+
+from pathlib import Path
 
 from subtype_assets.api.base import Verbs
+from subtype_assets.store import history
+from subtype_assets.store.ledger import Ledger
 
 
-class Exporting(Verbs): ...
+class Exporting(Verbs):
+    def export(
+        self, study: str, out: str | Path | None = None, at: int | str | None = None
+    ) -> Path:
+        """Write a study's figures (SVG, PDF, PNG), tables (CSV, Excel) and labels (AnnData).
+
+        Parameters
+        ----------
+        out
+            The folder, which is also returned. Default: exports/STUDY in the lake.
+        at
+            A run's number or a release. Default: the current results.
+        """
+        from subtype_assets.report.export import export_study
+        from subtype_assets.store.objects import Objects
+
+        manifest = history.current(Ledger(self.layout), f"studies/{study}", at)
+        folder = Path(out) if out else self.layout.root / "exports" / study
+        export_study(manifest, Objects(self.layout), folder)
+        return folder

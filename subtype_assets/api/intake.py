@@ -1,6 +1,153 @@
-"""PLACEHOLDER."""
+"""Verbs that write a lake's YAML files."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from subtype_assets.api.base import Verbs
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.store.files import publish
+
+_SOURCE = re.compile(r"(gdc|cbioportal|xena|geo):|https?://", re.IGNORECASE)
 
 
-class Intake(Verbs): ...
+@dataclass(frozen=True)
+class Added:
+    """The file that was written, and a sentence for each thing that was inferred."""
+
+    path: Path
+    inferred: list[str]
+
+
+class Intake(Verbs):
+    def add(self, name: str, *files: str | Path, replace: bool = False, **options: Any) -> Added:
+        """Write cohorts/NAME.yaml from files and folders, or from one remote source.
+
+        Parameters
+        ----------
+        files
+            Paths, in which ${VARIABLES} are kept; or one of gdc:PROJECT, cbioportal:STUDY,
+            xena:HUB/DATASET, geo:GSE12345 and a URL, which is downloaded now.
+        options
+            What settles data that can be read two ways: scale, unit, orientation, id, columns,
+            event, endpoint, arm, control, rows, layer, sheet and decimal.
+        """
+        from subtype_assets.specs.writing import cohort_text
+
+        path = self._new_file(self.layout.cohorts, name, replace)
+        given = [str(file) for file in files]
+        options = {key: value for key, value in options.items() if value}
+        if not given:
+            raise InputError("Name the cohort's files, or a source such as gdc:TCGA-LUAD.")
+        if any(_SOURCE.match(file) for file in given):
+            settings, inferred = self._download(name, given, options)
+        else:
+            settings, inferred = self._inspect(given, options)
+        self._write(path, "cohort", cohort_text(settings, inferred))
+        return Added(path, inferred)
+
+    def study(
+        self, name: str, discovery: str | Sequence[str], replace: bool = False, **settings: Any
+    ) -> Path:
+        """Write a commented studies/NAME.yaml. `settings` are further keys of that file."""
+        from subtype_assets.specs.study import parse_study
+        from subtype_assets.specs.writing import study_text
+        from subtype_assets.steps.graph.catalogue import definitions_in
+
+        path = self._new_file(self.layout.studies, name, replace)
+        given = {"discovery": [discovery] if isinstance(discovery, str) else list(discovery)}
+        given |= {key: value for key, value in settings.items() if value not in (None, [])}
+        if sets := given.get("gene_sets"):
+            listed = [sets] if isinstance(sets, str | Path) else sets
+            given["gene_sets"] = [self._written(str(file)) for file in listed]
+        spec = parse_study(json.dumps(given), "The study")
+        cohorts = definitions_in(self.layout.cohorts)
+        for written in [*spec.discovery, *spec.validation]:
+            if not re.search(r"[*?\[@]", written) and written not in cohorts:
+                raise InputError(f'There is no cohort "{written}". {suggest(written, cohorts)}')
+        self._write(path, "study", study_text(given))
+        return path
+
+    @staticmethod
+    def schema(kind: str) -> dict[str, Any]:
+        """The JSON Schema of a "cohort" or "study" file."""
+        from subtype_assets.specs.schema import json_schema
+
+        return json_schema(kind)
+
+    def _inspect(self, files: list[str], options: dict[str, Any]) -> tuple[dict, list[str]]:
+        from subtype_assets.ingest.inspect.cohort import infer_cohort
+        from subtype_assets.ingest.inspect.draft import Options
+        from subtype_assets.specs.base import expand
+
+        for key in options.keys() - Options.__dataclass_fields__.keys():
+            raise InputError(
+                f'There is no option "{key}". {suggest(key, Options.__dataclass_fields__)}'
+            )
+        for key in options.keys() & {"columns", "endpoint"}:
+            options[key] = (options[key],) if isinstance(options[key], str) else tuple(options[key])
+        written = [self._written(file) for file in files]
+        real = dict(zip(written, map(expand, files), strict=True))
+        return infer_cohort(written, Options(**options), real.__getitem__)
+
+    def _download(
+        self, name: str, files: list[str], options: dict[str, Any]
+    ) -> tuple[dict, list[str]]:
+        from subtype_assets.orchestration.downloads import fetch_source
+
+        if len(files) > 1 or options.keys() - {"scale"}:
+            raise InputError(
+                "A remote source takes no other file, and no option but --scale. Add it alone, "
+                "and then put further keys into the cohort's file."
+            )
+        delivery = fetch_source(self.layout, name, files[0])
+        views = delivery.cohort.get("views", {})
+        settings: dict[str, Any] = {"source": files[0]}
+        settings |= {"views": {view: dict(options) for view in views}} if options else {}
+        release = f", release {delivery.release}" if delivery.release else ""
+        inferred = [f"{delivery.source}{release}: {len(delivery.files):,} files."]
+        inferred += [
+            f'The view "{v}", on the scale {(s | options)["scale"]}.' for v, s in views.items()
+        ]
+        parts = [key for key in ("clinical", "samples", "mutations") if key in delivery.cohort]
+        parts += [f"the endpoint {endpoint}" for endpoint in delivery.cohort.get("endpoints", {})]
+        return settings, inferred + [f"Also: {', '.join(parts)}."] * bool(parts)
+
+    def _written(self, file: str) -> str:
+        """A path for a YAML file: relative if it lies in the lake, which can then be moved."""
+        from subtype_assets.specs.base import expand
+
+        real = Path(os.path.abspath(expand(file)))  # noqa: PTH100 - a link keeps its own name
+        if not real.exists():
+            raise InputError(f'The file "{file}" does not exist. Check the path.')
+        if file.startswith("${") and expand(file).is_absolute():
+            return file
+        inside = real.parent.resolve() / real.name
+        if inside.is_relative_to(self.layout.root):
+            return f"../{inside.relative_to(self.layout.root).as_posix()}"
+        return str(real)
+
+    def _new_file(self, folder: Path, name: str, replace: bool) -> Path:
+        from subtype_assets.specs.base import NAME_PATTERN
+        from subtype_assets.steps.graph.catalogue import definitions_in
+
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise InputError(
+                f'"{name}" cannot be a name. Put the name first, and make it of up to 64 letters, '
+                "digits, _ and -."
+            )
+        for other, path in definitions_in(folder).items():
+            if other.lower() == name.lower():
+                if replace and other == name:
+                    return path
+                raise InputError(f"{path} exists. Edit it, choose another name, or use --replace.")
+        return folder / f"{name}.yaml"
+
+    def _write(self, path: Path, kind: str, text: str) -> None:
+        schema = json.dumps(self.schema(kind), indent=1) + "\n"
+        publish(self.layout.root / "schemas" / f"{kind}.json", schema.encode())
+        publish(path, text.encode())

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Figure, Listing, Question, Section, Tabs, figures_in
@@ -116,10 +117,15 @@ def templates() -> Environment:
         tabs=lambda block: isinstance(block, Tabs),
     )
     environment.filters.update(
-        anchor=lambda title: re.sub(r"\W+", "-", title.lower()), cells=_cells
+        anchor=lambda title: re.sub(r"\W+", "-", title.lower()), cells=_cells, prose=_prose
     )
     environment.globals.update(most_rows=MOST_ROWS)
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, in which `backticks` set a setting's or command's name as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 def _cells(frame: pd.DataFrame) -> list[list[tuple[str, float | None]]]:

@@ -47,7 +47,7 @@ def build(inputs: Inputs, seed: int) -> Result:
     patients, views = load_prepared(inputs)
     origin = aligned(patients, load_patients(inputs)).assign(cohort=patients["cohort"])
     guide = load_columns(inputs, "guide", patients)
-    factors = _factors(origin, guide, load_columns(inputs, "batch_factors", patients))
+    factors, as_cohort = _factors(origin, guide, load_columns(inputs, "batch_factors", patients))
     shares, components, confounded = [], [], set()
     for prepared in views:
         rows = np.flatnonzero(prepared.present)
@@ -72,12 +72,18 @@ def build(inputs: Inputs, seed: int) -> Result:
             BATCH_COMPONENTS: pd.concat(components),
             BATCH_BY_GUIDE: counts.reset_index(name="patients"),
         },
-        {"batches": origin["batch"].nunique(), "confounded": sorted(confounded)},
+        {
+            "batches": origin["batch"].nunique(),
+            "confounded": sorted(confounded),
+            "same_as_cohort": as_cohort,
+        },
     )
 
 
-def _factors(origin: pd.DataFrame, guide: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """Batch, the guide and `batch_factors`; and cohort, if it tells more than these do."""
+def _factors(
+    origin: pd.DataFrame, guide: pd.DataFrame, others: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
+    """Batch, the guide, `batch_factors` and cohort; or, for cohort, the factors that equal it."""
     for name, values in others.items():
         sizes = values.value_counts()
         if len(sizes) > values.count() / 2:
@@ -88,9 +94,10 @@ def _factors(origin: pd.DataFrame, guide: pd.DataFrame, others: pd.DataFrame) ->
             )
     factors = {"batch": origin["batch"], **guide, **others}
     cohorts = pd.factorize(origin["cohort"])[0]
-    if not any(np.array_equal(cohorts, pd.factorize(values)[0]) for values in factors.values()):
+    same = [name for name in factors if np.array_equal(cohorts, pd.factorize(factors[name])[0])]
+    if not same and cohorts.any():
         factors["cohort"] = origin["cohort"]
-    return pd.DataFrame(factors)
+    return pd.DataFrame(factors), same if cohorts.any() else []
 
 
 def _stages(inputs: Inputs, prepared: View) -> dict[str, View]:

@@ -54,14 +54,13 @@ def build(
     own = {key: made for key, made in inputs.artefacts.items() if not key.startswith("version/")}
     unnamed = Results(study, inputs.objects, own)
     names, sizes = _names(inputs, unnamed)
+    versions = stack(inputs, "version", COHORT_VERSION)[["cohort", "version"]]
     final: dict[Table, pd.DataFrame] = {
         SUBTYPES: pd.DataFrame(
             [(name, group, sizes[group]) for group, name in names.items()],
             columns=list(SUBTYPES.columns),
         ),
-        STUDY_COHORTS: stack(inputs, "version", COHORT_VERSION).assign(
-            role=lambda versions: versions["cohort"].map(roles)
-        ),
+        STUDY_COHORTS: versions.assign(role=versions["cohort"].map(roles)),
         SKIPPED: pd.DataFrame(skipped.items(), columns=list(SKIPPED.columns)),
         tables.DEFINITION: pd.DataFrame({"json": [json.dumps(definition)]}),
     }

@@ -46,10 +46,11 @@ class Disease:
         self._effects[2:, self._modules[4]] = 1.6  # what the two histologies differ in
 
     def gene_sets(self) -> dict[str, list[str]]:
-        """The four programmes, and sets drawn at random."""
+        """The four programmes, and sets drawn at random from the other genes."""
         random, symbols = generator(self._seed, "sets"), self.genes["symbol"].to_numpy()
         planted = {name: self._modules[index] for index, name in enumerate(_PROGRAMMES)}
-        drawn = {f"RANDOM_{n}": random.permutation(len(symbols))[:40] for n in range(1, 13)}
+        others = np.setdiff1d(np.arange(len(symbols)), self._modules)
+        drawn = {f"RANDOM_{n}": random.permutation(others)[:40] for n in range(1, 13)}
         return {f"SIMULATED_{name}": sorted(symbols[g]) for name, g in (planted | drawn).items()}
 
     def batch(self, name: str, n_patients: int, batch_effect: float = 0.5) -> Tumours:

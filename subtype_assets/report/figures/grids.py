@@ -1,6 +1,7 @@
 """Figures with a row for each item and a column for each group."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,9 +21,11 @@ _ROWS_PER_PANEL = 20
 
 def name_rows(axes: "Axes", names: Sequence[str], width: int = 34, size: float = 8) -> None:
     """Names beside rows 0, 1, ... from the top. Plain text draws far faster than tick labels."""
-    margin = axes.get_yaxis_transform()
+    from matplotlib.transforms import offset_copy
+
+    margin = offset_copy(axes.get_yaxis_transform(), axes.get_figure(root=True), -4, 0, "points")
     for row, name in enumerate(names):
-        text = f"{words.shorten(str(name), width)} "
+        text = words.shorten(str(name), width)
         axes.text(0, row, text, transform=margin, ha="right", va="center", fontsize=size)
     axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
 
@@ -36,25 +39,30 @@ def name_columns(axes: "Axes", colours: Mapping[str, str]) -> None:
     axes.spines[:].set_visible(False)
 
 
+def _panel_rows(rows: int) -> int:
+    return ceil(rows / ceil(rows / _ROWS_PER_PANEL))
+
+
 def z_grid_size(rows: int) -> tuple[float, float]:
-    return (7.0 if rows > _ROWS_PER_PANEL else 4.2), 1.0 + 0.16 * min(rows, _ROWS_PER_PANEL)
+    return (7.0 if rows > _ROWS_PER_PANEL else 4.2), 1.0 + 0.16 * _panel_rows(rows)
 
 
 def draw_z_grid(
     figure: "Figure", z: pd.DataFrame, is_marked: pd.DataFrame, colours: Mapping[str, str]
 ) -> None:
-    """A heat map of Z-scores, items by groups, in panels of 20 rows, with a dot where marked."""
-    starts = range(0, len(z), _ROWS_PER_PANEL)
+    """A heat map of Z-scores, items by groups, in panels of up to 20 rows, with a dot where marked."""
+    height = _panel_rows(len(z))
+    starts = range(0, len(z), height)
     panels = figure.subplots(1, len(starts), squeeze=False)[0]
     for axes, start in zip(panels, starts, strict=True):
-        part = z.iloc[start : start + _ROWS_PER_PANEL]
+        part = z.iloc[start : start + height]
         edges = np.arange(part.shape[1] + 1) - 0.5, np.arange(len(part) + 1) - 0.5
         mesh = axes.pcolormesh(*edges, part.to_numpy(float), cmap=DIVERGING, vmin=-8, vmax=8)
-        rows, columns = np.nonzero(is_marked.iloc[start : start + _ROWS_PER_PANEL].to_numpy())
+        rows, columns = np.nonzero(is_marked.iloc[start : start + height].to_numpy())
         axes.plot(columns, rows, "o", markersize=3, color="white", markeredgecolor=INK, mew=0.5)
         name_rows(axes, list(part.index), 16, 7.5)
         name_columns(axes, colours)
-        axes.set_ylim(min(len(z), _ROWS_PER_PANEL) - 0.5, -0.5)
+        axes.set_ylim(height - 0.5, -0.5)
     bar = figure.colorbar(mesh, ax=panels, label="Z-score", shrink=0.7, ticks=[-8, -4, 0, 4, 8])
     bar.solids.set_rasterized(False)  # type: ignore[union-attr]
     bar.solids.set_edgecolor("face")  # type: ignore[union-attr]
@@ -139,7 +147,7 @@ def draw_shares(figure: "Figure", shares: pd.DataFrame, axis_name: str) -> None:
         colour = (MUTED, INK)[index == shares.shape[1] - 1]
         axes.barh(rows, percent, height * 0.92, color=colour, label=name)
         for row, value in zip(rows, percent, strict=True):
-            axes.text(value, row, f" {value:.1f}", va="center", fontsize=7.5)
+            axes.annotate(f"{value:.1f}", (value, row), (3, -2.5), textcoords="offset points")
     name_rows(axes, list(shares.index))
     axes.set(xlabel=f"{axis_name} (%)", xlim=(0, 112 * shares.max(axis=None) or 1))
     if shares.shape[1] > 1:

@@ -86,9 +86,13 @@ def _batch(results: Results, view: str) -> list[Block]:
     shares = report.pivot(index="factor", columns="stage", values="variance_share")
     shares = shares[[stage for stage in _STAGES if stage in shares]].rename(columns=_STAGES)
     shares = shares.sort_values(shares.columns[0], ascending=False).head(12)
-    caption = "Principal variance component analysis: who holds the leading components' variance."
+    caption = (
+        "Principal variance component analysis: each factor's share of the leading components."
+    )
     for names in results.summary("batch_report")["confounded"]:
         caption += f" The factors {names} divide the patients alike, and split one share."
+    if names := results.summary("batch_report")["same_as_cohort"]:
+        caption += f" Cohort cannot be told apart from {words.join(names)}."
     data = {"shares": shares, "axis_name": "Share of variance"}
     size = (6.0, 0.7 + 0.2 * shares.size)
     blocks: list[Block] = [Figure(words.file_name("pvca", view), caption, draw_shares, data, size)]

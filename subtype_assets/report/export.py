@@ -1,0 +1,71 @@
+"""A study's figures and tables as files for a paper."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from subtype_assets.report.blocks import figures_in
+from subtype_assets.report.drawing import render
+from subtype_assets.report.page import sections_of
+from subtype_assets.report.results import Results
+from subtype_assets.report.spreadsheets import as_text, write_workbook
+from subtype_assets.store.files import publish, publishing
+from subtype_assets.store.objects import Objects
+from subtype_assets.store.records import Manifest
+
+_FORMATS = ("svg", "pdf", "png")
+_CONTENTS = "contents.txt"
+_OWN_FILE = re.compile(r"(figures|tables)/[\w-]+\.(svg|pdf|png|csv)|labels\.h5ad")
+
+
+def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Path]:
+    """Write one commit's files, and remove those that an earlier export left beside them."""
+    results = Results.committed(manifest, objects)
+    names: list[str] = []
+
+    def path(name: str) -> Path:
+        names.append(name)
+        return folder / name
+
+    figures = figures_in([block for section in sections_of(results) for block in section.blocks])
+    for figure in figures:
+        for kind, image in zip(_FORMATS, render(figure, *_FORMATS), strict=True):
+            publish(path(f"figures/{figure.name}.{kind}"), image)
+    captions = "".join(f"{figure.name}: {figure.caption}\n" for figure in figures)
+    publish(path("figures/captions.txt"), captions.encode())
+
+    shown = {n: pieces for n, pieces in sorted(manifest.tables.items()) if pieces[0].is_view}
+    tables = {name: results.table(name) for name in shown if results.has(name)}
+    for name, table in tables.items():
+        publish(path(f"tables/{name}.csv"), as_text(table).to_csv(index=False).encode())
+    with publishing(path("tables.xlsx")) as partial:
+        write_workbook(partial, tables, {name: shown[name][0].row for name in tables})
+    if results.has("labels") or results.has("assignments"):
+        with publishing(path("labels.h5ad")) as partial:
+            _write_anndata(results, partial)
+
+    listed = folder / _CONTENTS
+    for name in set(listed.read_text().split() if listed.exists() else []) - set(names):
+        if _OWN_FILE.fullmatch(name):
+            (folder / name).unlink(missing_ok=True)
+    publish(listed, "".join(f"{name}\n" for name in names).encode())
+    return [folder / name for name in names]
+
+
+def _write_anndata(results: Results, path: Path) -> None:
+    """An AnnData with only `obs`, indexed by sample where that is known, to join to one's own."""
+    import anndata
+
+    calls = pd.concat(results.table(n) for n in ("labels", "assignments") if results.has(n))
+    calls = calls.drop_duplicates(["cohort", "patient"])
+    calls = calls[["cohort", "patient", "subtype", "confidence"]]
+    index = calls["patient"]
+    if results.has("samples_used"):
+        used = results.table("samples_used").query("role != 'reference'")
+        calls = calls.merge(used[["cohort", "patient", "sample"]].drop_duplicates(), how="left")
+        index = calls.pop("sample").fillna(calls["patient"])
+    index = index.mask(index.duplicated(keep=False), calls["cohort"] + "/" + index)
+    calls["subtype"] = pd.Categorical(calls["subtype"], results.groups)
+    colours = {"subtype_colors": list(results.colours.values())}
+    anndata.AnnData(obs=calls.set_axis(index.to_numpy()), uns=colours).write_h5ad(path)
