@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.parallel import fan_out
 from subtype_assets.methods.prepare.combat import ComBat
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.space import deal_folds
+from subtype_assets.methods.signatures.correlation import spearman
 
 MIN_SAMPLES = 10
 MIN_LINES_PER_DRUG = 25
 FOLDS = 5
-PENALTIES = np.geomspace(1e-2, 1e2, 17)  # in units of a line's mean squared length
+PENALTIES = np.geomspace(1e-2, 1e2, 9)  # in units of a line's mean squared length
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +41,23 @@ def predict_drug_response(
     """
     merged = _merge(lines, patients)
     kernel = merged @ merged[: len(lines)].T / merged.shape[1]
-    is_screened = np.isfinite(response)
-    patterns, shared = np.unique(is_screened, axis=1, return_inverse=True)
-    groups = [np.flatnonzero(shared.ravel() == at) for at in range(patterns.shape[1])]
+    screened = np.isfinite(response).sum(axis=0)
+    is_usable = (screened >= MIN_LINES_PER_DRUG) & (
+        np.fmax.reduce(response) > np.fmin.reduce(response)
+    )
+    values = response[:, is_usable].astype(np.float64)
+    folds = deal_folds(np.zeros(len(lines), int), FOLDS, generator(seed, "drug folds"))
+    tests = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
+    *guesses, for_patients = fan_out(
+        _predict, [*tests, np.arange(len(lines), len(kernel))], kernel, values
+    )
+    # Folds have different models, so lines are ranked within a fold only.
+    within = [spearman(guess, values[test]) for guess, test in zip(guesses, tests, strict=True)]
+    weights = [np.maximum(np.isfinite(values[test]).sum(axis=0) - 1, 0) for test in tests]
     fits = np.full((len(patients) + 1, response.shape[1]), np.nan)
-    for drugs, fit in zip(groups, fan_out(_fit_drugs, groups, kernel, response, seed), strict=True):
-        fits[:, drugs] = fit
-    return DrugResponse(fits[:-1], fits[-1], is_screened.sum(axis=0))
+    fits[:-1, is_usable] = for_patients
+    fits[-1, is_usable] = (np.nan_to_num(within) * weights).sum(axis=0) / np.sum(weights, axis=0)
+    return DrugResponse(fits[:-1], fits[-1], screened)
 
 
 def _merge(lines: Floats, patients: Floats) -> Floats:
@@ -65,36 +75,43 @@ def _merge(lines: Floats, patients: Floats) -> Floats:
     return (merged - merged[: len(lines)].mean(axis=0)) / merged[: len(lines)].std(axis=0)
 
 
-def _fit_drugs(drugs: Ints, kernel: Floats, response: Floats, seed: int) -> Floats:
-    """The patients' predictions, then the correlation, for drugs screened on the same lines."""
-    rows = np.flatnonzero(np.isfinite(response[:, drugs[0]]))
-    values, patients = response[:, drugs], np.arange(len(response), len(kernel))
-    if len(rows) < MIN_LINES_PER_DRUG:
-        return np.full((len(patients) + 1, len(drugs)), np.nan)
-    folds = deal_folds(np.zeros_like(rows), FOLDS, generator(seed, "drug folds"))
-    correlations = []
-    for fold in range(FOLDS):
-        test = rows[folds == fold]
-        guess = _ridge(kernel, values, rows[folds != fold], test)
-        correlations.append(_spearman(guess, values[test]))
-    fits = np.vstack([_ridge(kernel, values, rows, patients), np.mean(correlations, axis=0)])
-    return np.where(np.ptp(values[rows], axis=0) > 0, fits, np.nan)
+def _predict(test: Ints, kernel: Floats, response: Floats) -> Floats:
+    """The test rows by drugs, learned from every other line that was screened for the drug."""
+    train = np.setdiff1d(np.arange(len(response)), test)
+    own, values = kernel[np.ix_(train, train)], response[train]
+    is_screened, filled = np.isfinite(values), np.nan_to_num(values)
+    inverses = _inverses(own)
+    pulls, duals = inverses @ filled, np.zeros(values.shape)
+    patterns, shared = np.unique(is_screened, axis=1, return_inverse=True)
+    for at, kept in enumerate(patterns.T):
+        drugs = np.flatnonzero(shared.ravel() == at)
+        if kept.mean() > 0.5:
+            candidates, diagonal = _without(inverses, pulls[:, :, drugs], ~kept)
+        else:
+            few = _inverses(own[np.ix_(kept, kept)])
+            candidates, diagonal = few @ values[np.ix_(kept, drugs)], few.diagonal(0, 1, 2)
+        # Each drug takes the penalty with the least leave-one-out error.
+        best = ((candidates / diagonal[:, :, None]) ** 2).sum(axis=1).argmin(axis=0)
+        duals[np.ix_(kept, drugs)] = candidates[best, :, np.arange(len(drugs))].T
+    level = ((filled - own @ duals) * is_screened).sum(axis=0) / is_screened.sum(axis=0)
+    return kernel[np.ix_(test, train)] @ duals + level
 
 
-def _ridge(kernel: Floats, values: Floats, train: Ints, test: Ints) -> Floats:
-    """Each drug takes the penalty with the least leave-one-out error in the training lines."""
-    own = kernel[np.ix_(train, train)]
-    means, level = own.mean(axis=0), values[train].mean(axis=0)
-    spectrum, vectors = np.linalg.eigh(own - means - means[:, None] + means.mean())
-    shrinkage = 1 / (spectrum + PENALTIES[:, None])
-    duals = vectors @ (shrinkage[:, :, None] * (vectors.T @ (values[train] - level)))
-    diagonal = shrinkage @ (vectors**2).T - 1 / (len(train) * PENALTIES[:, None])
-    best = ((duals / diagonal[:, :, None]) ** 2).sum(axis=1).argmin(axis=0)
-    chosen = duals[best, :, np.arange(len(best))].T
-    return (kernel[np.ix_(test, train)] - means) @ chosen + level
+def _inverses(kernel: Floats) -> Floats:
+    """For each penalty, the matrix that takes responses to dual weights, with a free intercept."""
+    means = kernel.mean(axis=0)
+    spectrum, vectors = np.linalg.eigh(kernel - means - means[:, None] + means.mean())
+    vectors -= vectors.mean(axis=0)
+    return (vectors / (spectrum + PENALTIES[:, None, None])) @ vectors.T
 
 
-def _spearman(first: Floats, second: Floats) -> Floats:
-    """Column by column; 0 where either is constant."""
-    a, b = (pd.DataFrame(side).rank().to_numpy() - (len(side) + 1) / 2 for side in (first, second))
-    return (a * b).sum(axis=0) / np.maximum(np.sqrt((a**2).sum(axis=0) * (b**2).sum(axis=0)), 1e-9)
+def _without(inverses: Floats, pulls: Floats, gone: Bools) -> tuple[Floats, Floats]:
+    """The dual weights and the inverses' diagonals once some lines are left out.
+
+    A Schur complement costs far less than the new decomposition that each drug would need.
+    """
+    border = inverses[:, gone]
+    solved = np.linalg.inv(border[:, :, gone]) @ border
+    duals = pulls - solved.transpose(0, 2, 1) @ pulls[:, gone]
+    diagonal = inverses.diagonal(0, 1, 2) - np.einsum("pgl,pgl->pl", border, solved)
+    return duals[:, ~gone], diagonal[:, ~gone]

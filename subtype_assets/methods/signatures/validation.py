@@ -14,39 +14,58 @@ from subtype_assets.methods.selection.space import deal_folds
 from subtype_assets.methods.signatures.signature import PairSignature, Procedure
 from subtype_assets.methods.survival.concordance import harrell_c
 from subtype_assets.methods.survival.logrank import permutation_trend
+from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
-from subtype_assets.methods.survival.roc import time_dependent_auc
+from subtype_assets.methods.survival.prediction import BaselineHazard
+from subtype_assets.methods.survival.roc import roc_curve, time_dependent_auc
 
 FOLDS = 5
 PERFORMANCE_COLUMNS = ["metric", "horizon", "estimate", "lower", "upper", "pairs"]
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True, eq=False)
-class CrossValidation:
-    """Estimates from folds, and a p-value from one split.
+class OutOfFold:
+    """One model, judged in folds.
 
     Attributes
     ----------
     performance
         metric (`c_index`, `auc`), horizon, estimate, and the folds in which it was defined.
         Folds share patients, so their spread gives no confidence interval.
-    p_value
-        The one-sided permutation test of the score in a held-out third; missing if the other
-        two thirds give an empty signature.
-    is_held_out, held_out_scores
-        That third, and its scores.
     predicted
-        Patients by horizons: out-of-fold survival from the first repeat, for calibration.
-    empty_share
-        The share of folds whose signature had no pairs. Such a fold scores 0.5.
+        Patients by horizons: survival from the first repeat, for calibration.
+    roc
+        Horizons by `FALSE_POSITIVE_RATES`: the folds' true positive rates, averaged as the AUC is.
     """
 
     performance: pd.DataFrame
+    predicted: Floats
+    roc: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation(OutOfFold):
+    """The signature's estimates from folds, and a p-value from one split.
+
+    Attributes
+    ----------
+    p_value
+        The one-sided permutation test of the score in a held-out third; missing if the other
+        two thirds give an empty signature.
+    is_held_out, split_model
+        That third, and the signature that was learned without it.
+    empty_share
+        The share of folds whose signature had no pairs. Such a fold scores 0.5.
+    fold_scores
+        For each fold: who is tested, and everyone's score by the signature learned without them.
+    """
+
     p_value: float
     is_held_out: Bools
-    held_out_scores: Floats
-    predicted: Floats
+    split_model: PairSignature
     empty_share: float
+    fold_scores: list[tuple[Bools, Floats]]
 
 
 def performance(outcome: Outcome, scores: Floats, horizons: Sequence[float]) -> pd.DataFrame:
@@ -58,6 +77,16 @@ def performance(outcome: Outcome, scores: Floats, horizons: Sequence[float]) -> 
         for at in time_dependent_auc(outcome, scores, horizons).itertuples()
     ]
     return pd.DataFrame(rows, columns=PERFORMANCE_COLUMNS)
+
+
+def true_positive_rates(outcome: Outcome, scores: Floats, horizon: float) -> Floats:
+    """The ROC curve at `FALSE_POSITIVE_RATES`; missing without cases or controls."""
+    curve = roc_curve(outcome, scores, horizon)
+    if not len(curve):
+        return np.full(len(FALSE_POSITIVE_RATES), np.nan)
+    return np.interp(
+        FALSE_POSITIVE_RATES, curve["false_positive_rate"], curve["true_positive_rate"]
+    )
 
 
 def cross_validate(
@@ -82,23 +111,72 @@ def cross_validate(
     is_held_out = deal_folds(events, 3, generator(seed, "held out")) == 0
     tasks = [(test, derive_seed(seed, "fit", at)) for at, test in enumerate([*tests, is_held_out])]
     *models, split_model = fan_out(_fit_without, tasks, x, features, outcome, procedure)
-    scores = [model.score(x[test], features) for model, test in zip(models, tests, strict=True)]
-    predicted = np.empty((len(x), len(horizons)))
-    for model, test, own in zip(models[:FOLDS], tests, scores, strict=False):
-        for column, horizon in enumerate(horizons):
-            predicted[test, column] = model.baseline.predict(own, horizon)
-    folds = zip(tests, scores, strict=True)
+    scores = [(test, model.score(x, features)) for test, model in zip(tests, models, strict=True)]
     held_out = split_model.score(x[is_held_out], features)
     is_scored = np.isfinite(held_out)
     trend = permutation_trend(outcome.take(is_held_out).take(is_scored), held_out[is_scored], seed)
     return CrossValidation(
-        _average([performance(outcome.take(test), own, horizons) for test, own in folds]),
-        trend.p_value,
-        is_held_out,
-        held_out,
-        predicted,
-        float(np.mean([not len(model.coefficients) for model in models])),
+        **vars(_judge(outcome, scores, horizons)),
+        p_value=trend.p_value,
+        is_held_out=is_held_out,
+        split_model=split_model,
+        empty_share=float(np.mean([not len(model.coefficients) for model in models])),
+        fold_scores=scores,
     )
+
+
+def cross_validate_with(
+    clinical: Floats,
+    outcome: Outcome,
+    fold_scores: list[tuple[Bools, Floats]],
+    horizons: Sequence[float],
+) -> tuple[OutOfFold, OutOfFold]:
+    """Cox models of complete clinical columns, alone and with each fold's own score.
+
+    Both are fitted without the fold, just as the nomogram is fitted to everyone.
+    """
+    alone = [(test, cox_risk(clinical, outcome, ~test)) for test, _ in fold_scores]
+    both = [(test, cox_risk(np.c_[clinical, own], outcome, ~test)) for test, own in fold_scores]
+    return _judge(outcome, alone, horizons), _judge(outcome, both, horizons)
+
+
+def cox_risk(x: Floats, outcome: Outcome, train: Bools) -> Floats:
+    """Everyone's log relative hazard, by an unstratified Cox model of the training patients."""
+    fit = fit_newton(x[train], Outcome(outcome.time[train], outcome.event[train]))
+    # Read off the fitted risks, which also rank a level whose coefficient is infinite.
+    centred = x - x[train].mean(axis=0)
+    return (centred * np.linalg.lstsq(centred[train], fit.risk, rcond=None)[0]).sum(axis=1)
+
+
+def on_shuffled_outcomes(
+    x: Floats,
+    features: Texts,
+    outcome: Outcome,
+    procedure: Procedure,
+    horizons: Sequence[float],
+    seed: int,
+    shuffles: int,
+) -> pd.DataFrame:
+    """The apparent `performance` of the procedure when outcomes are shuffled within strata."""
+    seeds = [derive_seed(seed, "shuffle", turn) for turn in range(shuffles)]
+    found = fan_out(_fit_shuffled, seeds, x, features, outcome, procedure, horizons)
+    return pd.concat([rows.assign(shuffle=turn) for turn, rows in enumerate(found, 1)])
+
+
+def _fit_shuffled(
+    seed: int,
+    x: Floats,
+    features: Texts,
+    outcome: Outcome,
+    procedure: Procedure,
+    horizons: Sequence[float],
+) -> pd.DataFrame:
+    donors = np.empty(len(outcome), dtype=np.int64)
+    chance = generator(seed, "order").random(len(outcome))
+    donors[np.argsort(outcome.strata, kind="stable")] = np.lexsort((chance, outcome.strata))
+    shuffled = outcome.take(donors)
+    model = PairSignature.fit(x, features, shuffled, procedure, seed)
+    return performance(shuffled, model.score(x, features), horizons)
 
 
 def _fit_without(
@@ -108,8 +186,23 @@ def _fit_without(
     return PairSignature.fit(x[~test], features, outcome.take(~test), procedure, seed)
 
 
-def _average(folds: list[pd.DataFrame]) -> pd.DataFrame:
+def _judge(
+    outcome: Outcome, fold_scores: list[tuple[Bools, Floats]], horizons: Sequence[float]
+) -> OutOfFold:
+    predicted = np.empty((len(outcome), len(horizons)))
+    for test, scores in fold_scores[:FOLDS]:
+        baseline = BaselineHazard.fit(outcome.take(~test), scores[~test])
+        for column, horizon in enumerate(horizons):
+            predicted[test, column] = baseline.predict(scores[test], horizon)
+    tested = [(outcome.take(test), scores[test]) for test, scores in fold_scores]
+    folds = [performance(*fold, horizons) for fold in tested]
     estimates, pairs = (np.array([fold[name] for fold in folds]) for name in ("estimate", "pairs"))
-    total = np.where(pairs.any(axis=0), pairs.sum(axis=0), np.nan)
-    estimate = np.nansum(estimates * pairs, axis=0) / total
-    return folds[0][["metric", "horizon"]].assign(estimate=estimate, folds=(pairs > 0).sum(axis=0))
+    weights = pairs / np.where(pairs.any(axis=0), pairs.sum(axis=0), np.nan)
+    curves = np.reshape(
+        [true_positive_rates(*fold, horizon) for fold in tested for horizon in horizons],
+        (len(folds), len(horizons), len(FALSE_POSITIVE_RATES)),
+    )
+    averaged = folds[0][["metric", "horizon"]].assign(
+        estimate=(np.nan_to_num(estimates) * weights).sum(axis=0), folds=(pairs > 0).sum(axis=0)
+    )
+    return OutOfFold(averaged, predicted, (np.nan_to_num(curves) * weights[:, 1:, None]).sum(0))
