@@ -68,3 +68,25 @@ def subtype(lake, *arguments, timeout=300, **environment):
     command = [Path(sys.executable).with_name("subtype"), *arguments]
     env = {**os.environ, "SUBTYPE_LAKE": str(lake.layout.root), **environment}
     return subprocess.run(command, capture_output=True, text=True, env=env, timeout=timeout)
+
+
+class Made:
+    """One artefact; calling it with a table's declaration gives that table."""
+
+    def __init__(self, artefact, objects):
+        self.artefact, self.summary, self._objects = artefact, artefact.summary, objects
+
+    def __call__(self, table):
+        stored = self.artefact.tables[table.name]
+        is_matrix = stored.columns[-1][0] == "values"
+        return (self._objects.matrix if is_matrix else self._objects.frame)(stored.hash)
+
+
+def build_one(lake, key):
+    """Build one asset and what it needs, and commit no study."""
+    with lake.layout.lock():
+        graph = build_graph(lake.layout, Ledger(lake.layout), checks_methods=True)
+        assert not graph.problems, graph.problems
+        run, needed = Run(lake.layout, graph), graph.upstream(key)
+        built = [run.build(name) for name in graph.nodes if name in needed]
+        return Made(built[-1].artefact, run.objects)

@@ -1,0 +1,4 @@
+# TCGA-LUAD from the Genomic Data Commons (TCGA Research Network): about 2.5 GB of STAR counts.
+source: gdc:TCGA-LUAD
+group:
+  age_group: {column: age, at: 65}

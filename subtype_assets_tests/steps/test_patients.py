@@ -1,0 +1,95 @@
+"""Who takes part in a study, and why the others do not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from subtype_assets import RunError
+from subtype_assets.steps import tables
+from subtype_assets_tests.lakes import add_cohort, build_one, edit, small_lake, write
+
+STUDY = "studies/small.yaml"
+
+
+@pytest.fixture
+def lake(tmp_path):
+    return small_lake(tmp_path)
+
+
+def read(lake, name):
+    return pd.read_csv(lake.layout.root / f"data/demo/north.{name}", sep="\t")
+
+
+def chosen(lake, **settings):
+    edit(lake, STUDY, **settings)
+    made = build_one(lake, "studies/small/patients")
+    return made(tables.PATIENTS), made(tables.EXCLUSIONS)
+
+
+def test_a_null_condition_has_a_reason_of_its_own(lake):
+    clinical = read(lake, "clinical.tsv")
+    clinical.loc[:4, "stage"] = None
+    write(lake, "data/demo/north.clinical.tsv", clinical)
+    patients, left_out = chosen(lake, where="stage <> 'III'")
+    assert set(patients["patient"]) == set(clinical["patient"][clinical["stage"].isin(["I", "II"])])
+    assert left_out["reason"].str.contains("missing").sum() == 5
+    assert len(patients) + len(left_out) == len(clinical)
+
+
+def test_the_unsequenced_are_not_wild_type(lake):
+    calls = read(lake, "maf")
+    calls = calls[calls["Tumor_Sample_Barcode"] > "north-00010"]
+    write(lake, "data/demo/north.maf", calls)
+    patients, _ = chosen(lake, where="not mutated('SIM00001', 'sim00002')")
+    carriers = calls["Hugo_Symbol"].isin(["SIM00001", "SIM00002"])
+    sequenced, mutant = (set(c["Tumor_Sample_Barcode"]) for c in (calls, calls[carriers]))
+    assert set(patients["patient"]) == sequenced - mutant
+
+
+def test_a_misspelled_gene_is_refused(lake):
+    with pytest.raises(RunError, match="misspelling"):
+        chosen(lake, where="not mutated('SIM0001')")
+
+
+def test_a_condition_reads_no_file(lake):
+    with pytest.raises(RunError, match="`where`"):
+        chosen(lake, where=f"(select count(*) from read_text('{lake.layout.root / STUDY}')) > 0")
+
+
+@pytest.mark.parametrize(("id_space", "expected"), [(None, 160), ("hospital", 80)])
+def test_the_same_id_is_one_person_only_within_an_id_space(lake, id_space, expected):
+    write(lake, "cohorts/twin.yaml", (lake.layout.cohorts / "north.yaml").read_text())
+    for name in ("north", "twin"):
+        edit(lake, f"cohorts/{name}.yaml", id_space=id_space)
+    patients, left_out = chosen(lake, discovery=["twin", "north"])
+    assert (len(patients), len(left_out)) == (expected, 160 - expected)
+
+
+def test_other_arms_must_meet_the_rest_of_the_condition(lake):
+    clinical = read(lake, "clinical.tsv").assign(arm=np.resize(["drug", "placebo"], 80))
+    write(lake, "data/demo/north.clinical.tsv", clinical)
+    edit(lake, "cohorts/north.yaml", treatment={"arm": "arm", "control": "placebo"})
+    patients, _ = chosen(lake, where="arm = 'drug' and age > 55")
+    roles = clinical[clinical["age"] > 55].set_index("patient")["arm"]
+    expected = roles.map({"drug": "discovery", "placebo": "other_arm"}).to_dict()
+    assert patients.set_index("patient")["role"].to_dict() == expected
+
+
+def test_references_are_spared_by_where(lake):
+    clinical = read(lake, "clinical.tsv")
+    patients, _ = chosen(lake, where="sex = 'male'", reference=["sex = 'female'", "stage = 'I'"])
+    is_reference = (clinical["sex"] == "female") & (clinical["stage"] == "I")
+    counts = {"discovery": (clinical["sex"] == "male").sum(), "reference": is_reference.sum()}
+    assert patients["role"].value_counts().to_dict() == counts
+
+
+def test_an_empty_column_of_the_matrix_is_excluded(lake):
+    write(
+        lake, "data/demo/north.counts.tsv", read(lake, "counts.tsv").assign(**{"north-00003": None})
+    )
+    assert chosen(lake)[1]["sample"].tolist() == ["north-00003"]
+
+
+def test_a_pattern_takes_in_a_later_cohort(lake):
+    add_cohort(lake, "north_east", 30)
+    assert len(chosen(lake, discovery="north*")[0]) == 110
