@@ -11,12 +11,21 @@ if TYPE_CHECKING:
 
 _SETTINGS = """\
 # Dagster's settings for this lake. Edits are kept.
+instance_class:
+  module: subtype_assets.orchestration.storage
+  class: LakeInstance
 telemetry:
   enabled: false
-# A lake has one writer at a time, so further runs would only wait.
-concurrency:
-  runs:
-    max_concurrent_runs: 1
+nux:
+  enabled: false
+# Runs take turns at the lake's lock. A queue would wait for ever on a run that was killed.
+run_coordinator:
+  module: dagster._core.run_coordinator
+  class: DefaultRunCoordinator
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 1
 # What libraries print could quote patients' data, so it is not stored.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
