@@ -149,8 +149,14 @@ def _require_edited_columns(spec: CohortSpec, table: pd.DataFrame, where: str) -
             require_column(table, source, where)
 
 
-def _arms(column: pd.Series, control: str, where: str) -> pd.Series:
+def _arms(column: pd.Series, control: str | None, where: str) -> pd.Series:
     """Arms as text, with the control spelled as the YAML has it."""
+    if control is None:
+        if (levels := column.nunique()) > 1:
+            raise InputError(
+                f'{where}: column "{column.name}" has {levels} arms. Name the `control`.'
+            )
+        return as_text(column).astype("string")
     key = level_key(control)
     arms = each(as_text(column), lambda arm: control if level_key(arm) == key else arm)
     if control not in arms:

@@ -6,6 +6,8 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 
+VIEW_OF_SCALE = {"counts": "mrna", "tpm": "mrna", "log2": "mrna", "beta": "methylation"}
+
 _LOGS_BELOW = 25  # log2 of the largest counts in an RNA-seq library
 _LINEAR_ABOVE = 50
 _BLOCK_VALUES = 1_000_000

@@ -5,7 +5,7 @@ composes the same stages, so all of them give the same labels.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -101,13 +101,15 @@ class NoFeatureSelected(InputError):
 
 
 def prepare(view: View, rule: FeatureRule, follow_up: "FollowUp | None", seed: int) -> Preparation:
-    """Learn which features of a view to use, and how to fill and scale them."""
+    """Learn which features of a view to use, and how to fill and scale them. It may keep none."""
     columns = rule.columns
     if rule.reads_outcome:
         assert follow_up
         usable = Preparation.fit(view.values, most_variable=rule.most_variable, columns=columns)
         chosen = _prognostic(usable.transform(view.values), rule, follow_up.take(view.present))
         columns = usable.kept[chosen]
+        if not len(columns):
+            return replace(usable, kept=columns, fills=usable.fills[chosen], n_imputed=0)
     return Preparation.fit(
         view.values,
         most_variable=rule.most_variable,
@@ -124,22 +126,22 @@ def _prognostic(values: Floats, rule: FeatureRule, follow_up: "FollowUp") -> Int
 
     p_values = univariate_cox(values[follow_up.known], follow_up.outcome)["score_p"].to_numpy()
     best = np.argsort(p_values, kind="stable")[: rule.cox_top]
-    chosen = best[p_values[best] <= (rule.cox_p or 1)]
-    if not len(chosen):
-        raise NoFeatureSelected(
-            f"none of {values.shape[1]} features is associated with the primary endpoint at the "
-            "level asked. Raise `features: cox_p`, or remove it."
-        )
-    return chosen
+    return best[p_values[best] <= (rule.cox_p or 1)]
 
 
 def apply_preparations(harmonised: Views, preparations: Mapping[str, Preparation]) -> Views:
-    return Views(
-        [
-            View(v.name, preparations[v.name].transform(v.values), v.present, v.is_binary)
-            for v in harmonised
-        ]
-    )
+    """The views that learners see. One that keeps no feature is left out."""
+    views = [
+        View(v.name, preparations[v.name].transform(v.values), v.present, v.is_binary)
+        for v in harmonised
+        if len(preparations[v.name].kept)
+    ]
+    if not views or not np.any([view.present for view in views], axis=0).all():
+        raise NoFeatureSelected(
+            f"No feature{' that some patients have' if views else ''} is associated with the "
+            "primary endpoint at the level asked. Raise `features: cox_p`, or remove it."
+        )
+    return Views(views)
 
 
 def partition(

@@ -148,7 +148,7 @@ class Treatment(Spec):
     """A trial's arms, and the columns from which clinical benefit is derived."""
 
     arm: str
-    control: Value
+    control: Value | None = Field(default=None, description="Leave it out for a single arm.")
     strata: Values = Field(default=[])
     randomised: bool = True
     response: str | None = Field(

@@ -7,6 +7,7 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.steps import tables
 from subtype_assets.steps.conditions import holds
+from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY
 from subtype_assets.steps.roster import choose_in_view, describe_samples
 from subtype_assets.store.step import Inputs, Result
@@ -19,6 +20,8 @@ REFERENCE_FLOW = Table(
 )
 
 MIN_PATIENTS = 10
+
+_MOST_VARIABLES = 300  # a wider view holds molecules, whose names may be any word
 
 _FAILS = "does not meet `where`"
 _UNKNOWN = "`where` cannot be decided: a value is missing"
@@ -33,7 +36,9 @@ def build(
     reference: list[str],
     cohorts: dict[str, dict[str, Any]],
     complete_cases: bool,
+    barred: list[str],
 ) -> Result:
+    _refuse_outcomes(inputs, barred)
     described = [describe_samples(inputs, name, origin) for name, origin in cohorts.items()]
     samples = pd.concat([d.dropna(axis=1, how="all") for d in described], ignore_index=True)
     samples = samples.reindex(columns=list(dict.fromkeys(c for d in described for c in d)))
@@ -42,7 +47,10 @@ def build(
         _fates(inputs, view, samples[samples["cohort"] == cohort], complete_cases)
         for view, cohort in (alias.split("/") for alias in inputs.under("view"))
     )
-    fates = _once_each(fates.reset_index(drop=True))
+    fates = fates.reset_index(drop=True)
+    if complete_cases:
+        fates = _with_every_view(fates)
+    fates = _once_each(fates)
     used = fates[fates["reason"].isna()].sort_values([*KEY, "role", "view"])
     patients = used.drop_duplicates([*KEY, "role"])
     exclusions = _exclusions(samples, fates, len(set(fates["view"])) > 1)
@@ -112,6 +120,31 @@ def _fates(inputs: Inputs, view: str, samples: pd.DataFrame, complete_cases: boo
     own = ["_role", "_id_space", "_batch", "_stratum", "_reason"]
     joined = pd.concat(fate[[*KEY, "sample", *own]] for fate in fates)
     return joined.rename(columns={name: name[1:] for name in own}).assign(view=view)
+
+
+def _with_every_view(fates: pd.DataFrame) -> pd.DataFrame:
+    is_used = fates["reason"].isna()
+    views = is_used.groupby([fates[name] for name in (*KEY, "role")]).transform("sum")
+    lacks_one = views < fates.groupby("cohort")["view"].transform("nunique")
+    return fates.assign(reason=fates["reason"].mask(is_used & lacks_one, "not a complete case"))
+
+
+def _refuse_outcomes(inputs: Inputs, barred: list[str]) -> None:
+    """No view may hold a declared outcome or arm, nor a variable that is named like an outcome."""
+    for alias in inputs.under("view"):
+        features = inputs.frame(f"view/{alias}", tables.COHORT_FEATURES)
+        names, scale = features["feature"].str.partition("=")[0], features["scale"][0]
+        is_barred = names.str.lower().isin([name.lower() for name in barred])
+        if scale in ("mixed", "numeric", "binary") and len(names) <= _MOST_VARIABLES:
+            is_gene_like = names.str.fullmatch("[A-Z0-9-]+") & (scale != "mixed")
+            is_barred |= ~is_gene_like & names.map(lambda name: is_outcome_name(name, ()))
+        if is_barred.any():
+            view, cohort = alias.split("/")
+            raise InputError(
+                f'The view "{view}" of "{cohort}" holds "{names[is_barred].iloc[0]}", an outcome or '
+                "treatment, which must not shape subtypes. List only baseline features under "
+                "`columns`; if this is one, `rename` it."
+            )
 
 
 def _once_each(fates: pd.DataFrame) -> pd.DataFrame:

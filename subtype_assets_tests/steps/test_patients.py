@@ -93,3 +93,17 @@ def test_an_empty_column_of_the_matrix_is_excluded(lake):
 def test_a_pattern_takes_in_a_later_cohort(lake):
     add_cohort(lake, "north_east", 30)
     assert len(chosen(lake, discovery="north*")[0]) == 110
+
+
+def test_an_undeclared_outcome_cannot_be_a_feature(lake):
+    write(
+        lake, "data/demo/north.clinical.tsv", read(lake, "clinical.tsv").assign(os_days=range(80))
+    )
+    view = {
+        "path": "../data/demo/north.clinical.tsv",
+        "scale": "mixed",
+        "columns": ["age", "os_days"],
+    }
+    edit(lake, "cohorts/north.yaml", views={"baseline": view})
+    with pytest.raises(RunError, match='"os_days", an outcome'):
+        chosen(lake)

@@ -10,6 +10,13 @@ from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.ids import canonical
 from subtype_assets.ingest.tables import read_cells
 
+VIEW_OF_PROFILE = {
+    "MRNA_EXPRESSION": "mrna",
+    "METHYLATION": "methylation",
+    "PROTEIN_LEVEL": "protein",
+    "COPY_NUMBER_ALTERATION": "copy_number",
+}
+
 _MATRIX_TYPES = ("MRNA_EXPRESSION", "METHYLATION", "PROTEIN_LEVEL", "COPY_NUMBER_ALTERATION")
 
 

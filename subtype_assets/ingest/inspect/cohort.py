@@ -18,13 +18,6 @@ from subtype_assets.ingest.views import ViewData
 from subtype_assets.specs.base import expand, validate
 from subtype_assets.specs.cohort import CohortSpec, GeneTable, Table
 
-_PROFILE_NAMES = {
-    "MRNA_EXPRESSION": "mrna",
-    "METHYLATION": "methylation",
-    "PROTEIN_LEVEL": "protein",
-    "COPY_NUMBER_ALTERATION": "copy_number",
-}
-
 
 def infer_cohort(
     files: Sequence[str | Path], options: Options | None = None, locate: Locate = expand
@@ -120,7 +113,9 @@ def _add_matrices(
         layer, kind = next((name, kind) for name, (kind, f) in profiles.items() if f is file)
         is_normalised = "rsem" in file.base.lower() and not draft.options.scale
         settings = {"path": path, "layer": layer} | ({"scale": "tpm"} if is_normalised else {})
-        return [add_matrix(draft, source, settings, _PROFILE_NAMES.get(kind, "z_scores"))]
+        return [
+            add_matrix(draft, source, settings, cbioportal.VIEW_OF_PROFILE.get(kind, "z_scores"))
+        ]
     for scale in [draft.options.scale] if draft.options.scale else ["counts", "tpm"]:
         if gdc_counts.expression_files(source, scale):
             return [add_matrix(draft, source, {"path": path, "scale": scale}, "mrna")]

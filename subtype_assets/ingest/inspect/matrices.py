@@ -12,7 +12,7 @@ from subtype_assets.ingest.ids import barcode_patient, canonical, loose_key, req
 from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.matrix import Matrix, guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
-from subtype_assets.ingest.scales import Spread, require_scale
+from subtype_assets.ingest.scales import VIEW_OF_SCALE, Spread, require_scale
 from subtype_assets.ingest.views import ViewData, orient, tidy
 from subtype_assets.specs.cohort import RESERVED_NAMES
 
@@ -39,11 +39,13 @@ def add_matrix(
     if not matrix.orientation:
         settings["orientation"] = orientation
     view = tidy(orient(matrix, orientation, "numeric"), source.name)
-    name = name or _name(
-        PurePosixPath(source.name).name, view.features["feature"].iloc[len(view.features) // 2]
-    )
+    file_name = PurePosixPath(source.name).name
+    name = name or _kind(file_name, view.features["feature"].iloc[len(view.features) // 2])
     scale = settings.get("scale") or _scale(view, name, source.name)
     require_scale(view.values, scale, source.name)
+    if not name:  # cohorts share a view by its name, so a file's name is the last resort
+        usual = VIEW_OF_SCALE.get(scale, "values")
+        name = _plain(file_name.partition(".")[0]) if draft.cohort["views"] else usual
     if draft.ids and _keys(draft.ids).isdisjoint(_keys(view.samples)):
         require_shared_ids(view.samples.tolist(), source.name, draft.ids, "the tables")
     shape = f"{len(view.samples):,} samples by {len(view.features):,} features"
@@ -87,7 +89,7 @@ def _keys(ids: Iterable[object]) -> set[str]:
     return {loose_key(barcode_patient(canonical(str(name).strip()))) for name in ids}
 
 
-def _scale(view: ViewData, name: str, where: str) -> str:
+def _scale(view: ViewData, name: str | None, where: str) -> str:
     spread = Spread.of(view.values, where)
     scale = spread.looks_like
     is_rna = name in ("mrna", "mirna")
@@ -107,12 +109,12 @@ def _scale(view: ViewData, name: str, where: str) -> str:
     return "numeric" if scale == "beta" and is_rna else scale
 
 
-def _name(file_name: str, feature: str) -> str:
+def _kind(file_name: str, feature: str) -> str | None:
     for text in (feature, file_name):
         for name, pattern in _NAMES.items():
             if re.search(pattern, text, re.IGNORECASE):
                 return name
-    return _plain(file_name.partition(".")[0])
+    return None
 
 
 def _plain(text: str) -> str:

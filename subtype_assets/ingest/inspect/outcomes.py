@@ -40,7 +40,8 @@ def add_endpoints(draft: Draft, cells: pd.DataFrame, where: str) -> None:
             raise InputError("--endpoint takes NAME=TIME,STATUS, such as os=futime,fustat.")
         if find_column(cells, parts[2]):
             pairs[parts[1]] = parts[2], require_column(cells, parts[3], where)
-    for name, (time, status) in pairs.items():
+    # The first endpoint is a study's primary one unless it says otherwise.
+    for name, (time, status) in sorted(pairs.items(), key=lambda pair: pair[0] != "os"):
         time = require_column(cells, time, where)
         units = cells.get(find_column(cells, f"{name}_unit"), pd.Series()).dropna().unique()
         unit = _unit(draft, " ".join([time, *units]), cells, f'{where}: column "{time}"')

@@ -7,16 +7,9 @@ from subtype_assets.ingest.files import File, Folder, open_path
 from subtype_assets.ingest.formats import cbioportal
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.remote.files import Named, Received
-from subtype_assets.ingest.scales import Spread
+from subtype_assets.ingest.scales import VIEW_OF_SCALE, Spread
 from subtype_assets.ingest.tables import read_cells
 
-_VIEW_OF_SCALE = {"counts": "mrna", "tpm": "mrna", "log2": "mrna", "beta": "methylation"}
-_VIEW_OF_PROFILE = {
-    "MRNA_EXPRESSION": "mrna",
-    "METHYLATION": "methylation",
-    "PROTEIN_LEVEL": "protein",
-    "COPY_NUMBER_ALTERATION": "copy_number",
-}
 _ENDPOINTS = ("OS", "PFI", "PFS", "DSS", "DFI", "DFS")
 
 
@@ -27,7 +20,7 @@ def describe(file: Received, **view_keys: Any) -> dict[str, Any]:
         return _describe_study(source, path)
     scale = _scale(source)
     view = {"path": path, "scale": scale, **view_keys}
-    return {"views": {_VIEW_OF_SCALE.get(scale, "values"): view}}
+    return {"views": {VIEW_OF_SCALE.get(scale, "values"): view}}
 
 
 def find_endpoints(table: File, time: str, event: str, **keys: Any) -> dict[str, Any]:
@@ -47,7 +40,7 @@ def _scale(source: File | Folder, layer: str | None = None) -> str:
 def _describe_study(study: Folder, path: Named) -> dict[str, Any]:
     """One view: messenger RNA if there is any, sequenced rather than arrayed; never z-scores."""
     cohort: dict[str, Any] = {}
-    kinds = list(_VIEW_OF_PROFILE)
+    kinds = list(cbioportal.VIEW_OF_PROFILE)
     profiles = [
         (kinds.index(kind), "mirna" in layer, "seq" not in layer, layer)
         for layer, (kind, _) in cbioportal.profiles(study).items()
@@ -55,7 +48,7 @@ def _describe_study(study: Folder, path: Named) -> dict[str, Any]:
     ]
     if profiles:
         rank, is_mirna, _, layer = min(profiles)
-        name = "mirna" if is_mirna else _VIEW_OF_PROFILE[kinds[rank]]
+        name = "mirna" if is_mirna else cbioportal.VIEW_OF_PROFILE[kinds[rank]]
         scale = "numeric" if name in ("protein", "copy_number") else _scale(study, layer)
         cohort["views"] = {name: {"path": path, "layer": layer, "scale": scale}}
     for table in cbioportal.clinical_files(study):

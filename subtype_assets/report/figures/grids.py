@@ -50,7 +50,7 @@ def z_grid_size(rows: int) -> tuple[float, float]:
 def draw_z_grid(
     figure: "Figure", z: pd.DataFrame, is_marked: pd.DataFrame, colours: Mapping[str, str]
 ) -> None:
-    """A heat map of Z-scores, items by groups, in panels of up to 20 rows, with a dot where marked."""
+    """A heat map of Z-scores, items by groups, in panels side by side; a dot where marked."""
     height = _panel_rows(len(z))
     starts = range(0, len(z), height)
     panels = figure.subplots(1, len(starts), squeeze=False)[0]

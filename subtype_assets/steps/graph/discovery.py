@@ -18,6 +18,7 @@ def add_patients(study: StudyGraph) -> None:
         inputs |= study.parts("mutations")
     for view in study.views:
         inputs |= {f"view/{alias}": key for alias, key in study.parts(view).items()}
+    arms = {cohort.origin["arm"] for cohort in study.discovery} - {None}
     study.add(
         "patients",
         "patients:build",
@@ -28,6 +29,7 @@ def add_patients(study: StudyGraph) -> None:
             "reference": spec.reference,
             "cohorts": {c.name: c.origin for c in study.discovery},
             "complete_cases": spec.questionnaire.complete_cases,
+            "barred": sorted(study.outcome_columns | arms),
         },
         marks=study.marks_of(words),
         is_gate=True,

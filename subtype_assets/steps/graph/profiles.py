@@ -51,13 +51,12 @@ def add_clinical(study: StudyGraph) -> None:
     if study.spec.variables:
         study.add_columns("variables", study.spec.variables, description)
     else:
-        outcomes = sorted({name for c in study.discovery for name in c.outline.outcome_columns})
         study.add(
             "variables",
             "columns:project_baseline",
             description,
             inputs=study.own("patients") | study.parts("samples") | study.parts("clinical"),
-            params={"outcomes": outcomes},
+            params={"outcomes": sorted(study.outcome_columns)},
             is_gate=True,
         )
     study.add(

@@ -103,9 +103,13 @@ class StudyGraph:
     def files(self, *written: str) -> dict[str, Path]:
         return {path: locate(self.catalogue.layout.studies, path) for path in written}
 
+    @property
+    def outcome_columns(self) -> set[str]:
+        """Those that the discovery cohorts declare."""
+        return {name for cohort in self.discovery for name in cohort.outline.outcome_columns}
+
     def is_outcome(self, column: str) -> bool:
-        declared = {name for c in self.discovery for name in c.outline.outcome_columns}
-        return is_outcome_name(column, declared)
+        return is_outcome_name(column, self.outcome_columns)
 
     def marks_of(self, columns: Iterable[str]) -> tuple[str, ...]:
         return (OUTCOME,) if any(map(self.is_outcome, columns)) else ()
