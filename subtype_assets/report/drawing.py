@@ -44,12 +44,16 @@ def render(figure: Figure, *formats: str) -> list[bytes]:
     """The figure in each format: "svg", "pdf" or "png"."""
     import matplotlib
     import matplotlib.figure
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
 
     images = []
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # the browser supplies what the font lacks
-        canvas = matplotlib.figure.Figure(figsize=figure.size, layout="constrained")
+        canvas = matplotlib.figure.Figure(figsize=figure.size, layout="constrained", dpi=72)
+        FigureCanvasSVG(canvas)
         figure.draw(canvas, **figure.data)
+        canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
+        canvas.set_layout_engine(None)  # or else every format would be drawn twice
         for kind in formats:
             image = io.BytesIO()
             canvas.savefig(image, format=kind, metadata=_NO_DATE.get(kind))

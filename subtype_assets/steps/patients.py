@@ -141,8 +141,8 @@ def _refuse_outcomes(inputs: Inputs, barred: list[str]) -> None:
         if is_barred.any():
             view, cohort = alias.split("/")
             raise InputError(
-                f'The view "{view}" of "{cohort}" holds "{names[is_barred].iloc[0]}", an outcome or '
-                "treatment, which must not shape subtypes. List only baseline features under "
+                f'The view "{view}" of "{cohort}" holds "{names[is_barred].iloc[0]}", an outcome '
+                "or treatment, which must not shape subtypes. List only baseline features under "
                 "`columns`; if this is one, `rename` it."
             )
 

@@ -37,7 +37,7 @@ def _read_excel(file: File, sheet: str | None) -> tuple[list[str], pd.DataFrame]
     if zipfile.is_zipfile(content):
         require_memory(4 * sum(i.file_size for i in zipfile.ZipFile(content).infolist()), file.name)
     content.seek(0)
-    book = CalamineWorkbook.from_filelike(content)
+    book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
     names = book.sheet_names
     if sheet and not find_column(names, sheet):
         raise InputError(f'{file.name} has no sheet "{sheet}". {suggest(sheet, names)}')
