@@ -37,13 +37,14 @@ def _read_excel(file: File, sheet: str | None) -> tuple[list[str], pd.DataFrame]
     if zipfile.is_zipfile(content):
         require_memory(4 * sum(i.file_size for i in zipfile.ZipFile(content).infolist()), file.name)
     content.seek(0)
-    book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
+    book = CalamineWorkbook.from_filelike(content)
     names = book.sheet_names
     if sheet and not find_column(names, sheet):
         raise InputError(f'{file.name} has no sheet "{sheet}". {suggest(sheet, names)}')
     if chosen := find_column(names, sheet or "TCGA-CDR"):
         names = [chosen]
-    sheets = [page for name in names if (page := book.get_sheet_by_name(name)).height]
+    pages = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+    sheets = [page for page in pages if page.height]
     sheets = [page for page in sheets if page.width > 1 and page.height > 1] or sheets[:1]
     if len(sheets) != 1:
         listed = ", ".join(page.name for page in sheets)
