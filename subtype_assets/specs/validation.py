@@ -1,6 +1,21 @@
-"""PLACEHOLDER."""
+"""The settings of the classifier that carries a study's subtypes to other patients."""
+
+from typing import Literal
+
+from pydantic import Field
 
 from subtype_assets.specs.base import Spec
+from subtype_assets.specs.cohort import Values
 
 
-class Classifier(Spec): ...
+class Classifier(Spec):
+    """What the locked classifier reads, and how it decides."""
+
+    rule: Literal["euclidean", "pearson", "template", "rank"] = Field(
+        default="euclidean", description="Nearest centroid, nearest template, or feature pairs."
+    )
+    views: Values = Field(default=[], description="Default: every view that is clustered.")
+    features: Values = Field(
+        default=[], description="Names of features. Default: those that the learners see."
+    )
+    without: Values = Field(default=[], description="Names of features that it may not read.")

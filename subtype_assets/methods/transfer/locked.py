@@ -26,12 +26,15 @@ class Calls:
         The share of the classifier's features that were measured.
     reasons
         Why there is no call: "low_coverage" or "unlike_discovery". Otherwise empty.
+    scores
+        A signature's risk scores.
     """
 
     labels: Ints
     confidence: Floats
     coverage: Floats
     reasons: Texts
+    scores: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,11 @@ class LockedClassifier(Fitted):
         classifier = Classifier.fit(values, labels, rule)
         used = read_columns(values, classifier.features)[labels != NO_LABEL]
         return cls(classifier, Typicality.fit(used, seed), MIN_COVERAGE)
+
+    @property
+    def features(self) -> Ints:
+        """The columns that are read."""
+        return self.classifier.features
 
     def predict(self, values: Floats) -> Calls:
         """`values` has the columns given to `fit`; NaN is unmeasured."""

@@ -1,0 +1,66 @@
+"""One split: the whole procedure on half of the patients, and its classifier for the others.
+
+Under the null, the outcomes of the held-out half are independent of their labels, whatever the
+procedure did with the training half's. So one ordinary test of that half is exact.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from subtype_assets.methods.arrays import Bools, Ints
+from subtype_assets.methods.follow_up import FollowUp
+from subtype_assets.methods.prepare.features import Preparation
+from subtype_assets.methods.procedure import Procedure
+from subtype_assets.methods.seeds import generator
+from subtype_assets.methods.transfer.base import Rule
+from subtype_assets.methods.transfer.locked import LockedClassifier
+from subtype_assets.methods.transfer.model import Training, keep_unmeasured, spread
+from subtype_assets.methods.views import Views
+
+Chooser = Callable[[Views, Mapping[str, Preparation]], dict[str, Preparation]]
+
+
+def split_patients(n: int, seed: int) -> Bools:
+    """Which patients are held out. It depends on no outcome."""
+    return generator(seed, "held-out").permutation(n) < n // 2
+
+
+@dataclass(frozen=True)
+class Refit:
+    """What the training patients alone gave: their labels, and a classifier."""
+
+    labels: Ints
+    preparations: dict[str, Preparation]
+    classifier: LockedClassifier
+
+    @classmethod
+    def fit(
+        cls,
+        procedure: Procedure,
+        views: Views,
+        guide: Ints | None,
+        follow_up: FollowUp,
+        training: Ints,
+        choose: Chooser,
+        rule: type[Rule],
+    ) -> Self:
+        """`choose` turns the learners' preparations into the classifier's."""
+        part = views.take(training)
+        own_guide = None if guide is None else guide[training]
+        found = procedure.fit(part, own_guide, follow_up.take(training))
+        preparations = choose(part, found.preparations)
+        seen = Training.of(preparations, part, found.labels)
+        classifier = LockedClassifier.fit(seen.features, seen.labels, procedure.seed, rule)
+        return cls(found.labels, preparations, classifier)
+
+    def predict(self, views: Views) -> Ints:
+        """The label of each patient of harmonised views; -1 where no call is made."""
+        parts = [
+            keep_unmeasured(self.preparations[view.name], spread(view.values, view.present))
+            for view in views
+            if view.name in self.preparations
+        ]
+        return self.classifier.predict(np.hstack(parts)).labels

@@ -1,0 +1,214 @@
+"""The locked model: the one path from delivered values to calls.
+
+Validation cohorts, a trial's other arms, held-out patients and `subtype classify` all take it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, Texts
+from subtype_assets.methods.prepare.features import Preparation
+from subtype_assets.methods.prepare.harmonise import Harmonisation
+from subtype_assets.methods.prepare.network.alignment import ReferenceAlignment
+from subtype_assets.methods.prepare.network.perturbation import Perturbation
+from subtype_assets.methods.prepare.normalise import Normaliser
+from subtype_assets.methods.state import Fitted
+from subtype_assets.methods.transfer.calibration import Calibration
+from subtype_assets.methods.transfer.locked import Calls, LockedClassifier
+from subtype_assets.methods.views import Views
+
+NO_CALIBRATION = "no_calibration"
+NOT_EVALUABLE = "not_evaluable"
+
+
+@dataclass(frozen=True)
+class Route(Fitted):
+    """How one cohort's values in one view reach discovery's scale.
+
+    Attributes
+    ----------
+    batch
+        A batch that discovery corrected for, if the cohort belongs to one.
+    normaliser
+        The cohort's own, for a scale that no discovery cohort came in.
+    line
+        The calibration of another platform, or the alignment of its reference subjects.
+    """
+
+    scale: str
+    batch: str | None = None
+    normaliser: Normaliser | None = None
+    line: Calibration | ReferenceAlignment | None = None
+
+
+@dataclass(frozen=True)
+class Platform(Fitted):
+    """All that is particular to one cohort's way of measuring.
+
+    Attributes
+    ----------
+    routes
+        By delivered view. One that the cohort lacks has none.
+    classifier
+        Derived from discovery on the features that the cohort has; None to use the model's.
+    refusal
+        Why no patient measured this way gets a call, if none does.
+    """
+
+    routes: dict[str, Route]
+    classifier: LockedClassifier | None = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class LockedView(Fitted):
+    """One view that the model reads.
+
+    Attributes
+    ----------
+    name, delivered
+        The view that was clustered, and the cohorts' view that it is made from.
+    ids, lengths
+        For each delivered feature, its name and ids by kind (empty if unknown), and its length.
+    stage
+        What turns harmonised values into the clustered ones, in a network study.
+    preparation
+        Which of those the classifier may read, and their scaling; None for all, as they are.
+    """
+
+    name: str
+    delivered: str
+    ids: dict[str, Texts]
+    lengths: Floats | None
+    harmonisation: Harmonisation
+    stage: Perturbation | None = None
+    preparation: Preparation | None = None
+
+    @property
+    def width(self) -> int:
+        return len(self.ids["feature"])
+
+    def route(self, scale: str, batch: str | None) -> Route:
+        """The route of data that are measured as discovery's were."""
+        combat = self.harmonisation.combat
+        return Route(scale, batch if combat and batch in combat.batches else None)
+
+    def harmonise(self, values: Floats, route: Route) -> Floats:
+        """Delivered values, in the columns of `ids`, on discovery's scale."""
+        if route.normaliser:
+            values = route.normaliser.transform(values)
+        elif route.batch:
+            values = self.harmonisation.transform(values, route.scale, route.batch)
+        else:
+            values = self.harmonisation.normalisers[route.scale].transform(values)
+        return route.line.transform(values) if route.line else values
+
+
+@dataclass(frozen=True)
+class RiskRule(Fitted):
+    """A gene-pair signature by column. Label 1 is a score above the cut-off, and 0 the rest."""
+
+    first: Ints
+    second: Ints
+    coefficients: Floats
+    cut_off: float
+
+    @property
+    def features(self) -> Ints:
+        return np.union1d(self.first, self.second)
+
+    def predict(self, values: Floats) -> Calls:
+        """A patient who lacks any of the genes has no score."""
+        is_measured = np.isfinite(values[:, self.features])
+        coverage = is_measured.mean(axis=1) if len(self.first) else np.ones(len(values))
+        scores = np.where(coverage == 1, 0.0, np.nan)
+        for first, second, weight in zip(self.first, self.second, self.coefficients, strict=True):
+            scores += weight * (values[:, first] > values[:, second])
+        labels = np.where(coverage == 1, scores > self.cut_off, NO_LABEL)
+        reasons = np.where(coverage == 1, "", NOT_EVALUABLE)
+        return Calls(labels, np.full(len(values), np.nan), coverage, reasons, scores)
+
+
+@dataclass(frozen=True)
+class LockedModel(Fitted):
+    """Features, preprocessing, classifier and thresholds. Label i is the group `names[i]`."""
+
+    views: list[LockedView]
+    caller: LockedClassifier | RiskRule
+    names: list[str]
+
+    def features(self, n: int, delivered: Mapping[str, Floats], platform: Platform) -> Floats:
+        """What the classifier reads of n patients: the views side by side, NaN if unmeasured.
+
+        `delivered` has, for each view, a row for every patient in the columns of its `ids`.
+        """
+        parts = []
+        for view in self.views:
+            if view.delivered in platform.routes and view.delivered in delivered:
+                values = view.harmonise(delivered[view.delivered], platform.routes[view.delivered])
+            else:
+                values = np.full((n, view.width), np.nan, np.float32)
+            values = view.stage.transform(values) if view.stage else values
+            parts.append(keep_unmeasured(view.preparation, values) if view.preparation else values)
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+    def decide(self, features: Floats, platform: Platform) -> Calls:
+        """The calls for what `features` gave."""
+        calls = (platform.classifier or self.caller).predict(features)
+        if not platform.refusal:
+            return calls
+        n = len(features)
+        blank, reasons = np.full(n, np.nan), np.full(n, platform.refusal)
+        scores = None if calls.scores is None else blank
+        return Calls(np.full(n, NO_LABEL), blank, calls.coverage, reasons, scores)
+
+
+@dataclass(frozen=True)
+class Training:
+    """Discovery's patients as the classifier sees them; `features` has no missing cell."""
+
+    features: Floats
+    labels: Ints
+
+    @classmethod
+    def of(cls, preparations: Mapping[str, Preparation], clustered: Views, labels: Ints) -> Self:
+        """Patients who lack a view do not count, unless that would cost a whole subtype."""
+        parts, is_complete = [], np.ones(len(labels), dtype=bool)
+        for view in clustered:
+            if view.name in preparations:
+                parts.append(preparations[view.name].transform(spread(view.values, view.present)))
+                is_complete &= view.present
+        if set(labels[is_complete]) == set(labels):
+            labels = np.where(is_complete, labels, NO_LABEL)
+        return cls(parts[0] if len(parts) == 1 else np.hstack(parts), labels)
+
+
+def keep_unmeasured(preparation: Preparation, values: Floats) -> Floats:
+    """Prepared values in which nothing is filled, so that the classifier can count what it has."""
+    is_measured = np.isfinite(values)[:, preparation.kept]
+    prepared = preparation.transform(values)
+    return prepared if is_measured.all() else np.where(is_measured, prepared, np.nan)
+
+
+def spread(values: Floats, present: Bools) -> Floats:
+    """A row for every patient, empty for those who are not `present`."""
+    if present.all():
+        return values
+    whole = np.full((len(present), values.shape[1]), np.nan, values.dtype)
+    whole[present] = values
+    return whole
+
+
+def for_classifier(preparation: Preparation, values: Floats, named: Ints | None) -> Preparation:
+    """The learners' preparation without its projection, or the like for some named columns.
+
+    The classifier reads features and not components, so that it can tell which are unmeasured.
+    """
+    is_standard = preparation.deviations is not None
+    if named is not None:
+        is_balanced = preparation.weight != 1
+        return Preparation.fit(values, columns=named, standardise=is_standard, balance=is_balanced)
+    return replace(preparation, axes=None, means=preparation.means if is_standard else None)

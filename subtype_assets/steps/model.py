@@ -1,0 +1,153 @@
+"""The locked model of a study, and how well its classifier reproduces the labels."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.genes import match_features
+from subtype_assets.ingest.locked_features import ids_of
+from subtype_assets.methods.arrays import NO_LABEL, Bools
+from subtype_assets.methods.prepare.features import Preparation
+from subtype_assets.methods.prepare.harmonise import Harmonisation
+from subtype_assets.methods.prepare.network.perturbation import Perturbation
+from subtype_assets.methods.transfer.cross_validation import cross_validate, measure_recovery
+from subtype_assets.methods.transfer.locked import LockedClassifier
+from subtype_assets.methods.transfer.model import (
+    LockedModel,
+    LockedView,
+    RiskRule,
+    Training,
+    for_classifier,
+)
+from subtype_assets.methods.transfer.rules import RULES
+from subtype_assets.methods.views import Views
+from subtype_assets.steps import tables
+from subtype_assets.steps.loading import (
+    load_groups,
+    load_harmonised,
+    load_preparation,
+    load_state,
+    state_rows,
+)
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, NUMBER, SHARE, TEXT, Table, one_of
+
+if TYPE_CHECKING:
+    from subtype_assets.methods.signatures.signature import PairSignature
+
+CLASSIFIER_RECOVERY = Table(
+    "classifier_recovery",
+    "How well the classifier reproduces discovery's labels: Cohen's kappa with its 95% interval.",
+    {"rule": TEXT, "evidence": one_of("cross_validated", "apparent"), "features": COUNT}
+    | dict.fromkeys(("kappa", "lower", "upper"), NUMBER.optional)
+    | {"accuracy": SHARE.optional, "patients": COUNT},
+)
+
+
+def build(
+    inputs: Inputs, delivered: dict[str, str], classifier: dict[str, Any], seed: int
+) -> Result:
+    """`delivered` names the cohorts' view behind each clustered one that is read."""
+    groups, (_, clustered) = load_groups(inputs), load_harmonised(inputs)
+    if len(groups.names) < 2:
+        raise InputError("The learners put every patient in one group. Choose other learners.")
+    learned = {view: load_preparation(inputs, view) for view in delivered}
+    preparations = choose_features(inputs, clustered, learned, classifier)
+    training = Training.of(preparations, clustered, groups.labels)
+    rule = RULES[classifier["rule"]]
+    locked = LockedClassifier.fit(training.features, training.labels, seed, rule)
+    views = lock_views(inputs, delivered, preparations)
+    used = training.labels != NO_LABEL
+    refitted = locked.classifier.predict(training.features)[0]
+    recoveries = {
+        "cross_validated": cross_validate(training.features, training.labels, rule, seed),
+        "apparent": measure_recovery(training.labels[used], refitted[used], seed),
+    }
+    summary = {"rule": classifier["rule"], "features": len(locked.features)}
+    rows = [summary | {"evidence": level} | asdict(found) for level, found in recoveries.items()]
+    state = state_rows(model=LockedModel(views, locked, groups.names))
+    kappa = recoveries["cross_validated"].kappa
+    summary |= {"views": list(preparations), "kappa": None if np.isnan(kappa) else kappa}
+    return Result({tables.STATE: state, CLASSIFIER_RECOVERY: rows}, summary)
+
+
+def choose_features(
+    inputs: Inputs, clustered: Views, learned: Mapping[str, Preparation], settings: dict[str, Any]
+) -> dict[str, Preparation]:
+    """For each view of `learned` that has any, the features that the classifier may read."""
+    chosen = {}
+    for view in (view for view in clustered if view.name in learned):
+        columns = kept = learned[view.name].kept
+        if settings["features"]:
+            columns = np.flatnonzero(_is_named(inputs, view.name, settings["features"]))
+        if settings["without"]:
+            columns = columns[~_is_named(inputs, view.name, settings["without"])[columns]]
+        if len(columns):
+            named = None if np.array_equal(columns, kept) else columns
+            chosen[view.name] = for_classifier(learned[view.name], view.values, named)
+    if not chosen:
+        raise InputError(
+            f"The settings under `classifier` leave it no feature of {' or '.join(learned)}. "
+            "Check the names under `features` and `without`."
+        )
+    return chosen
+
+
+def lock_views(
+    inputs: Inputs, delivered: dict[str, str], preparations: Mapping[str, Preparation]
+) -> list[LockedView]:
+    """From inputs named harmonised/VIEW (as clustered) and delivered/VIEW (before any stage)."""
+    return [
+        replace(
+            _lock_view(inputs, f"delivered/{name}", delivered[name]),
+            name=name,
+            stage=_stage(inputs, name),
+            preparation=preparation,
+        )
+        for name, preparation in preparations.items()
+    ]
+
+
+def _lock_view(inputs: Inputs, alias: str, view: str) -> LockedView:
+    """What the harmonised view `alias` learned, with its features' ids."""
+    features = inputs.frame(alias, tables.HARMONISED_FEATURES)
+    lengths = features["length"].to_numpy(np.float64)
+    harmonisation = load_state(inputs, alias, "harmonisation", Harmonisation)
+    has_lengths = np.mean(lengths > 0) >= 0.5
+    return LockedView(view, view, ids_of(features), lengths if has_lengths else None, harmonisation)
+
+
+def lock_signature(inputs: Inputs, view: str, signature: "PairSignature") -> LockedModel:
+    """A signature that was fitted on the `feature` names of the input harmonised/VIEW."""
+    from subtype_assets.methods.signatures.signature import GROUP_NAMES
+
+    locked = _lock_view(inputs, f"harmonised/{view}", view)
+    names = pd.Index(locked.ids["feature"])
+    first, second = names.get_indexer(signature.first), names.get_indexer(signature.second)
+    assert (first >= 0).all() and (second >= 0).all()
+    rule = RiskRule(first, second, signature.coefficients, signature.cut_off)
+    return LockedModel([locked], rule, list(GROUP_NAMES))
+
+
+def load_model(inputs: Inputs) -> LockedModel:
+    key = ("model", inputs.hash("model", tables.STATE))
+    return inputs.remember(key, lambda: load_state(inputs, "model", "model", LockedModel))
+
+
+def _stage(inputs: Inputs, view: str) -> Perturbation | None:
+    source = f"harmonised/{view}"
+    if inputs.artefacts[source].content == inputs.artefacts[f"delivered/{view}"].content:
+        return None
+    return load_state(inputs, source, "perturbation", Perturbation)
+
+
+def _is_named(inputs: Inputs, view: str, names: list[str]) -> Bools:
+    """The name of a categorical variable stands for all of its indicators."""
+    features = inputs.frame(f"harmonised/{view}", tables.HARMONISED_FEATURES)
+    variables = features["feature"].str.partition("=")[0].str.lower()
+    is_variable = variables.isin([name.lower() for name in names]).to_numpy(bool)
+    return is_variable | (match_features(features, names) >= 0)
