@@ -90,7 +90,7 @@ def test_the_report_sorts_searches_and_flips(demo):
         assert page.locator("#figure-components_k3").is_visible()
         table = page.locator("#gene-sets .listing").first
         table.locator("input").fill("cell_cycle")
-        table.get_by_role("columnheader", name="NES").click()
+        table.get_by_role("columnheader", name="NES", exact=True).click()
         scores = [float(s) for s in table.locator("tr:visible td:nth-child(5)").all_inner_texts()]
         assert len(scores) == 4
         assert scores == sorted(scores)

@@ -131,10 +131,13 @@ def _prognostic(values: Floats, rule: FeatureRule, follow_up: "FollowUp") -> Int
 
 def apply_preparations(harmonised: Views, preparations: Mapping[str, Preparation]) -> Views:
     """The views that learners see. One that keeps no feature is left out."""
+    pairs = [(view, preparations[view.name]) for view in harmonised]
     views = [
-        View(v.name, preparations[v.name].transform(v.values), v.present, v.is_binary)
-        for v in harmonised
-        if len(preparations[v.name].kept)
+        View(
+            view.name, how.transform(view.values), view.present, view.is_binary and how.axes is None
+        )
+        for view, how in pairs
+        if len(how.kept)
     ]
     if not views or not np.any([view.present for view in views], axis=0).all():
         raise NoFeatureSelected(

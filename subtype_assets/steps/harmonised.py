@@ -26,7 +26,7 @@ def build(inputs: Inputs, view: str, correct: bool | None, seed: int) -> Result:
     )
     features, lengths = _analysed(shared, "counts" in scales.values())
 
-    patients, raw = _gather(inputs, view, "discovery", features, offered)
+    patients, raw = gather(inputs, view, "discovery", features, offered)
     row_scales = patients["cohort"].map(scales).to_numpy(np.str_)
     harmonisation = Harmonisation.of_scales(raw, row_scales, lengths)
     normalised = harmonisation.normalise(raw, row_scales)
@@ -51,7 +51,7 @@ def build(inputs: Inputs, view: str, correct: bool | None, seed: int) -> Result:
     }
     if combat:
         written[tables.UNCORRECTED] = Matrix(patients, normalised)
-    controls, raw = _gather(inputs, view, "reference", features, offered)
+    controls, raw = gather(inputs, view, "reference", features, offered)
     if len(controls):
         for (cohort, batch), rows in controls.groupby(["cohort", "batch"]).indices.items():
             raw[rows] = harmonisation.transform(raw[rows], scales[cohort], batch)
@@ -104,7 +104,7 @@ def _analysed(features: pd.DataFrame, has_counts: bool) -> tuple[pd.DataFrame, F
     return features, features["length"].to_numpy()
 
 
-def _gather(
+def gather(
     inputs: Inputs, view: str, role: str, features: pd.DataFrame, offered: dict[str, pd.DataFrame]
 ) -> tuple[pd.DataFrame, Floats]:
     """The patients in one role, with their batch, and their delivered values in `features`."""

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from subtype_assets.methods.arrays import Bools, Texts
 from subtype_assets.methods.profiles.mutations import mutation_tests
 from subtype_assets.steps import tables
-from subtype_assets.steps.loading import load_groups, rows_of, stack
+from subtype_assets.steps.loading import KEY, load_groups, rows_of, stack
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import AMOUNT, COUNT, GROUP, NUMBER, SHARE, TEXT, Table
 
@@ -59,13 +59,21 @@ def load_mutated(inputs: Inputs, patients: pd.DataFrame) -> tuple[csr_array, Tex
     With panels, only the genes that every panel covers are kept: elsewhere no call would be
     mistaken for wild type.
     """
+    contents = [(c, inputs.artefacts[f"mutations/{c}"].content) for c in inputs.under("mutations")]
+    key = "mutated", *contents, *patients[KEY].itertuples(index=False, name=None)
+    return inputs.remember(key, lambda: _mutated(inputs, patients))
+
+
+def _mutated(inputs: Inputs, patients: pd.DataFrame) -> tuple[csr_array, Texts, Bools]:
     sequenced = stack(inputs, "mutations", tables.SEQUENCED)
     sequenced = sequenced[rows_of(sequenced, patients) >= 0]
     calls = stack(inputs, "mutations", tables.MUTATIONS)
+    calls = calls[rows_of(calls, patients) >= 0]
+    if sequenced.duplicated(KEY).any():  # two aliquots must not double a patient's burden
+        calls = calls.drop_duplicates([*KEY, "gene", "classification"])
     for panel in sequenced["panel_genes"].dropna().unique():
         calls = calls[calls["gene"].isin(panel.split())]
-    rows = rows_of(calls, patients)
-    columns, genes = pd.factorize(calls.loc[rows >= 0, "gene"], sort=True)
-    entries = np.ones(len(columns)), (rows[rows >= 0], columns)
+    columns, genes = pd.factorize(calls["gene"], sort=True)
+    entries = np.ones(len(columns)), (rows_of(calls, patients), columns)
     is_sequenced = np.isin(np.arange(len(patients)), rows_of(sequenced, patients))
     return csr_array(entries, (len(patients), len(genes))), genes.to_numpy(np.str_), is_sequenced

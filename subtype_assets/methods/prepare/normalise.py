@@ -50,7 +50,7 @@ class Normaliser(Fitted):
             lengths = None
         shares, totals = _shares_and_totals(values, lengths)
         needs_tmm = scale == "counts" and lengths is None
-        return cls(scale, lengths, shares, Tmm.fit(values, totals) if needs_tmm else None)
+        return cls(scale, lengths, shares, Tmm.fit(values, totals, shares) if needs_tmm else None)
 
     @property
     def method(self) -> str:

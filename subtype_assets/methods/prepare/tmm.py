@@ -14,17 +14,21 @@ _ABUNDANCE_TRIM = 0.05
 
 @dataclass(frozen=True)
 class Tmm(Fitted):
-    """The reference sample, and the geometric mean of the training samples' raw factors."""
+    """The reference counts, and the geometric mean of the training samples' raw factors."""
 
     reference: Floats
     reference_total: float
     centre: float
 
     @classmethod
-    def fit(cls, counts: Floats, totals: Floats) -> Self:
-        """Learn from counts and library sizes. Missing counts and empty libraries are ignored."""
-        row = _reference_row(counts, totals)
-        reference, total = counts[row].astype(np.float64), float(totals[row])
+    def fit(cls, counts: Floats, totals: Floats, shares: Floats) -> Self:
+        """Learn from counts, library sizes, and each gene's mean share of a library.
+
+        The reference is the cohort's average sample. edgeR takes one of the samples, which would
+        put a patient's counts into every release.
+        """
+        total = float(np.median(totals[totals > 0]))
+        reference = shares * total
         raw = cls(reference, total, 1.0).transform(counts, totals)
         return cls(reference, total, _geometric_mean(raw, totals))
 
