@@ -30,15 +30,17 @@ class RunResult:
     number: int | None
     built: list[str]
     reused: list[str]
+    retired: list[str]
     studies: list[StudyResult]
     problems: list[str]
 
 
 @dataclass(frozen=True)
 class Status:
-    """The assets that a run would visit, and what keeps a cohort or study from being built."""
+    """The assets that a run would visit, the scopes that it would retire, and what is wrong."""
 
     stale: "list[Stale]"
+    removed: list[str]
     problems: list[str]
 
 
@@ -46,6 +48,7 @@ class Building(Verbs):
     def run(
         self,
         *studies: str,
+        fetch: bool = False,
         reason: str | None = None,
         scheduler: str | None = None,
         progress: Callable[[str], None] = lambda step: None,
@@ -55,6 +58,8 @@ class Building(Verbs):
 
         Parameters
         ----------
+        fetch
+            Whether to download their remote sources again first.
         reason
             Recorded in the ledger.
         scheduler
@@ -65,15 +70,16 @@ class Building(Verbs):
             Whether to raise `RunError` if anything failed. What does not depend on a failure is
             built either way.
         """
-        from subtype_assets.orchestration.refresh import refresh
+        from subtype_assets.orchestration.refresh import Request, refresh
 
         self._require_definitions()
-        done = refresh(self.layout, studies, reason, scheduler, progress)
+        fetched = [name.rpartition("/")[2] for name in studies or ["*"]] if fetch else []
+        done = refresh(self.layout, Request(studies, fetched, reason, scheduler), progress)
         if check and done.problems:
             raise RunError("\n".join(done.problems))
         ledger = Ledger(self.layout)
         results = [self._result(ledger, name) for name in done.studies]
-        return RunResult(done.number, done.built, done.reused, results, done.problems)
+        return RunResult(done.number, done.built, done.reused, done.retired, results, done.problems)
 
     def demo(
         self,
@@ -88,10 +94,15 @@ class Building(Verbs):
 
     def status(self, *studies: str) -> Status:
         """What is out of date, and why. Nothing is built."""
-        from subtype_assets.orchestration.refresh import survey
+        from subtype_assets.orchestration.survey import distinct, survey
 
         self._require_definitions()
-        return Status(*survey(self.layout, studies))
+        found = survey(self.layout, studies)
+        problems = [
+            *dict.fromkeys(found.graph.problems.values()),
+            *distinct(found.failures.values()),
+        ]
+        return Status(found.stale, found.removed, problems)
 
     def clean(self) -> tuple[int, int]:
         """Free what no version or release needs. Gives the number of files, and of bytes."""

@@ -1,7 +1,11 @@
 """Commands that build results, or say what needs building."""
 
+import gc
 import shutil
+import sys
 import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Annotated
 
@@ -22,6 +26,9 @@ from subtype_assets.store.records import scope_of
 
 app = commands()
 
+# Loading Dagster and the numerical libraries makes a million objects that are never garbage.
+_OBJECTS_PER_COLLECTION = 100_000
+
 Studies = Annotated[
     list[str] | None, typer.Argument(metavar="[STUDY]...", help="Default: the whole lake.")
 ]
@@ -36,7 +43,7 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Fill the lake with simulated cohorts, and run a study."""
-    with spinner() as progress:
+    with _building() as progress:
         result = Lake(lake).demo(name, progress, check=False)
     _print_run(result, as_json)
 
@@ -45,6 +52,7 @@ def demo(
 def run(
     studies: Studies = None,
     lake: LakeOption = None,
+    fetch: Annotated[bool, typer.Option("--fetch", help="Download remote sources again.")] = False,
     reason: ReasonOption = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster for the resampling.")
@@ -52,9 +60,14 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Build what is out of date, and print the findings."""
-    with spinner() as progress:
+    with _building() as progress:
         result = Lake(lake).run(
-            *studies or [], reason=reason, scheduler=scheduler, progress=progress, check=False
+            *studies or [],
+            fetch=fetch,
+            reason=reason,
+            scheduler=scheduler,
+            progress=progress,
+            check=False,
         )
     _print_run(result, as_json)
 
@@ -62,11 +75,14 @@ def run(
 @app.command(epilog="Example: subtype status --json")
 def status(studies: Studies = None, lake: LakeOption = None, as_json: JsonOption = False) -> None:
     """Say what is out of date, and why."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     found = Lake(lake).status(*studies or [])
     if as_json:
         print_json(found)
-    elif not found.stale and not found.problems:
+    elif not (found.stale or found.removed or found.problems):
         print("Everything is up to date.")
+    for scope in [] if as_json else found.removed:
+        print(f"{scope} has no YAML file any more: a run will retire it")
     for scope, group in groupby([] if as_json else found.stale, lambda e: scope_of(e.asset)):
         entries = list(group)
         if all(entry.reason == "new" for entry in entries):
@@ -90,6 +106,18 @@ def clean(lake: LakeOption = None) -> None:
     print(f"Removed {files:,} files, {size / 1e6:,.1f} MB.")
 
 
+@contextmanager
+def _building() -> Iterator[Callable[[str], None]]:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        with spinner() as progress:
+            yield progress
+    except KeyboardInterrupt:
+        print("Stopped. Finished steps are kept; run again to go on.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    gc.freeze()  # spares the collections at exit
+
+
 def _print_run(result: RunResult, as_json: bool) -> None:
     if as_json:
         print_json(result)
@@ -99,6 +127,8 @@ def _print_run(result: RunResult, as_json: bool) -> None:
             print(f"Run {result.number} built {built} assets and reused {reused}.")
         elif not result.problems:
             print("Everything is up to date.")
+        for scope in result.retired:
+            print(f"{scope} is retired. `subtype sql --at` still shows its results.")
         for study in result.studies:
             print(f"\nStudy {study.name}")
             for question, lines in study.findings.items():

@@ -53,6 +53,6 @@ def diff(
     changed = found.details[found.details["change"] != "stayed"]
     print()
     if len(changed):
-        print_table(changed)
+        print_frame(changed)
     else:
         print("No patient or value changed.")

@@ -6,6 +6,9 @@ from string import ascii_uppercase
 
 import pandas as pd
 
+# A splinter smaller than this share of a subtype is no split, and a remnant this small no merge.
+_LEAST_SHARE = 0.2
+
 
 def carry_names(
     current: Mapping[Hashable, str], previous: Mapping[Hashable, str], used: Collection[str]
@@ -13,8 +16,8 @@ def carry_names(
     """A name for each cluster, given every patient's cluster now and subtype before.
 
     A cluster keeps a name when most of it comes from that subtype, most of that subtype goes to
-    it, and no other cluster or subtype has either as its majority. Splits, merges and weak
-    matches get letters that are not among those ever `used`, in the clusters' order.
+    it, and no other sizeable cluster or subtype has either as its majority. Splits, merges and
+    weak matches get letters that are not among those ever `used`, in the clusters' order.
     """
     shared = [patient for patient in current if patient in previous]
     kept = {}
@@ -23,8 +26,9 @@ def carry_names(
             pd.Series([current[patient] for patient in shared]),
             pd.Series([previous[patient] for patient in shared]),
         )
-        is_source = table.gt(table.sum(axis=1) / 2, axis=0)
-        is_destination = table.gt(table.sum(axis=0) / 2, axis=1)
+        of_cluster, of_subtype = table.div(table.sum(axis=1), axis=0), table / table.sum()
+        is_source = (of_cluster > 0.5) & (of_subtype >= _LEAST_SHARE)
+        is_destination = (of_subtype > 0.5) & (of_cluster >= _LEAST_SHARE)
         for cluster in table.index:
             name = table.loc[cluster].idxmax()
             is_mutual = is_source.loc[cluster, name] and is_destination.loc[cluster, name]

@@ -9,8 +9,9 @@ import dagster as dg
 from subtype_assets.orchestration.metadata import describe
 from subtype_assets.report.index import write_index
 from subtype_assets.store.code import code_of
-from subtype_assets.store.graph import Node
-from subtype_assets.store.records import digest
+from subtype_assets.store.graph import Graph, Node
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.records import digest, scope_of
 from subtype_assets.store.run import Run, StepFailure
 
 RUN_RESOURCE = "lake_run"
@@ -25,7 +26,7 @@ def asset_key(key: str) -> dg.AssetKey:
 def identifier(name: str) -> str:
     """A name that Dagster accepts for an op or a job, different for different names."""
     plain = name.replace("/", "__")
-    if re.fullmatch(r"\w+", plain) and "__" not in name:
+    if re.fullmatch(r"[A-Za-z0-9]+([_/][A-Za-z0-9]+)*", name):
         return plain
     return f"{re.sub(r'[^A-Za-z0-9_]', '_', plain)}_{digest(name)[:6]}"
 
@@ -38,14 +39,6 @@ def _group(scope: str, stage: str = "") -> str:
 def make_asset(node: Node) -> dg.AssetsDefinition:
     """The asset always yields a materialisation; the store decides whether that needs any work."""
     key = asset_key(node.key)
-    spec = dg.AssetSpec(
-        key,
-        deps=[asset_key(upstream) for upstream in dict.fromkeys(node.inputs.values())],
-        description=node.description,
-        group_name=_group(node.scope, node.stage),
-        code_version=digest([code_of(node.step), node.params])[:16],
-        kinds={"parquet"},
-    )
     check = dg.AssetCheckSpec(
         _CHECK,
         asset=key,
@@ -53,9 +46,23 @@ def make_asset(node: Node) -> dg.AssetsDefinition:
         description="Every table meets its pandera schema before it is stored.",
     )
 
+    # Dagster's own names for ops and inputs cannot hold "@", nor tell "a-b" from "a_b".
     @dg.multi_asset(
         name=identifier(node.key),
-        specs=[spec],
+        ins={
+            identifier(upstream): dg.AssetIn(asset_key(upstream), dagster_type=dg.Nothing)
+            for upstream in node.inputs.values()
+        },
+        outs={
+            "result": dg.AssetOut(
+                key=key,
+                dagster_type=dg.Nothing,
+                description=node.description,
+                group_name=_group(node.scope, node.stage),
+                code_version=digest([code_of(node.step), node.params])[:16],
+                kinds={"parquet"},
+            )
+        },
         check_specs=[check],
         required_resource_keys={RUN_RESOURCE},
     )
@@ -97,3 +104,21 @@ def make_problem_asset(scope: str, message: str) -> dg.AssetsDefinition:
         raise dg.Failure(message, allow_retries=False)
 
     return fail
+
+
+def stored_assets(graph: Graph, ledger: Ledger) -> list[dg.AssetSpec]:
+    """Results that are shown but cannot be built: pinned ones, and a faulty scope's last good."""
+    used = {key for node in graph.nodes.values() for key in node.inputs.values()}
+    edges: dict[str, dict[str, str]] = {key: {} for key in graph.pinned if key in used}
+    for head in filter(None, map(ledger.head, graph.problems)):
+        edges |= {key: head.edges[key] for key in head.own}
+    return [
+        dg.AssetSpec(
+            asset_key(key),
+            deps=map(asset_key, dict.fromkeys(inputs.values())),
+            description="A stored result, as it was last committed.",
+            group_name=_group(scope_of(key)),
+            kinds={"parquet"},
+        )
+        for key, inputs in edges.items()
+    ]

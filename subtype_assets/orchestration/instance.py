@@ -1,8 +1,11 @@
 """The Dagster instance of a lake, shared by the command line and the UI."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from subtype_assets.errors import RunError
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 
@@ -41,7 +44,16 @@ def dagster_home(layout: Layout) -> Path:
     return layout.dagster
 
 
-def open_instance(layout: Layout) -> "DagsterInstance":
+@contextmanager
+def open_instance(layout: Layout) -> Iterator["DagsterInstance"]:
     from dagster import DagsterInstance
+    from sqlalchemy.exc import DatabaseError
 
-    return DagsterInstance.from_config(str(dagster_home(layout)))
+    try:
+        with DagsterInstance.from_config(str(dagster_home(layout))) as instance:
+            yield instance
+    except DatabaseError as error:
+        raise RunError(
+            f"Dagster's history in {layout.dagster} cannot be written: {error.orig}. Check the "
+            "disk's free space and run again; finished steps are kept."
+        ) from None

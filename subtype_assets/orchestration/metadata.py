@@ -1,7 +1,9 @@
 """What Dagster's UI shows of an artefact. No row that belongs to a patient is among it."""
 
 import base64
+import json
 import math
+import re
 from typing import Any
 
 import dagster as dg
@@ -18,9 +20,10 @@ def describe(built: Built, objects: Objects) -> dict[str, Any]:
     """Summary figures, the first table's schema, a preview, and the report's key figures."""
     made = built.artefact
     first = next(iter(made.tables.values()))
+    summary = json.loads(_spelled_out(json.dumps(made.summary, ensure_ascii=False)))
     metadata: dict[str, Any] = {
         name: value
-        for name, value in made.summary.items()
+        for name, value in summary.items()
         if not (isinstance(value, float) and not math.isfinite(value)) and value is not None
     }
     metadata |= {
@@ -36,6 +39,8 @@ def describe(built: Built, objects: Objects) -> dict[str, Any]:
     }
     if shown := next((t for t in made.tables.values() if t.is_view and not t.ids), None):
         metadata["preview"] = _preview(shown, objects)
+    if not made.files and any(table.groups for table in made.tables.values()):
+        metadata["clusters"] = "Numbered by size. The study's report gives each its letter."
     if "figures" in made.tables:
         for figure in objects.arrow(made.tables["figures"].hash).to_pylist():
             if figure["is_key"]:
@@ -56,4 +61,9 @@ def _preview(table: Stored, objects: Objects) -> dg.MetadataValue:
 def _short(value: Any) -> Any:
     if isinstance(value, float):
         return f"{value:.4g}"
-    return value[:80] if isinstance(value, str) else value
+    return value if value is None or isinstance(value, int) else _spelled_out(str(value))[:80]
+
+
+def _spelled_out(text: str) -> str:
+    """Words for the placeholders that stand for clusters until the commit names them."""
+    return re.sub("⟦0*([0-9]+)⟧", r"cluster \1", text)

@@ -1,11 +1,15 @@
 """Bringing a lake up to date: plan, materialise what is stale, and plan again."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
 
 from subtype_assets.errors import RunError
+from subtype_assets.orchestration.downloads import fetch_sources
+from subtype_assets.orchestration.settling import change_times, is_recent
+from subtype_assets.orchestration.survey import distinct
 from subtype_assets.steps.graph.lake import build_graph, removed_scopes
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
@@ -21,6 +25,28 @@ Progress = Callable[[str], None]
 _MOST_WAVES = 20
 
 
+@dataclass(frozen=True)
+class Request:
+    """What to bring up to date.
+
+    Attributes
+    ----------
+    names
+        Studies or cohorts, as NAME, studies/NAME or cohorts/NAME. Default: all.
+    fetch
+        The cohorts, or the studies whose cohorts, are downloaded again first. A source that was
+        never downloaded always is.
+    waits_for_files
+        Whether to hold back while a file may still be growing, as unattended runs must.
+    """
+
+    names: Sequence[str] = ()
+    fetch: Sequence[str] = ()
+    reason: str | None = None
+    scheduler: str | None = None
+    waits_for_files: bool = False
+
+
 @dataclass
 class Refresh:
     """What a run did. `number` is None if there was nothing to do.
@@ -29,70 +55,87 @@ class Refresh:
     ----------
     studies
         The studies asked for that are now up to date.
+    retired
+        The scopes whose YAML file is gone, and which have left the current results.
     problems
         One message for each thing that failed.
+    faulty
+        Why each scope whose YAML file cannot be used has no assets.
     """
 
     number: int | None = None
     built: list[str] = field(default_factory=list)
     reused: list[str] = field(default_factory=list)
     studies: list[str] = field(default_factory=list)
+    retired: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    faulty: dict[str, str] = field(default_factory=dict)
 
 
-def refresh(
-    layout: Layout,
-    names: Sequence[str],
-    reason: str | None,
-    scheduler: str | None,
-    progress: Progress,
-) -> Refresh:
-    """Build what is out of date in these studies or cohorts (default: all)."""
+def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
+    """Fetch, and then build what is out of date. With nothing to do, Dagster is not imported."""
+    names = request.names
+    unfetched = fetch_sources(layout, request.fetch) if request.fetch else []
+    unfetched = unfetched or fetch_sources(
+        layout, [name.rpartition("/")[2] for name in names], only_missing=True
+    )
     ledger = Ledger(layout)
     graph = build_graph(layout, ledger, names)
     stale = Planner(layout, graph, ledger).plan()
     if stale:  # settings that only the methods can check, before anything is written
         graph = build_graph(layout, ledger, names, checks_methods=True)
         stale = Planner(layout, graph, ledger).plan()
-    if not stale and (names or not removed_scopes(layout, ledger)):
-        return _outcome(graph, stale, None)
+    if stale or removed_scopes(layout, ledger, names):
+        outcome = _build(layout, request, graph, progress)
+    else:
+        outcome = _outcome(graph, stale)
+    outcome.problems[:0] = unfetched
+    return outcome
 
+
+def _build(layout: Layout, request: Request, graph: Graph, progress: Progress) -> Refresh:
     from subtype_assets.orchestration.cluster import fan_out_to
     from subtype_assets.orchestration.instance import open_instance
-    from subtype_assets.orchestration.materialise import materialise
+    from subtype_assets.orchestration.materialise import close_abandoned, materialise
     from subtype_assets.report.index import write_index
     from subtype_assets.store.run import Run
 
     with (
-        fan_out_to(layout, scheduler),
+        fan_out_to(layout, request.scheduler),
         layout.lock(lambda: progress("waiting for another run")),
         open_instance(layout) as instance,
     ):
-        run = Run(layout, graph, reason, on_step=progress)
-        for scope in [] if names else removed_scopes(layout, run.ledger):
+        close_abandoned(instance)
+        run = Run(layout, graph, request.reason, on_step=progress)
+        retired = removed_scopes(layout, run.ledger, request.names)
+        for scope in retired:
             run.retire(scope)
             write_index(layout, run.ledger)
         for wave in count(1):
-            failed = {scope_of(key) for key in run.failures}
-            graph = build_graph(layout, run.ledger, names, failed, checks_methods=True)
-            run.replan(graph)
+            run.replan(_graph_now(run, request))
             stale = run.planner.plan()
             if not (keys := _next_wave(run, stale)):
                 break
             if wave > _MOST_WAVES:
                 raise RunError("The lake's files keep changing. Run again once they have settled.")
             materialise(run, keys, instance)
-    return _outcome(graph, stale, run)
+    outcome = _outcome(run.planner.graph, stale)
+    outcome.number = run.number if run.built or run.failures or retired else None
+    outcome.built = [key for key, built in run.built.items() if not built.is_reused]
+    outcome.reused = [key for key, built in run.built.items() if built.is_reused]
+    outcome.retired = retired
+    outcome.problems += distinct(run.failures.values())
+    return outcome
 
 
-def survey(layout: Layout, names: Sequence[str]) -> tuple[list[Stale], list[str]]:
-    """What is stale, and what is wrong: faulty files, and failures that nothing has changed."""
-    ledger = Ledger(layout)
-    graph = build_graph(layout, ledger, names)
-    planner = Planner(layout, graph, ledger)
-    stale = planner.plan()
-    failures = filter(None, (planner.failure(e.asset) for e in stale if e.action == "build"))
-    return stale, list(dict.fromkeys([*graph.problems.values(), *failures]))
+def _graph_now(run: "Run", request: Request) -> Graph:
+    failed = {scope_of(key) for key in run.failures}
+    while True:
+        graph = build_graph(run.layout, run.ledger, request.names, failed, checks_methods=True)
+        times = change_times(run.layout, graph).values() if request.waits_for_files else ()
+        if not any(map(is_recent, times)):
+            return graph
+        time.sleep(1)
 
 
 def _next_wave(run: "Run", stale: list[Stale]) -> list[str]:
@@ -111,17 +154,11 @@ def _next_wave(run: "Run", stale: list[Stale]) -> list[str]:
     return gates if gates and may_be_spared else keys
 
 
-def _outcome(graph: Graph, stale: list[Stale], run: "Run | None") -> Refresh:
+def _outcome(graph: Graph, stale: list[Stale]) -> Refresh:
     behind = {scope_of(entry.asset) for entry in stale}
     current = [scope for scope in graph.scopes if scope not in behind]
-    outcome = Refresh(
+    return Refresh(
         studies=[scope.split("/")[1] for scope in current if scope.startswith("studies/")],
         problems=list(dict.fromkeys(graph.problems.values())),
+        faulty=graph.problems,
     )
-    if run and (run.built or run.failures):
-        outcome.number = run.number
-        outcome.built = [key for key, built in run.built.items() if not built.is_reused]
-        outcome.reused = [key for key, built in run.built.items() if built.is_reused]
-        by_cause = {text.partition(": ")[2]: text for text in reversed(run.failures.values())}
-        outcome.problems += reversed(by_cause.values())
-    return outcome

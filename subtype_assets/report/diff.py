@@ -36,9 +36,10 @@ def diff(ledger: Ledger, name: str, old: Point, new: Point) -> Diff:
         return _cohort(ledger, objects, name.removeprefix("cohorts/"), old, new)
     scope = f"studies/{name.removeprefix('studies/')}"
     after = current(ledger, scope, new)
-    before = ledger.head(scope, after.run - 1) if old is None else current(ledger, scope, old)
-    if not before:
+    earlier = [manifest for manifest in ledger.history(scope) if manifest.run < after.run]
+    if old is None and not earlier:
         raise InputError(f'The study "{after.name}" has no earlier results to compare with.')
+    before = earlier[-1] if old is None else current(ledger, scope, old)
     sides = [Results.committed(manifest, objects) for manifest in (before, after)]
     title = f"Study {after.name}, from run {before.run} to run {after.run}"
     return Diff(title, compare_studies(*sides), patient_moves(*sides))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from subtype_assets.store.records import Artefact, Manifest, scope_of
+from subtype_assets.store.records import Artefact, Manifest, digest, scope_of
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,11 @@ class Graph:
         """Offer a commit's artefacts as inputs, under the scope name given."""
         for key, made in manifest.own.items():
             self.pinned[scope + key.removeprefix(manifest.scope)] = made
+
+    def shape(self) -> str:
+        """A hash of all that a drawing of the graph shows."""
+        nodes = {key: [node.step, node.params, node.inputs] for key, node in self.nodes.items()}
+        return digest([nodes, self.problems, self.schedules])
 
     def upstream(self, key: str) -> list[str]:
         """`key` and every asset that it is made from, pinned ones too."""

@@ -47,6 +47,16 @@ class Layout:
         if not self._format.is_file():
             publish(self._format, f"{FORMAT_VERSION}\n".encode())
 
+    def is_locked(self) -> bool:
+        """Whether a writer is at work just now."""
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self.store / "lock", blocking=False):
+                return False
+        except Timeout:
+            return True
+
     @contextmanager
     def lock(self, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
         """Be the lake's only writer. Readers take no lock, and a killed holder releases it."""

@@ -1,13 +1,14 @@
 """What is out of date, and why. Imports no Dagster, pandas or NumPy, so an idle run is instant."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from subtype_assets.store.code import code_of
 from subtype_assets.store.graph import Graph, Node
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
-from subtype_assets.store.records import Artefact, digest, redact
+from subtype_assets.store.records import Artefact, Source, digest, redact
 from subtype_assets.store.sources import Sources
 
 
@@ -55,7 +56,7 @@ class Planner:
             inputs[alias] = made.content
             marks.update(made.marks)
         code, libraries = code_of(node.step)
-        sources = {written: self.sources.describe(path) for written, path in node.files.items()}
+        sources = {written: self._describe(path) for written, path in node.files.items()}
         checksums = {written: source.checksum for written, source in sources.items()}
         tags = sorted(marks)
         recipe = digest([node.step, code, libraries, node.params, checksums, inputs, tags])
@@ -88,6 +89,13 @@ class Planner:
             for name, path in paths.items()
             if not path.is_file() or self.sources.checksum(path) != made.files[name]
         ]
+
+    def _describe(self, path: Path) -> Source:
+        """A file that cannot be read fails the step that needs it, and not the whole plan."""
+        try:
+            return self.sources.describe(path)
+        except OSError:
+            return Source("unreadable", is_folder=False)
 
     def _committed(self, node: Node) -> Artefact | None:
         head = self.ledger.head(node.scope)

@@ -1,20 +1,18 @@
 """One run: building nodes, recording each in the ledger, and committing their scopes."""
 
 import json
-import os
 import platform
 import time
-import traceback
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from importlib.metadata import version
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from subtype_assets.errors import RunError, SubtypeError
+from subtype_assets.errors import RunError
+from subtype_assets.store.faults import explain
 from subtype_assets.store.files import publish, sync_folder
 from subtype_assets.store.graph import Graph, Node
 from subtype_assets.store.layout import Layout
@@ -84,7 +82,7 @@ class Run:
             self.built[key] = self._build(graph.nodes[key], dagster_run)
             return self.built[key]
         except Exception as error:
-            failure = StepFailure(f"{key}: {_explain(error)}", isinstance(error, SchemaFault))
+            failure = StepFailure(f"{key}: {explain(error)}", isinstance(error, SchemaFault))
         self.failures[key] = str(failure)
         self._record_failure(key, str(failure), dagster_run)
         raise failure  # outside the handler, so that no original exception travels with it
@@ -177,21 +175,3 @@ class Run:
             )
             self._has_begun = True
         self.ledger.append(kind, subject, run=self.number, **body)
-
-
-def _explain(error: Exception) -> str:
-    """What went wrong. The text of an unforeseen exception may hold data, so it is left out."""
-    if os.environ.get("SUBTYPE_DEBUG"):
-        traceback.print_exception(error)
-    if isinstance(error, SubtypeError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "this machine ran out of memory. Use fewer features, or a larger machine."
-    if isinstance(error, OSError) and error.errno:
-        return f"{os.strerror(error.errno)}. Put that right and run again; finished steps are kept."
-    frames = traceback.extract_tb(error.__traceback__)
-    place = [frame for frame in frames if "subtype_assets" in frame.filename][-1]
-    return (
-        f"unexpected {type(error).__name__} at {Path(place.filename).name}:{place.lineno}. "
-        "This is a fault in subtype-assets; SUBTYPE_DEBUG=1 shows the traceback."
-    )

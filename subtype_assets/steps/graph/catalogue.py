@@ -8,6 +8,7 @@ from pathlib import Path
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.specs.base import NAME_PATTERN
 from subtype_assets.steps.graph.cohort import Cohort, Outline, add_cohort
+from subtype_assets.store.faults import explain
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.history import cohort_version
 from subtype_assets.store.layout import Layout
@@ -41,8 +42,8 @@ class Catalogue:
         self._failed = failed
         self._cohorts: dict[str, Cohort] = {}
 
-    def add_problem(self, scope: str, where: str, error: InputError) -> None:
-        message = str(error)
+    def add_problem(self, scope: str, where: str, error: Exception) -> None:
+        message = explain(error)
         is_placed = message.startswith(where) or message in self.graph.problems.values()
         self.graph.problems[scope] = message if is_placed else f"{where}: {message}"
 
@@ -68,7 +69,7 @@ class Catalogue:
             where = f"cohorts/{path.name}"
             try:
                 self._cohorts[name] = add_cohort(self, name, read_definition(path), where)
-            except InputError as error:
+            except Exception as error:  # whatever it is, it costs only this cohort
                 self.add_problem(scope, where, error)
         if scope in self.graph.problems:
             raise InputError(self.graph.problems[scope])

@@ -24,6 +24,8 @@ def build_graph(
 
     Parameters
     ----------
+    names
+        NAME is a study if there is one, else a cohort. studies/NAME and cohorts/NAME say which.
     failed
         Scopes that could not be built. A study that only validates in one goes on without it.
     checks_methods
@@ -31,36 +33,44 @@ def build_graph(
     """
     catalogue = Catalogue(layout, ledger, failed)
     studies = definitions_in(layout.studies)
-    known = studies.keys() | catalogue.files.keys()
-    for name in names:
-        if name not in known:
-            raise InputError(
-                f'The lake at {layout.root} has no study "{name}". {suggest(name, known)}'
-            )
+    known = {f"cohorts/{name}" for name in catalogue.files} | {f"studies/{n}" for n in studies}
+    wanted = {_scope_named(ledger, name, known) for name in names} or known
     for name in catalogue.files:
-        if not names or (name in names and name not in studies):
+        if f"cohorts/{name}" in wanted:
             with suppress(InputError):  # the catalogue has recorded it
                 catalogue.current(name)
     for name, path in studies.items():
-        if not names or name in names:
+        if f"studies/{name}" in wanted:
             where = f"studies/{path.name}"
             try:
                 spec = parse_study(read_definition(path), where)
                 study = StudyGraph(name, spec, catalogue, checks_methods)
                 add_analyses(study)
-            except InputError as error:
+            except Exception as error:  # whatever it is, it costs only this study
                 catalogue.add_problem(f"studies/{name}", where, error)
             else:
                 catalogue.graph.add_scope(study.nodes)
     return catalogue.graph
 
 
-def removed_scopes(layout: Layout, ledger: Ledger) -> list[str]:
-    """Cohorts and studies that have current results but no longer a YAML file."""
+def _scope_named(ledger: Ledger, name: str, known: Collection[str]) -> str:
+    for scope in (name, f"studies/{name}", f"cohorts/{name}"):
+        if scope in known:
+            return scope
+    if name.startswith(("studies/", "cohorts/")) and ledger.history(name):
+        return name  # its file was removed
+    advice = suggest(name, {scope.split("/")[1] for scope in known})
+    raise InputError(f'The lake at {ledger.layout.root} has no study "{name}". {advice}')
+
+
+def removed_scopes(layout: Layout, ledger: Ledger, names: Sequence[str] = ()) -> list[str]:
+    """Those of these scopes (default: all) that have current results but no longer a YAML file."""
     defined = {
         folder.name: definitions_in(folder).keys() for folder in (layout.cohorts, layout.studies)
     }
-    scopes = (scope.split("/") for scope in ledger.subjects("commit"))
+    scopes = (
+        scope.split("/") for scope in ledger.subjects("commit") if not names or scope in names
+    )
     return [
         f"{kind}/{name}"
         for kind, name in scopes
