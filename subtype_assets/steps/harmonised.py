@@ -28,8 +28,7 @@ def build(inputs: Inputs, view: str, correct: bool | None, seed: int) -> Result:
 
     patients, raw = gather(inputs, view, "discovery", features, offered)
     row_scales = patients["cohort"].map(scales).to_numpy(np.str_)
-    harmonisation = Harmonisation.of_scales(raw, row_scales, lengths)
-    normalised = harmonisation.normalise(raw, row_scales)
+    harmonisation, normalised = Harmonisation.normalise(raw, row_scales, lengths)
     del raw
     batch = patients["batch"].to_numpy(np.str_)
     guide = load_guide(inputs, patients)

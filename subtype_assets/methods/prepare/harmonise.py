@@ -22,22 +22,24 @@ class Harmonisation(Fitted):
     combat: ComBat | None = None
 
     @classmethod
-    def of_scales(cls, values: Floats, scales: Texts, lengths: Floats | None) -> Self:
-        """Learn to normalise. `scales` has each row's scale."""
-        return cls(
-            {
-                scale: Normaliser.fit(_rows(values, scales == scale), scale, lengths)
-                for scale in np.unique(scales).tolist()
-            }
-        )
-
-    def normalise(self, values: Floats, scales: Texts) -> Floats:
-        if len(set(scales)) == 1:
-            return self.normalisers[scales[0]].transform(values)
+    def normalise(
+        cls, values: Floats, scales: Texts, lengths: Floats | None
+    ) -> tuple[Self, Floats]:
+        """Learn to normalise, and do so. `scales` has each row's scale."""
+        normalisers, parts = {}, {}
+        for scale in np.unique(scales).tolist():
+            own = _rows(values, scales == scale)
+            normaliser = Normaliser.fit(own, scale, lengths)
+            normalisers[scale], parts[scale] = (
+                normaliser.for_storage(own),
+                normaliser.transform(own),
+            )
+        if len(parts) == 1:
+            return cls(normalisers), parts[scales[0]]
         normalised = np.empty_like(values)
-        for scale, normaliser in self.normalisers.items():
-            normalised[scales == scale] = normaliser.transform(values[scales == scale])
-        return normalised
+        for scale, part in parts.items():
+            normalised[scales == scale] = part
+        return cls(normalisers), normalised
 
     def transform(self, values: Floats, scale: str, batch: str) -> Floats:
         """New samples of one scale and of one of discovery's batches."""

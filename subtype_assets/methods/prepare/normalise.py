@@ -1,6 +1,6 @@
 """Bring a view from its declared scale to the one that is analysed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,7 @@ LINEAR_SCALES = ("counts", "tpm")
 SCALES = (*LINEAR_SCALES, "log2", "beta", "numeric", "binary", "mixed", "qlq_items")
 
 _SHARE_ROUNDS = 10
+_POOLING_SAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,14 @@ class Normaliser(Fitted):
             lengths = None
         shares, totals = _shares_and_totals(values, lengths)
         needs_tmm = scale == "counts" and lengths is None
-        return cls(scale, lengths, shares, Tmm.fit(values, totals, shares) if needs_tmm else None)
+        return cls(scale, lengths, shares, Tmm.fit(values, totals) if needs_tmm else None)
+
+    def for_storage(self, values: Floats) -> Self:
+        """Without TMM's reference, which is one patient's counts. `values` are those of `fit`."""
+        if self.tmm is None or self.shares is None:
+            return self
+        some = _rates(values[:: 1 + len(values) // _POOLING_SAMPLES], None)
+        return replace(self, tmm=self.tmm.pooled(some, _totals(some, self.shares), self.shares))
 
     @property
     def method(self) -> str:

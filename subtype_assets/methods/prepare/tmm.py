@@ -1,6 +1,6 @@
 """Trimmed mean of M-values (Robinson and Oshlack 2010), with edgeR's default trimming."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,23 +14,29 @@ _ABUNDANCE_TRIM = 0.05
 
 @dataclass(frozen=True)
 class Tmm(Fitted):
-    """The reference counts, and the geometric mean of the training samples' raw factors."""
+    """The reference sample, and the geometric mean of the training samples' raw factors."""
 
     reference: Floats
     reference_total: float
     centre: float
 
     @classmethod
-    def fit(cls, counts: Floats, totals: Floats, shares: Floats) -> Self:
-        """Learn from counts, library sizes, and each gene's mean share of a library.
-
-        The reference is the cohort's average sample. edgeR takes one of the samples, which would
-        put a patient's counts into every release.
-        """
-        total = float(np.median(totals[totals > 0]))
-        reference = shares * total
+    def fit(cls, counts: Floats, totals: Floats) -> Self:
+        """Learn from counts and library sizes. Missing counts and empty libraries are ignored."""
+        row = _reference_row(counts, totals)
+        reference, total = counts[row].astype(np.float64), float(totals[row])
         raw = cls(reference, total, 1.0).transform(counts, totals)
         return cls(reference, total, _geometric_mean(raw, totals))
+
+    def pooled(self, counts: Floats, totals: Floats, shares: Floats) -> Self:
+        """Nearly the same factors, from the average sample as the reference in place of a patient's.
+
+        `shares` has each gene's mean share of a library; `counts` are some of the training samples.
+        """
+        total = float(np.median(totals[totals > 0]))
+        average = type(self)(shares * total, total, 1.0)
+        ratios = average.transform(counts, totals) / self.transform(counts, totals)
+        return replace(average, centre=_geometric_mean(ratios, totals))
 
     def transform(self, counts: Floats, totals: Floats) -> Floats:
         """Each sample's factor: its effective library size is its total times this."""

@@ -81,3 +81,11 @@ def test_other_scales_pass_through(counts):
 def test_unusable_input_is_refused(counts, factor, scale, message):
     with pytest.raises(InputError, match=message):
         Normaliser.fit(counts * factor, scale)
+
+
+def test_the_stored_normaliser_holds_no_patients_counts(counts):
+    exact = Normaliser.fit(counts, "counts")
+    stored = exact.for_storage(counts)
+    assert (counts == exact.tmm.reference).all(axis=1).any()
+    assert not np.isclose(counts, stored.tmm.reference).all(axis=1).any()
+    np.testing.assert_allclose(stored.transform(counts), exact.transform(counts), atol=0.1)
