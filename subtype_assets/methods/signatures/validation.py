@@ -20,6 +20,7 @@ from subtype_assets.methods.survival.prediction import BaselineHazard
 from subtype_assets.methods.survival.roc import roc_curve, time_dependent_auc
 
 FOLDS = 5
+MIN_PATIENTS = 2 * FOLDS
 PERFORMANCE_COLUMNS = ["metric", "horizon", "estimate", "lower", "upper", "pairs"]
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 
@@ -103,8 +104,8 @@ def cross_validate(
     Scores from different folds come from different models and are never compared: each metric is
     computed within a fold, and folds are averaged by the pairs of patients that they compare.
     """
-    if len(outcome) < 2 * FOLDS:
-        raise InputError(f"Judging a signature needs at least {2 * FOLDS} patients with follow-up.")
+    if len(outcome) < MIN_PATIENTS:
+        raise InputError(f"Judging a signature needs {MIN_PATIENTS} patients with follow-up.")
     events = outcome.event.astype(int)
     deals = [deal_folds(events, FOLDS, generator(seed, "folds", turn)) for turn in range(repeats)]
     tests = [deal == fold for deal in deals for fold in range(FOLDS)]

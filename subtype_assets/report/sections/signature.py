@@ -1,5 +1,182 @@
-"""PLACEHOLDER."""
+"""A gene-pair signature: what it is, and what it is worth."""
+
+import pandas as pd
+
+from subtype_assets.report import signature_words as text
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, listing
+from subtype_assets.report.figures.signature import (
+    draw_against_diagonal,
+    draw_nomogram,
+    draw_performance,
+    draw_volcano,
+)
+from subtype_assets.report.palette import INK, MUTED, colours_in_order
+from subtype_assets.report.results import Results
+
+_SOURCES = {"cross_validated": "Cross-validated", "apparent": "Apparent"}
+_SHUFFLED = "Apparent, outcomes shuffled"
+_MOST_POINTS = 1500
 
 
-def section(results):
-    return None
+def section(results: Results) -> Section | None:
+    cohorts = [key.split("/")[1] for key in results.artefacts if key.startswith("signature_in/")]
+    is_learned = "candidates" in results.artefacts
+    if not (is_learned or cohorts):
+        return None
+    made = Section("Signature", citations=list(text.CITATIONS))
+    made.findings += [Finding(Question.ELSEWHERE, text.elsewhere(results, c)) for c in cohorts]
+    colours = {"Cross-validated": INK, "Apparent": MUTED} | colours_in_order(cohorts)
+    made.blocks += _performance(results, colours) + _roc(results, colours)
+    if not is_learned:
+        made.methods.append("Risk scores were judged by C-index and AUC (Blanche 2013).")
+        return made
+    made.findings.append(Finding(Question.SIGNATURE, text.verdict(results)))
+    made.methods += [text.candidates(results), *text.procedure(results.settings["signature"])]
+    if results.has("signature_pairs"):
+        made.blocks += _pairs(results) + _added_value(results)
+        made.blocks += _nomogram(results) + _calibration(results, colours)
+        if gain := text.gain(results):
+            made.findings.append(Finding(Question.SIGNATURE, gain))
+        if not results.has("nomogram_points"):
+            made.skipped["Nomogram"] = "It needs a finite estimate for the score and every level."
+    if not results.has("added_value"):
+        made.skipped["Gain over stage"] = (
+            "It needs a column `stage`, or others named in `signature: clinical`, that vary and "
+            "are known for most patients."
+        )
+    if not results.summary("candidates")["test"]:
+        made.skipped["Tumour against normal"] = (
+            "It needs three samples that meet `reference`. The most variable genes were paired."
+        )
+    made.blocks += [text.candidates(results), *_volcano(results)]
+    return made
+
+
+def _with_source(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows in the order of the figures, each with the name of its line or row there."""
+    order = rows["evidence"].map({"cross_validated": 0, "apparent": 1, "independent": 2})
+    rows = rows.assign(source=rows["evidence"].map(_SOURCES).fillna(rows["cohort"]), order=order)
+    return rows.sort_values(["horizon", "order", "cohort"], na_position="first")
+
+
+def _performance(results: Results, colours: dict[str, str]) -> list[Block]:
+    rows = results.table("performance", model="signature")
+    if not len(rows) or not rows["estimate"].count():
+        return []
+    rows = _with_source(rows)
+    points = rows[["source", "horizon", "estimate", "lower", "upper"]]
+    caption = "The risk score; 0.5 is chance. Lines are 95% intervals, which folds cannot give."
+    if results.has("shuffled_performance"):
+        shuffled = results.table("shuffled_performance").assign(source=_SHUFFLED)
+        points = pd.concat([points, shuffled[["source", "horizon", "estimate"]]])
+        caption += (
+            " Each tick is the apparent figure of a signature learned from shuffled outcomes: an "
+            "apparent figure among them is what noise gives."
+        )
+    points = points.dropna(subset="estimate").assign(
+        metric=lambda known: known["horizon"].map(text.metric_name)
+    )
+    in_order = {"Cross-validated": INK, "Apparent": MUTED, _SHUFFLED: MUTED} | colours
+    shown = {name: colour for name, colour in in_order.items() if name in set(points["source"])}
+    data, size = {"points": points, "colours": shown}, (7.0, 0.7 + 0.36 * len(shown))
+    headings = {"source": "Judged by", "endpoint": "Endpoint", "metric": "Measure"}
+    headings |= {"estimate": "Estimate", "lower": "From", "upper": "To", "events": "Events"}
+    return [
+        Figure("signature_performance", caption, draw_performance, data, size, is_key=True),
+        listing(
+            "The same figures. An AUC needs events before its horizon and follow-up beyond it.",
+            rows.assign(metric=rows["horizon"].map(text.metric_name)),
+            headings,
+        ),
+    ]
+
+
+def _roc(results: Results, colours: dict[str, str]) -> list[Block]:
+    if not results.has("roc_curves"):
+        return []
+    rows = results.table("roc_curves")
+    rows = rows.rename(columns={"false_positive_rate": "x", "true_positive_rate": "y"})
+    caption = "Time-dependent ROC curves. The cross-validated one is the mean of the folds' curves."
+    axis_names = "False positive rate", "True positive rate"
+    return [_squares("signature_roc", caption, rows, [], colours, axis_names)]
+
+
+def _calibration(results: Results, colours: dict[str, str]) -> list[Block]:
+    rows = results.table("calibration_curves").dropna(subset="observed")
+    if not len(rows):
+        return []
+    caption = (
+        f"Calibration of the model of {words.join(rows['model'].iloc[0].split(', '))}, in up to "
+        "five groups of patients, with 95% intervals. A line flatter than the diagonal means that "
+        "the predictions are too extreme."
+    )
+    rows = rows.rename(columns={"predicted": "x", "observed": "y"})
+    axis_names = "Predicted share event-free", "Observed (Kaplan-Meier)"
+    return [_squares("calibration", caption, rows, ["lower", "upper"], colours, axis_names)]
+
+
+def _squares(
+    name: str,
+    caption: str,
+    rows: pd.DataFrame,
+    limits: list[str],
+    colours: dict[str, str],
+    axis_names: tuple[str, str],
+) -> Figure:
+    rows = _with_source(rows.sort_values("x"))
+    lines = rows[["source", "x", "y", *limits]].assign(panel=rows["horizon"].map(text.years))
+    data = {"lines": lines, "colours": colours, "axis_names": axis_names}
+    size = min(7.0, 2.2 + 2.4 * lines["panel"].nunique()), 2.7
+    return Figure(name, caption, draw_against_diagonal, data, size)
+
+
+def _pairs(results: Results) -> list[Block]:
+    made = results.summary("labels")
+    caption = (
+        "The score adds a pair's coefficient when its first gene exceeds its second. Risk is high "
+        f"above {made['cut_off']:.4g}: in {made['high']:,} of {made['patients']:,} patients."
+    )
+    headings = {"first": "First gene", "second": "Second gene", "coefficient": "Coefficient"}
+    headings |= {"prevalence": "Share with first above second"}
+    return [listing(caption, results.table("signature_pairs"), headings)]
+
+
+def _added_value(results: Results) -> list[Block]:
+    if not results.has("added_value"):
+        return []
+    rows = _with_source(results.table("added_value"))
+    rows = rows.assign(
+        metric=rows["horizon"].map(text.metric_name), gain=rows["combined"] - rows["alone"]
+    )
+    caption = (
+        f"Cox models of {rows['clinical'].iloc[0]}, alone and with the score, in the "
+        f"{rows['patients'].iloc[0]:,} patients who have both. Folds refit the signature and these."
+    )
+    headings = {"source": "Judged by", "metric": "Measure", "alone": "Alone"}
+    return [listing(caption, rows, headings | {"combined": "With the score", "gain": "Gain"})]
+
+
+def _nomogram(results: Results) -> list[Block]:
+    if not results.has("nomogram_points"):
+        return []
+    scales, survival = results.table("nomogram_points"), results.table("nomogram_survival")
+    survival["axis"] = [f"Event-free at {text.years(days)}" for days in survival["horizon"]]
+    caption = (
+        f"Nomogram for {results.summary('labels')['endpoint']}: add each term's points, and read "
+        "the chances below the total. It is fitted to the patients who shaped the score, so it "
+        "gives the score too much weight; the cross-validated calibration shows how much."
+    )
+    size = 7.0, 0.2 + 0.42 * (2 + scales["term"].nunique() + survival["axis"].nunique())
+    return [Figure("nomogram", caption, draw_nomogram, {"scales": scales, "survival": survival}, size)]
+
+
+def _volcano(results: Results) -> list[Block]:
+    genes = results.table("candidate_genes").dropna(subset="fdr")
+    if not len(genes):
+        return []
+    step = 1 + len(genes) // _MOST_POINTS
+    drawn = genes[genes["is_candidate"] | (genes.index % step == 0)]
+    caption = "Tumour against reference samples; the genes that were paired are dark."
+    caption += f" One in {step} of the others is drawn." if step > 1 else ""
+    return [Figure("candidate_genes", caption, draw_volcano, {"genes": drawn}, (4.6, 2.8))]

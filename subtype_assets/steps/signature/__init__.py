@@ -1,0 +1,1 @@
+"""The steps of a gene-pair signature, from candidate genes to other cohorts."""

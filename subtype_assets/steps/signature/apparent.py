@@ -1,0 +1,94 @@
+"""The signature judged on the patients who shaped it, beside what noise gives in the same way."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.signatures.validation import (
+    cox_risk,
+    on_shuffled_outcomes,
+    performance,
+)
+from subtype_assets.methods.survival.nomogram import nomogram
+from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.steps.loading import aligned
+from subtype_assets.steps.signature.tables import (
+    ADDED_VALUE,
+    CALIBRATION_CURVES,
+    METRIC,
+    RISK_SCORES,
+    added_value_rows,
+    calibration_rows,
+    judge_scores,
+)
+from subtype_assets.steps.signature.training import Training, model_columns
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Table
+
+SHUFFLED_PERFORMANCE = Table(
+    "shuffled_performance",
+    "The apparent performance of a signature that was learned from shuffled outcomes.",
+    {"shuffle": COUNT} | METRIC | {"estimate": SHARE.optional},
+)
+NOMOGRAM_POINTS = Table(
+    "nomogram_points",
+    "The points for one value of a term of the nomogram. Numbers are linear between rows.",
+    {"term": TEXT, "label": TEXT, "points": NUMBER},
+)
+NOMOGRAM_SURVIVAL = Table(
+    "nomogram_survival",
+    "The chance of no event by a horizon in days, at a total of the nomogram's points.",
+    {"horizon": AMOUNT, "survival": SHARE, "total_points": NUMBER},
+)
+
+
+def build(
+    inputs: Inputs,
+    view: str,
+    endpoint: str,
+    procedure: dict[str, Any],
+    horizons: list[float],
+    shuffles: int,
+    seed: int,
+) -> Result:
+    training = Training.load(inputs, view, endpoint, procedure)
+    outcome, clinical = training.outcome, training.clinical(inputs)
+    scores = aligned(training.patients, inputs.frame("labels", RISK_SCORES))["score"].to_numpy()
+    analysis = {"cohort": "discovery", "endpoint": endpoint, "evidence": "apparent"}
+    written = judge_scores(outcome, scores, horizons, **analysis)
+    shuffled = on_shuffled_outcomes(*training.arguments, horizons, seed, shuffles)
+    written[SHUFFLED_PERFORMANCE] = shuffled
+    rows = clinical.index.to_numpy()
+    outcome, scores = outcome.take(rows), scores[rows]
+    if clinical.shape[1]:
+        columns, everyone = model_columns(clinical, outcome), np.ones(len(rows), dtype=bool)
+        alone, both = (
+            performance(outcome, cox_risk(x, outcome, everyone), horizons)
+            for x in (columns, np.c_[columns, scores])
+        )
+        names = ", ".join(clinical)
+        written[ADDED_VALUE] = added_value_rows(alone, both, outcome, clinical=names, **analysis)
+    if np.ptp(scores):
+        written |= _nomogram(outcome, scores, clinical, horizons, analysis)
+    is_c_index = shuffled["metric"] == "c_index"
+    return Result(written, {"shuffled_c_index": shuffled.loc[is_c_index, "estimate"].mean()})
+
+
+def _nomogram(
+    outcome: Outcome,
+    scores: np.ndarray,
+    clinical: pd.DataFrame,
+    horizons: list[float],
+    analysis: dict[str, str],
+) -> dict[Table, pd.DataFrame]:
+    found = nomogram(outcome, clinical.assign(**{"signature score": scores}), horizons)
+    if not found:
+        return {}
+    model = ", ".join(["signature", *clinical])
+    curves = calibration_rows(outcome, found.predicted, horizons, model=model, **analysis)
+    return {
+        NOMOGRAM_POINTS: found.scales,
+        NOMOGRAM_SURVIVAL: found.survival_axes,
+        CALIBRATION_CURVES: curves,
+    }

@@ -1,0 +1,78 @@
+"""The genes that may be paired: listed, measured, and unlike the reference tissue."""
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.signatures.candidates import (
+    MIN_REFERENCES,
+    against_references,
+    most_variable,
+)
+from subtype_assets.steps import tables
+from subtype_assets.steps.loading import load_view, rows_of
+from subtype_assets.steps.prepared import allowed_features
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import FLAG, NUMBER, SHARE, TEXT, Table
+
+CANDIDATE_GENES = Table(
+    "candidate_genes",
+    "A gene that a signature may use. A positive change is higher in tumours than in the "
+    "reference samples.",
+    {
+        "gene": TEXT,
+        "log2_fold_change": NUMBER.optional,
+        "p_value": SHARE.optional,
+        "fdr": SHARE.optional,
+        "is_candidate": FLAG,
+    },
+    key=("gene",),
+)
+
+
+def build(
+    inputs: Inputs,
+    view: str,
+    genes: list[str] | str | None,
+    most: int,
+    max_fdr: float,
+    min_log2_fold_change: float,
+) -> Result:
+    patients, values, features = load_view(inputs, view)
+    allowed = allowed_features(inputs, features, genes)
+    is_measured = np.isfinite(values).any(axis=1)
+    patients, values = patients[is_measured], values[:, allowed][is_measured]
+    is_eligible = np.isfinite(values).all(axis=0)
+    summary = {"view": view, "genes": allowed.sum(), "incomplete": (~is_eligible).sum()}
+    summary |= {"references": 0, "test": None}
+    tests = pd.DataFrame(np.nan, range(allowed.sum()), ["log2_fold_change", "p_value", "fdr"])
+    if inputs.has(f"harmonised/{view}", tables.REFERENCES):
+        controls, normal = inputs.matrix(f"harmonised/{view}", tables.REFERENCES)
+        summary["references"] = len(controls)
+    if summary["references"] >= MIN_REFERENCES:
+        tests, is_paired = against_references(
+            values, normal[:, allowed], rows_of(controls, patients)
+        )
+        differs = (tests["fdr"] < max_fdr) & (
+            tests["log2_fold_change"].abs() > min_log2_fold_change
+        )
+        is_eligible &= differs.to_numpy()
+        summary |= {"test": "paired" if is_paired else "unpaired", "differing": differs.sum()}
+    chosen = most_variable(values, is_eligible, most)
+    rows = tests.assign(gene=features["feature"].to_numpy()[allowed], is_candidate=chosen)
+    return Result({CANDIDATE_GENES: rows}, summary | {"candidates": chosen.sum()})
+
+
+def load_candidates(inputs: Inputs, view: str) -> tuple[pd.DataFrame, Floats, np.ndarray]:
+    """The patients who have values, those of the candidate genes, and the genes' names.
+
+    The values are those before any batch correction, which would reorder a patient's genes.
+    """
+    patients, values, features = load_view(inputs, view)
+    if inputs.has(f"harmonised/{view}", tables.UNCORRECTED):
+        values = inputs.matrix(f"harmonised/{view}", tables.UNCORRECTED).values
+    genes = inputs.frame("candidates", CANDIDATE_GENES)
+    chosen = features["feature"].isin(genes.loc[genes["is_candidate"], "gene"]).to_numpy()
+    is_measured = np.isfinite(values).any(axis=1)
+    names = features["feature"].to_numpy(np.str_)[chosen]
+    return patients[is_measured].reset_index(drop=True), values[:, chosen][is_measured], names
