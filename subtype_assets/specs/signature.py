@@ -39,6 +39,10 @@ class Signature(Spec):
     repeats: int = Field(5, ge=1, le=100, description="Repeats of five-fold cross-validation.")
     shuffles: int = Field(20, ge=1, le=1000, description="Refits on shuffled outcomes.")
 
+    @property
+    def horizon_days(self) -> list[float]:
+        return sorted({365.25 * years for years in self.horizon_years})
+
 
 class Immune(Spec):
     """Cell-type fractions and checkpoint genes. A bare path is taken as `signature`."""
@@ -61,5 +65,8 @@ class Drugs(Spec):
     response: str = Field(description="A table of cell lines by drugs, holding log IC50.")
     only: Values = Field([], description="The drugs to predict. Default: all.")
     min_spearman: float = Field(
-        0.3, gt=0, le=1, description="Groups are compared only in drugs that cross-validate so well."
+        0.3,
+        gt=0,
+        le=1,
+        description="Groups are compared only in drugs that cross-validate so well.",
     )

@@ -24,7 +24,9 @@ COMPARISON = {
 }
 
 
-def in_long_form(patients: pd.DataFrame, values: pd.DataFrame, name: str, value: str) -> pd.DataFrame:
+def in_long_form(
+    patients: pd.DataFrame, values: pd.DataFrame, name: str, value: str
+) -> pd.DataFrame:
     """A row for each patient and column of `values`."""
     rows = patients[KEY].iloc[np.repeat(np.arange(len(patients)), values.shape[1])]
     long = {name: np.tile(values.columns, len(patients)), value: values.to_numpy().ravel()}

@@ -79,7 +79,9 @@ class PairDisease:
         names = pd.Index([f"line-{number:03d}" for number in range(1, _LINES + 1)], name="line")
         genes = pd.Index(GENES[:40], name="gene")
         expression = pd.DataFrame(random.normal(8, 1.3, (len(genes), _LINES)), genes, names)
-        lean = sum(beta * (expression.loc[a] - expression.loc[b]) for (a, b), beta in PLANTED.items())
+        lean = sum(
+            beta * (expression.loc[a] - expression.loc[b]) for (a, b), beta in PLANTED.items()
+        )
         response = {
             "simulated_predictable": random.normal(-0.4 * lean, 0.8),
             "simulated_noise": random.normal(0, 1.5, _LINES),

@@ -168,7 +168,9 @@ def _nomogram(results: Results) -> list[Block]:
         "gives the score too much weight; the cross-validated calibration shows how much."
     )
     size = 7.0, 0.2 + 0.42 * (2 + scales["term"].nunique() + survival["axis"].nunique())
-    return [Figure("nomogram", caption, draw_nomogram, {"scales": scales, "survival": survival}, size)]
+    return [
+        Figure("nomogram", caption, draw_nomogram, {"scales": scales, "survival": survival}, size)
+    ]
 
 
 def _volcano(results: Results) -> list[Block]:

@@ -1,6 +1,181 @@
-"""PLACEHOLDER."""
+"""The nodes of a gene-pair signature, and the immune and drug profiles of any groups."""
+
+from typing import Any
+
+from subtype_assets.errors import InputError
+from subtype_assets.specs.signature import CHECKPOINTS, Signature
+from subtype_assets.steps.graph.study import StudyGraph
+
+_MOST_GENES = 500
+_FOR_LEARNERS = ("cox_p", "cox_top", "standardise", "variance_share")
 
 
-def add_signature(study): ...
-def add_profiles(study): ...
-def add_validation(study): ...
+def add_signature(study: StudyGraph) -> None:
+    """Candidate genes, the signature with its risk groups and model, and what it is worth."""
+    spec, settings, view = study.spec, study.spec.signature, study.expression_view
+    assert settings
+    if not view:
+        raise InputError(
+            "a signature needs a view of gene expression, with the scale counts, tpm or log2."
+        )
+    endpoint = study.primary_endpoint("A signature")
+    if spec.batch_factors:
+        study.skipped["Batch report"] = "It is made for subtypes only: pairs are never corrected."
+    study.stage = "2_signature"
+    _add_candidates(study, settings, view)
+    _add_clinical(study, settings)
+    inputs = study.own(f"harmonised/{view}", "candidates", "patients") | study.parts("endpoints")
+    params = {"view": view, "endpoint": endpoint, "seed": spec.seed}
+    params |= {"procedure": _procedure(settings)}
+    study.add(
+        "labels",
+        "signature.fit:build",
+        "One row is a patient's risk group. Beside it: the scores, and the signature's pairs.",
+        inputs=inputs,
+        params=params,
+    )
+    study.add(
+        "model",
+        "signature.fit:build_model",
+        "The locked model: how values are normalised, the pairs and the cut-off.",
+        inputs=study.own(f"harmonised/{view}", "labels"),
+        params={"view": view},
+    )
+    inputs = inputs | study.own("signature_clinical")
+    params = params | {"horizons": settings.horizon_days}
+    study.add(
+        "held_out",
+        "signature.held_out:build",
+        "One row is a held-out patient's risk group. Beside it: cross-validated performance.",
+        inputs=inputs,
+        params=params | {"repeats": settings.repeats},
+    )
+    study.add(
+        "apparent",
+        "signature.apparent:build",
+        "One row is a figure on the patients who shaped the signature. Beside it: the same for "
+        "shuffled outcomes, and the nomogram.",
+        inputs=inputs | study.own("labels"),
+        params=params | {"shuffles": settings.shuffles},
+    )
+
+
+def add_validation(study: StudyGraph) -> None:
+    """The risk score in each validation cohort."""
+    if not (settings := study.spec.signature):
+        return
+    for cohort in study.validation:
+        name = cohort.name
+        inputs = study.own(f"assignments/{name}", f"validation_samples/{name}")
+        for part in ("samples", "clinical", "endpoints"):
+            inputs |= study.parts(part, [cohort])
+        study.add(
+            f"signature_in/{name}",
+            "signature.external:build",
+            "One row is how well the risk score ranks outcomes in this validation cohort.",
+            inputs=inputs,
+            params={
+                "cohort": name,
+                "endpoints": [e for e in study.endpoints if e in cohort.outline.endpoints],
+                "horizons": settings.horizon_days,
+                "columns": ["stage"] if settings.clinical is None else settings.clinical,
+                "seed": study.spec.seed,
+            },
+        )
+
+
+def add_profiles(study: StudyGraph) -> None:
+    """Fractions and predictions read no labels, so new labels redo only the comparisons."""
+    spec, view = study.spec, study.expression_view
+    if not view:
+        asked = {"Immune profile": spec.immune, "Drug response": spec.drugs}
+        study.skipped |= {
+            name: "It needs a view of gene expression." for name in asked if asked[name]
+        }
+        return
+    _add_immune(study, view)
+    _add_drugs(study, view)
+
+
+def _procedure(settings: Signature) -> dict[str, Any]:
+    chosen = settings.model_dump(include={"selection", "min_prevalence", "max_p", "max_pairs"})
+    is_youden = settings.cut_off == "youden"
+    return chosen | {"youden_horizon": settings.horizon_days[-1] if is_youden else None}
+
+
+def _add_candidates(study: StudyGraph, settings: Signature, view: str) -> None:
+    rule = study.spec.features.of(view)
+    for key in _FOR_LEARNERS:
+        if getattr(rule, key):
+            raise InputError(
+                f"`features: {key}` does not apply to a signature, which compares unscaled genes "
+                "and screens their pairs itself. Remove it."
+            )
+    study.add(
+        "candidates",
+        "signature.candidates:build",
+        "One row is a gene, tumour against reference, and whether it is paired.",
+        inputs=study.own(f"harmonised/{view}") | (study.measured(view) if rule.measured_in else {}),
+        params={"view": view, "genes": rule.genes, "most": rule.most_variable or _MOST_GENES}
+        | settings.model_dump(include={"max_fdr", "min_log2_fold_change"}),
+        files=study.files(rule.genes) if isinstance(rule.genes, str) else {},
+        is_gate=True,
+    )
+
+
+def _add_clinical(study: StudyGraph, settings: Signature) -> None:
+    description = "One row is a patient's clinical columns that the signature should improve on."
+    if outcomes := [name for name in settings.clinical or [] if study.is_outcome(name)]:
+        raise InputError(
+            f'"{outcomes[0]}" is an outcome, so it cannot predict one. Remove it from '
+            "`signature: clinical`; if it is no outcome, `rename` it."
+        )
+    if settings.clinical:
+        study.add_columns("signature_clinical", settings.clinical, description)
+    elif settings.clinical is None:
+        inputs = study.own("patients") | study.parts("samples") | study.parts("clinical")
+        step = "signature.training:project_stage"
+        study.add("signature_clinical", step, description, inputs=inputs, is_gate=True)
+
+
+def _add_immune(study: StudyGraph, view: str) -> None:
+    immune = study.spec.immune
+    if immune and immune.signature:
+        study.add(
+            "cell_fractions",
+            "immune:build_fractions",
+            "One row is a cell type's estimated share in a patient.",
+            inputs=study.own(f"harmonised/{view}"),
+            params={"view": view, "signature": immune.signature, "seed": study.spec.seed},
+            files=study.files(immune.signature),
+        )
+    else:
+        study.skipped["Cell types"] = "It needs a signature matrix under `immune` in the study."
+    study.add(
+        "immune_tests",
+        "immune:build_tests",
+        "One row is a cell type or a checkpoint gene in one group, against the other groups.",
+        inputs=study.own("labels", f"harmonised/{view}", "cell_fractions"),
+        params={"view": view, "checkpoints": immune.checkpoints if immune else CHECKPOINTS},
+    )
+
+
+def _add_drugs(study: StudyGraph, view: str) -> None:
+    if not (drugs := study.spec.drugs):
+        study.skipped["Drug response"] = "It needs cell lines under `drugs` in the study."
+        return
+    study.add(
+        "drug_response",
+        "drugs:build_predictions",
+        "One row is a drug's accuracy in cell lines. Beside it: each patient's predicted response.",
+        inputs=study.own(f"harmonised/{view}"),
+        params={"view": view, "seed": study.spec.seed} | drugs.model_dump(exclude={"min_spearman"}),
+        files=study.files(drugs.expression, drugs.response),
+    )
+    study.add(
+        "drug_tests",
+        "drugs:build_tests",
+        "One row is a well-predicted drug in one group, against the other groups.",
+        inputs=study.own("labels", "drug_response"),
+        params={"min_spearman": drugs.min_spearman},
+    )

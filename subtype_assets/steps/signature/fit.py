@@ -9,7 +9,8 @@ from subtype_assets.methods.arrays import Ints
 from subtype_assets.methods.signatures.pairs import indicators
 from subtype_assets.methods.signatures.signature import GROUP_NAMES, PairSignature
 from subtype_assets.steps import tables
-from subtype_assets.steps.loading import state_rows
+from subtype_assets.steps.loading import load_state, state_rows
+from subtype_assets.steps.model import lock_signature
 from subtype_assets.steps.signature.candidates import load_candidates
 from subtype_assets.steps.signature.tables import RISK_SCORES
 from subtype_assets.steps.signature.training import Training
@@ -51,6 +52,13 @@ def build(inputs: Inputs, view: str, endpoint: str, procedure: dict[str, Any], s
         "patients": len(patients),
     }
     return Result(written, summary)
+
+
+def build_model(inputs: Inputs, view: str) -> Result:
+    signature = load_state(inputs, "labels", "signature", PairSignature)
+    model = lock_signature(inputs, view, signature)
+    summary = {"pairs": len(signature.coefficients), "features": len(signature.features)}
+    return Result({tables.STATE: state_rows(model=model)}, summary | {"views": [view]})
 
 
 def risk_groups(labels: Ints) -> np.ndarray:

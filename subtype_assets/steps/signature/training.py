@@ -48,10 +48,15 @@ class Training:
         return self.x, self.genes, self.outcome, self.procedure
 
     def clinical(self, inputs: Inputs) -> pd.DataFrame:
-        """The clinical columns that a model can use, for the positions at which all are known."""
+        """`usable_clinical` of the columns that the signature should improve on."""
         table = load_columns(inputs, "signature_clinical", self.patients)
-        table = table.drop(columns=list(unusable_covariates(self.outcome, table, [])))
-        return table[complete_cases(table)]
+        return usable_clinical(self.outcome, table)
+
+
+def usable_clinical(outcome: Outcome, table: pd.DataFrame) -> pd.DataFrame:
+    """The columns that a model can use, in the rows that have them all. The index is kept."""
+    table = table.drop(columns=list(unusable_covariates(outcome, table, [])))
+    return table[complete_cases(table)]
 
 
 def model_columns(clinical: pd.DataFrame, outcome: Outcome) -> Floats:

@@ -1,0 +1,9 @@
+# Adenocarcinomas on HuGeneFL arrays (Beer et al., Nat Med 2002).
+views:
+  mrna:
+    path: ${SUBTYPE_DATA}/lung/validation/Beer2002_luad.expression.tsv.gz
+    scale: log2
+clinical: ${SUBTYPE_DATA}/lung/validation/Beer2002_luad.clinical.tsv
+group: {stage: stage}
+endpoints:
+  os: {time: os_months, event: os_event, unit: months}

@@ -1,0 +1,61 @@
+"""The locked risk score in a cohort that had no part in making it."""
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.steps.calls import ASSIGNMENT_SCORES
+from subtype_assets.steps.columns import pick, sample_variables
+from subtype_assets.steps.loading import KEY, aligned, load_follow_up
+from subtype_assets.steps.performance import PERFORMANCE
+from subtype_assets.steps.signature.tables import ROC_CURVES, added_value_test, judge_scores
+from subtype_assets.steps.signature.training import usable_clinical
+from subtype_assets.steps.survival_tables import SURVIVAL_TESTS, SurvivalTables
+from subtype_assets.steps.validation_patients import VALIDATION_SAMPLES
+from subtype_assets.store.step import Inputs, Result
+
+
+def build(
+    inputs: Inputs,
+    cohort: str,
+    endpoints: list[str],
+    horizons: list[float],
+    columns: list[str],
+    seed: int,
+) -> Result:
+    """The first endpoint also gets the test of what the score adds to the clinical `columns`."""
+    scored = inputs.frame(f"assignments/{cohort}", ASSIGNMENT_SCORES)
+    if problem := _problem(inputs, cohort, scored, endpoints):
+        return Result({PERFORMANCE: []}, {"problem": problem})
+    scored = scored.dropna(subset="risk_score").reset_index(drop=True)
+    used = inputs.frame(f"validation_samples/{cohort}", VALIDATION_SAMPLES)
+    used = used[used["role"] == "validation"].drop_duplicates(KEY)
+    variables = used[[*KEY, "sample"]].merge(sample_variables(inputs, cohort))
+    clinical = pick(aligned(scored, variables), columns)
+    parts, tests, names = [], SurvivalTables(seed), None
+    for endpoint in endpoints:
+        follow_up = load_follow_up(inputs, scored, endpoint, aligned(scored, used)["batch"])
+        outcome, scores = follow_up.outcome, scored["risk_score"].to_numpy()[follow_up.known]
+        analysis = {"cohort": cohort, "endpoint": endpoint, "evidence": "independent"}
+        parts.append(judge_scores(outcome, scores, horizons, **analysis))
+        known = usable_clinical(outcome, clinical[follow_up.known].reset_index(drop=True))
+        if endpoint == endpoints[0] and known.size:
+            rows, names = known.index.to_numpy(), ", ".join(known)
+            tests.add_tests([added_value_test(outcome.take(rows), scores[rows], known)], **analysis)
+    written = {
+        table: pd.concat(part[table] for part in parts) for table in (PERFORMANCE, ROC_CURVES)
+    }
+    written[SURVIVAL_TESTS] = tests.tables()[SURVIVAL_TESTS]
+    return Result(written, {"problem": None, "scored": len(scored), "clinical": names})
+
+
+def _problem(inputs: Inputs, cohort: str, scored: pd.DataFrame, endpoints: list[str]) -> str | None:
+    if scored["risk_score"].count():
+        return None if endpoints else "it has none of the study's endpoints."
+    if reason := inputs.artefacts[f"assignments/{cohort}"].summary["problem"]:
+        return reason[0].lower() + reason[1:]
+    if (coverage := scored["coverage"].max()) < 1:
+        return (
+            f"it measures {np.floor(100 * coverage):.0f}% of the signature's genes, and all are "
+            "needed. `features: {measured_in: validation}` avoids that."
+        )
+    return "the signature is empty."
