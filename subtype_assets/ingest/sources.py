@@ -64,7 +64,7 @@ def collapse(table: pd.DataFrame, key: str, where: str) -> pd.DataFrame:
         raise InputError(
             f"{where}: rows {rows.index[0]} and {rows.index[1]} have the same id but differ in "
             f'column "{column}" (ids with this fault: {repeated[key].nunique()}). Keep one row for '
-            "each, or choose among them with `rows` or `visit`."
+            "each, or choose among them with `rows` or `visit`, or keep all with `by_visit`."
         )
     return table
 

@@ -28,15 +28,26 @@ _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
 
 
 def widen(rows: Rows, table: PatientTable) -> Rows:
-    """Keep each patient's first visit, and give each parameter of a long table its column."""
+    """Keep each patient's first visit, and give each parameter or visit its own column."""
     if table.visit:
         visits = rows.cells[require_column(rows.cells.columns, table.visit, rows.name)]
         visits = require_numbers(typed(visits, rows.mark, rows.name), rows.name).fillna(np.inf)
         rows = replace(rows, cells=rows.cells[visits == visits.groupby(rows.ids).transform("min")])
-    if not (table.parameter and table.value):
+    if table.parameter and table.value:
+        cells = rows.cells if table.rows or table.visit or table.by_visit else _at_baseline(rows)
+        parameter, value = (
+            require_column(cells, name, rows.name) for name in (table.parameter, table.value)
+        )
+    elif table.by_visit:
+        parameter, value = "(measure)", "(value)"
+        kept = [rows.id, require_column(rows.cells, table.by_visit, rows.name)]
+        cells = rows.cells.melt(kept, None, parameter, value, ignore_index=False)
+    else:
         return rows
-    cells = rows.cells if table.rows or table.visit else _at_baseline(rows)
-    parameter, value = (require_column(cells, n, rows.name) for n in (table.parameter, table.value))
+    if table.by_visit:
+        visits = cells[require_column(cells, table.by_visit, rows.name)].astype("string")
+        suffixes = visits.str.replace(r"\W+", "_", regex=True)
+        cells = cells.assign(**{parameter: cells[parameter].astype("string") + "_" + suffixes})
     long = cells[[rows.id, parameter, value]].dropna()
     require_memory(24 * long[rows.id].nunique() * long[parameter].nunique(), rows.name)
     pairs = long.groupby([rows.id, parameter], sort=False).ngroup()

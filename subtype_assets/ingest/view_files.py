@@ -37,8 +37,8 @@ def read_matrix_view(settings: ViewSpec, locate: Locate) -> ViewData:
     where = settings.path
     options = settings.model_dump(include={"id", "layer", "modality", "sheet", "decimal"})
     matrix = open_matrix(open_path(locate(where), where), settings.scale, **options)
-    if settings.columns or settings.parameter or settings.visit:
-        raise InputError(f"{where}: `columns`, `parameter` and `visit` need samples in rows.")
+    if settings.columns or settings.parameter or settings.visit or settings.by_visit:
+        raise InputError(f"{where}: `columns`, `parameter` and visits need samples in rows.")
     if settings.rows:
         is_kept = evaluate(settings.rows, matrix.labels, f"{where}, `rows`").fillna(False)
         matrix.labels, matrix.values = matrix.labels[is_kept], matrix.values[is_kept.to_numpy(bool)]

@@ -78,11 +78,16 @@ class PatientTable(Table):
     visit: str | None = Field(
         default=None, description="Keep each patient's lowest visit in this column."
     )
+    by_visit: str | None = Field(
+        default=None, description="Keep every visit in this column: fev1 gives fev1_1 and fev1_2."
+    )
 
     @model_validator(mode="after")
     def _check_long_form(self) -> Self:
         if (self.parameter is None) != (self.value is None):
             raise ValueError("a table in long form needs both `parameter` and `value`")
+        if self.visit and self.by_visit:
+            raise ValueError("give `visit` for the first visit or `by_visit` for all, not both")
         return self
 
 
@@ -106,7 +111,7 @@ class ViewSpec(PatientTable):
     @property
     def is_table(self) -> bool:
         """Whether its features are variables, to which rename, recode and group apply."""
-        is_selected = self.columns or self.parameter or self.visit or self.rows
+        is_selected = self.columns or self.parameter or self.visit or self.by_visit or self.rows
         is_variables = bool(is_selected) or self.scale == "qlq_items"
         return is_variables and self.orientation != "features_in_rows"
 

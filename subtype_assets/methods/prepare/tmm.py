@@ -29,7 +29,7 @@ class Tmm(Fitted):
         return cls(reference, total, _geometric_mean(raw, totals))
 
     def pooled(self, counts: Floats, totals: Floats, shares: Floats) -> Self:
-        """Nearly the same factors, from the average sample as the reference in place of a patient's.
+        """Nearly the same factors, with the average sample as reference in place of a patient.
 
         `shares` has each gene's mean share of a library; `counts` are some of the training samples.
         """
