@@ -1,6 +1,35 @@
-"""PLACEHOLDER."""
+"""The verb that sets a study's methods side by side."""
+
+from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
+from subtype_assets.errors import InputError
+from subtype_assets.store import history
+from subtype_assets.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-class Comparing(Verbs): ...
+class Comparing(Verbs):
+    def compare(self, study: str) -> "pd.DataFrame":
+        """A row for each ensemble and learner, from the study's current results.
+
+        `ari_NAME` is the agreement with a known class. `seconds` is the wall time of the method's
+        step: all of a learner's runs and ks, but only the chosen k for a further ensemble.
+        """
+        from subtype_assets.report.comparison import compare_methods
+        from subtype_assets.report.results import Results
+        from subtype_assets.store.objects import Objects
+
+        self._require_folder()
+        ledger = Ledger(self.layout)
+        manifest = history.current(ledger, f"studies/{study}")
+        results = Results.committed(manifest, Objects(self.layout))
+        if not results.has("method_comparison"):
+            raise InputError(f'"{study}" clusters no patients, so it has no methods to compare.')
+        table = compare_methods(results)
+        folders = table["kind"].map({"learner": "base_partitions/", "ensemble": "ensembles/"})
+        steps = (folders + table["method"]).mask(table["is_used"], "labels")
+        builds = [ledger.latest("build", results.artefacts[step].recipe) for step in steps]
+        return table.assign(seconds=[build and build["seconds"] for build in builds])

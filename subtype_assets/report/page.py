@@ -25,6 +25,7 @@ SECTIONS = (
     "subtype_assets.report.sections.validation:section",
     "subtype_assets.report.sections.clinical:section",
     "subtype_assets.report.sections.mutations:section",
+    "subtype_assets.report.sections.genome:section",
     "subtype_assets.report.sections.markers:section",
     "subtype_assets.report.sections.enrichment:section",
     "subtype_assets.report.sections.pathways:section",

@@ -1,6 +1,34 @@
-"""PLACEHOLDER."""
+"""The `profiles` block: how far a study describes its groups."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from subtype_assets.specs.base import Spec
 
+EnsembleName = Literal["vote", "coassociation", "clustomics", "weslr"]
 
-class Profiles(Spec): ...
+
+class Profiles(Spec):
+    """What is cheap is on by default, and what is costly is asked for."""
+
+    markers: Annotated[int, Field(ge=1)] | Literal["all"] = Field(
+        200, description="Features kept at each end of a comparison, by effect size."
+    )
+    pairwise: bool = Field(False, description="Also compare every two groups.")
+    count_test: Literal["voom", "exact"] | None = Field(
+        None, description="The test for views of raw counts. Default: moderated t on their logs."
+    )
+    mirna_targets: str | None = Field(None, description="A GMT file of each miRNA's target genes.")
+    preranked: bool = Field(False, description="GSEA of `gene_sets`, ranked by the moderated t.")
+    ssgsea: bool = Field(False, description="Score each patient in each of `gene_sets`.")
+    copy_number: str | None = Field(
+        None, description="A view in which 0 is normal. Default: one named copy_number, cna or cnv."
+    )
+    megabases: float | None = Field(
+        None, gt=0, description="How much was sequenced. Default: 38, unless panels were used."
+    )
+    prediction_index: bool = Field(False, description="The cluster prediction index at each k.")
+    ensembles: list[EnsembleName] | None = Field(
+        None, description="Others to compare. Default: all; with one view, the two quick ones."
+    )

@@ -3,18 +3,21 @@
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats
-from subtype_assets.methods.views import View
+from subtype_assets.methods.views import Geometry, View
 
 
-def varying(view: View) -> Floats:
+def varying(view: Geometry) -> Floats:
     """The view's columns that are not constant."""
     varies = np.ptp(view.values, axis=0) > 0
     return view.values if varies.all() else view.values[:, varies]
 
 
-def standardised(view: View) -> Floats:
-    """The view's varying columns as z-scores, in float64."""
-    values = varying(view).astype(np.float64)
+def standardised(view: Geometry, dtype: type[np.floating] = np.float64) -> Floats:
+    """The view's varying columns as z-scores."""
+    given = varying(view)
+    # Shifted first, so that single precision does not lose a small spread around a large mean.
+    values = np.subtract(given, given[0], dtype=np.result_type(given, dtype))
+    values = values.astype(dtype, copy=False)
     values -= values.mean(axis=0)
     values /= np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
     return values

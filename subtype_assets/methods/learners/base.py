@@ -32,6 +32,8 @@ class Learner:
     takes_partial_views: ClassVar[bool] = False
     min_views: ClassVar[int] = 1
     max_patients: ClassVar[int] = 2500
+    # A slow learner names what it can do in separate tasks, "seed" or "k", without repeating work.
+    task_per: ClassVar[tuple[str, ...]] = ()
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
         """The method itself: labels for each k, which do not depend on the other ks asked for."""

@@ -35,10 +35,12 @@ class CIMLR(Learner):
     """Learn a similarity with k blocks, embed it by t-SNE, and run k-means there.
 
     Identical patients count once: they would be each other's only neighbours, and so become a
-    cluster of their own.
+    cluster of their own. Only the closing k-means draws random numbers.
     """
 
+    is_stochastic = False
     max_patients = 1200
+    task_per = ("k",)
 
     neighbours: PositiveInt = 10
 

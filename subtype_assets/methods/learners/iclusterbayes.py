@@ -33,6 +33,8 @@ class IClusterBayes(Learner):
     have a probit link.
     """
 
+    task_per = ("seed", "k")
+
     prior_inclusion: Annotated[float, Field(gt=0, lt=1)] = 0.5
     burn_in: NonNegativeInt = 200
     draws: PositiveInt = 400

@@ -10,6 +10,7 @@ from pydantic import NonNegativeFloat
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats, Ints, fix_signs
 from subtype_assets.methods.learners._eigen import approximate_svd
+from subtype_assets.methods.learners._features import standardised
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
@@ -41,7 +42,7 @@ class IClusterPlus(Learner):
         The factors lie close to the leading principal components. So EM runs on the data's
         projection onto those, and only its last rounds read the whole matrix.
         """
-        data = _standardise(views.values)
+        data = standardised(views, np.float32)
         n = len(data)
         sizes = [-(-3 * count // _SUBSPACE) * _SUBSPACE for count in counts]
         subspaces = {size: _leading_subspace(data, size) for size in set(sizes)}
@@ -87,15 +88,6 @@ class _Model:
             self.factors = self.covariance @ (data @ weighted.T).T
             if np.abs(self.loadings - before).max() < 1e-4:
                 return
-
-
-def _standardise(values: Floats) -> Floats:
-    """Unit variance, in single precision. Constant features become zero."""
-    data = np.subtract(values, values[0], dtype=values.dtype).astype(np.float32, copy=False)
-    data -= data.mean(axis=0)
-    spread = np.sqrt(np.einsum("ij,ij->j", data, data) / len(data))
-    data /= np.where(spread > 0, spread, 1)
-    return data
 
 
 def _leading_subspace(data: Floats, size: int) -> tuple[Floats, Floats]:

@@ -61,6 +61,8 @@ class IntNMF(Learner):
     matrix itself.
     """
 
+    task_per = ("seed", "k")
+
     starts: PositiveInt = 30
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:

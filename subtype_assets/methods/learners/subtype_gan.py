@@ -24,6 +24,7 @@ class SubtypeGAN(Learner):
     """One network, trained for `steps` batches, serves every k. Views count equally."""
 
     max_patients = 10_000
+    task_per = ("seed",)
 
     steps: PositiveInt = 480
     batch_size: Annotated[int, Field(ge=2)] = 16

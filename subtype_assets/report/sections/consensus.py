@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Figure, Section, listing
-from subtype_assets.report.figures.grids import draw_votes
+from subtype_assets.report.blocks import Block, Figure, Section, listing
+from subtype_assets.report.figures.grids import draw_shares, draw_votes
 from subtype_assets.report.results import Results
 
 _KEY = ["cohort", "patient"]
@@ -32,7 +32,10 @@ def section(results: Results) -> Section | None:
     )
     if summary["reference"]:
         text += f" They were aligned to {summary['reference']}."
-    if min(fitted.values()) < len(labels):
+    own = [name for name, given in settings["learners"].items() if "labels" in given]
+    if own:
+        text += f" Your own labels ({words.join(own)}) vote only for the patients that they name."
+    if any(count < len(labels) for name, count in fitted.items() if name not in own):
         text += (
             " A learner that was not fitted on every patient, because some lack a view or there "
             "are too many for it, gave each of the others the nearest cluster."
@@ -40,6 +43,7 @@ def section(results: Results) -> Section | None:
     if "snf" in fitted and sum(name.startswith("prepared/") for name in results.artefacts) == 1:
         text += " With one view, SNF has nothing to fuse and cuts that view's network."
     bands = _bands(labels, votes[votes["seed"] == 1])
+    described = words.join(map(_described, settings["learners"].items()))
     [ensemble] = settings["ensemble"]
     return Section(
         "Consensus",
@@ -57,14 +61,34 @@ def section(results: Results) -> Section | None:
                 learners.assign(fitted=pd.Series(fitted)).reset_index(),
                 {"learner": "Learner", "runs": "Runs", "fitted": "Fitted on", "agrees": "Agrees"},
             ),
+            *_weights(results),
         ],
         methods=[
-            f"Patients were clustered by {words.join(map(_described, settings['learners'].items()))}"
-            f", with {words.count(settings['seeds'], 'run')} of each stochastic one from seed "
+            f"Patients were clustered by {described}, with "
+            f"{words.count(settings['seeds'], 'run')} of each stochastic one from seed "
             f"{settings['seed']}, at k = {words.join(results.table('k_indices')['k'])}. The "
             f"partitions were {_ENSEMBLES[ensemble]}."
         ],
     )
+
+
+def _weights(results: Results) -> list[Block]:
+    if not results.has("ensemble_weights"):
+        return []
+    weights = results.table("ensemble_weights")
+    weights = weights.sort_values(["kind", "weight"], ascending=False)
+    names = weights["name"] + " (" + weights["kind"] + ")"
+    return [
+        Figure(
+            "weights",
+            "The weights that the ensemble learned, which sum to 100% over the views and over the "
+            "learners. A weight says how smooth the result is on that view's or learner's graph, "
+            "not how accurate either is.",
+            draw_shares,
+            {"shares": weights.set_index(names)[["weight"]], "axis_name": "Weight"},
+            (5.0, 0.8 + 0.22 * len(weights)),
+        )
+    ]
 
 
 def _described(learner: tuple[str, dict]) -> str:

@@ -1,5 +1,91 @@
-"""PLACEHOLDER."""
+"""Over-representation, preranked GSEA and ssGSEA."""
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
+from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
+from subtype_assets.report.results import Results
+from subtype_assets.report.sections.markers import by_group
+
+_KEY = ["cohort", "patient"]
+_ROWS_LISTED = 150
+_SETS_DRAWN = 24
+
+_COLLECTIONS = {"gene_sets": "Gene sets", "mirna_targets": "miRNA targets"}
+_ON_REQUEST = {"preranked": "preranked GSEA", "ssgsea": "a score for each patient"}
 
 
-def section(results):
-    return None
+def section(results: Results) -> Section | None:
+    found = Section("Pathways")
+    panels: dict[str, list[Block]] = {}
+    for collection, name in _COLLECTIONS.items():
+        if summary := results.summary(f"over_representation/{collection}"):
+            panels[f"{name} among markers"] = [_over_represented(results, collection)]
+            found.methods.append(
+                f"{name} ({summary['gene_sets']:,} sets of 15 to {summary['largest']:,} genes) "
+                "were sought among each comparison's raised and lowered markers by the one-sided "
+                f"hypergeometric test, with the {summary['genes']:,} tested genes as the universe."
+            )
+    if not panels:
+        return None
+    if results.has("preranked"):
+        panels["Preranked GSEA"] = [_preranked(results)]
+        found.methods.append(
+            "Preranked GSEA ordered genes by their moderated t, against "
+            f"{results.settings['permutations']:,} random sets of each size."
+        )
+    text = "Like the markers that they rest on, these results are descriptive."
+    for key, gives in _ON_REQUEST.items():
+        if results.settings["gene_sets"] and not results.settings["profiles"][key]:
+            text += f" `profiles: {{{key}: true}}` in the study adds {gives}."
+    found.blocks.append(text)
+    if results.has("gene_set_scores"):
+        found.blocks.append(_scores(results))
+        found.methods.append("Each patient was scored in each set by ssGSEA (Barbie 2009).")
+        found.citations.append(
+            "Barbie DA et al. (2009). Systematic RNA interference reveals that oncogenic "
+            "KRAS-driven cancers require TBK1. Nature 462:108-112."
+        )
+    found.blocks += [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
+    return found
+
+
+def _over_represented(results: Results, collection: str) -> Block:
+    table = results.table("over_representation", collection=collection)
+    table = table[table["fdr"] < 0.05].sort_values(["p_value", "gene_set"])
+    if not len(table):
+        return "No set is over-represented among the markers at FDR < 0.05."
+    return listing(
+        f"{words.count(len(table), 'over-representation')} at FDR < 0.05"
+        f"{f'; these are the first {_ROWS_LISTED}' if len(table) > _ROWS_LISTED else ''}.",
+        table.head(_ROWS_LISTED).fillna({"other": "the rest"}),
+        {"gene_set": "Set", "subtype": "Group", "other": "Against", "direction": "Markers"}
+        | {"overlap": "In the set", "size": "Set size", "fold_enrichment": "Fold", "fdr": "FDR"},
+    )
+
+
+def _preranked(results: Results) -> Block:
+    table = results.table("preranked").sort_values("nes", key=abs, ascending=False)
+    return listing(
+        "The strongest sets, each group against the rest. Random sets ignore that genes are "
+        "correlated, so these rates are smaller than those from shuffled patients.",
+        table.head(_ROWS_LISTED),
+        {"gene_set": "Set", "subtype": "Group", "size": "Genes", "nes": "NES", "fdr": "FDR"},
+    )
+
+
+def _scores(results: Results) -> Figure:
+    scores = results.table("gene_set_scores").pivot(index=_KEY, columns="gene_set", values="score")
+    z, groups = by_group(results, (scores - scores.mean()) / scores.std())
+    members = pd.Series(groups["sizes"]).pipe(lambda sizes: sizes.index.repeat(sizes))
+    means = z.T.groupby(members, sort=False).mean()
+    most = max(1, _SETS_DRAWN // len(means))
+    sets = list(dict.fromkeys(s for _, row in means.iterrows() for s in row.nlargest(most).index))
+    return Figure(
+        "ssgsea",
+        "The gene sets that score highest in each group: ssGSEA scores, as Z-scores.",
+        draw_heat_map,
+        {"z": pd.concat({"ssGSEA": z.loc[sets].round(2)}), **groups},
+        heat_map_size(len(sets)),
+    )

@@ -1,4 +1,176 @@
-"""PLACEHOLDER."""
+"""The nodes for markers, pathways, genome burden, and the comparison of methods."""
+
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.methods.registry import ENSEMBLES
+from subtype_assets.steps.graph.study import StudyGraph
+
+_COPY_NUMBER_NAMES = ("copy_number", "cna", "cnv")
+_QUICK_ENSEMBLES = ("vote", "coassociation")
 
 
-def add_profiles(study): ...
+def add_profiles(study: StudyGraph) -> None:
+    for alias in study.each("harmonised"):
+        _add_markers(study, alias.split("/")[1])
+    _add_pathways(study)
+    _add_genome(study)
+    if not study.spec.signature:
+        _add_concordance(study)
+        _add_prediction_index(study)
+        _add_comparison(study)
+
+
+def _tested(study: StudyGraph, view: str) -> tuple[dict[str, str], dict[str, object]]:
+    """The inputs and parameters of a step that calls `differences`."""
+    profiles = study.spec.profiles
+    inputs = study.own("labels", f"harmonised/{view}")
+    cohorts = [cohort for cohort in study.discovery if view in cohort.outline.scales]
+    is_counts = {cohort.outline.scales[view] for cohort in cohorts} == {"counts"}
+    count_test = profiles.count_test if is_counts else None
+    if count_test:
+        inputs |= study.own("patients") | {f"view/{c.name}": c.key(view) for c in cohorts}
+    return inputs, {"view": view, "count_test": count_test, "pairwise": profiles.pairwise}
+
+
+def _add_markers(study: StudyGraph, view: str) -> None:
+    inputs, params = _tested(study, view)
+    study.add(
+        f"markers/{view}",
+        "markers:build",
+        "One row is a feature in one subtype against the rest, ranked by effect size.",
+        inputs=inputs,
+        params=params | {"kept": study.spec.profiles.markers},
+    )
+
+
+def _add_pathways(study: StudyGraph) -> None:
+    spec, profiles, view = study.spec, study.spec.profiles, study.expression_view
+    if not view:
+        if profiles.mirna_targets:
+            study.skipped["miRNA targets"] = "It needs a view of gene expression."
+        return
+    inputs, params = _tested(study, view)
+    targets = [profiles.mirna_targets] if profiles.mirna_targets else []
+    for collection, paths in {"gene_sets": spec.gene_sets, "mirna_targets": targets}.items():
+        if paths:
+            study.add(
+                f"over_representation/{collection}",
+                "pathways:build_over_representation",
+                "One row is a gene set among the genes that are raised, or lowered, in a subtype.",
+                inputs=inputs,
+                params=params | {"collection": collection, "paths": paths},
+                files=study.files(*paths),
+            )
+    if spec.gene_sets and profiles.preranked:
+        study.add(
+            "preranked",
+            "pathways:build_preranked",
+            "One row is a gene set in one subtype, by GSEA of the genes' moderated t.",
+            inputs=study.own("labels", f"harmonised/{view}"),
+            params={
+                "view": view,
+                "paths": spec.gene_sets,
+                "permutations": spec.permutations,
+                "seed": spec.seed,
+            },
+            files=study.files(*spec.gene_sets),
+        )
+    if spec.gene_sets and profiles.ssgsea:
+        study.add(
+            "gene_set_scores",
+            "pathways:build_scores",
+            "One row is a patient's ssGSEA score in one gene set.",
+            inputs=study.own(f"harmonised/{view}"),
+            params={"view": view, "paths": spec.gene_sets},
+            files=study.files(*spec.gene_sets),
+        )
+
+
+def _add_genome(study: StudyGraph) -> None:
+    """Copy number is read as delivered: it need not be clustered, and 0 must stay normal."""
+    profiles = study.spec.profiles
+    held = sorted({view for cohort in study.discovery for view in cohort.outline.scales})
+    view = profiles.copy_number or next((v for v in held if v.lower() in _COPY_NUMBER_NAMES), None)
+    if view and view not in held:
+        raise InputError(f'`copy_number`: no cohort has a view "{view}". {suggest(view, held)}')
+    inputs = study.parts("mutations") | study.own("mutation_tests")
+    if view:
+        cohorts = [cohort for cohort in study.discovery if view in cohort.outline.scales]
+        inputs |= {f"copy_number/{cohort.name}": cohort.key(view) for cohort in cohorts}
+        inputs |= study.own("patients") | study.parts("samples", cohorts)
+    if inputs:
+        study.add(
+            "genome",
+            "genome:build",
+            "One row is a patient's mutation burden or fraction of the genome altered.",
+            inputs=inputs | study.own("labels"),
+            params={"megabases": profiles.megabases},
+        )
+
+
+def _add_concordance(study: StudyGraph) -> None:
+    if study.discovery_endpoints:
+        study.add(
+            "concordance",
+            "concordance:build",
+            "One row is the C-index of the subtypes for one endpoint.",
+            inputs=study.own("labels", "patients", "held_out") | study.parts("endpoints"),
+            params={"endpoints": study.discovery_endpoints, "seed": study.spec.seed},
+        )
+
+
+def _add_prediction_index(study: StudyGraph) -> None:
+    spec = study.spec
+    if spec.profiles.prediction_index:
+        study.add(
+            "prediction_index",
+            "prediction_index:build",
+            "One row is a k, and how well clusters of some patients predict those of others.",
+            inputs=study.prepared,
+            params={"ks": sorted({*spec.k, *spec.compare_k}), "seed": spec.seed},
+        )
+
+
+def _add_comparison(study: StudyGraph) -> None:
+    """Only the last of these nodes reads follow-up, so new follow-up redoes no ensemble."""
+    spec = study.spec
+    [own] = spec.ensemble
+    partitions = study.prepared | study.each("base_partitions") | study.own("labels", "guide")
+    for name in sorted(set(_ensembles(study)) - {own}):
+        study.add(
+            f"ensembles/{name}",
+            "comparison:build_ensemble",
+            f"One row is a patient's cluster had the ensemble been {name}.",
+            inputs=partitions,
+            params={"ensemble": name, "seed": spec.seed},
+        )
+    study.add(
+        "comparison",
+        "comparison:build",
+        "One row is a learner or an ensemble, at the study's k.",
+        inputs=partitions | study.each("ensembles") | study.own("compare_with"),
+        params={"ensemble": own, "seed": spec.seed},
+    )
+    if not study.discovery_endpoints:
+        return
+    if study.is_marked(study.key("labels")):
+        study.skipped["Survival by method"] = (
+            "An outcome shaped the features, so each method's test would be too optimistic. "
+            "It needs a study in which none does."
+        )
+        return
+    study.add(
+        "comparison_survival",
+        "concordance:build_by_method",
+        "One row is an exploratory test of survival by one method's clusters.",
+        inputs=study.own("comparison", "patients") | study.parts("endpoints"),
+        params={"endpoint": study.discovery_endpoints[0], "seed": spec.seed},
+    )
+
+
+def _ensembles(study: StudyGraph) -> list[str]:
+    asked = study.spec.profiles.ensembles
+    if asked is not None:
+        return list(asked)
+    if len(study.spec.learners) < 2:
+        return []
+    return list(ENSEMBLES if len(study.sources) > 1 else _QUICK_ENSEMBLES)

@@ -1,0 +1,3 @@
+title: Colon cancer, the benchmark's patients
+preset: weslr
+discovery: [benchmark_coad]

@@ -1,0 +1,3 @@
+title: Glioblastoma, the benchmark's patients
+preset: weslr
+discovery: [benchmark_gbm]

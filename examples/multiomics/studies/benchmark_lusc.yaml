@@ -1,0 +1,3 @@
+title: Lung squamous cancer, the benchmark's patients
+preset: weslr
+discovery: [benchmark_lusc]

@@ -1,0 +1,3 @@
+title: Glioblastoma, the SNF paper's patients
+preset: weslr
+discovery: [snf_gbm]

@@ -1,0 +1,34 @@
+"""How well groups rank outcomes, without crediting them for an order learned from the same."""
+
+import numpy as np
+
+from subtype_assets.methods.arrays import Ints
+from subtype_assets.methods.seeds import generator
+from subtype_assets.methods.survival.concordance import Concordance, harrell_c
+from subtype_assets.methods.survival.logrank import logrank
+from subtype_assets.methods.survival.outcome import Outcome
+
+FOLDS = 5
+
+
+def group_concordance(outcome: Outcome, labels: Ints, seed: int) -> Concordance:
+    """Harrell's C of groups that have no order of their own. Every patient needs a label.
+
+    Ranking groups by their own outcomes gives even random groups a C above 0.5. So each fold's
+    patients get their group's ratio of observed to expected events in the other folds, and are
+    compared only with each other.
+    """
+    shuffled = generator(seed, "concordance").permutation(len(labels))
+    folds = np.empty(len(labels), dtype=np.int64)
+    folds[shuffled[np.argsort(outcome.event[shuffled], kind="stable")]] = (
+        np.arange(len(labels)) % FOLDS
+    )
+    risks = np.ones(len(labels))
+    for fold in range(FOLDS):
+        others = folds != fold
+        if outcome.event[others].any():
+            test = logrank(outcome.take(others), labels[others])
+            ratios = np.ones(labels.max() + 1)
+            ratios[np.unique(labels[others])] = (test.observed + 0.5) / (test.expected + 0.5)
+            risks[~others] = ratios[labels[~others]]
+    return harrell_c(outcome.stratified_by(folds), risks)

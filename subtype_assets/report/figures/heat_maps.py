@@ -1,0 +1,76 @@
+"""Figures with a column for each patient, ordered by group."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.figures.grids import DIVERGING, name_rows
+from subtype_assets.report.palette import INK
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_ABSENT = "#C9CED4"
+_WILD_TYPE = "#F1F3F5"
+_LIMIT = 2.5
+
+
+def heat_map_size(rows: int) -> tuple[float, float]:
+    return 7.0, max(2.0, 0.8 + 0.125 * rows)
+
+
+def draw_heat_map(
+    figure: "Figure", z: pd.DataFrame, sizes: Mapping[str, int], colours: Mapping[str, str]
+) -> None:
+    """`z` has a row for each (panel, feature); its columns fall into groups of `sizes`."""
+    axes = figure.subplots()
+    axes.set_facecolor(_ABSENT)
+    image = _cells(axes, z.to_numpy(float), cmap=DIVERGING, vmin=-_LIMIT, vmax=_LIMIT)
+    name_rows(axes, list(z.index.get_level_values(1)), 30, 7)
+    _name_groups(axes, sizes, colours)
+    panels = z.index.get_level_values(0).to_numpy()
+    for panel in dict.fromkeys(panels) if len(set(panels)) > 1 else ():
+        rows = np.flatnonzero(panels == panel)
+        text, margin = f" {words.shorten(panel, 14)}", axes.get_yaxis_transform()
+        axes.text(1, rows.mean(), text, transform=margin, va="center", weight="bold", fontsize=8)
+        if rows[0]:
+            axes.axhline(rows[0] - 0.5, color=INK, linewidth=0.9)
+    bar = figure.colorbar(image, label="Z-score", shrink=min(1, 12 / len(z)), aspect=12, pad=0.02)
+    bar.set_ticks([-2, 0, 2])
+
+
+def draw_oncoprint(
+    figure: "Figure", mutated: pd.DataFrame, sizes: Mapping[str, int], colours: Mapping[str, str]
+) -> None:
+    """`mutated` is genes by patients. A mutation takes the colour of the patient's group."""
+    from matplotlib.colors import ListedColormap
+
+    axes = figure.subplots()
+    group = np.repeat(np.arange(1, len(sizes) + 1), list(sizes.values()))
+    palette = ListedColormap([_WILD_TYPE, *(colours[name] for name in sizes)])
+    _cells(axes, mutated.to_numpy(int) * group, cmap=palette, vmin=-0.5, vmax=len(sizes) + 0.5)
+    axes.hlines(np.arange(len(mutated)) - 0.5, 0, len(group), "white", linewidth=1.5)
+    shares = mutated.mean(axis=1)
+    name_rows(axes, [f"{gene} ({share:.0%})" for gene, share in shares.items()], 24, 7.5)
+    _name_groups(axes, sizes, colours)
+
+
+def _cells(axes: "Axes", values: np.ndarray, **style: Any) -> Any:
+    extent = (0, values.shape[1], len(values) - 0.5, -0.5)
+    return axes.imshow(values, aspect="auto", interpolation="none", extent=extent, **style)
+
+
+def _name_groups(axes: "Axes", sizes: Mapping[str, int], colours: Mapping[str, str]) -> None:
+    top, start = axes.get_xaxis_transform(), 0
+    for name, size in sizes.items():
+        style: dict[str, Any] = {"ha": "center", "va": "bottom", "weight": "bold"}
+        axes.text(start + size / 2, 1.005, name, transform=top, color=colours[name], **style)
+        if start:
+            axes.axvline(start, color=INK, linewidth=0.9)
+        start += size
+    axes.set(xticks=[], xlim=(0, start), xlabel="Patients")
+    axes.spines[:].set_visible(False)
