@@ -27,7 +27,7 @@ def null_table(runs, patients=200):
         called = sum(verdict.verdict == "subtypes" for verdict in verdicts)
         rejected = sum(verdict.gaussian_p_value < ALPHA for verdict in verdicts)
         rows.append([name, f"{called} of {runs}", f"{rejected} of {runs}"])
-    return _markdown([f"Cloud of {patients}", "Called `subtypes`", "Gaussian null rejected"], rows)
+    return markdown([f"Cloud of {patients}", "Called `subtypes`", "Gaussian null rejected"], rows)
 
 
 def success(k, features, distance, layout, runs):
@@ -46,7 +46,7 @@ def planted_table(runs):
         for features in (10, 50, 200, 2000)
         for layout in LAYOUTS
     ]
-    return _markdown(["Features", "Centres", *(f"k = {k}" for k in GROUPS)], rows)
+    return markdown(["Features", "Centres", *(f"k = {k}" for k in GROUPS)], rows)
 
 
 def power_table(runs):
@@ -54,9 +54,9 @@ def power_table(runs):
         [distance, *(f"{success(k, 50, distance, 'equidistant', runs):.0%}" for k in GROUPS)]
         for distance in (3, 4, 4.5, 5, 5.5, 6)
     ]
-    return _markdown(["Distance, 50 features", *(f"k = {k}" for k in GROUPS)], rows)
+    return markdown(["Distance, 50 features", *(f"k = {k}" for k in GROUPS)], rows)
 
 
-def _markdown(header, rows):
+def markdown(header, rows):
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

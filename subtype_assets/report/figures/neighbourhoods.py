@@ -43,7 +43,7 @@ def draw_neighbourhoods(
         axes.plot(*places[gene], "o", color=INK if is_driver else MUTED, ms=7 if is_driver else 4)
         axes.text(
             *1.07 * places[gene],
-            words.shorten(gene, 16),
+            words.shorten(gene.partition("|")[0], 16),
             rotation=angle + 180 * is_left,
             rotation_mode="anchor",
             ha="right" if is_left else "left",

@@ -66,8 +66,8 @@ def _description(results: Results) -> str:
     network = results.summary("network")
     text = (
         f"The network of the {network['references']:,} reference subjects has "
-        f"{words.count(network['edges'], 'edge')} among {network['genes']:,} genes. The median "
-        f"gene is predicted from {network['median_blanket']:g} others."
+        f"{words.count(network['edges'], 'edge')} among {network['genes']:,} genes. Each is "
+        f"predicted from its Markov blanket, whose median size is {network['median_blanket']:g}."
     )
     if network["unconnected"]:
         text += (
