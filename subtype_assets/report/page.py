@@ -126,7 +126,7 @@ def templates() -> Environment:
 
 def _prose(text: str) -> Markup:
     """Escaped text, in which `backticks` set a setting's or command's name as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _cells(frame: pd.DataFrame) -> list[list[tuple[str, float | None]]]:
