@@ -7,20 +7,25 @@ import numpy as np
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.features import describe_names
 from subtype_assets.ingest.views import ViewData
-from subtype_assets.methods.prepare.questionnaire import score
+from subtype_assets.methods.prepare.questionnaire import item_number, ready_scores, score
 
 
 def score_view(items: ViewData, where: str) -> tuple[ViewData, np.ndarray]:
-    """Scores by the half rule, and how many items each sample left unanswered."""
+    """Scores, and how many items each sample left unanswered.
+
+    Items are scored by the half rule. A view without items may hold ready scores, and then each
+    missing score counts as unanswered.
+    """
     names = items.features["feature"]
+    has_items = any(map(item_number, names))
     try:
-        scores = score(items.values, names.tolist())
+        scores = (score if has_items else ready_scores)(items.values, names.tolist())
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     unanswered = np.isnan(items.values[:, ~names.isin(scores.ignored).to_numpy()]).sum(axis=1)
     order = np.argsort(scores.scales)
     notes = items.notes | (
-        {"columns that are not items": len(scores.ignored)} if scores.ignored else {}
+        {"columns left out": len(scores.ignored)} if scores.ignored else {}
     )
     features = describe_names(sorted(scores.scales))
     return replace(

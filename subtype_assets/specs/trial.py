@@ -1,10 +1,32 @@
-"""PLACEHOLDER."""
+"""A study's settings for trials and questionnaires."""
+
+from typing import Annotated
+
+from pydantic import Field
 
 from subtype_assets.specs.base import Spec
+from subtype_assets.specs.cohort import Values
+
+Months = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class Trial(Spec): ...
+class Trial(Spec):
+    """What to ask of the cohorts that declare `treatment`."""
+
+    subgroups: Values = Field(
+        default=[], description="Baseline variables of the forest plots. Default: `covariates`."
+    )
+    rmst_months: Months | None = Field(
+        default=None,
+        description="The horizon of restricted means. Default: as long as all groups are followed.",
+    )
+    auc_months: list[Months] = Field(
+        default=[6.0, 12.0, 24.0], description="The horizons of the time-dependent AUC."
+    )
 
 
 class Questionnaire(Spec):
-    complete_cases: bool = False
+    complete_cases: bool = Field(
+        default=False,
+        description="Leave out whoever skipped an item. Otherwise a scale needs half of its items.",
+    )

@@ -47,6 +47,10 @@ LC13_SCALES = {
 _LAST_SCORED = 42
 _ITEM_NAME = re.compile(r"(?:eortc)?(?:qlq)?(?:c30|(lc13|lc))?(?:item|qs|q)?(\d{1,3})")
 _PATIENTS_TO_TELL_VERSION = 50
+_NO_ITEM = (
+    "No column is a questionnaire item. Name them q1 to q30, and q31 to q43 for LC13; or name "
+    "ready scores QL2, PF2, FA and so on."
+)
 
 
 @dataclass(frozen=True)
@@ -90,14 +94,40 @@ def score(answers: Floats, items: Sequence[str] | Texts, complete_cases: bool = 
         by_number[:, np.isnan(by_number[list(columns)]).any(axis=0)] = np.nan
     scales = C30_SCALES | LC13_SCALES
     scores = {name: _scale(name, numbers, by_number) for name, numbers in scales.items()}
-    good = [scores[name] for name in FUNCTION_SCALES] + [100 - scores[n] for n in SYMPTOM_SCALES]
     asked = [name for name, numbers in scales.items() if columns.keys() & numbers]
     return Scores(
         asked,
         np.column_stack([scores[name] for name in asked]).astype(float_type(answers)),
-        np.asarray(sum(good) / len(good)),
+        _summary(scores),
         [str(name) for column, name in enumerate(items) if column not in columns.values()],
     )
+
+
+def ready_scores(values: Floats, names: Sequence[str]) -> Scores:
+    """Scores made elsewhere, from columns named by the manual's abbreviations: QL2 or QL, FA."""
+    spelled = {name.removesuffix("2"): name for name in C30_SCALES | LC13_SCALES}
+    columns: dict[str, int] = {}
+    for column, name in enumerate(names):
+        scale = spelled.get(name.upper().removesuffix("2"))
+        if scale and columns.setdefault(scale, column) != column:
+            raise InputError(f'Columns "{names[columns[scale]]}" and "{name}" are both {scale}.')
+    if not columns:
+        raise InputError(_NO_ITEM)
+    scores = values[:, list(columns.values())]
+    if np.nanmin(scores, initial=0) < 0 or not 7 < np.nanmax(scores, initial=0) <= 100:
+        raise InputError("The scores do not run from 0 to 100. Give those, or the items.")
+    absent = dict.fromkeys(C30_SCALES, np.full(len(values), np.nan))
+    return Scores(
+        list(columns),
+        scores,
+        _summary(absent | dict(zip(columns, scores.T, strict=True))),
+        [name for column, name in enumerate(names) if column not in columns.values()],
+    )
+
+
+def _summary(scores: dict[str, Floats]) -> Floats:
+    good = [scores[name] for name in FUNCTION_SCALES] + [100 - scores[n] for n in SYMPTOM_SCALES]
+    return np.asarray(sum(good) / len(good))
 
 
 def _columns(items: Sequence[str] | Texts) -> dict[int, int]:
@@ -112,10 +142,7 @@ def _columns(items: Sequence[str] | Texts) -> dict[int, int]:
         if number is not None and number <= _LAST_SCORED:
             columns[number] = column
     if not columns:
-        raise InputError(
-            "No column is a questionnaire item. Name them q1 to q30, and q31 to q43 for LC13; or "
-            "declare ready scores as `scale: numeric`."
-        )
+        raise InputError(_NO_ITEM)
     return columns
 
 

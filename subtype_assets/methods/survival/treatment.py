@@ -34,16 +34,16 @@ class TreatmentEffects:
     tests
         Likelihood-ratio tests (test, statistic, df, p_value): `interaction`, then `subtype` and
         `treatment`, each adjusted for the other.
-    overall
-        One row per arm against control, not adjusted for subtype: level (the arm), reference,
-        hr, lower, upper, p_value, log_hr, se, and the patients and events of the two arms.
     within_subtypes
-        The same for each subtype, from the interaction model.
+        One row per subtype and arm against control: subtype, level (the arm), reference, hr,
+        lower, upper, p_value, log_hr, se, and the patients and events of the two arms.
+    interactions
+        The same for the ratio of a subtype's hazard ratio to that of `other`, the commonest.
     """
 
     tests: pd.DataFrame
-    overall: pd.DataFrame
     within_subtypes: pd.DataFrame
+    interactions: pd.DataFrame
 
     @property
     def interaction_p(self) -> float:
@@ -51,41 +51,75 @@ class TreatmentEffects:
         return float(self.tests["p_value"].iloc[0])
 
 
+def overall_effects(outcome: Outcome, arms: ArrayLike, control: object) -> pd.DataFrame:
+    """One row of `EFFECT_COLUMNS` per arm against control, adjusted for nothing but the strata."""
+    values = _factor(arms)
+    known = values.notna().to_numpy()
+    outcome = outcome.take(known)
+    arm = _contrast(values[known], outcome, control)
+    rows = _effects(arm, fit_reported(arm.columns, outcome), np.eye(len(arm.levels)), known[known])
+    return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
+
+
 def treatment_effects(
-    outcome: Outcome, arms: ArrayLike, subtypes: ArrayLike, control: object
+    outcome: Outcome,
+    arms: ArrayLike,
+    subtypes: ArrayLike,
+    control: object,
+    trials: ArrayLike | None = None,
 ) -> TreatmentEffects:
     """Fit arm, subtype and their interaction, for patients who have both.
 
     Stratify the outcome by trial and by randomisation strata. Give arms the same name only if
-    they share one effect.
+    they share one effect. With `trials`, the interaction is judged within trials: each gets its
+    own effects of arm and subtype. Otherwise a trial with a better drug and more of one subtype
+    would look like an interaction.
     """
     arm_values, subtype_values = _factor(arms), _factor(subtypes)
     known = (arm_values.notna() & subtype_values.notna()).to_numpy()
-    outcome = outcome.take(known)
-    arm = _contrast(arm_values[known], outcome, control)
-    subtype = encode(subtype_values[known], outcome.event)
-    arm_only, subtype_only = fit_reported(arm.columns, outcome), _fit([subtype], outcome)
+    outcome, arm_values, subtype_values = (
+        outcome.take(known),
+        arm_values[known],
+        subtype_values[known],
+    )
+    arm, subtype = _contrast(arm_values, outcome, control), encode(subtype_values, outcome.event)
+    product = interact(subtype, arm)
     additive = _fit([arm, subtype], outcome)
-    full = fit_reported(design([arm, subtype, interact(subtype, arm)], len(outcome)), outcome)
+    full = fit_reported(design([arm, subtype, product], len(outcome)), outcome)
+    with_product, without = full, additive
+    if trials is not None:
+        own = [_by_trial(v, np.asarray(trials)[known], outcome) for v in (arm_values, subtype_values)]
+        with_product, without = _fit([*own, product], outcome), _fit(own, outcome)
     tests = [
-        ("interaction", *likelihood_ratio(full, additive)),
-        ("subtype", *likelihood_ratio(additive, arm_only)),
-        ("treatment", *likelihood_ratio(additive, subtype_only)),
+        ("interaction", *likelihood_ratio(with_product, without)),
+        ("subtype", *likelihood_ratio(additive, _fit([arm], outcome))),
+        ("treatment", *likelihood_ratio(additive, _fit([subtype], outcome))),
     ]
-    arm_units, rows = np.eye(len(arm.levels)), []
-    for name in code_groups(subtype_values[known])[0]:
-        own = np.array([level == str(name) for level in subtype.levels], dtype=np.float64)
-        weights = np.hstack(
-            [arm_units, np.zeros((len(arm_units), len(own))), np.kron(own, arm_units)]
-        )
-        members = (subtype_values[known] == name).to_numpy()
-        rows += [(name, *row) for row in _effects(arm, full, weights, members)]
-    overall = _effects(arm, arm_only, arm_units, np.ones(len(outcome), dtype=bool))
+    arm_units, within, ratios = np.eye(len(arm.levels)), [], []
+    for name in code_groups(subtype_values)[0]:
+        unit = np.array([level == str(name) for level in subtype.levels], dtype=np.float64)
+        extra, members = np.kron(unit, arm_units), (subtype_values == name).to_numpy()
+        weights = np.hstack([arm_units, np.zeros((len(arm_units), len(unit))), extra])
+        within += [(name, *row) for row in _effects(arm, full, weights, members)]
+        if unit.any():
+            weights = np.pad(extra, ((0, 0), (len(with_product.coefficients) - extra.shape[1], 0)))
+            members = members | ~subtype.columns.any(axis=1)
+            effects = _effects(arm, with_product, weights, members)
+            ratios += [(name, subtype.reference, *row) for row in effects]
     return TreatmentEffects(
         pd.DataFrame(tests, columns=["test", "statistic", "df", "p_value"]),
-        pd.DataFrame(overall, columns=EFFECT_COLUMNS),
-        pd.DataFrame(rows, columns=["subtype", *EFFECT_COLUMNS]),
+        pd.DataFrame(within, columns=["subtype", *EFFECT_COLUMNS]),
+        pd.DataFrame(ratios, columns=["subtype", "other", *EFFECT_COLUMNS]),
     )
+
+
+def trial_heterogeneity(
+    outcome: Outcome, arms: ArrayLike, trials: ArrayLike
+) -> tuple[float, int, float]:
+    """The likelihood-ratio test that an arm's effect differs between the trials that have it."""
+    values = _factor(arms)
+    common = _fit([encode(values, outcome.event)], outcome)
+    return likelihood_ratio(_fit([_by_trial(values, trials, outcome)], outcome), common)
 
 
 def subgroup_forest(
@@ -120,6 +154,12 @@ def subgroup_forest(
 def _factor(groups: ArrayLike) -> pd.Series:
     names, codes = code_groups(groups)
     return pd.Series(pd.Categorical.from_codes(codes, names)).astype(object)
+
+
+def _by_trial(values: pd.Series, trials: ArrayLike, outcome: Outcome) -> Term:
+    """A factor with a level for each trial and value."""
+    codes = code_groups(trials)[1] * len(values) + code_groups(values)[1]
+    return encode(pd.Series(codes, dtype=object), outcome.event)
 
 
 def _contrast(values: pd.Series, outcome: Outcome, reference: object) -> Term:

@@ -1,0 +1,52 @@
+"""Differences in restricted mean survival, taken within trials and then averaged."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from subtype_assets.methods.survival.inference import Z_95
+from subtype_assets.methods.survival.kaplan_meier import Curve
+from subtype_assets.methods.survival.outcome import Outcome, code_groups, split_by_group
+
+DIFFERENCE_COLUMNS = ["level", "rmst", "reference_rmst", "difference", "lower", "upper", "patients"]
+
+_SETS_THE_HORIZON = 10
+
+
+def common_horizon(outcome: Outcome, cells: ArrayLike) -> float:
+    """The latest time up to which every cell of ten patients or more has a curve.
+
+    A curve that has reached zero is known for ever. A smaller cell must not cut everyone's short.
+    """
+    parts = split_by_group(outcome, cells).values()
+    curves = [Curve.of(part) for part in parts if len(part) >= _SETS_THE_HORIZON]
+    ends = [curve.time[-1] for curve in curves if curve.survival[-1] > 0]
+    return float(min(ends, default=outcome.time.max(initial=0)))
+
+
+def restricted_differences(
+    outcome: Outcome, groups: ArrayLike, reference: object, horizon: float
+) -> pd.DataFrame:
+    """One row of `DIFFERENCE_COLUMNS` for each group but the reference.
+
+    The means are taken within each of the outcome's strata that holds both groups, and weighted
+    by its patients. They are missing if one of those curves ends before the horizon.
+    """
+    names = np.asarray(groups)
+    strata = [
+        split_by_group(outcome.take(outcome.strata == code), names[outcome.strata == code])
+        for code in np.unique(outcome.strata)
+    ]
+    rows = []
+    for name in code_groups(names)[0].tolist():
+        pairs = [(s[name], s[reference]) for s in strata if name in s and reference in s]
+        if name == reference or not pairs:
+            continue
+        sizes = np.array([len(own) + len(other) for own, other in pairs])
+        areas = np.array([[Curve.of(p).restricted_mean(horizon) for p in pair] for pair in pairs])
+        weights = sizes / sizes.sum()
+        own, other = weights @ areas[:, :, 0]
+        margin = Z_95 * np.sqrt(weights**2 @ (areas[:, :, 1] ** 2).sum(axis=1)) or np.nan
+        gap = own - other
+        rows.append((name, own, other, gap, gap - margin, gap + margin, sizes.sum()))
+    return pd.DataFrame(rows, columns=DIFFERENCE_COLUMNS)
