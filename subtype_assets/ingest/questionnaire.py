@@ -24,9 +24,7 @@ def score_view(items: ViewData, where: str) -> tuple[ViewData, np.ndarray]:
         raise InputError(f"{where}: {error}") from None
     unanswered = np.isnan(items.values[:, ~names.isin(scores.ignored).to_numpy()]).sum(axis=1)
     order = np.argsort(scores.scales)
-    notes = items.notes | (
-        {"columns left out": len(scores.ignored)} if scores.ignored else {}
-    )
+    notes = items.notes | ({"columns left out": len(scores.ignored)} if scores.ignored else {})
     features = describe_names(sorted(scores.scales))
     return replace(
         items, features=features, values=scores.values[:, order], notes=notes

@@ -72,7 +72,9 @@ def build(
             labelled, level = followed.labelled(column), analysis | {"evidence": evidence}
             collect(_within_subtypes(labelled.compared, horizon), **level)
             collect(_between_subtypes(labelled, horizon, subgroups), **level)
-            collect(auc(inputs, labelled, endpoint, evidence, settings["auc_months"], seed), **level)
+            collect(
+                auc(inputs, labelled, endpoint, evidence, settings["auc_months"], seed), **level
+            )
     written = {table: pd.DataFrame(found[table], columns=list(table.columns)) for table in _WRITTEN}
     return Result(written, {"trials": data.trials, "patients": len(data)})
 

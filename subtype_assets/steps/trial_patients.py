@@ -135,7 +135,9 @@ def _design(patients: pd.DataFrame, is_randomised: bool) -> str:
     return "unbalanced" if p_value < _IMBALANCE_P else "randomised"
 
 
-def _variables(clinical: pd.DataFrame, named: list[str], outcomes: list[str] | None) -> pd.DataFrame:
+def _variables(
+    clinical: pd.DataFrame, named: list[str], outcomes: list[str] | None
+) -> pd.DataFrame:
     """Baseline variables, never ids or free text."""
     taken = {name.lower() for name in (*KEY, *named)}
     others = [

@@ -59,7 +59,10 @@ def auc(
     outcome, days = data.outcome(), [month * DAYS["months"] for month in months]
     areas = group_auc(outcome, data.column("subtype"), days, ranks or None, seed)
     counted = {"patients": len(outcome), "events": outcome.events, "evidence": evidence}
-    yield PERFORMANCE, areas.assign(model="subtype", metric="auc", estimate=areas["auc"], **counted)
+    yield (
+        PERFORMANCE,
+        areas.assign(model="trial_groups", metric="auc", estimate=areas["auc"], **counted),
+    )
 
 
 def build_risk_order(inputs: Inputs, endpoints: list[str]) -> Result:

@@ -69,7 +69,11 @@ def _adam_files(name: str, trial: Trial) -> dict[str, str]:
     adqs = pd.concat([baseline.assign(AVISIT="Baseline", ABLFL="Y"), later])
     adtte = pd.concat(
         pd.DataFrame(
-            {"PARAMCD": e.upper(), "AVAL": subjects[f"{e}_days"], "CNSR": 1 - subjects[f"{e}_event"]}
+            {
+                "PARAMCD": e.upper(),
+                "AVAL": subjects[f"{e}_days"],
+                "CNSR": 1 - subjects[f"{e}_event"],
+            }
         )
         for e in _ENDPOINTS
     )

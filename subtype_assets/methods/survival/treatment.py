@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats
-from subtype_assets.methods.survival.covariates import MAX_LEVELS
+from subtype_assets.methods.survival.covariates import ALPHA, MAX_LEVELS
 from subtype_assets.methods.survival.cox import fit_reported
 from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratio
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton, likelihood_ratio
@@ -23,6 +23,7 @@ from subtype_assets.methods.survival.terms import (
 
 EFFECT_COLUMNS = ["level", "reference", *RATIO_COLUMNS, "patients", "events"]
 MAX_NUMERIC_LEVELS = 5
+EVENTS_PER_COEFFICIENT = 10  # with fewer, the interaction test rejects too often
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,9 @@ def treatment_effects(
     full = fit_reported(design([arm, subtype, product], len(outcome)), outcome)
     with_product, without = full, additive
     if trials is not None:
-        own = [_by_trial(v, np.asarray(trials)[known], outcome) for v in (arm_values, subtype_values)]
+        own = [
+            _by_trial(v, np.asarray(trials)[known], outcome) for v in (arm_values, subtype_values)
+        ]
         with_product, without = _fit([*own, product], outcome), _fit(own, outcome)
     tests = [
         ("interaction", *likelihood_ratio(with_product, without)),
@@ -111,6 +114,13 @@ def treatment_effects(
         pd.DataFrame(within, columns=["subtype", *EFFECT_COLUMNS]),
         pd.DataFrame(ratios, columns=["subtype", "other", *EFFECT_COLUMNS]),
     )
+
+
+def treatment_verdict(interaction_p: float, prognostic_p: float) -> str:
+    """`predictive`, else `prognostic`, else `no_evidence`. A missing p-value shows nothing."""
+    if interaction_p < ALPHA:
+        return "predictive"
+    return "prognostic" if prognostic_p < ALPHA else "no_evidence"
 
 
 def trial_heterogeneity(

@@ -1,5 +1,168 @@
-"""PLACEHOLDER."""
+"""Treatment against control within each subtype, led by the one primary interaction test."""
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Block, Finding, Question, Section, Tabs, listing
+from subtype_assets.report.results import Results
+from subtype_assets.report.sections.survival import ALPHA
+from subtype_assets.report.sections.trial_figures import trial_figures
+from subtype_assets.report.sections.trial_tables import trial_listings
+
+TITLE = "Treatment"
+
+_OBSTACLES = {
+    "no_comparison": "no trial has follow-up for a control and another arm in two groups",
+    "not_randomised": "the arms that could be compared are not as randomisation left them",
+    "apparent": "the only comparison uses outcomes that shaped the groups, so it needs a "
+    "validation trial",
+    "few_events": "there are under 10 events for each coefficient of the interaction model",
+}
+_LIMITS = {
+    "single_arm": "It has one arm, so it can show prognosis, but no effect of treatment.",
+    "not_randomised": "Its arms were not randomised, so their differences may be confounding. "
+    "They are shown, but neither pooled nor used for the verdict.",
+    "unbalanced": "Its arms differ widely in how many patients have a group, which undoes the "
+    "randomisation. They are shown, but neither pooled nor used for the verdict. See who is left "
+    "out in the patient flow; `where` should name the column declared as `arm`.",
+}
+_CITATIONS = {
+    "performance": "Blanche P, Dartigues JF, Jacqmin-Gadda H (2013). Estimating and comparing "
+    "time-dependent areas under receiver operating characteristic curves for censored event times "
+    "with competing risks. Stat Med 32:5381-5397.",
+    "benefit_rates": "Eisenhauer EA et al. (2009). New response evaluation criteria in solid "
+    "tumours: revised RECIST guideline (version 1.1). Eur J Cancer 45:228-247.",
+}
 
 
-def section(results):
-    return None
+def section(results: Results) -> Section | None:
+    if not results.has("treatment_verdict"):
+        return None
+    verdict = results.table("treatment_verdict").iloc[0]
+    names = [key.split("/")[1] for key in results.artefacts if key.startswith("trials/")]
+    names.sort(key=lambda name: (name == "discovery", name != "pooled", name))
+    panels = {name: [_about(results, name), *trial_listings(results, name)] for name in names}
+    leading = names[0] if pd.isna(verdict["cohort"]) else verdict["cohort"]
+    return Section(
+        TITLE,
+        [*_interactions(results), *trial_figures(results, names, verdict), Tabs(panels, leading)],
+        [Finding(Question.TREATMENT, _answer(results, verdict))],
+        _methods(results),
+        [work for table, work in _CITATIONS.items() if results.has(table)],
+        _skipped(results),
+    )
+
+
+def _answer(results: Results, verdict: pd.Series) -> str:
+    nouns, prognosis = results.nouns, _prognosis(verdict)
+    lead = f"Prognostic {nouns}:" if verdict["verdict"] == "prognostic" else "No evidence:"
+    if pd.notna(verdict["obstacle"]):
+        why = _OBSTACLES[verdict["obstacle"]]
+        return f"{lead} {prognosis}. Whether they predict benefit cannot be tested: {why}."
+    test = (
+        f"interaction {words.p_text(verdict['p_value'])}; "
+        f"{words.count(verdict['patients'], 'patient')} and "
+        f"{words.count(verdict['events'], 'event')} in {verdict['trials']}"
+    )
+    effect = f"the effect of treatment on {verdict['endpoint']}"
+    ending = f"{_ratios(results, verdict)} {words.evidence_text(verdict['evidence'])}"
+    if verdict["verdict"] == "predictive":
+        also = " They are prognostic too." if verdict["prognostic_p_value"] < ALPHA else ""
+        return f"Predictive: {effect} differs between the {nouns} ({test}).{also} {ending}"
+    return (
+        f"{lead} {prognosis}. Nothing shows that {effect} differs between them ({test}), which "
+        f"does not prove that it is the same. {ending}"
+    )
+
+
+def _prognosis(verdict: pd.Series) -> str:
+    p_value = verdict["prognostic_p_value"]
+    if pd.isna(p_value):
+        return "prognosis could not be tested"
+    differs = "differs" if p_value < ALPHA else "was not shown to differ"
+    where = verdict["prognostic_cohort"].replace("pooled", "pooled validation")
+    test = f"permutation log-rank {words.p_text(p_value)} in {where}"
+    return f"{verdict['prognostic_endpoint']} {differs} between them ({test})"
+
+
+def _ratios(results: Results, verdict: pd.Series) -> str:
+    """The hazard ratios behind the primary test, for the first two pairs of arms."""
+    ratios = results.table("hazard_ratios", cohort=verdict["cohort"], endpoint=verdict["endpoint"])
+    ratios["text"] = [words.ratio_text(r.hr, r.lower, r.upper) for r in ratios.itertuples()]
+    within = ratios[
+        (ratios["model"] == "treatment_in_subtype") & (ratios["evidence"] == verdict["evidence"])
+    ].sort_values("level")
+    sentences = []
+    for overall in ratios[ratios["model"] == "treatment"].head(2).itertuples():
+        own = within[within["variable"] == overall.variable]
+        parts = [f"{overall.text} in all patients", *(own["text"] + " in " + own["level"])]
+        sentences.append(f"The hazard ratio of {overall.variable} is {words.join(parts)}.")
+    return " ".join(sentences)
+
+
+def _interactions(results: Results) -> list[Block]:
+    tests = results.table("survival_tests", test="interaction")
+    if not len(tests):
+        return []
+    caption = (
+        "Does the effect of treatment differ between groups? Only the primary test gives the "
+        "verdict; the FDR adjusts the others. An apparent test uses outcomes that shaped the "
+        "groups, and is no evidence."
+    )
+    headings = {"cohort": "Trial", "endpoint": "Endpoint", "evidence": "Evidence"}
+    headings |= {"is_primary": "Primary", "patients": "Patients", "events": "Events"}
+    headings |= {"statistic": "χ²", "df": "df", "p_value": "p", "fdr": "FDR"}
+    tests = tests.sort_values("is_primary", ascending=False, kind="stable")
+    return [
+        listing(caption, tests.assign(evidence=tests["evidence"].str.replace("_", "-")), headings)
+    ]
+
+
+def _about(results: Results, name: str) -> str:
+    trials = results.table("trials")
+    trials = trials[trials["cohort"].isin(results.summary(f"trials/{name}")["trials"])]
+    sentences = []
+    for row in trials.itertuples():
+        text = f"{row.cohort} has {words.count(row.patients, 'patient')}"
+        text += f", with {row.control} as control" if row.design != "single_arm" else ""
+        text += f"; its models are stratified by {row.strata}" if pd.notna(row.strata) else ""
+        sentences.append(f"{text}. {_LIMITS.get(row.design, '')}".strip())
+    if name == "discovery" and results.has("discovery_calls"):
+        sentences.append("The locked classifier gives the group in every arm, clustered or not.")
+    return " ".join(sentences)
+
+
+def _skipped(results: Results) -> dict[str, str]:
+    trials = results.table("trials")
+    skipped = {
+        f"Treatment effect in {row.cohort}": _LIMITS[row.design]
+        for row in trials[trials["design"] != "randomised"].itertuples()
+    }
+    if not len(results.table("benefit_rates", measure="clinical_benefit")):
+        skipped["Clinical benefit"] = "It needs `response`, `duration` and `unit` in `treatment`."
+    named, shown = results.settings["trial"]["subgroups"], results.table("subgroup_effects")
+    if missing := [name for name in named if name not in set(shown["variable"])]:
+        needs = f"No trial with follow-up has a baseline variable {words.join(missing, 'or')}."
+        skipped["Subgroups"] = needs
+    elif not shown["variable"].count():
+        skipped["Subgroups"] = "They need `covariates` or `trial: {subgroups: [...]}`."
+    return skipped
+
+
+def _methods(results: Results) -> list[str]:
+    sentences = [
+        "Arms were compared as assigned, by Cox models and log-rank tests stratified by trial and "
+        "by any declared randomisation strata. The groups count as predictive only if the "
+        "likelihood-ratio test of treatment by group has p < 0.05 in one primary analysis, chosen "
+        "by design: the randomised validation trials, or else discovery, on the first endpoint "
+        "that allows the test. When trials are pooled, each keeps its own effects of arm and group "
+        "in that test. Restricted means and censoring-weighted AUCs (Blanche 2013) were computed "
+        "within trials and averaged by their size."
+    ]
+    if results.has("benefit_rates"):
+        sentences.append(
+            "Objective response is a complete or partial response by RECIST (Eisenhauer 2009), and "
+            "clinical benefit adds stable disease for six months or more. Patients who were not "
+            "assessed count as having neither. Both were compared by logistic regression."
+        )
+    return sentences

@@ -1,4 +1,99 @@
-"""PLACEHOLDER."""
+"""The nodes for cohorts that declare `treatment`: each trial, the pool, and the verdict."""
+
+from collections.abc import Sequence
+
+from subtype_assets.errors import InputError
+from subtype_assets.steps.graph.cohort import Cohort
+from subtype_assets.steps.graph.outcome_names import is_outcome_name
+from subtype_assets.steps.graph.study import StudyGraph
+
+DISCOVERY, POOLED = "discovery", "pooled"
 
 
-def add_trials(study): ...
+def add_trials(study: StudyGraph) -> None:
+    discovery, validation = (
+        [cohort for cohort in cohorts if cohort.outline.treatment]
+        for cohorts in (study.discovery, study.validation)
+    )
+    if not (discovery or validation):
+        return
+    subgroups = _subgroups(study, [*discovery, *validation])
+    for cohort in [*discovery, *validation]:
+        _add_patients(study, cohort, subgroups)
+    if validation and study.discovery_endpoints:
+        study.add(
+            "risk_order",
+            "trial_profile:build_risk_order",
+            "One row is a subtype's rank by risk in discovery.",
+            inputs=study.own("labels", "patients") | study.parts("endpoints"),
+            params={"endpoints": study.discovery_endpoints},
+            is_gate=True,
+        )
+    together = {POOLED if len(validation) > 1 else c.name: validation for c in validation}
+    together |= {DISCOVERY: discovery} if discovery else {}
+    alone = {c.name: [c] for trials in together.values() if len(trials) > 1 for c in trials}
+    for name, trials in (alone | together).items():
+        _add_analysis(study, name, trials, subgroups)
+    study.add(
+        "treatment",
+        "treatment:build",
+        "One row is the verdict: predictive, prognostic or no evidence. Beside it: every trial's "
+        "tests, adjusted for each other.",
+        inputs=study.each("trials") | study.own("survival", "validation"),
+        params={"candidates": list(together), "endpoints": study.endpoints},
+    )
+
+
+def _subgroups(study: StudyGraph, trials: Sequence[Cohort]) -> list[str]:
+    names = study.spec.trial.subgroups or study.spec.covariates
+    declared = {name for cohort in trials for name in cohort.outline.outcome_columns}
+    if outcomes := [name for name in names if is_outcome_name(name, declared)]:
+        raise InputError(
+            f'the subgroup "{outcomes[0]}" is an outcome, and randomisation holds only within '
+            "baseline subgroups. Name others under `trial: subgroups`; if it is none, `rename` it."
+        )
+    arms = {cohort.origin["arm"].lower() for cohort in trials}
+    return [name for name in dict.fromkeys(names) if name.lower() not in arms]
+
+
+def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> None:
+    labels = {"assignments": study.key(f"assignments/{cohort.name}")}
+    if cohort in study.discovery:
+        labels = study.own("labels", "assignments/other_arms", "held_out")
+    study.add(
+        f"trial_patients/{cohort.name}",
+        "trial_patients:build",
+        "One row is a patient of the trial, with arm, response, and a subtype by one rule in all "
+        "arms. Beside it: the baseline variables.",
+        inputs={"clinical": cohort.key("clinical")} | labels,
+        params={
+            "cohort": cohort.name,
+            "treatment": cohort.outline.treatment,
+            "named": [*subgroups, *study.spec.variables],
+            "outcomes": None if study.spec.variables else cohort.outline.outcome_columns,
+        },
+        is_gate=True,
+    )
+
+
+def _add_analysis(
+    study: StudyGraph, name: str, trials: Sequence[Cohort], subgroups: list[str]
+) -> None:
+    is_discovery = trials[0] in study.discovery
+    inputs = {f"trial/{c.name}": study.key(f"trial_patients/{c.name}") for c in trials}
+    inputs |= study.parts("endpoints", trials) | ({} if is_discovery else study.own("risk_order"))
+    held = {endpoint for cohort in trials for endpoint in cohort.outline.endpoints}
+    study.add(
+        f"trials/{name}",
+        "trial:build",
+        "One row is a hazard ratio of treatment, overall or within a subtype. Beside it: clinical "
+        "benefit, restricted means, AUC, subgroups and the baseline table.",
+        inputs=inputs,
+        params={
+            "name": name,
+            "is_discovery": is_discovery,
+            "endpoints": [endpoint for endpoint in study.endpoints if endpoint in held],
+            "settings": study.spec.trial.model_dump() | {"subgroups": subgroups},
+            "seed": study.spec.seed,
+        },
+    )

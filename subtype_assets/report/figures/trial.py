@@ -1,0 +1,64 @@
+"""Survival curves by arm within each subtype, and the patient-flow diagram."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from subtype_assets.report.figures.survival import draw_curves
+from subtype_assets.report.palette import INK, MUTED
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FLOW_CHARACTERS = (22, 42, 30, 22)  # that fit on a line of each box
+
+_FLOW_WIDTH = 8.0
+_LINE, _PADDING, _GAP, _ARROW = 0.145, 0.07, 0.14, 0.22  # inches
+
+
+def draw_arms(
+    figure: "Figure",
+    curves: pd.DataFrame,
+    colours: Mapping[str, str],
+    titles: Mapping[str, str],
+    endpoint: str,
+) -> None:
+    """A panel for each subtype of `titles`. `curves` holds rows of the treatment_curves table."""
+    panels = figure.subfigures(len(titles), squeeze=False)[:, 0]
+    for panel, (subtype, title) in zip(panels, titles.items(), strict=True):
+        own = curves[curves["subtype"] == subtype]
+        draw_curves(panel, own.assign(subtype=own["arm"]), colours, title, endpoint)
+
+
+def flow_size(cohorts: Sequence[Sequence[Sequence[str]]]) -> tuple[float, float]:
+    return _FLOW_WIDTH, sum(_height(boxes) + _GAP for boxes in cohorts)
+
+
+def draw_flow(figure: "Figure", cohorts: Sequence[Sequence[Sequence[str]]]) -> None:
+    """A row of four boxes for each cohort. A box is lines of text, of which the first is bold."""
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Rectangle
+
+    figure.set_layout_engine("none")
+    inches, top = figure.dpi_scale_trans, flow_size(cohorts)[1] - _GAP / 2
+    unit = (_FLOW_WIDTH - 3 * _ARROW - 8 * _PADDING - 0.04) / sum(FLOW_CHARACTERS)
+    for boxes in cohorts:
+        left, height = 0.02, _height(boxes)
+        for place, (lines, characters) in enumerate(zip(boxes, FLOW_CHARACTERS, strict=True)):
+            width = unit * characters + 2 * _PADDING
+            frame = Rectangle((left, top - height), width, height, fill=False, color=MUTED, lw=0.7)
+            figure.add_artist(frame).set_transform(inches)
+            for number, line in enumerate(lines):
+                y, weight = top - _PADDING - _LINE * (number + 0.75), 400 if number else 700
+                figure.text(left + _PADDING, y, line, transform=inches, size=7.5, weight=weight)
+            if place:
+                x, y = [left - _ARROW, left - 0.04], top - height / 2
+                arrow = Line2D(x, [y, y], color=INK, lw=0.8, marker=">", ms=4, markevery=[1])
+                figure.add_artist(arrow).set_transform(inches)
+            left += width + _ARROW
+        top -= height + _GAP
+
+
+def _height(boxes: Sequence[Sequence[str]]) -> float:
+    return _LINE * max(map(len, boxes)) + 2 * _PADDING

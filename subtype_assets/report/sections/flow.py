@@ -1,0 +1,93 @@
+"""The patient-flow diagram: who entered each cohort, who was left out, and who was analysed."""
+
+from textwrap import wrap
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Figure, Section
+from subtype_assets.report.figures.trial import FLOW_CHARACTERS, draw_flow, flow_size
+from subtype_assets.report.results import Results
+
+TITLE = "Patient flow"
+
+_MOST_COHORTS = 30
+_MOST_LINES = 6
+
+
+def section(results: Results) -> Section | None:
+    if not (results.has("survival_tests") or results.has("trials")):
+        return None
+    fates, cohorts = patient_fates(results), results.table("study_cohorts")
+    cohorts = cohorts.sort_values(["role", "cohort"])
+    rows = [
+        _boxes(results, row.cohort, row.role, fates[fates["cohort"] == row.cohort])
+        for row in cohorts.head(_MOST_COHORTS).itertuples()
+    ]
+    caption = (
+        "Each cohort's patients, those left out, those with a group, and their follow-up. A trial "
+        "starts from its clinical table, and any other cohort from the patients with a sample."
+    )
+    if len(cohorts) > _MOST_COHORTS:
+        caption += f" The first {_MOST_COHORTS} of {len(cohorts)} cohorts are drawn."
+    return Section(TITLE, [Figure("flow", caption, draw_flow, {"cohorts": rows}, flow_size(rows))])
+
+
+def patient_fates(results: Results) -> pd.DataFrame:
+    """A row for each patient: a subtype or the reason for none, and the arm, if in a trial."""
+    key = ["cohort", "patient"]
+    trials = results.table("trial_patients")
+    sources = [trials, *map(results.table, ("labels", "assignments", "exclusions"))]
+    columns = [*key, "subtype", "reason", "arm"]
+    rows = pd.concat(f.reindex(columns=columns).astype(object) for f in sources if len(f))
+    fates = rows.groupby(key).first().reset_index()
+    if len(trials):  # a trial's own calls decide, also where there is none
+        own = fates[key].merge(trials, how="left", indicator=True)
+        fates["subtype"] = fates["subtype"].where(own["_merge"] != "both", own["subtype"])
+    unexplained = fates["subtype"].isna() & fates["reason"].isna()
+    reasons = fates["reason"].where(~unexplained, "no sample or no call").astype("string")
+    return fates.assign(reason=reasons.str.replace("_", " ").where(fates["subtype"].isna()))
+
+
+def _boxes(results: Results, cohort: str, role: str, fates: pd.DataFrame) -> list[list[str]]:
+    grouped = fates.dropna(subset="subtype")
+    sizes = grouped["subtype"].value_counts().sort_index()
+    boxes = [
+        [words.shorten(cohort, 19), words.count(len(fates), "patient"), role],
+        [f"{len(fates) - len(grouped):,} left out", *_counts(fates["reason"])],
+        [
+            f"{len(grouped):,} with a {results.noun}",
+            ", ".join(f"{name}\xa0{size:,}" for name, size in sizes.items()),
+            *_counts(grouped["arm"]),
+        ],
+        ["Followed up", *_followed(results, cohort, role)],
+    ]
+    return [
+        [part for line in lines for part in wrap(line, width, subsequent_indent="   ", max_lines=3)]
+        for lines, width in zip(boxes, FLOW_CHARACTERS, strict=True)
+    ]
+
+
+def _counts(values: pd.Series) -> list[str]:
+    counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    lines = [f"{count:,} {name}" for name, count in counts.head(_MOST_LINES).items()]
+    return lines + [f"{counts.iloc[_MOST_LINES:].sum():,} others"] * (len(counts) > _MOST_LINES)
+
+
+def _followed(results: Results, cohort: str, role: str) -> list[str]:
+    """From the tests that count these patients; discovery cohorts may only be counted together."""
+    tests = results.table("survival_tests")
+    if not len(tests):
+        return ["no endpoint"]
+    tests = tests[tests["evidence"] != "cross_validated"]
+    together = len(results.table("study_cohorts", role=role)) > 1
+    for name in [cohort, *["discovery"] * (role == "discovery")]:
+        for test in ("subtype_within_arms", "logrank"):
+            rows = tests[(tests["cohort"] == name) & (tests["test"] == test)]
+            if len(rows):
+                lines = [
+                    f"{row.endpoint}: {row.patients:,}, {row.events:,}\xa0events"
+                    for row in rows.head(_MOST_LINES).itertuples()
+                ]
+                return ["in all of discovery"] * (together and name != cohort) + lines
+    return ["nobody"]

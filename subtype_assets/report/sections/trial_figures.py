@@ -1,0 +1,126 @@
+"""The figures of the treatment section, all of them for one endpoint."""
+
+from typing import Any
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Figure
+from subtype_assets.report.figures.survival import curves_size, draw_forest, forest_size
+from subtype_assets.report.figures.trial import draw_arms
+from subtype_assets.report.palette import colours_in_order
+from subtype_assets.report.results import Results
+
+_MOST_ROWS = 48
+_MOST_PANELS = 6
+_ANALYSIS = ["cohort", "endpoint", "evidence"]
+_CONTRASTS = {
+    "treatment": "Treatment against control in subgroups of all patients",
+    "subtype": "The groups compared within subgroups, stratified by arm",
+}
+
+
+def trial_figures(results: Results, names: list[str], verdict: pd.Series) -> list[Figure]:
+    """For the primary analysis or, without one, for the first that is not apparent."""
+    analysis = verdict[_ANALYSIS].to_dict()
+    if pd.isna(verdict["cohort"]):
+        tests = results.table("survival_tests", test="subtype_within_arms")
+        honest = tests[tests["evidence"] != "apparent"]
+        if not len(honest):
+            return []
+        analysis = honest.loc[honest["cohort"].map(names.index).idxmin(), _ANALYSIS].to_dict()
+    return [
+        *_effects(results, names, analysis["endpoint"]),
+        *_curves(results, analysis),
+        *(figure for contrast in _CONTRASTS for figure in _subgroups(results, analysis, contrast)),
+    ]
+
+
+def _effects(results: Results, names: list[str], endpoint: str) -> list[Figure]:
+    """Each trial's arms against control: in all patients, and then within each group."""
+    ratios = results.table("hazard_ratios", endpoint=endpoint)
+    ratios = ratios[
+        ratios["model"].str.startswith("treatment") & (ratios["evidence"] != "apparent")
+    ]
+    tests = results.table("survival_tests", test="interaction", endpoint=endpoint)
+    rows: list[dict[str, Any]] = []
+    for name in names:
+        own, test = ratios[ratios["cohort"] == name], tests[tests["cohort"] == name].head(1)
+        test = test[test["evidence"] != "apparent"]
+        if not len(own) or len(rows) > _MOST_ROWS:
+            continue
+        note = "".join(f"interaction {words.p_text(p_value)}" for p_value in test["p_value"])
+        rows.append({"label": name, "is_heading": True, "note": note})
+        for row in own.sort_values(["variable", "level"], na_position="first").to_dict("records"):
+            label = row["variable"] if pd.isna(row["level"]) else f"in {row['level']}"
+            label += ", held out" * (row["evidence"] == "cross_validated")
+            note = words.count(row["patients"], "patient")
+            rows.append(row | {"label": label, "note": note, "colour": _colour(results, row)})
+    caption = (
+        f"Treatment against control for {endpoint}; below 1 favours treatment. Compare groups by "
+        "the interaction test, not by whether each interval holds 1."
+    )
+    return _forest("treatment_effects", caption, rows)
+
+
+def _curves(results: Results, analysis: dict[str, Any]) -> list[Figure]:
+    curves = results.table("treatment_curves", **analysis).drop(columns=_ANALYSIS)
+    shown = [group for group in results.groups if group in set(curves["subtype"])]
+    if not shown or len(shown) > _MOST_PANELS:
+        return []
+    colours = colours_in_order(sorted(curves["arm"].unique()))
+    titles = {group: f"{analysis['cohort']}: {results.noun} {group}" for group in shown}
+    caption = "Kaplan-Meier curves by arm within each group, with 95% bands; they ignore strata. "
+    width, height = curves_size(len(colours))
+    return [
+        Figure(
+            "treatment_curves",
+            caption + words.evidence_text(analysis["evidence"]),
+            draw_arms,
+            {
+                "curves": curves,
+                "colours": colours,
+                "titles": titles,
+                "endpoint": analysis["endpoint"],
+            },
+            (width, (height - 0.6) * len(shown)),
+        )
+    ]
+
+
+def _subgroups(results: Results, analysis: dict[str, Any], contrast: str) -> list[Figure]:
+    chosen = {name: analysis[name] for name in _ANALYSIS[: 2 if contrast == "treatment" else 3]}
+    effects = results.table("subgroup_effects", contrast=contrast, **chosen)
+    if not effects["variable"].count():
+        return []
+    pairs = effects["level"] + " vs " + effects["reference"]
+    rows: list[dict[str, Any]] = []
+    for variable, own in effects.groupby(effects["variable"].fillna(""), sort=False):
+        if len(rows) + len(own) > _MOST_ROWS:
+            continue
+        if variable:
+            note = f"interaction {words.p_text(own['p_value'].iloc[0])}"
+            rows.append({"label": variable, "is_heading": True, "note": note})
+        for row in own.to_dict("records"):
+            label = row["subgroup"] if variable else "All"
+            label += f": {row['level']}" * (pairs.nunique() > 1)
+            note = f"{row['events']:,} of {row['patients']:,}"
+            rows.append(row | {"label": label, "note": note, "colour": _colour(results, row)})
+    caption = (
+        f"{_CONTRASTS[contrast]} ({words.join(pairs.unique())}; {analysis['endpoint']} in "
+        f"{analysis['cohort']}), with events of patients. These tests are exploratory; the table "
+        "below has every subgroup, and adjusts them."
+    )
+    return _forest(f"subgroups_{contrast}", caption, rows)
+
+
+def _colour(results: Results, row: dict[str, Any]) -> str | None:
+    return results.colours.get(row["level"]) if pd.notna(row["level"]) else None
+
+
+def _forest(name: str, caption: str, rows: list[dict[str, Any]]) -> list[Figure]:
+    if not rows:
+        return []
+    columns = ["label", "is_heading", "note", "colour", "hr", "lower", "upper"]
+    data = {"rows": pd.DataFrame(rows, columns=columns), "axis_name": "Hazard ratio"}
+    return [Figure(name, caption, draw_forest, data, forest_size(len(rows)))]
