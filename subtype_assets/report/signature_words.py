@@ -39,19 +39,20 @@ def verdict(results: Results) -> str:
     if not made["pairs"]:
         return f"No. {_size(results)} The procedure's {figures}"
     p_value = _test(results, "discovery", "score_trend")
+    events = results.table("survival_tests", test="score_trend")["events"][0]
     holds = p_value < ALPHA and honest.estimate > 0.5
     test = (
         "It could not be tested in a held-out third"
         if pd.isna(p_value)
-        else f"In a held-out third, one-sided {words.p_text(p_value)}"
+        else f"In a held-out third, with {words.count(events, 'event')}, one-sided "
+        f"{words.p_text(p_value)}"
     )
     empty = judged["empty_share"]
     test += f"; {empty:.0%} of folds found no signature." if empty else "."
     return (
         f"{'Yes.' if holds else 'None that is confirmed.'} {_size(results)} Its {figures} {test} "
-        f"The apparent C-index, on the patients who shaped it, is {apparent.estimate:.2f}; with "
-        f"outcomes shuffled the same procedure averages "
-        f"{results.summary('apparent')['shuffled_c_index']:.2f}."
+        f"The apparent C-index, on the patients who shaped it, is {apparent.estimate:.2f}. "
+        f"{_noise(results)}"
     )
 
 
@@ -64,7 +65,7 @@ def gain(results: Results) -> str:
     return (
         f"Cross-validated, the C-index is {row.alone:.2f} for {row.clinical} alone and "
         f"{row.combined:.2f} with the signature (added value in the held-out third: "
-        f"{words.p_text(p_value)})."
+        f"one-sided {words.p_text(p_value)})."
     )
 
 
@@ -83,7 +84,7 @@ def elsewhere(results: Results, cohort: str) -> str:
         text += f", {'better than' if row.lower > 0.5 else 'not shown to be better than'} chance"
     text += f" ({counted})."
     if pd.notna(p_value := _test(results, cohort, "score_added_value")):
-        text += f" Its effect given {summary['clinical']}: {words.p_text(p_value)}."
+        text += f" Added value over {summary['clinical']}: one-sided {words.p_text(p_value)}."
     return text
 
 
@@ -138,6 +139,17 @@ def _size(results: Results) -> str:
         f"The signature is empty: {why}. Everyone scores 0 and is listed as low, which says "
         "nothing of their risk."
     )
+
+
+def _noise(results: Results) -> str:
+    noise = results.summary("apparent")
+    text = (
+        f"With outcomes shuffled, the same procedure found a signature in "
+        f"{noise['with_a_signature']} of {words.count(noise['shuffles'], 'run')}"
+    )
+    if mean := noise["their_c_index"]:
+        text += f", with an apparent C-index of {mean:.2f} on average"
+    return f"{text}."
 
 
 def _c_index(results: Results, cohort: str, evidence: str) -> Any:

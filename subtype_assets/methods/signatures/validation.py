@@ -158,7 +158,10 @@ def on_shuffled_outcomes(
     seed: int,
     shuffles: int,
 ) -> pd.DataFrame:
-    """The apparent `performance` of the procedure when outcomes are shuffled within strata."""
+    """The apparent `performance` of the procedure when outcomes are shuffled within strata.
+
+    Each `shuffle` has its rows, with the `size` of its signature.
+    """
     seeds = [derive_seed(seed, "shuffle", turn) for turn in range(shuffles)]
     found = fan_out(_fit_shuffled, seeds, x, features, outcome, procedure, horizons)
     return pd.concat([rows.assign(shuffle=turn) for turn, rows in enumerate(found, 1)])
@@ -177,7 +180,8 @@ def _fit_shuffled(
     donors[np.argsort(outcome.strata, kind="stable")] = np.lexsort((chance, outcome.strata))
     shuffled = outcome.take(donors)
     model = PairSignature.fit(x, features, shuffled, procedure, seed)
-    return performance(shuffled, model.score(x, features), horizons)
+    found = performance(shuffled, model.score(x, features), horizons)
+    return found.assign(size=len(model.coefficients))
 
 
 def _fit_without(

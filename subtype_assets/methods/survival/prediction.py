@@ -8,7 +8,6 @@ import pandas as pd
 
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.state import Fitted
-from subtype_assets.methods.survival.concordance import harrell_c
 from subtype_assets.methods.survival.covariates import unusable_covariates
 from subtype_assets.methods.survival.kaplan_meier import Curve
 from subtype_assets.methods.survival.newton import fit_newton, likelihood_ratio
@@ -89,23 +88,19 @@ def calibration_slope(outcome: Outcome, risk: Floats) -> tuple[float, float]:
     return fit_newton(risk[known, None], outcome.take(known)).contrast(np.ones(1))
 
 
-def added_value(outcome: Outcome, score: Floats, covariates: pd.DataFrame) -> dict[str, float]:
-    """What a score adds to covariates such as stage, on the patients who have both.
+def added_value(outcome: Outcome, score: Floats, covariates: pd.DataFrame) -> float:
+    """The one-sided likelihood-ratio p that, given covariates, a higher score is riskier.
 
-    Gives patients, c_covariates, c_combined, and the likelihood-ratio test's p_value. The test
-    holds only if the score was fitted on other patients; both indices are in-sample.
+    It holds only if the score was fitted on other patients. Incomplete cases are left out.
     """
     covariates = covariates.drop(columns=list(unusable_covariates(outcome, covariates, [])))
     known = complete_cases(covariates) & np.isfinite(score)
-    outcome = outcome.take(known)
+    outcome, score = outcome.take(known), score[known]
     x = design(list(encode_table(covariates[known], outcome.event).values()), len(outcome))
-    alone, combined = fit_newton(x, outcome), fit_newton(np.c_[x, score[known]], outcome)
-    return {
-        "patients": len(outcome),
-        "c_covariates": harrell_c(outcome, alone.risk).estimate,
-        "c_combined": harrell_c(outcome, combined.risk).estimate,
-        "p_value": likelihood_ratio(combined, alone)[2],
-    }
+    alone, combined = fit_newton(x, outcome), fit_newton(np.c_[x, score], outcome)
+    half, sets = likelihood_ratio(combined, alone)[2] / 2, RiskSets.of(outcome)
+    slope = score[sets.order] @ sets.residuals(alone.risk[sets.order])
+    return half if slope > 0 else 1 - half
 
 
 def _observed(curve: Curve, horizon: float) -> tuple[float, ...]:

@@ -88,7 +88,7 @@ def _draw_ruler(axes: "Axes", row: int, ticks: list[tuple[float, str]]) -> None:
     free_from = {-0.24: -np.inf, 0.28: -np.inf}
     for at, label in ticks:
         text = words.shorten(label, 14)
-        half = 0.65 * len(text) + 0.3
+        half = 0.9 * len(text) + 0.3
         if side := next((side for side, free in free_from.items() if at - half >= free), None):
             axes.text(at, row + side, text, ha="center", va="center", fontsize=7.5)
             free_from[side] = at + half

@@ -53,6 +53,11 @@ def section(results: Results) -> Section | None:
     return made
 
 
+def _first_endpoints(rows: pd.DataFrame) -> pd.DataFrame:
+    """Figures show one endpoint for each cohort: the first of the study's that it has."""
+    return rows[rows["endpoint"] == rows.groupby("cohort")["endpoint"].transform("first")]
+
+
 def _with_source(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows in the order of the figures, each with the name of its line or row there."""
     order = rows["evidence"].map({"cross_validated": 0, "apparent": 1, "independent": 2})
@@ -64,12 +69,12 @@ def _performance(results: Results, colours: dict[str, str]) -> list[Block]:
     rows = results.table("performance", model="signature")
     if not len(rows) or not rows["estimate"].count():
         return []
-    rows = _with_source(rows)
-    points = rows[["source", "horizon", "estimate", "lower", "upper"]]
+    points, rows = _with_source(_first_endpoints(rows)), _with_source(rows)
+    points = points[["source", "horizon", "estimate", "lower", "upper"]]
     caption = "The risk score; 0.5 is chance. Lines are 95% intervals, which folds cannot give."
     if results.has("shuffled_performance"):
-        shuffled = results.table("shuffled_performance").assign(source=_SHUFFLED)
-        points = pd.concat([points, shuffled[["source", "horizon", "estimate"]]])
+        shuffled = results.table("shuffled_performance").query("size > 0").assign(source=_SHUFFLED)
+        points = pd.DataFrame([*points.to_dict("records"), *shuffled.to_dict("records")])
         caption += (
             " Each tick is the apparent figure of a signature learned from shuffled outcomes: an "
             "apparent figure among them is what noise gives."
@@ -95,7 +100,7 @@ def _performance(results: Results, colours: dict[str, str]) -> list[Block]:
 def _roc(results: Results, colours: dict[str, str]) -> list[Block]:
     if not results.has("roc_curves"):
         return []
-    rows = results.table("roc_curves")
+    rows = _first_endpoints(results.table("roc_curves"))
     rows = rows.rename(columns={"false_positive_rate": "x", "true_positive_rate": "y"})
     caption = "Time-dependent ROC curves. The cross-validated one is the mean of the folds' curves."
     axis_names = "False positive rate", "True positive rate"
@@ -113,7 +118,17 @@ def _calibration(results: Results, colours: dict[str, str]) -> list[Block]:
     )
     rows = rows.rename(columns={"predicted": "x", "observed": "y"})
     axis_names = "Predicted share event-free", "Observed (Kaplan-Meier)"
-    return [_squares("calibration", caption, rows, ["lower", "upper"], colours, axis_names)]
+    fits = _with_source(results.table("calibration_fits").dropna(subset="brier"))
+    headings = {"source": "Judged by", "at": "At", "slope": "Slope", "brier": "Brier score"}
+    return [
+        _squares("calibration", caption, rows, ["lower", "upper"], colours, axis_names),
+        listing(
+            "A calibrated model has slope 1. A useful one has a lower Brier score than giving "
+            "everyone the same chance.",
+            fits.assign(at=fits["horizon"].map(text.years)),
+            headings | {"brier_constant": "Same chance for all"},
+        ),
+    ]
 
 
 def _squares(
@@ -137,7 +152,7 @@ def _pairs(results: Results) -> list[Block]:
         "The score adds a pair's coefficient when its first gene exceeds its second. Risk is high "
         f"above {made['cut_off']:.4g}: in {made['high']:,} of {made['patients']:,} patients."
     )
-    headings = {"first": "First gene", "second": "Second gene", "coefficient": "Coefficient"}
+    headings = {"first_gene": "First gene", "second_gene": "Second gene", "coefficient": "Coefficient"}
     headings |= {"prevalence": "Share with first above second"}
     return [listing(caption, results.table("signature_pairs"), headings)]
 
@@ -147,7 +162,8 @@ def _added_value(results: Results) -> list[Block]:
         return []
     rows = _with_source(results.table("added_value"))
     rows = rows.assign(
-        metric=rows["horizon"].map(text.metric_name), gain=rows["combined"] - rows["alone"]
+        metric=rows["horizon"].map(text.metric_name),
+        gain=(rows["combined"] - rows["alone"]).round(3),
     )
     caption = (
         f"Cox models of {rows['clinical'].iloc[0]}, alone and with the score, in the "

@@ -15,11 +15,10 @@ from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.steps.loading import aligned
 from subtype_assets.steps.signature.tables import (
     ADDED_VALUE,
-    CALIBRATION_CURVES,
     METRIC,
     RISK_SCORES,
     added_value_rows,
-    calibration_rows,
+    judge_calibration,
     judge_scores,
 )
 from subtype_assets.steps.signature.training import Training, model_columns
@@ -28,8 +27,8 @@ from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Tabl
 
 SHUFFLED_PERFORMANCE = Table(
     "shuffled_performance",
-    "The apparent performance of a signature that was learned from shuffled outcomes.",
-    {"shuffle": COUNT} | METRIC | {"estimate": SHARE.optional},
+    "The apparent performance of a signature, of `size` pairs, learned from shuffled outcomes.",
+    {"shuffle": COUNT, "size": COUNT} | METRIC | {"estimate": SHARE.optional},
 )
 NOMOGRAM_POINTS = Table(
     "nomogram_points",
@@ -71,8 +70,9 @@ def build(
         written[ADDED_VALUE] = added_value_rows(alone, both, outcome, clinical=names, **analysis)
     if np.ptp(scores):
         written |= _nomogram(outcome, scores, clinical, horizons, analysis)
-    is_c_index = shuffled["metric"] == "c_index"
-    return Result(written, {"shuffled_c_index": shuffled.loc[is_c_index, "estimate"].mean()})
+    found = shuffled.loc[(shuffled["metric"] == "c_index") & (shuffled["size"] > 0), "estimate"]
+    summary = {"shuffles": shuffles, "with_a_signature": len(found), "their_c_index": found.mean()}
+    return Result(written, summary)
 
 
 def _nomogram(
@@ -81,14 +81,10 @@ def _nomogram(
     clinical: pd.DataFrame,
     horizons: list[float],
     analysis: dict[str, str],
-) -> dict[Table, pd.DataFrame]:
+) -> dict[Table, Any]:
     found = nomogram(outcome, clinical.assign(**{"signature score": scores}), horizons)
     if not found:
         return {}
     model = ", ".join(["signature", *clinical])
-    curves = calibration_rows(outcome, found.predicted, horizons, model=model, **analysis)
-    return {
-        NOMOGRAM_POINTS: found.scales,
-        NOMOGRAM_SURVIVAL: found.survival_axes,
-        CALIBRATION_CURVES: curves,
-    }
+    judged = judge_calibration(outcome, found.predicted, horizons, model=model, **analysis)
+    return {NOMOGRAM_POINTS: found.scales, NOMOGRAM_SURVIVAL: found.survival_axes, **judged}

@@ -21,7 +21,7 @@ SIGNATURE_PAIRS = Table(
     "signature_pairs",
     "A pair whose coefficient is added to the score when the first gene exceeds the second, and "
     "the share of discovery patients in whom it does.",
-    {"first": TEXT, "second": TEXT, "coefficient": NUMBER, "prevalence": SHARE},
+    {"first_gene": TEXT, "second_gene": TEXT, "coefficient": NUMBER, "prevalence": SHARE},
 )
 
 
@@ -33,8 +33,8 @@ def build(inputs: Inputs, view: str, endpoint: str, procedure: dict[str, Any], s
     labels = signature.predict(x, genes)
     columns = (pd.Index(genes).get_indexer(side) for side in (signature.first, signature.second))
     pairs = {
-        "first": signature.first,
-        "second": signature.second,
+        "first_gene": signature.first,
+        "second_gene": signature.second,
         "coefficient": signature.coefficients,
         "prevalence": indicators(x, *columns).mean(axis=0),
     }

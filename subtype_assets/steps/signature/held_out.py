@@ -14,17 +14,17 @@ from subtype_assets.steps.performance import PERFORMANCE
 from subtype_assets.steps.signature.fit import risk_groups
 from subtype_assets.steps.signature.tables import (
     ADDED_VALUE,
-    CALIBRATION_CURVES,
     ROC_CURVES,
     added_value_rows,
     added_value_test,
-    calibration_rows,
+    judge_calibration,
     performance_rows,
     roc_rows,
 )
 from subtype_assets.steps.signature.training import Training, model_columns
 from subtype_assets.steps.survival_tables import SURVIVAL_TESTS, SurvivalTables
 from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import Table
 
 
 def build(
@@ -42,7 +42,7 @@ def build(
     analysis = {"cohort": "discovery", "endpoint": endpoint, "evidence": "cross_validated"}
     third = found.is_held_out
     labels = found.split_model.predict(training.x[third], training.genes)
-    written = {
+    written: dict[Table, Any] = {
         tables.HELD_OUT: training.patients[third].assign(subtype=risk_groups(labels)),
         PERFORMANCE: performance_rows(found.performance, outcome, **analysis),
         ROC_CURVES: roc_rows(found.roc, horizons, **analysis),
@@ -62,9 +62,7 @@ def build(
             alone.performance, both.performance, outcome, clinical=names, **analysis
         )
         model, predicted = f"signature, {names}", both.predicted
-    written[CALIBRATION_CURVES] = calibration_rows(
-        outcome, predicted, horizons, model=model, **analysis
-    )
+    written |= judge_calibration(outcome, predicted, horizons, model=model, **analysis)
     written[SURVIVAL_TESTS] = tests.tables()[SURVIVAL_TESTS]
     summary = {
         "c_index": found.performance["estimate"][0],

@@ -13,8 +13,9 @@ from subtype_assets.methods.signatures.validation import (
     true_positive_rates,
 )
 from subtype_assets.methods.survival.covariates import unusable_covariates
+from subtype_assets.methods.survival.kaplan_meier import Curve
 from subtype_assets.methods.survival.outcome import Outcome
-from subtype_assets.methods.survival.prediction import added_value, calibration
+from subtype_assets.methods.survival.prediction import added_value, brier_score, calibration, calibration_slope
 from subtype_assets.steps.performance import PERFORMANCE
 from subtype_assets.steps.survival_tables import ANALYSIS
 from subtype_assets.steps.tables import PATIENT, PATIENT_KEY
@@ -40,6 +41,14 @@ CALIBRATION_CURVES = Table(
     ANALYSIS
     | {"model": TEXT, "horizon": AMOUNT, "patients": COUNT, "predicted": SHARE}
     | dict.fromkeys(("observed", "lower", "upper"), SHARE.optional),
+)
+CALIBRATION_FITS = Table(
+    "calibration_fits",
+    "How well predicted chances hold at a horizon in days. A slope below 1 means that they are too "
+    "extreme; `brier_constant` is the Brier score of giving everyone the Kaplan-Meier estimate.",
+    ANALYSIS
+    | {"model": TEXT, "horizon": AMOUNT, "slope": NUMBER.optional}
+    | dict.fromkeys(("brier", "brier_constant"), AMOUNT.optional),
 )
 ADDED_VALUE = Table(
     "added_value",
@@ -67,13 +76,23 @@ def roc_rows(curves: Floats, horizons: Sequence[float], **analysis: Any) -> pd.D
     return pd.DataFrame(points).dropna().assign(**analysis)
 
 
-def calibration_rows(
+def judge_calibration(
     outcome: Outcome, predicted: Floats, horizons: Sequence[float], **analysis: Any
-) -> pd.DataFrame:
-    """Rows of CALIBRATION_CURVES from patients by horizons."""
-    curves = [calibration(outcome, *own) for own in zip(predicted.T, horizons, strict=True)]
-    rows = [row for curve in curves for row in curve.to_dict("records")]
-    return pd.DataFrame(rows).assign(**analysis)
+) -> dict[Table, list[dict[str, Any]]]:
+    """The two tables of calibration, from patients by horizons."""
+    curves, fits = [], []
+    for chances, horizon in zip(predicted.T, horizons, strict=True):
+        curves += calibration(outcome, chances, horizon).assign(**analysis).to_dict("records")
+        risk = np.log(-np.log(np.clip(chances, 1e-300, 1 - 1e-15)))
+        constant = np.where(np.isnan(chances), np.nan, Curve.of(outcome).at(horizon))
+        fit = {
+            "horizon": horizon,
+            "slope": calibration_slope(outcome, risk)[0],
+            "brier": brier_score(outcome, chances, horizon),
+            "brier_constant": brier_score(outcome, constant, horizon),
+        }
+        fits.append(fit | analysis)
+    return {CALIBRATION_CURVES: curves, CALIBRATION_FITS: fits}
 
 
 def added_value_rows(
@@ -89,7 +108,7 @@ def added_value_test(outcome: Outcome, scores: Floats, clinical: pd.DataFrame) -
     row = {"test": "score_added_value", "patients": len(outcome), "events": outcome.events}
     if not outcome.events or len(unusable_covariates(outcome, clinical, [])) == clinical.shape[1]:
         return row
-    return row | {"p_value": added_value(outcome, scores, clinical)["p_value"]}
+    return row | {"p_value": added_value(outcome, scores, clinical)}
 
 
 def judge_scores(

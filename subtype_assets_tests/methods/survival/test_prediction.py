@@ -28,9 +28,9 @@ def test_a_score_adds_value_only_if_stage_does_not_explain_it():
     rng = np.random.default_rng(1)
     stage, extra, noise = rng.integers(3, size=600), *rng.normal(size=(2, 600))
     outcome, table = simulate(stage + extra, rng), pd.DataFrame({"stage": stage.astype(str)})
-    useful = prediction.added_value(outcome, extra, table)
-    assert useful["p_value"] < 1e-6 and useful["c_combined"] > useful["c_covariates"] + 0.05
-    assert prediction.added_value(outcome, stage + noise, table)["p_value"] > 0.05
+    assert prediction.added_value(outcome, extra, table) < 1e-6
+    assert prediction.added_value(outcome, -extra, table) > 0.999
+    assert prediction.added_value(outcome, stage + noise, table) > 0.05
 
 
 def test_reading_the_nomogram_gives_the_models_survival():
