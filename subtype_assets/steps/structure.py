@@ -1,6 +1,5 @@
 """The verdict on whether subtypes exist, and the evidence around it."""
 
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,15 @@ from subtype_assets.methods.selection.stability import bootstrap_stability
 from subtype_assets.methods.selection.verdict import judge
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import codes_of, placeholder, placeholders
-from subtype_assets.steps.loading import aligned, load_guide, load_patients, load_prepared
+from subtype_assets.steps.loading import (
+    aligned,
+    load_columns,
+    load_guide,
+    load_patients,
+    load_prepared,
+)
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, FLAG, GROUP, NUMBER, SHARE, Table, one_of
+from subtype_assets.store.tables import COUNT, FLAG, GROUP, NUMBER, SHARE, TEXT, Table, one_of
 
 STRUCTURE = Table(
     "structure",
@@ -26,6 +31,7 @@ STRUCTURE = Table(
         "verdict": one_of("subtypes", "no_evidence", "follows_batch"),
         "gaussian_statistic": NUMBER.optional,
         "gaussian_p_value": SHARE.optional,
+        "batch_factor": TEXT.optional,
         "batch_association": SHARE.optional,
         "batch_p_value": SHARE.optional,
         "patients": COUNT,
@@ -67,19 +73,27 @@ def build(inputs: Inputs, seed: int) -> Result:
     chosen_k = int(candidates.loc[candidates["is_chosen"], "k"].iloc[0])
     labels, scores = partitions[chosen_k], space.scores
 
-    batch = _distinct_batch(inputs, patients)
-    batch = None if batch is None else batch[rows]
-    verdict = judge(scores, labels, batch, seed, values=space.values)
+    batches = {name: batch[rows] for name, batch in _batches(inputs, patients).items()}
+    verdicts = {
+        name: judge(scores, labels, batch, seed, values=space.values)
+        for name, batch in (batches or {None: None}).items()
+    }
+    factor, verdict = max(
+        verdicts.items(),
+        key=lambda item: (
+            item[1].verdict == "follows_batch",
+            np.nan_to_num(item[1].batch_association),
+        ),
+    )
     stability = bootstrap_stability(scores, labels, seed)
     widths = pd.Series(silhouettes(scores, {chosen_k: labels}, seed)[chosen_k]).groupby(labels)
     indices = compare_k(scores, partitions, seed)
     present = np.arange(len(stability.jaccard))
     leading = np.pad(scores[:, :2], ((0, 0), (0, 1)))
     shares = (leading**2).sum(axis=0) / (scores**2).sum()
-    row: dict[str, Any] = {name: getattr(verdict, name, len(rows)) for name in STRUCTURE.columns}
     return Result(
         {
-            STRUCTURE: [row],
+            STRUCTURE: [vars(verdict) | {"batch_factor": factor, "patients": len(rows)}],
             BORDERS: [
                 vars(b) | {"subtype": placeholder(b.first), "other": placeholder(b.second)}
                 for b in verdict.borders
@@ -98,16 +112,24 @@ def build(inputs: Inputs, seed: int) -> Result:
     )
 
 
-def _distinct_batch(inputs: Inputs, patients: pd.DataFrame) -> Ints | None:
-    """Each patient's batch; None if there is one only, or each has its own levels of the guide."""
-    batch, names = codes_of(aligned(patients, load_patients(inputs))["batch"])
+def _batches(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Ints]:
+    """Batch and the `batch_factors`, but for those that cannot be told apart from the guide."""
+    factors = {"batch": aligned(patients, load_patients(inputs))["batch"]}
+    factors |= load_columns(inputs, "batch_factors", patients)
     guide = load_guide(inputs, patients)
-    if len(names) < 2:
-        return None
-    if guide is not None and guide.max() > 0:
-        table = cross_table(guide, batch)
-        if table.max(axis=1).sum() >= 0.95 * table.sum() and len(set(table.argmax(axis=1))) == len(
-            names
-        ):
-            return None
-    return batch
+    batches = {}
+    for name, values in factors.items():
+        batch, levels = codes_of(values)
+        if len(levels) > 1 and not (guide is not None and _coincide(batch, guide)):
+            batches[name] = batch
+    return batches
+
+
+def _coincide(batch: Ints, guide: Ints) -> bool:
+    """Whether one of two real groupings all but determines the other."""
+    table = cross_table(batch, guide)
+    return any(
+        len(set(side.argmax(axis=1))) > 1 and side.max(axis=1).sum() >= 0.95 * table.sum()
+        for side in (table, table.T)
+        if side.size
+    )

@@ -88,7 +88,7 @@ def _verdict(results: Results, verdict: pd.Series) -> str:
         return f"No evidence of any ({test}). {divided}: strata of a continuum, not subtypes."
     if verdict["verdict"] == "follows_batch":
         return (
-            f"None can be claimed: the groups follow batch (Cramér's V "
+            f"None can be claimed: the groups follow {verdict['batch_factor']} (Cramér's V "
             f"{words.number(verdict['batch_association'])}). {divided}."
         )
     borders = results.table("borders")
@@ -131,7 +131,8 @@ def _tests(verdict: pd.Series) -> str:
         "does not decide the verdict."
     )
     if pd.notna(verdict["batch_association"]):
-        text += f" Cramér's V between groups and batch is {verdict['batch_association']:.2f}."
+        factor, association = verdict["batch_factor"], verdict["batch_association"]
+        text += f" Cramér's V between the groups and {factor} is {association:.2f}."
     return text
 
 

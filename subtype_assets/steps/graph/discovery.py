@@ -122,7 +122,7 @@ def add_subtypes(study: StudyGraph) -> None:
         "structure:build",
         "One row is the verdict on whether subtypes exist. Beside it: which borders are gaps, "
         "how stable each subtype is, and the indices for each k.",
-        inputs=study.prepared | study.own("labels", "patients", "guide"),
+        inputs=study.prepared | study.own("labels", "patients", "guide", "batch_factors"),
         params={"seed": spec.seed},
     )
 
