@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from subtype_assets.audit.removals import TCGA
+from subtype_assets.audit.tokens import Tokens
 from subtype_assets.ingest.samples import choose_samples, is_tcga
 from subtype_assets.methods.prepare.features import too_incomplete
 from subtype_assets.steps import tables
 from subtype_assets.steps.columns import pick, sample_variables
 from subtype_assets.store.step import Inputs
 
-_TCGA = "tcga"
+WITHDRAWN = "the patient has withdrawn"
 
 
 def describe_samples(inputs: Inputs, cohort: str, origin: dict[str, Any]) -> pd.DataFrame:
@@ -21,13 +23,15 @@ def describe_samples(inputs: Inputs, cohort: str, origin: dict[str, Any]) -> pd.
     `_barred` is the reason, if there is one, why no study may use the sample.
     """
     samples = sample_variables(inputs, cohort)
-    default = _TCGA if is_tcga(samples["patient"]) else cohort
+    default = TCGA if is_tcga(samples["patient"]) else cohort
     batch = stratum = origin["batch"] or default
     if origin["batch"] and (column := pick(samples, [origin["batch"]])).shape[1]:
         batch = f"{origin['batch']} " + column.iloc[:, 0].astype("string").fillna("unknown")
         stratum = default
+    withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
+    barred = np.where(withdrawn.covers(samples), np.array(WITHDRAWN, object), np.array(None))
     return samples.assign(
-        _id_space=origin["id_space"] or default, _batch=batch, _stratum=stratum, _barred=None
+        _id_space=origin["id_space"] or default, _batch=batch, _stratum=stratum, _barred=barred
     )
 
 

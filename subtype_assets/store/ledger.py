@@ -8,18 +8,23 @@ cohort and study, and of the build that each recipe gave.
 import getpass
 import json
 import os
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from subtype_assets.errors import InputError
 from subtype_assets.store.files import publish, sync_folder
 from subtype_assets.store.layout import Layout
-from subtype_assets.store.records import Artefact, Manifest, canonical, digest
+from subtype_assets.store.records import Artefact, Manifest, canonical, digest, owner_of
 
 Entry = dict[str, Any]
 
 GENESIS = "0" * 64
+
+_FILE_NAME = re.compile(r"[0-9]{8}\.[a-z_]+\..+\.json")
 
 
 class Listed(NamedTuple):
@@ -39,8 +44,11 @@ class Listed(NamedTuple):
         return cls(int(number), kind, "/".join(subject))
 
 
-def entry_hash(entry: Entry) -> str:
-    return digest({key: value for key, value in entry.items() if key != "hash"})
+def _operator() -> str:
+    try:
+        return os.environ.get("SUBTYPE_OPERATOR") or getpass.getuser()
+    except (KeyError, OSError):  # a container may run as a user who has no name
+        return f"uid {os.getuid()}"
 
 
 class Ledger:
@@ -52,9 +60,7 @@ class Ledger:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         names = os.listdir(layout.ledger) if layout.ledger.is_dir() else []  # noqa: PTH208
-        self.listing = sorted(
-            Listed.parse(name) for name in names if name[:8].isdigit() and name.endswith(".json")
-        )
+        self.listing = sorted(Listed.parse(name) for name in names if _FILE_NAME.fullmatch(name))
         self._by_subject: dict[tuple[str, str], list[Listed]] = {}
         for listed in self.listing:
             self._by_subject.setdefault((listed.kind, listed.subject), []).append(listed)
@@ -74,8 +80,11 @@ class Ledger:
         """Entries of these kinds (default: all), oldest first."""
         return (self.read(listed) for listed in self.listing if not kinds or listed.kind in kinds)
 
+    def about(self, kind: str, subject: str) -> list[Listed]:
+        return self._by_subject.get((kind, subject), [])
+
     def latest(self, kind: str, subject: str) -> Entry | None:
-        found = self._by_subject.get((kind, subject))
+        found = self.about(kind, subject)
         return self.read(found[-1]) if found else None
 
     def subjects(self, kind: str) -> list[str]:
@@ -91,6 +100,10 @@ class Ledger:
     def last_run(self) -> int:
         return max(map(int, self.subjects("run")), default=0)
 
+    @cached_property
+    def erasures(self) -> list[Entry]:
+        return list(self.entries("erasure"))
+
     def append(self, kind: str, subject: str, **body: Any) -> Entry:
         """Add an entry. `subject` is made of names, hashes and slashes, and holds no dot."""
         listed = Listed(self.listing[-1].number + 1 if self.listing else 1, kind, subject)
@@ -98,25 +111,33 @@ class Ledger:
             **body,
             **listed._asdict(),
             "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
-            "operator": os.environ.get("SUBTYPE_OPERATOR") or getpass.getuser(),
+            "operator": _operator(),
             "previous": self.head_hash,
         }
-        entry["hash"] = entry_hash(entry)
+        entry["hash"] = digest(entry)
         publish(self.layout.ledger / listed.file_name, canonical(entry) + b"\n")
         sync_folder(self.layout.ledger)
         self.listing.append(listed)
         self._by_subject.setdefault((kind, subject), []).append(listed)
         self._head_hash = entry["hash"]
+        if kind == "erasure":
+            self._manifests.clear()
+            self.__dict__.pop("erasures", None)
         return entry
 
     def history(self, scope: str) -> list[Manifest]:
         """Every commit of a cohort or study, oldest first."""
-        manifests = (self._manifest(listed) for listed in self._commits(scope))
+        manifests = (self._manifest(listed) for listed in self.about("commit", scope))
         return [manifest for manifest in manifests if manifest]
+
+    def commits(self) -> list[Manifest]:
+        """Every commit of the lake, oldest first."""
+        manifests = (m for scope in self.subjects("commit") for m in self.history(scope))
+        return sorted(manifests, key=lambda manifest: manifest.number)
 
     def head(self, scope: str, run: int | None = None) -> Manifest | None:
         """The scope's current commit, or the one that was current when `run` ended."""
-        for listed in reversed(self._commits(scope)):
+        for listed in reversed(self.about("commit", scope)):
             if run is None or self.read(listed)["run"] <= run:
                 return self._manifest(listed)
         return None
@@ -125,20 +146,29 @@ class Ledger:
         heads = (self.head(scope, run) for scope in self.subjects("commit"))
         return [head for head in heads if head]
 
-    def _commits(self, scope: str) -> list[Listed]:
-        return self._by_subject.get(("commit", scope), [])
-
     def _manifest(self, listed: Listed) -> Manifest | None:
         """None for the empty commit that retires a scope whose YAML file was removed."""
         if listed.number not in self._manifests:
-            self._manifests[listed.number] = manifest_of(self.read(listed))
+            self._manifests[listed.number] = manifest_of(self.read(listed), self.erasures)
         return self._manifests[listed.number]
 
 
-def manifest_of(commit: Entry) -> Manifest | None:
+def manifest_of(commit: Entry, erasures: list[Entry]) -> Manifest | None:
+    """A commit as it can be read now: later erasures have put redacted copies in its tables."""
     if not commit["artefacts"]:
         return None
     artefacts = {key: Artefact.from_json(made) for key, made in commit["artefacts"].items()}
-    return Manifest(
-        commit["subject"], commit["run"], commit["time"], commit["head"], artefacts, commit["edges"]
-    )
+    for erasure in erasures:
+        if erasure["number"] > commit["number"]:
+            artefacts = {
+                key: _redacted(made, erasure["objects"].get(owner_of(key), {}))
+                for key, made in artefacts.items()
+            }
+    scope, run, time, head = commit["subject"], commit["run"], commit["time"], commit["head"]
+    return Manifest(scope, run, time, head, artefacts, commit["edges"], commit["number"])
+
+
+def _redacted(made: Artefact, copies: dict[str, dict[str, Any]]) -> Artefact:
+    changed = {n: replace(t, **copies[t.hash]) for n, t in made.tables.items() if t.hash in copies}
+    files = {} if "files" in changed else made.files
+    return replace(made, tables=made.tables | changed, files=files)

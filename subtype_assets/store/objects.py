@@ -34,10 +34,10 @@ class Objects:
     """Reads and writes a lake's objects."""
 
     def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+        self.layout = layout
 
     def path(self, content_hash: str) -> Path:
-        return self._layout.objects / f"{content_hash}.parquet"
+        return self.layout.objects / f"{content_hash}.parquet"
 
     def write(self, table: pa.Table, values: NDArray[Any] | None = None) -> tuple[str, str]:
         """Store a table, with a matrix's `values` if any. Gives its content hash and checksum."""

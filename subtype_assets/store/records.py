@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
+
+from subtype_assets.errors import InputError
 
 # A condition or a recoding may name patients, so the ledger holds only its hash.
 PRIVATE_KEYS = frozenset({"condition", "conditions", "rows", "where", "reference", "recode"})
@@ -17,6 +20,13 @@ def canonical(value: Any) -> bytes:
 
 def digest(value: Any) -> str:
     return hashlib.sha256(canonical(value)).hexdigest()
+
+
+def require_hash(text: str) -> str:
+    """Hashes become file names, and a ledger may come from a stranger's bundle."""
+    if not re.fullmatch("[0-9a-f]{64}", text):
+        raise InputError("The ledger is damaged: it names a file by something other than a hash.")
+    return text
 
 
 def redact(value: Any) -> Any:
@@ -59,13 +69,23 @@ class Stored:
     is_view: bool
     is_content: bool
 
+    def __post_init__(self) -> None:
+        require_hash(self.hash)
+
 
 @dataclass(frozen=True)
 class Source:
-    """An input file, or a folder, whose checksum is then that of its listing."""
+    """An input file, or a folder, whose checksum is then that of its listing.
+
+    `suffix` tells the format where the path as written does not, as in ${COUNTS}.
+    """
 
     checksum: str
     is_folder: bool
+    suffix: str = ""
+
+    def __post_init__(self) -> None:
+        require_hash(self.checksum)
 
 
 @dataclass(frozen=True)
@@ -117,6 +137,11 @@ def scope_of(key: str) -> str:
     return "/".join(key.split("/", 2)[:2])
 
 
+def owner_of(key: str) -> str:
+    """As `scope_of`, less the version of a pinned cohort."""
+    return scope_of(key).partition("@")[0]
+
+
 @dataclass(frozen=True)
 class Manifest:
     """One commit: every artefact of a cohort or study, and those upstream that it was made from.
@@ -127,6 +152,8 @@ class Manifest:
         The key of the step that committed.
     edges
         For each asset, the key of each of its inputs.
+    number
+        That of its entry in the ledger.
     """
 
     scope: str
@@ -135,6 +162,7 @@ class Manifest:
     head: str
     artefacts: dict[str, Artefact]
     edges: dict[str, dict[str, str]]
+    number: int = 0
 
     @property
     def name(self) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import time
 from contextlib import suppress
@@ -10,10 +11,14 @@ from pathlib import Path
 from subtype_assets.errors import InputError
 from subtype_assets.store.files import file_checksum, publish, publishing
 from subtype_assets.store.layout import Layout
-from subtype_assets.store.records import Source, canonical
+from subtype_assets.store.records import Source, canonical, require_hash
 
 # A file this young can change again within one tick of a coarse file-system clock.
 _SETTLED_SECONDS = 2
+
+# Stands in the place of a source that held an erased patient, so that it is never kept again. It
+# holds the checksum of the redacted copy, or nothing.
+TOMBSTONE = ".erased"
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -48,7 +53,8 @@ class Sources:
     def describe(self, path: Path) -> Source:
         if path.is_dir():
             return Source(hashlib.sha256(self._listing(path)).hexdigest(), is_folder=True)
-        return Source(self.checksum(path), is_folder=False)
+        suffix = re.search(r"(\.[A-Za-z]\w{0,7})?(\.gz)?$", path.name)
+        return Source(self.checksum(path), is_folder=False, suffix=suffix[0] if suffix else "")
 
     def keep(self, path: Path, source: Source, written: str) -> None:
         """Keep a copy of what a step has just read, which must still be what `source` describes."""
@@ -56,7 +62,7 @@ class Sources:
         if self.describe(path) != source:
             raise changed
         kept = self._layout.sources / source.checksum
-        if kept.exists():
+        if kept.exists() or kept.with_suffix(TOMBSTONE).exists():
             return
         if source.is_folder:
             for file in files_in(path):
@@ -80,10 +86,26 @@ class Sources:
         return canonical({f.relative_to(folder).as_posix(): self.checksum(f) for f in files})
 
 
+def supersede(layout: Layout, checksum: str, copy: str | None) -> None:
+    """Keep a redacted copy, or nothing, in the place of a source from now on."""
+    kept = layout.sources / require_hash(checksum)
+    publish(kept.with_suffix(TOMBSTONE), (copy or "").encode())
+    kept.unlink(missing_ok=True)
+
+
 def kept_files(layout: Layout, source: Source) -> dict[str, Path]:
-    """The kept copies behind a source, by path within it; "" stands for the source itself."""
-    kept = {"": layout.sources / source.checksum}
-    if source.is_folder and kept[""].exists():
-        listing = json.loads(kept[""].read_bytes())
-        kept |= {name: layout.sources / checksum for name, checksum in listing.items()}
+    """The kept copies behind a source, by path within it; "" stands for the source itself.
+
+    For a source that held an erased patient they are those of its redacted copy, or none.
+    """
+    path, seen = layout.sources / source.checksum, set()
+    while (tombstone := path.with_suffix(TOMBSTONE)).exists():
+        if not (copy := tombstone.read_text()) or copy in seen:
+            return {}
+        seen.add(copy)
+        path = layout.sources / require_hash(copy)
+    kept = {"": path}
+    if source.is_folder and path.exists():
+        listing = json.loads(path.read_bytes())
+        kept |= {name: layout.sources / require_hash(held) for name, held in listing.items()}
     return kept

@@ -1,18 +1,26 @@
 """The nodes of a cohort: one for each part, and one that numbers its versions."""
 
-from dataclasses import asdict, dataclass
+import json
+from contextvars import ContextVar
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from subtype_assets.audit.removals import Removed, removed_from
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import expand, parse_yaml, validate
-from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort import CohortSpec, Part
 from subtype_assets.steps.graph.delivery import with_delivery
 from subtype_assets.steps.graph.outcome_names import OUTCOME
 from subtype_assets.store.graph import Node
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.records import Manifest
 
 if TYPE_CHECKING:
     from subtype_assets.steps.graph.catalogue import Catalogue
+
+# During a replay: the only files that can be read, by cohort ("" for the study) and written path.
+KEPT_FILES: ContextVar[dict[tuple[str, str], Path] | None] = ContextVar("kept", default=None)
 
 _DESCRIPTIONS = {
     "samples": "One row is a sample of any view, normals included, with its patient and type.",
@@ -42,6 +50,15 @@ class Cohort:
     name: str
     scope: str
     outline: Outline
+    removed: Removed = field(default_factory=Removed)
+
+    @classmethod
+    def pinned(cls, ledger: Ledger, manifest: Manifest) -> "Cohort":
+        """An earlier version. Patients who have withdrawn since are barred from it too."""
+        outline = Outline(**manifest.artefacts[manifest.head].params["outline"])
+        scope = f"{manifest.scope}@{manifest.summary['version']}"
+        removed = removed_from(ledger, manifest.name, outline.id_space)
+        return cls(manifest.name, scope, outline, removed)
 
     def key(self, part: str) -> str:
         return f"{self.scope}/{part}"
@@ -51,11 +68,16 @@ class Cohort:
         """What a step needs, beside the tables, to tell who its patients are."""
         outline = self.outline
         arm = outline.treatment and outline.treatment["arm"]
-        return {"batch": outline.batch, "id_space": outline.id_space, "arm": arm}
+        origin = {"batch": outline.batch, "id_space": outline.id_space, "arm": arm}
+        return origin | ({"withdrawn": self.removed.withdrawn} if self.removed.withdrawn else {})
 
 
-def locate(folder: Path, written: str) -> Path:
+def locate(folder: Path, written: str, cohort: str = "") -> Path:
     """The file or folder that a YAML file in `folder` names."""
+    if (kept := KEPT_FILES.get()) is not None:
+        if (cohort, written) not in kept:
+            raise InputError(f'"{written}" is not among the kept sources, and no other is read.')
+        return kept[cohort, written]
     path = folder / expand(written)
     if not path.exists():
         raise InputError(
@@ -78,16 +100,21 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
         batch=spec.batch,
         id_space=spec.id_space,
     )
-    cohort = Cohort(name, f"cohorts/{name}", outline)
+    removed = removed_from(catalogue.ledger, name, spec.id_space)
+    cohort = Cohort(name, f"cohorts/{name}", outline, removed)
+    definition = spec.model_dump(mode="json", exclude_defaults=True, exclude={"source"})
+    erased = {"erased": removed.erased} if removed.erased else {}
+    if erased:  # a view must then know whose each sample is
+        parts |= {view: _joined(parts[view], parts["samples"]) for view in spec.views}
     views = {f"view/{view}": cohort.key(view) for view in spec.views}
     nodes = [
         Node(
             cohort.key(part),
             f"subtype_assets.steps.cohort:{'view' if part in spec.views else part}",
             _DESCRIPTIONS.get(part, "One row is a sample's values in this view, as delivered."),
-            params={"part": part, "settings": parts[part].settings},
+            params={"part": part, "settings": parts[part].settings} | erased,
             inputs=views if part == "samples" else {},
-            files={path: locate(catalogue.layout.cohorts, path) for path in parts[part].paths},
+            files={p: locate(catalogue.layout.cohorts, p, name) for p in parts[part].paths},
             context={"spec": spec},
             marks=(OUTCOME,) if part == "endpoints" else (),
             is_gate=True,
@@ -100,7 +127,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
         "One row is the cohort's current version. Each change in its content gets a new number.",
         params={
             "outline": asdict(outline),
-            "definition": spec.model_dump(mode="json", exclude_defaults=True, exclude={"source"}),
+            "definition": without_erased(catalogue, [cohort], definition),
         },
         inputs={part: cohort.key(part) for part in parts},
         commits=True,
@@ -110,3 +137,18 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
     if spec.refresh:
         catalogue.graph.schedules[cohort.scope] = spec.refresh
     return cohort
+
+
+def without_erased(catalogue: "Catalogue", cohorts: list[Cohort], definition: Any) -> Any:
+    """Settings as they may be stored, when a condition still names an erased patient."""
+    if not (tokens := [token for cohort in cohorts for token in cohort.removed.erased]):
+        return definition
+    from subtype_assets.audit.tokens import Tokens
+
+    text = json.dumps(definition, ensure_ascii=False)
+    return json.loads(Tokens(catalogue.layout, tokens).named_in([text]).scrub(text))
+
+
+def _joined(view: Part, roster: Part) -> Part:
+    paths = tuple(dict.fromkeys([*view.paths, *roster.paths]))
+    return Part(paths, view.settings | {"samples": roster.settings})

@@ -1,0 +1,178 @@
+"""Purging a patient from all that the lake wrote, in an order that survives a kill.
+
+Redacted copies are made aside and moved into the store. One ledger entry then makes every commit
+read them. Only after that is anything deleted, and a second entry says when that is done.
+"""
+
+import json
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from subtype_assets.audit import erased_files
+from subtype_assets.audit.contents import may_hold
+from subtype_assets.audit.erased_files import Changes
+from subtype_assets.audit.erased_tables import Copies, redact_tables, scopes_of
+from subtype_assets.audit.identity import Identity, id_rows, identify
+from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.removals import STAGING, removed_from, unfinished_erasures
+from subtype_assets.audit.tokens import require_key
+from subtype_assets.audit.withdrawal import NOT_FOUND
+from subtype_assets.errors import InputError
+from subtype_assets.store.clean import remove_unneeded, unneeded_files
+from subtype_assets.store.files import file_checksum, publish, sync_folder
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.objects import Objects
+from subtype_assets.store.sources import files_in, kept_files, supersede
+
+_CHANGES = "changes.json"
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What an erasure destroys, and what is beyond it.
+
+    Attributes
+    ----------
+    tables
+        How many stored tables give way to redacted copies, by cohort or study.
+    redacted_sources, deleted_sources
+        Kept sources, by their paths as written.
+    uncommitted
+        How many files of failed or abandoned runs are deleted, whomever they hold.
+    other_files
+        Downloads, reports, exports and the like that are deleted or redacted.
+    releases
+        Those that no longer replay. Their locked models are kept.
+    own_files
+        The user's own files that still hold the patient.
+    locked_files
+        Ledger entries and releases in which someone wrote the id. They cannot be changed.
+    entry
+        The number of the ledger's entry; None if nothing was done.
+    """
+
+    tables: dict[str, int]
+    redacted_sources: list[str]
+    deleted_sources: list[str]
+    uncommitted: int
+    other_files: list[str]
+    releases: list[str]
+    own_files: list[str]
+    locked_files: list[str]
+    entry: int | None = None
+
+
+def erase(layout: Layout, cohort: str, patient: str, reason: str, dry_run: bool) -> Erasure:
+    with layout.lock():
+        ledger = Ledger(layout)
+        require_key(ledger)
+        finish(layout, ledger)
+        identity = identify(ledger, cohort, patient)
+        record = identity.record(layout, reason)
+        staging = Layout(layout.store / STAGING)
+        staging.create()
+        try:
+            copies, sources, changes, found = _prepare(ledger, identity, staging)
+            is_known = set(record["patient"]) <= set(
+                removed_from(ledger, cohort, identity.id_space).erased
+            )
+            if not (copies or sources or is_known or found.other_files or found.own_files):
+                raise InputError(NOT_FOUND)
+            if dry_run:
+                return found
+            _move_in(layout, staging, copies, changes)
+            facts = {"objects": copies, "sources": sources, "releases": found.releases}
+            entry = ledger.append("erasure", f"cohorts/{cohort}", **record, **facts)
+            return replace(found, entry=entry["number"])
+        finally:
+            finish(layout, ledger)
+
+
+def finish(layout: Layout, ledger: Ledger) -> None:
+    """Delete what recorded erasures have replaced, and drop an unrecorded one. Needs the lock."""
+    staging = layout.store / STAGING
+    for entry in unfinished_erasures(ledger):
+        for checksum, copy in entry["sources"].items():
+            supersede(layout, checksum, copy)
+        remove_unneeded(layout, ledger)
+        if (staging / _CHANGES).exists():
+            paths = json.loads((staging / _CHANGES).read_bytes()).items()
+            Changes({layout.root / p: copy and layout.root / copy for p, copy in paths}).apply()
+        for folder in (layout.objects, layout.sources):
+            sync_folder(folder)
+        ledger.append("purge", str(entry["number"]))
+    if staging.exists():
+        shutil.rmtree(staging)
+
+
+def _prepare(
+    ledger: Ledger, identity: Identity, staging: Layout
+) -> tuple[Copies, dict[str, str | None], Changes, Erasure]:
+    layout, whole, scopes = ledger.layout, identity.whole, scopes_of(ledger, identity)
+    copies = redact_tables(ledger, identity, Objects(staging))
+    reads = erased_files.sources_read(ledger, scopes, copies)
+    sources = erased_files.redact_sources(layout, reads, scopes, whole, staging.sources)
+    changes = erased_files.side_changes(layout, scopes, copies, whole, staging.root)
+    names = {p.name: r.written for r in reads if (p := kept_files(layout, r.source).get(""))}
+    locked = [*files_in(layout.ledger), *files_in(layout.releases)]
+    found = Erasure(
+        tables={scope: len(changed) for scope, changed in sorted(copies.items())},
+        redacted_sources=sorted({names[old] for old, new in sources.items() if new}),
+        deleted_sources=sorted({names[old] for old, new in sources.items() if not new}),
+        uncommitted=len(unneeded_files(layout, ledger)),
+        other_files=sorted(_within(layout, path) for path in changes.copies),
+        releases=[
+            name
+            for name in ledger.subjects("release")
+            if _is_lost(Lineage.named(ledger, name), layout, identity, copies, sources)
+        ],
+        own_files=erased_files.own_files(layout, reads, scopes),
+        locked_files=[_within(layout, path) for path in locked if may_hold(path, whole)],
+    )
+    return copies, sources, changes, found
+
+
+def _is_lost(
+    lineage: Lineage,
+    layout: Layout,
+    identity: Identity,
+    copies: Copies,
+    sources: dict[str, str | None],
+) -> bool:
+    """Whether a release loses a row or a source. A namesake in a shared file loses theirs too."""
+    for commit in [lineage.study, *lineage.cohorts.values()]:
+        artefacts = commit.own.values()
+        if copies.get(commit.scope, {}).keys() & {
+            t.hash for m in artefacts for t in m.tables.values()
+        }:
+            return True
+        kept = (kept_files(layout, s).get("") for made in artefacts for s in made.sources.values())
+        changed = [sources[path.name] for path in kept if path and path.name in sources]
+        if None in changed:
+            return True
+        if changed and commit is not lineage.study:
+            patients = id_rows(commit, Objects(layout))["patient"]
+            if patients.isin(identity.whole.patients).any():
+                return True
+    return False
+
+
+def _move_in(layout: Layout, staging: Layout, copies: Copies, changes: Changes) -> None:
+    for aside, folder in ((staging.objects, layout.objects), (staging.sources, layout.sources)):
+        for path in files_in(aside):
+            if not (folder / path.name).exists():
+                path.replace(folder / path.name)
+        sync_folder(folder)
+    for copy in (copy for changed in copies.values() for copy in changed.values()):
+        copy["checksum"] = file_checksum(Objects(layout).path(copy["hash"]))
+    # A path may hold the id, so this list stays out of the ledger.
+    paths = {
+        _within(layout, p): copy and _within(layout, copy) for p, copy in changes.copies.items()
+    }
+    publish(staging.root / _CHANGES, json.dumps(paths).encode())
+
+
+def _within(layout: Layout, path: Path) -> str:
+    return path.relative_to(layout.root).as_posix()

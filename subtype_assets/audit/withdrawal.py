@@ -1,0 +1,50 @@
+"""Keeping a patient out of future results. Nothing that is stored changes."""
+
+from dataclasses import dataclass
+
+from subtype_assets.audit.identity import identify
+from subtype_assets.audit.person import Person, form
+from subtype_assets.audit.tokens import require_key, tokens_of
+from subtype_assets.errors import InputError
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.records import owner_of
+
+NOT_FOUND = "No version of the cohort has that patient. Give a patient's id, not a sample's."
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """The cohorts that hold the patient, and the studies that use those."""
+
+    entry: int
+    cohorts: list[str]
+    studies: list[str]
+
+
+def withdraw(layout: Layout, cohort: str, patient: str, reason: str) -> Withdrawal:
+    with layout.lock():
+        ledger = Ledger(layout)
+        require_key(ledger)
+        identity = identify(ledger, cohort, patient)
+        if not identity.found_in:
+            raise InputError(NOT_FOUND)
+        entry = ledger.append("withdrawal", f"cohorts/{cohort}", **identity.record(layout, reason))
+    scopes = {f"cohorts/{name}" for name in identity.found_in}
+    studies = [
+        head.name
+        for head in ledger.heads()
+        if head.scope.startswith("studies/") and scopes.intersection(map(owner_of, head.artefacts))
+    ]
+    return Withdrawal(entry["number"], identity.found_in, studies)
+
+
+def withdraw_as_before(layout: Layout, withdrawn: dict[str, list[str]]) -> None:
+    """In a replay's empty lake, bar these patients of each cohort, spelled just so."""
+    with layout.lock():
+        ledger = Ledger(layout)
+        for cohort, patients in withdrawn.items():
+            exactly = Person(frozenset(patients), others=frozenset(map(form, patients)))
+            cohorts = {cohort: tokens_of(layout, exactly)}
+            facts = {"reason": "replay", "id_space": None, "patient": [], "cohorts": cohorts}
+            ledger.append("withdrawal", f"cohorts/{cohort}", **facts)

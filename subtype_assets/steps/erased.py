@@ -1,0 +1,78 @@
+"""Keeping erased patients out of a cohort's tables and kept sources when they come again."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from subtype_assets.audit.contents import may_hold, members_of, texts
+from subtype_assets.audit.person import Person, form
+from subtype_assets.audit.redaction import Redactor
+from subtype_assets.audit.tokens import Tokens
+from subtype_assets.ingest.roster import read_roster
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.store.sources import Sources, supersede
+from subtype_assets.store.step import Inputs
+
+
+class Erased:
+    """The erased patients whom one step's files hold. With no tokens it changes nothing.
+
+    Parameters
+    ----------
+    ids
+        Tables of `patient`, with `sample` where known, for all that the step has read.
+    """
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        spec: CohortSpec,
+        part: str,
+        tokens: list[str] | None,
+        *ids: pd.DataFrame,
+    ) -> None:
+        self._layout = inputs.objects.layout
+        self._paths: dict[str, Path] = {}
+        self._listed: set[str] = set()
+        self.person = Person()
+        if not tokens:
+            return
+        roster, parts = read_roster(spec, inputs.locate), spec.parts()
+        known = Tokens(self._layout, tokens)
+        self._paths = {p: inputs.locate(p) for p in (*parts[part].paths, *parts["samples"].paths)}
+        own = [f if "patient" in f else roster.describe(f["sample"]) for f in ids]
+        rows = pd.concat([roster.samples.rename_axis("sample").reset_index(), *own])
+        rows = rows[["sample", "patient"]].fillna({"sample": ""})
+        is_erased = known.covers(rows)
+        others = frozenset(map(form, set(rows[~is_erased].to_numpy().ravel()) - {""}))
+        named = known.named_in((t for path in self._paths.values() for t in texts(path)), others)
+        self.person = Person(
+            named.patients.union(rows["patient"][is_erased]),
+            named.samples.union(rows["sample"][is_erased]) - {""},
+            others,
+        )
+        if roster.samples["patient"].isin(self.person.patients).any():
+            self._listed = set(parts["samples"].paths)
+        if any(frame["patient"].isin(self.person.patients).any() for frame in own):
+            self._listed |= {spec.views[part].path} if part in spec.views else set(self._paths)
+
+    def drop(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Without the patients' rows, and without mention of them in anyone else's."""
+        if not self.person.ids:
+            return frame
+        frame = frame[~frame["patient"].isin(self.person.patients)].reset_index(drop=True)
+        free = frame.select_dtypes(["string", object]).columns.difference(["patient", "sample"])
+        scrubbed = {n: frame[n].map(self.person.scrub, na_action="ignore") for n in free}
+        return frame.assign(**{name: text.astype("string") for name, text in scrubbed.items()})
+
+    def redact_sources(self) -> dict[str, Any]:
+        """Have redacted copies kept in place of the files; give the summary that records it."""
+        person, copies = self.person, {}
+        for written, path in self._paths.items() if person.ids else []:
+            if may_hold(path, person, written in self._listed):
+                copy = Redactor(person, self._layout.sources).copy(members_of(path) or path)
+                copies[Sources(self._layout).describe(path).checksum] = copy
+        for checksum, copy in copies.items():
+            supersede(self._layout, checksum, copy)
+        return {"redacted_sources": copies} if copies else {}
