@@ -1,7 +1,6 @@
 """One trial, or several stratified by trial: what treatment does, overall and in each subtype."""
 
 from collections import defaultdict
-
 from typing import Any
 
 import pandas as pd
@@ -25,7 +24,6 @@ from subtype_assets.steps.trial_data import Rows, TrialData
 from subtype_assets.steps.trial_profile import auc, baseline, benefit
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import Table
-
 
 _WRITTEN = (
     HAZARD_RATIOS,

@@ -1,4 +1,4 @@
-"""A trial's patients: arm, randomisation stratum, response, and a subtype by one rule in all arms."""
+"""A trial's patients: arm, stratum, response, and a subtype by one rule in all arms."""
 
 from typing import Any
 

@@ -30,13 +30,14 @@ def benefit(data: TrialData) -> Rows:
         known = data.where(data.patients[measure].notna())
         if not len(known):
             continue
-        rates = known.patients.groupby(["subtype", "arm"])[measure].agg(["sum", "size"])
+        compared = known.compared
+        rates = (compared or known).patients.groupby(["subtype", "arm"])[measure].agg(["sum", "size"])
         successes, patients = rates.to_numpy(int).T
         lower, upper = exact_limits(successes, patients)
         counts = {"successes": successes, "patients": patients, "rate": successes / patients}
         rates = rates.reset_index().assign(measure=measure, lower=lower, upper=upper, **counts)
         yield declared.BENEFIT_RATES, rates
-        for part, names in ((known, ["subtype"]), (known.compared, ["interaction", "treatment"])):
+        for part, names in ((known, ["subtype"]), (compared, ["interaction", "treatment"])):
             if len(part):
                 factors = map(part.column, ("subtype", "arm", "cohort"))
                 tests = benefit_tests(part.column(measure).astype(bool), *factors)

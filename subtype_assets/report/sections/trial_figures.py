@@ -104,11 +104,11 @@ def _subgroups(results: Results, analysis: dict[str, Any], contrast: str) -> lis
         for row in own.to_dict("records"):
             label = row["subgroup"] if variable else "All"
             label += f": {row['level']}" * (pairs.nunique() > 1)
-            note = f"{row['events']:,} of {row['patients']:,}"
+            note = f"{row['events']:,} / {row['patients']:,}"
             rows.append(row | {"label": label, "note": note, "colour": _colour(results, row)})
     caption = (
         f"{_CONTRASTS[contrast]} ({words.join(pairs.unique())}; {analysis['endpoint']} in "
-        f"{analysis['cohort']}), with events of patients. These tests are exploratory; the table "
+        f"{analysis['cohort']}), with events / patients. These tests are exploratory; the table "
         "below has every subgroup, and adjusts them."
     )
     return _forest(f"subgroups_{contrast}", caption, rows)

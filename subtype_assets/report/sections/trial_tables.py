@@ -9,11 +9,7 @@ from subtype_assets.report.results import Results
 _ANALYSIS = {"endpoint": "Endpoint", "evidence": "Evidence"}
 _COUNTS = {"patients": "Patients", "events": "Events"}
 _ADJUSTED = {"p_value": "p", "fdr": "FDR"}
-_MODELS = {
-    "treatment": "All patients",
-    "treatment_in_subtype": "Within a group",
-    "interaction": "Ratio between groups",
-}
+_MODELS = ["treatment", "treatment_in_subtype", "interaction"]
 _TESTS = {
     "treatment_logrank": "Arms, by stratified log-rank",
     "treatment_heterogeneity": "Treatment by trial",
@@ -49,15 +45,16 @@ def _without_blanks(table: Listing) -> Listing:
 
 def _intervals(rows: pd.DataFrame, estimate: str, unit: float = 1) -> list[str]:
     values = rows[[estimate, "lower", "upper"]].to_numpy(float) / unit
-    return [words.ratio_text(*row) for row in values]
+    return [words.ratio_text(*row).replace(" ", "\xa0") for row in values]
 
 
 def _ratios(rows: pd.DataFrame) -> Listing:
-    rows = rows[rows["model"].isin(list(_MODELS))]
+    rows = rows[rows["model"].isin(_MODELS)]
     return listing(
-        "Hazard ratios of treatment, with 95% intervals. All patients include those without a group.",
-        rows.assign(model=rows["model"].map(_MODELS), text=_intervals(rows, "hr")),
-        _ANALYSIS | {"model": "Of", "term": "Comparison", "text": "Hazard ratio"} | _COUNTS,
+        "Hazard ratios of treatment with 95% intervals: in all patients, with a group or without; "
+        "within each group; and, after a colon, one group's ratio over another's.",
+        rows.assign(text=_intervals(rows, "hr")),
+        _ANALYSIS | {"term": "Comparison", "text": "Hazard ratio"} | _COUNTS,
     )
 
 
@@ -90,7 +87,8 @@ def _restricted(rows: pd.DataFrame) -> Listing:
 def _rates(rows: pd.DataFrame) -> Listing:
     texts = [f"{r.rate:.0%} ({r.lower:.0%} to {r.upper:.0%})" for r in rows.itertuples()]
     return listing(
-        "Clinical benefit and objective response, with exact 95% intervals.",
+        "Clinical benefit and objective response, with exact 95% intervals. A pool that has "
+        "randomised trials counts only those.",
         rows.assign(text=texts),
         {"measure": "Measure", "evidence": "Evidence", "subtype": "Group", "arm": "Arm"}
         | {"successes": "With it", "patients": "Patients", "text": "Share"},
@@ -135,7 +133,7 @@ def _baseline(rows: pd.DataFrame) -> Listing:
     cells = [
         f"{words.number(r.median)} ({words.number(r.lower)} to {words.number(r.upper)})"
         if pd.isna(r.level)
-        else f"{r.observed:,} ({r.observed / r.patients:.0%})"
+        else f"{r.observed:,.0f} ({r.observed / r.patients:.0%})"
         for r in rows.itertuples()
     ]
     rows = rows.assign(cell=cells, level=rows["level"].fillna("median (quartiles)"))
