@@ -1,6 +1,107 @@
-"""PLACEHOLDER."""
+"""Verbs that lock a study's model, and apply a locked one."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
+from subtype_assets.errors import InputError
+from subtype_assets.store import history
+from subtype_assets.store.files import publish, sync_folder
+from subtype_assets.store.ledger import Entry, Ledger
+from subtype_assets.store.releases import locate_release, seal, unseal
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-class Models(Verbs): ...
+@dataclass(frozen=True)
+class Release:
+    """A locked model. `is_new` is false if the study's last release already holds it."""
+
+    name: str
+    file: Path
+    checksum: str
+    is_new: bool
+
+
+class Models(Verbs):
+    def release(self, study: str, reason: str | None = None) -> Release:
+        """Lock an up-to-date study's model as STUDY@N. Replacing a release needs a `reason`."""
+        from importlib.metadata import version
+
+        from subtype_assets.steps.release import gather_release
+        from subtype_assets.store.objects import Objects
+
+        self._require_definitions()
+        with self.layout.lock():
+            self._require_current(study)
+            ledger = Ledger(self.layout)
+            manifest = history.current(ledger, f"studies/{study}")
+            content, model = gather_release(manifest, Objects(self.layout))
+            number = 1 + sum(s.partition("@")[0] == study for s in ledger.subjects("release"))
+            if last := ledger.latest("release", f"{study}@{number - 1}"):
+                if last["model"] == model:
+                    locate_release(self.layout, ledger, last["subject"])
+                    return self._described(last, is_new=False)
+                if not (reason and reason.strip()):
+                    raise InputError(f"This replaces {last['subject']}. Say why, with --reason.")
+            name = f"{study}@{number}"
+            sealed = seal({"name": name, "product": version("subtype-assets")} | content)
+            path = self.layout.releases / f"{name}.json"
+            publish(path, sealed)
+            sync_folder(path.parent)
+            entry = ledger.append(
+                "release",
+                name,
+                study=study,
+                run=manifest.run,
+                file=path.relative_to(self.layout.root).as_posix(),
+                checksum=hashlib.sha256(sealed).hexdigest(),
+                model=model,
+                reason=reason,
+            )
+        return self._described(entry, is_new=True)
+
+    def classify(
+        self,
+        release: str | Path,
+        files: str | Path | Mapping[str, str | Path],
+        like: str | None = None,
+    ) -> "pd.DataFrame":
+        """Each sample's subtype, confidence and coverage, or the reason why it gets no call.
+
+        Parameters
+        ----------
+        release
+            STUDY@N, or the path of a release's file, which needs no lake.
+        files
+            A file like discovery's; for a model of several views, one for each by name.
+        like
+            The cohort that the file was measured like, if not discovery.
+        """
+        from subtype_assets.steps.classify import classify
+
+        path = Path(release)
+        if not path.is_file():
+            path = locate_release(self.layout, Ledger(self.layout), str(release))[1]
+        return classify(unseal(path), files, like)
+
+    def _require_current(self, study: str) -> None:
+        from subtype_assets.orchestration.refresh import survey
+
+        stale, problems = survey(self.layout, [study])
+        if problems:
+            raise InputError(f'"{study}" cannot be released while it fails. {problems[0]}')
+        if stale:
+            raise InputError(
+                f'"{study}" is out of date ({stale[0].asset}: {stale[0].reason}). '
+                f"Run `subtype run {study}` first."
+            )
+
+    def _described(self, entry: Entry, is_new: bool) -> Release:
+        return Release(
+            entry["subject"], self.layout.root / entry["file"], entry["checksum"], is_new
+        )

@@ -1,5 +1,75 @@
-"""PLACEHOLDER."""
+"""The commands that lock a model and apply it."""
 
-from subtype_assets.cli.common import commands
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from subtype_assets.api import Lake
+from subtype_assets.cli.common import (
+    JsonOption,
+    LakeOption,
+    ReasonOption,
+    commands,
+    print_frame,
+    print_json,
+)
+from subtype_assets.errors import InputError
 
 app = commands()
+
+_ADVICE = {
+    "no_calibration": "not measured like the model's data. Name their cohort with --like",
+    "low_coverage": "under 80% of the classifier's features. For another platform, use --like",
+    "unlike_discovery": "unlike anyone in discovery. For another platform, use --like",
+    "not_evaluable": "without the features that the model needs",
+}
+
+
+@app.command(epilog='Example: subtype release nsclc --reason "adds the 2027 delivery"')
+def release(
+    study: Annotated[str, typer.Argument(help="A study that is up to date.")],
+    reason: ReasonOption = None,
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Lock a study's model as STUDY@1, STUDY@2, ..."""
+    locked = Lake(lake).release(study, reason)
+    if as_json:
+        print_json(locked)
+    else:
+        said = "Released {}." if locked.is_new else "The model is unchanged since {}."
+        print(f"{said.format(locked.name)}\nFile: {locked.file}\nSHA-256: {locked.checksum}")
+
+
+@app.command(epilog="Example: subtype classify nsclc@1 new_counts.tsv")
+def classify(
+    release: Annotated[str, typer.Argument(help="STUDY@N, or a release's file.")],
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE", help="Like discovery's; or VIEW=FILE for each.")
+    ],
+    like: Annotated[
+        str | None, typer.Option(metavar="COHORT", help="The cohort that FILE was measured like.")
+    ] = None,
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print each patient's subtype as CSV, or the reason why no call is made."""
+    from subtype_assets.report.spreadsheets import as_text
+
+    calls = Lake(lake).classify(release, _by_view(files), like)
+    if as_json:
+        print_frame(calls, as_json)
+    else:
+        as_text(calls).to_csv(sys.stdout, index=False, lineterminator="\n")
+    for reason, count in calls["reason"].value_counts().items():
+        print(f"No call for {count:,} of {len(calls):,}: {_ADVICE[reason]}.", file=sys.stderr)
+
+
+def _by_view(files: list[str]) -> str | dict[str, str]:
+    if len(files) == 1 and ("=" not in files[0] or Path(files[0]).exists()):
+        return files[0]
+    if not all("=" in file for file in files):
+        raise InputError("Give one FILE, or VIEW=FILE for each of the model's views.")
+    return dict(file.split("=", 1) for file in files)

@@ -1,11 +1,14 @@
-"""A features table as a locked model holds it, and back."""
+"""A features table as a locked model holds it, and new values put in its columns."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.arrays import Texts
+from subtype_assets.ingest.cells import to_number
+from subtype_assets.ingest.genes import align_values
+from subtype_assets.methods.arrays import Floats, Texts
 
 _KINDS = ("feature", "symbol", "ensembl", "entrez", "biotype")
 
@@ -16,5 +19,27 @@ def ids_of(features: pd.DataFrame) -> dict[str, Texts]:
 
 
 def features_of(ids: Mapping[str, Texts]) -> pd.DataFrame:
-    columns = {kind: np.where(texts == "", None, texts) for kind, texts in ids.items()}  # type: ignore[call-overload]
-    return pd.DataFrame(columns, dtype="string")
+    table = {kind: [text or None for text in texts.tolist()] for kind, texts in ids.items()}
+    return pd.DataFrame(table, dtype=object)
+
+
+def in_columns(wanted: pd.DataFrame, offered: pd.DataFrame, values: Floats, scale: str) -> Floats:
+    """`align_values`, with each categorical variable read the same for one patient as for many.
+
+    A level such as 1 makes a column of numbers unless another patient's, such as 2+, is text. A
+    level that discovery never saw is unmeasured, not a no to every level.
+    """
+    aligned = align_values(wanted, offered, values)
+    if scale != "mixed":
+        return aligned
+    columns = {name.lower(): at for at, name in enumerate(offered["feature"])}
+    indicators = defaultdict(list)
+    for at, name in enumerate(wanted["feature"]):
+        variable, equals, level = name.lower().partition("=")
+        if equals:
+            indicators[variable].append(at)
+            if variable in columns:
+                aligned[:, at] = values[:, columns[variable]] == np.float32(to_number(level, "."))
+    for own in indicators.values():
+        aligned[np.ix_(~(aligned[:, own] == 1).any(axis=1), own)] = np.nan
+    return aligned

@@ -27,6 +27,7 @@ from subtype_assets.methods.transfer.platforms import (
     apply_platform,
     fit_platform,
 )
+from subtype_assets.methods.transfer.presence import present_groups
 from subtype_assets.steps import tables
 from subtype_assets.steps.calls import ASSIGNMENT_SCORES, call_role, call_table, gather, scale_of
 from subtype_assets.steps.loading import (
@@ -69,14 +70,15 @@ PLATFORMS = Table(
 )
 RECURRENCE = Table(
     "recurrence",
-    "A subtype in a validation cohort: its share of the calls, and its in-group proportion.",
-    {"cohort": TEXT, "subtype": GROUP, "patients": COUNT}
+    "A subtype in a validation cohort: its share of the calls, and its in-group proportion. "
+    "It is compared with the others there unless it has only a few stray calls.",
+    {"cohort": TEXT, "subtype": GROUP, "patients": COUNT, "is_compared": FLAG}
     | dict.fromkeys(("prevalence", "in_group_proportion", "p_value", "fdr"), SHARE.optional),
 )
 
 
 def build(inputs: Inputs, cohort: str, seed: int) -> Result:
-    """A validation cohort. An input named `released` holds the platform that a release locked."""
+    """A validation cohort. One whose platform a release has locked keeps it."""
     model = load_model(inputs)
     used = inputs.frame("samples", VALIDATION_SAMPLES)
     cases = used[used["role"] == "validation"]
@@ -84,8 +86,7 @@ def build(inputs: Inputs, cohort: str, seed: int) -> Result:
     origin = None if isinstance(model.caller, RiskRule) else _origin(inputs, model)
     try:
         deliveries = _deliveries(inputs, model, cohort, used, patients)
-        if inputs.has("released"):
-            given = load_state(inputs, "released", "platform", Platform)
+        if given := _locked_platform(inputs, cohort, deliveries):
             fit = apply_platform(model, deliveries, given)
         else:
             fit = fit_platform(model, deliveries, _texts(patients["guide"]), origin, seed)
@@ -100,7 +101,7 @@ def build(inputs: Inputs, cohort: str, seed: int) -> Result:
     ) | {
         tables.STATE: state,
         PLATFORMS: [{"cohort": cohort} | summary],
-        RECURRENCE: _recurrence(model, fit, calls, origin, seed).assign(cohort=cohort),
+        RECURRENCE: _recurrence(inputs, fit, calls, origin, seed).assign(cohort=cohort),
     }
     return Result(written, summary)
 
@@ -112,6 +113,16 @@ def build_other_arms(inputs: Inputs) -> Result:
     written = dict.fromkeys((tables.ASSIGNMENTS, ASSIGNMENT_SCORES), calls)
     written[DISCOVERY_CALLS] = call_role(inputs, model, "discovery") if len(calls) else calls
     return Result(written, {"patients": len(calls), "called": calls["subtype"].count()})
+
+
+def _locked_platform(inputs: Inputs, cohort: str, given: dict[str, Delivery]) -> Platform | None:
+    """The release's, if it made calls and the cohort still has the same views and scales."""
+    if f"platform/{cohort}" not in set(inputs.frame("model", tables.STATE)["name"]):
+        return None
+    platform = load_state(inputs, "model", f"platform/{cohort}", Platform)
+    scales = {view: route.scale for view, route in platform.routes.items()}
+    fits = scales == {view: delivery.scale for view, delivery in given.items()}
+    return platform if fits and not platform.refusal else None
 
 
 def _origin(inputs: Inputs, model: LockedModel) -> Origin:
@@ -128,7 +139,7 @@ def _origin(inputs: Inputs, model: LockedModel) -> Origin:
             kappa=inputs.artefacts["model"].summary["kappa"] or np.nan,
         )
 
-    own = ("samples", "released", "view/")
+    own = ("samples", "view/")
     shared = [made.content for a, made in inputs.artefacts.items() if not a.startswith(own)]
     return inputs.remember(("origin", *shared), load)
 
@@ -182,11 +193,14 @@ def _describe(model: LockedModel, fit: Fit, calls: Calls) -> dict[str, Any]:
 
 
 def _recurrence(
-    model: LockedModel, fit: Fit, calls: Calls, origin: Origin | None, seed: int
+    inputs: Inputs, fit: Fit, calls: Calls, origin: Origin | None, seed: int
 ) -> pd.DataFrame:
+    model, discovered = load_model(inputs), inputs.frame("labels", tables.LABELS)["subtype"]
     sizes = np.bincount(calls.labels[calls.labels != NO_LABEL], minlength=len(model.names))
     table = pd.DataFrame({"subtype": model.names, "patients": sizes})
     table["prevalence"] = sizes / (sizes.sum() or np.nan)
+    expected = discovered.value_counts().reindex(model.names, fill_value=0)
+    table["is_compared"] = present_groups(sizes, expected.to_numpy(int))
     if origin and sizes.sum():
         training = origin.training
         found = check_recurrence(

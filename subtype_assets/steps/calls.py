@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.ingest.genes import align_values
-from subtype_assets.ingest.locked_features import features_of
+from subtype_assets.ingest.locked_features import features_of, in_columns
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.transfer.locked import Calls
 from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform, spread
@@ -68,7 +67,8 @@ def gather(
     rows, values = inputs.matrix(alias, tables.COHORT_VALUES)
     chosen = pd.Index(rows["sample"]).get_indexer(used["sample"].iloc[at[at >= 0]])
     offered = inputs.frame(alias, tables.COHORT_FEATURES)
-    return spread(align_values(features_of(view.ids), offered, values[chosen]), at >= 0)
+    own = in_columns(features_of(view.ids), offered, values[chosen], offered["scale"][0])
+    return spread(own, at >= 0)
 
 
 def scale_of(inputs: Inputs, alias: str) -> str:

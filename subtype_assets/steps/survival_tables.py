@@ -1,5 +1,6 @@
 """The survival tables of a grouping, for discovery and for other cohorts alike."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -101,9 +102,13 @@ _IN_DAYS = {
 
 
 class SurvivalTables:
-    """Collects analyses, each of one cohort and endpoint, into the five tables."""
+    """Collects analyses, each of one cohort and endpoint, into the five tables.
 
-    def __init__(self, seed: int, screen: bool = True) -> None:
+    Hazard ratios are against the first group of `order` that is present; else, the largest.
+    """
+
+    def __init__(self, seed: int, screen: bool = True, order: Sequence[str] = ()) -> None:
+        self._order = order
         self._seed = seed
         self._screen = screen
         every = (SURVIVAL_TESTS, HAZARD_RATIOS, KAPLAN_MEIER, SURVIVAL_SUMMARY, COVARIATE_SCREEN)
@@ -186,10 +191,12 @@ class SurvivalTables:
     ) -> None:
         table = covariates.rename(columns={_SUBTYPE: f"{_SUBTYPE} (clinical)"})
         table.insert(0, _SUBTYPE, names)
-        models: dict[str, CoxModel] = {"unadjusted": fit_cox(outcome, table[[_SUBTYPE]])}
+        first = next((name for name in self._order if name in names[outcome.event]), None)
+        unadjusted = fit_cox(outcome, table[[_SUBTYPE]], {_SUBTYPE: first})
+        models: dict[str, CoxModel] = {"unadjusted": unadjusted}
         if covariates.shape[1]:
             rule = "joint" if self._screen else "prespecified"
-            references = {_SUBTYPE: models["unadjusted"].hazard_ratios["reference"][0]}
+            references = {_SUBTYPE: unadjusted.hazard_ratios["reference"][0]}
             screened = screen_covariates(outcome, table, [_SUBTYPE], rule, references)  # type: ignore[arg-type]
             models |= {"full": screened.full, "adjusted": screened.final}
             self._add(COVARIATE_SCREEN, screened.decisions, analysis)

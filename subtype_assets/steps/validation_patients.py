@@ -3,6 +3,7 @@
 This is the only step before the calls that reads clinical data, and it passes on just the guide.
 """
 
+import json
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.columns import pick
 from subtype_assets.steps.conditions import holds
 from subtype_assets.steps.groups import codes_of
-from subtype_assets.steps.loading import KEY, load_patients
+from subtype_assets.steps.loading import KEY
 from subtype_assets.steps.roster import choose_in_view, describe_samples
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import ID, TEXT, Table, one_of
@@ -39,7 +40,10 @@ def build(
 ) -> Result:
     samples = describe_samples(inputs, cohort, origin)
     is_reference, problem = _references(inputs, samples, reference)
-    seen = pd.MultiIndex.from_frame(load_patients(inputs)[["id_space", "patient"]])
+    earlier = inputs.frame("patients", tables.PATIENTS)
+    seen = pd.MultiIndex.from_frame(
+        earlier.loc[earlier["role"] != "other_arm", ["id_space", "patient"]]
+    )
     is_shared = pd.MultiIndex.from_frame(samples[["_id_space", "patient"]]).isin(seen)
     samples["_barred"] = samples["_barred"].mask(
         samples["_barred"].isna() & is_shared & ~is_reference, SHARED
@@ -75,6 +79,13 @@ def build(
         "reference_problem": problem,
     }
     return Result({VALIDATION_SAMPLES: used, tables.EXCLUSIONS: exclusions}, summary)
+
+
+def build_as_released(inputs: Inputs, cohort: str, origin: dict[str, Any]) -> Result:
+    """With the settings that the released study had."""
+    settings = json.loads(inputs.frame("released", tables.DEFINITION)["json"][0])
+    complete_cases = settings["questionnaire"]["complete_cases"]
+    return build(inputs, cohort, origin, settings["reference"], settings["guide"], complete_cases)
 
 
 def as_levels(values: pd.Series) -> list[str | None]:

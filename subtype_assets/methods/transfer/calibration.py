@@ -14,7 +14,6 @@ from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
 from subtype_assets.methods.selection.space import subsample
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import ratio, read_columns
-from subtype_assets.methods.transfer.case_mix import match_strata
 from subtype_assets.methods.transfer.typicality import Subspace
 
 _MIN_PATIENTS = 10
@@ -54,6 +53,8 @@ class Calibration(Fitted):
         seed: int,
     ) -> Self:
         """Either guide may be None; within one, empty text is a missing value."""
+        from subtype_assets.methods.transfer.case_mix import match_strata
+
         shared = shared_features(values, discovery)
         new, old = read_columns(values, shared), read_columns(discovery, shared)
         filled = np.where(np.isnan(new), np.nanmean(new, axis=0), new)

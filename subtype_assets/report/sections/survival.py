@@ -1,6 +1,7 @@
 """Survival by subtype in discovery. Other sections use its blocks for other cohorts."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from subtype_assets.report.figures.survival import (
     draw_forest,
     forest_size,
 )
+from subtype_assets.report.palette import MUTED
 from subtype_assets.report.results import Results
 
 ALPHA = 0.05
@@ -22,7 +24,23 @@ _TESTS = {
     "logrank_pairwise": "Log-rank, two groups",
     "likelihood_ratio": "Cox likelihood ratio",
     "proportional_hazards": "Proportional hazards",
+    "heterogeneity": "Heterogeneity between cohorts",
 }
+
+
+class Wording(NamedTuple):
+    """What a headline says beyond its figures.
+
+    `verdict` opens a significant one, `place` says where, and `order` follows worst and best.
+    """
+
+    verdict: str = "Yes"
+    place: str = ""
+    order: str = ""
+    details: Sequence[str] = ()
+
+
+_PLAIN = Wording()
 
 
 def section(results: Results) -> Section | None:
@@ -35,7 +53,8 @@ def section(results: Results) -> Section | None:
         label = row.endpoint if row.evidence == "blind" else f"{row.endpoint}, {row.evidence}"
         panels[label.replace("_validated", "-validated")] = analysis_blocks(results, analysis)
         if row.is_primary:
-            findings.append(Finding(Question.OUTCOME, headline(results, analysis)))
+            wording = Wording(details=_caveats(results, analysis))
+            findings.append(Finding(Question.OUTCOME, headline(results, analysis, wording)))
     blocks: list[Block] = [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
     screened = "those with p < 0.05 in the full model were kept"
     covariates = words.join(results.settings["covariates"])
@@ -50,7 +69,7 @@ def section(results: Results) -> Section | None:
             "Survival was compared by the log-rank test within batches, asymptotically and by "
             "10,000 permutations, and by Cox models with Efron's ties, fitted by lifelines "
             f"(Davidson-Pilon 2019).{adjusted if covariates else ''} Endpoints after the first "
-            "are adjusted by the method of Benjamini and Hochberg (1995)."
+            "are adjusted by the method of Benjamini and Hochberg (1995)." + _refit(results)
         ],
         [
             "Davidson-Pilon C (2019). lifelines: survival analysis in Python. JOSS 4:1317.",
@@ -60,25 +79,62 @@ def section(results: Results) -> Section | None:
     )
 
 
-def headline(results: Results, analysis: dict[str, Any]) -> str:
+def headline(results: Results, analysis: dict[str, Any], wording: Wording = _PLAIN) -> str:
     """The answer for one cohort, endpoint and evidence level. The permutation test decides it."""
     tests = results.table("survival_tests", **analysis).drop_duplicates("test").set_index("test")
     test, endpoint = tests.loc["logrank"], analysis["endpoint"]
     counted = f"{words.count(test['patients'], 'patient')}, {words.count(test['events'], 'event')}"
-    evidence = words.evidence_text(analysis["evidence"])
+    ending = " ".join([*wording.details, words.evidence_text(analysis["evidence"])])
     if pd.isna(test["p_value"]):
-        return f"That cannot be tested for {endpoint} ({counted} with a group). {evidence}"
+        return f"That cannot be tested for {endpoint} ({counted} with a group). {ending}"
     permuted = tests.loc["logrank_permutation", "p_value"]
     figures = f"log-rank {words.p_text(test['p_value'])}, by permutation {words.p_text(permuted)}"
+    figures = f"{wording.place} ({figures}; {counted})"
     if not permuted < ALPHA:
-        return f"No evidence of a difference in {endpoint} ({figures}; {counted}). {evidence}"
-    summary = results.table("survival_summary", **analysis).set_index("subtype")
-    excess = (summary["events"] / summary["expected_events"]).dropna()
-    order = f"{excess.idxmax()} fares worst and {excess.idxmin()} best."
+        return f"No evidence of a difference in {endpoint}{figures}. {ending}"
+    excess = excess_events(results, analysis)
+    order = f"{excess.idxmax()} fares worst and {excess.idxmin()} best{wording.order}."
     return (
-        f"Yes: {endpoint} differs between the {results.nouns} ({figures}; {counted}). {order} "
-        f"{_adjusted(results, analysis)}{evidence}"
+        f"{wording.verdict}: {endpoint} differs between the {results.nouns}{figures}. {order} "
+        f"{_adjusted(results, analysis)}{ending}"
     )
+
+
+def excess_events(results: Results, analysis: dict[str, Any]) -> pd.Series:
+    """Each group's observed events over those expected if groups did not matter."""
+    summary = results.table("survival_summary", **analysis).set_index("subtype")
+    return (summary["events"] / summary["expected_events"]).astype(float).dropna()
+
+
+def _refit(results: Results) -> str:
+    if "training" not in (split := results.summary("held_out")):
+        return ""
+    return (
+        " Since an outcome was upstream of the groups, the whole procedure was refitted on "
+        f"{split['training']:,} patients drawn at random, and the other {split['held_out']:,} were "
+        "classified and tested."
+    )
+
+
+def _caveats(results: Results, analysis: dict[str, Any]) -> list[str]:
+    """What the evidence level alone does not tell."""
+    caveats = []
+    if analysis["evidence"] == "cross_validated":
+        if problem := results.summary("held_out").get("problem"):
+            caveats.append(
+                f"The procedure could not be refitted on half of the patients: {problem}."
+            )
+        apparent = results.table(
+            "survival_tests", test="logrank", **analysis | {"evidence": "apparent"}
+        )
+        if len(apparent):
+            p_text = words.p_text(apparent["p_value"][0])
+            caveats.append(f"The apparent {p_text}, from all patients, is no evidence.")
+    if "outcome" in results.artefacts["patients"].marks:
+        caveats.append("An outcome chose the patients, so this need not hold for others.")
+    if any("labels" in settings for settings in results.settings["learners"].values()):
+        caveats.append("Some labels came from a file; whether outcomes shaped them is not known.")
+    return caveats
 
 
 def _adjusted(results: Results, analysis: dict[str, Any]) -> str:
@@ -150,6 +206,7 @@ def curves_figure(results: Results, analysis: dict[str, Any]) -> Figure:
     test = results.table("survival_tests", test="logrank", **analysis).iloc[0]
     level = analysis["evidence"].replace("_", "-")
     title = f"{analysis['cohort']}: log-rank {words.p_text(test['p_value'])} ({level})"
+    unmatched = sorted(set(curves["subtype"]) - set(results.groups))  # of a held-out refit
     return Figure(
         words.file_name("survival", *analysis.values()),
         "Kaplan-Meier curves with 95% bands; ticks are censored patients. "
@@ -157,11 +214,11 @@ def curves_figure(results: Results, analysis: dict[str, Any]) -> Figure:
         draw_curves,
         {
             "curves": curves,
-            "colours": results.colours,
+            "colours": results.colours | dict.fromkeys(unmatched, MUTED),
             "title": title,
             "endpoint": analysis["endpoint"],
         },
-        curves_size(len(results.groups)),
+        curves_size(curves["subtype"].nunique()),
         is_key=bool(test["is_primary"]) and analysis["cohort"] == "discovery",
     )
 

@@ -1,10 +1,30 @@
 """The nodes that lock a model, and carry it to patients outside discovery."""
 
+from dataclasses import dataclass
+from typing import Any
+
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.steps.graph.cohort import Cohort
+from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
+from subtype_assets.store.history import current
+from subtype_assets.store.releases import locate_release
 
 _PROCEDURE = {"learners", "ensemble", "k", "seeds", "seed", "min_subtype_size"}
+_TRAINING = ("patients", "guide")
+_RESERVED = ("discovery", "pooled", "other_arms")
+
+
+@dataclass(frozen=True)
+class _Discovery:
+    """The study that made the model: this one, or a released one as it then was.
+
+    `keys` are of its artefacts by name, and `training` the inputs that a calibration needs.
+    """
+
+    keys: dict[str, str]
+    training: dict[str, str]
+    views: list[str]
 
 
 def add_model(study: StudyGraph) -> None:
@@ -34,8 +54,8 @@ def add_model(study: StudyGraph) -> None:
 
 
 def add_validation(study: StudyGraph) -> None:
-    if not study.own("model"):
-        return
+    """Calls for the other arms and for each validation cohort, and what became of those called."""
+    discovery = _add_release(study) if study.spec.release else _own_discovery(study)
     if views := _other_arm_views(study):
         study.add(
             "assignments/other_arms",
@@ -43,39 +63,114 @@ def add_validation(study: StudyGraph) -> None:
             "One row is the locked model's call for a patient in an arm that discovery left out.",
             inputs=study.own("model", "patients") | views,
         )
+    if not study.validation:
+        study.skipped["Validation"] = "It needs `validation` cohorts in the study."
+        return
     for cohort in study.validation:
-        _add_assignments(study, cohort)
+        if cohort.name in _RESERVED:
+            raise InputError(f'a validation cohort cannot be called "{cohort.name}". Rename it.')
+        _add_assignments(study, cohort, discovery)
+        _add_outcomes(study, cohort, discovery)
+    study.add(
+        "pooled",
+        "pooled:build",
+        "One row is a test of survival by subtype, in one validation cohort or in all together.",
+        inputs=study.own("model")
+        | study.each("validation")
+        | study.parts("endpoints", study.validation),
+        params={"endpoints": study.endpoints, "seed": study.spec.seed},
+    )
 
 
-def _add_assignments(study: StudyGraph, cohort: Cohort) -> None:
+def _own_discovery(study: StudyGraph) -> _Discovery:
+    training = {} if study.spec.signature else study.sources | study.own(*_TRAINING)
+    return _Discovery(study.own("patients", "labels", "variables"), training, study.views)
+
+
+def _add_release(study: StudyGraph) -> _Discovery:
+    """The `model` node of a study that validates a release, and that release's own artefacts."""
+    catalogue, name = study.catalogue, str(study.spec.release)
+    entry, path = locate_release(catalogue.layout, catalogue.ledger, name)
+    manifest = current(catalogue.ledger, f"studies/{entry['study']}", entry["run"])
+    catalogue.graph.pin(manifest, f"studies/{name}")
+    start = f"{manifest.scope}/"
+    pinned = {key: f"studies/{name}/{key.removeprefix(start)}" for key in manifest.own}
+    keys = {key.removeprefix(start): pin for key, pin in pinned.items()}
+    study.add(
+        "model",
+        "release:build",
+        "The released model. One row is how well its classifier reproduced discovery's labels.",
+        inputs={"released": keys["model"]},
+        params={"file": entry["file"]},
+        files={entry["file"]: path},
+    )
+    training = {}
+    if not manifest.own[manifest.head].params["definition"]["signature"]:
+        sources = manifest.edges[f"{start}model"].items()
+        training = {alias: pinned[key] for alias, key in sources if alias.startswith("harmonised/")}
+        training |= {artefact: keys[artefact] for artefact in _TRAINING if artefact in keys}
+    views = [key.split("/")[1] for key in keys if key.startswith("harmonised/")]
+    return _Discovery(keys, training, views)
+
+
+def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -> None:
     spec, name = study.spec, cohort.name
-    views = {view: cohort.key(view) for view in study.views if view in cohort.outline.scales}
-    views = {f"view/{view}/{name}": key for view, key in views.items()}
-    parts = ["samples", "clinical", *(["mutations"] if spec.reference else [])]
+    held = [view for view in discovery.views if view in cohort.outline.scales]
+    views = {f"view/{view}/{name}": cohort.key(view) for view in held}
+    inputs = {"patients": discovery.keys["patients"]} | views | _variables(study, cohort)
+    if spec.reference or spec.release:
+        inputs |= study.parts("mutations", [cohort])
+    params: dict[str, Any] = {"cohort": name, "origin": cohort.origin}
+    if spec.release:
+        inputs["released"] = discovery.keys["report"]
+    else:
+        params |= {"reference": spec.reference, "guide": spec.guide}
+        params["complete_cases"] = spec.questionnaire.complete_cases
     samples = study.add(
         f"validation_samples/{name}",
-        "validation_patients:build",
+        "validation_patients:build_as_released" if spec.release else "validation_patients:build",
         "One row is a sample that stands for a patient. Every other is listed, with the reason.",
-        inputs=study.own("patients")
-        | views
-        | {alias: key for part in parts for alias, key in study.parts(part, [cohort]).items()},
-        params={
-            "cohort": name,
-            "origin": cohort.origin,
-            "reference": spec.reference,
-            "guide": spec.guide,
-            "complete_cases": spec.questionnaire.complete_cases,
-        },
+        inputs=inputs,
+        params=params,
         is_gate=True,
     )
-    origin = {} if spec.signature else study.sources | study.own("labels", "patients", "guide")
     study.add(
         f"assignments/{name}",
         "assignments:build",
         "One row is the locked model's call for a patient. Beside it: the cohort's calibration.",
-        inputs={"samples": samples} | study.own("model") | origin | views,
+        inputs={"samples": samples, "labels": discovery.keys["labels"]}
+        | study.own("model")
+        | discovery.training
+        | views,
         params={"cohort": name, "seed": spec.seed},
     )
+
+
+def _add_outcomes(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -> None:
+    name = cohort.name
+    inputs = {
+        "assignments": study.key(f"assignments/{name}"),
+        "samples": study.key(f"validation_samples/{name}"),
+    }
+    inputs |= {artefact: discovery.keys[artefact] for artefact in ("labels", "variables")}
+    inputs |= study.own("model") | _variables(study, cohort) | study.parts("endpoints", [cohort])
+    outcomes = cohort.outline.outcome_columns
+    study.add(
+        f"validation/{name}",
+        "validation:build",
+        "One row is a hazard ratio between assigned subtypes. Beside it: their clinical profile.",
+        inputs=inputs,
+        params={
+            "cohort": name,
+            "endpoints": [e for e in study.endpoints if e in cohort.outline.endpoints],
+            "covariates": [c for c in study.spec.covariates if not is_outcome_name(c, outcomes)],
+            "seed": study.spec.seed,
+        },
+    )
+
+
+def _variables(study: StudyGraph, cohort: Cohort) -> dict[str, str]:
+    return study.parts("samples", [cohort]) | study.parts("clinical", [cohort])
 
 
 def _delivered_views(study: StudyGraph) -> dict[str, str]:

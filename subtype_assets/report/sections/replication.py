@@ -1,0 +1,135 @@
+"""Survival by subtype in the validation cohorts: the pooled answer, and each cohort's part."""
+
+from typing import Any
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, Tabs, listing
+from subtype_assets.report.figures.survival import draw_forest, forest_size
+from subtype_assets.report.results import Results
+from subtype_assets.report.sections.survival import (
+    ALPHA,
+    Wording,
+    analysis_blocks,
+    curves_figure,
+    excess_events,
+    headline,
+)
+
+_POOLED = "pooled"
+_EVIDENCE = "independent"
+
+
+def replication(found: Section, results: Results) -> None:
+    """Add to the validation section."""
+    analyses = results.table("survival_tests", test="logrank", evidence=_EVIDENCE)
+    pooled = analyses[analyses["cohort"] == _POOLED] if len(analyses) else analyses
+    if not len(pooled):
+        needs = "It needs `endpoints` in a validation cohort whose patients get calls."
+        found.skipped["Survival in validation cohorts"] = needs
+        return
+    panels: dict[str, list[Block]] = {}
+    for row in pooled.itertuples():
+        analysis = {"cohort": _POOLED, "endpoint": row.endpoint, "evidence": _EVIDENCE}
+        own = analyses[(analyses["endpoint"] == row.endpoint) & (analyses["cohort"] != _POOLED)]
+        own = own[own["patients"] > 0].sort_values("cohort")
+        panels[row.endpoint] = _blocks(results, analysis, own)
+        if row.is_primary:
+            text = _answer(results, analysis, len(own))
+            found.findings.append(Finding(Question.ELSEWHERE, text))
+    found.blocks += [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
+    found.methods.append(
+        "In validation, survival was compared in each cohort and in all together, stratified by "
+        f"cohort. The pooled test of {pooled['endpoint'].iloc[0]} is primary; the others are "
+        "adjusted for false discoveries. A group was compared in a cohort if it had 30 patients "
+        "there, or 5 and a quarter of its share in discovery. Heterogeneity is Cochran's Q, with "
+        "random-effects ratios (DerSimonian and Laird 1986)."
+    )
+
+
+def _blocks(results: Results, analysis: dict[str, Any], cohorts: pd.DataFrame) -> list[Block]:
+    if len(cohorts) < 2:
+        return analysis_blocks(results, analysis)
+    headings = {"cohort": "Cohort", "patients": "Patients", "events": "Events"}
+    tests = listing(
+        "The log-rank test in each cohort.", cohorts, headings | {"p_value": "p", "fdr": "FDR"}
+    )
+    curves: dict[str, list[Block]] = {
+        cohort: [curves_figure(results, analysis | {"cohort": cohort})]
+        for cohort in cohorts["cohort"]
+    }
+    together = analysis_blocks(results, analysis)
+    return [*_forest(results, analysis), tests, Tabs({"All cohorts": together} | curves)]
+
+
+def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
+    ratios = results.table(
+        "hazard_ratios", endpoint=analysis["endpoint"], evidence=_EVIDENCE, variable="subtype"
+    )
+    tests = results.table("survival_tests", test="heterogeneity", **analysis).set_index("term")
+    pooled = ratios[(ratios["cohort"] == _POOLED) & (ratios["model"] == "unadjusted")]
+    rows: list[dict[str, Any]] = []
+    for together in pooled.sort_values("level").to_dict("records"):
+        same = ratios[ratios["term"] == together["term"]]
+        contrast = f"{together['level']} vs {together['reference']}"
+        heading = {"label": f"{results.noun} {contrast}", "is_heading": True}
+        if contrast in tests.index:
+            heading["note"] = f"heterogeneity {words.p_text(tests.loc[contrast, 'p_value'])}"
+        own = same[(same["cohort"] != _POOLED) & (same["model"] == "unadjusted")]
+        random = same[same["model"] == "random_effects"].assign(cohort="Random effects")
+        colour = {"colour": results.colours[together["level"]]}
+        rows += [
+            heading,
+            *own.sort_values("cohort").assign(label=own["cohort"]).to_dict("records"),
+            together | colour | {"label": "Pooled", "note": words.p_text(together["p_value"])},
+            *random.assign(label=random["cohort"], **colour).to_dict("records"),
+        ]
+    if not rows:
+        return []
+    columns = ["label", "hr", "lower", "upper", "colour", "note", "is_heading"]
+    caption = "Unadjusted hazard ratios in each cohort, and pooled by a Cox model stratified by "
+    return [
+        Figure(
+            words.file_name("validation_forest", analysis["endpoint"]),
+            f"{caption}cohort. {words.evidence_text(_EVIDENCE)}",
+            draw_forest,
+            {
+                "rows": pd.DataFrame(rows).reindex(columns=columns),
+                "axis_name": f"Hazard ratio for {words.shorten(analysis['endpoint'], 16)}",
+            },
+            forest_size(len(rows)),
+        )
+    ]
+
+
+def _answer(results: Results, analysis: dict[str, Any], cohorts: int) -> str:
+    """A significant difference has held only if discovery does not order the groups the other way."""
+    details, is_reversed = [], _is_reversed(results, analysis)
+    order = {True: ", the reverse of discovery", False: ", as in discovery", None: ""}[is_reversed]
+    ratios = results.table("hazard_ratios", model="unadjusted", **analysis)
+    if len(ratios) == 1:
+        row = ratios.iloc[0]
+        ratio = words.ratio_text(row["hr"], row["lower"], row["upper"])
+        details.append(f"The hazard ratio of {row['level']} against {row['reference']} is {ratio}.")
+    spread = results.table("survival_tests", test="heterogeneity", **analysis)
+    if len(differing := spread.loc[spread["fdr"] < ALPHA, "term"]):
+        details.append(f"The cohorts disagree on {words.join(differing)}.")
+    place = f" in {words.count(cohorts, 'cohort')}{' together' if cohorts > 1 else ''}"
+    wording = Wording("No" if is_reversed else "Yes", place, order, details)
+    return headline(results, analysis, wording)
+
+
+def _is_reversed(results: Results, analysis: dict[str, Any]) -> bool | None:
+    """Whether discovery has the worst and the best group the other way round; None if unknown."""
+    here = excess_events(results, analysis)
+    if len(here) < 2:
+        return None
+    worst, best = here.idxmax(), here.idxmin()
+    if results.noun == "risk group":
+        return worst == "low"
+    for evidence in ("blind", "apparent"):
+        there = excess_events(results, analysis | {"cohort": "discovery", "evidence": evidence})
+        if {worst, best} <= set(there.index):
+            return bool(there[worst] < there[best])
+    return None

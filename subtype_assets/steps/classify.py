@@ -1,0 +1,138 @@
+"""Calling the patients of a file with a release alone. It imports little, so as to start fast."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError, suggest
+from subtype_assets.ingest.files import open_path
+from subtype_assets.ingest.genes import match_features, require_overlap
+from subtype_assets.ingest.locked_features import features_of, in_columns
+from subtype_assets.ingest.matrix_files import open_matrix
+from subtype_assets.ingest.scales import Spread
+from subtype_assets.ingest.views import ViewData, orient, tidy
+from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.transfer.model import (
+    NO_CALIBRATION,
+    LockedModel,
+    LockedView,
+    Platform,
+    spread,
+)
+
+Files = str | Path | Mapping[str, str | Path]
+
+
+def classify(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFrame:
+    """A row for each sample: patient, subtype, confidence, coverage, reason, any risk score."""
+    model = LockedModel.from_state(release["model"])
+    cohort = _cohort(release["cohorts"], like)
+    platform, readers = Platform.from_state(cohort["platform"]), cohort["views"]
+    if not platform.routes:
+        raise InputError(f'The model could not read the cohort "{like}", nor any file like it.')
+    paths = _paths(files, {view: readers[view] for view in platform.routes})
+    views = {view.delivered: view for view in model.views if view.delivered in paths}
+    read = {name: _read(view, readers[name], paths[name]) for name, view in views.items()}
+    patients = pd.Index(sorted({sample for samples, _, _ in read.values() for sample in samples}))
+    delivered, is_on_scale = {}, np.ones(len(patients), dtype=bool)
+    for name, (samples, values, fits) in read.items():
+        present = patients.isin(samples)
+        delivered[name] = spread(np.where(fits[:, None], values, np.nan), present)
+        is_on_scale[present] &= fits
+    calls = model.decide(model.features(len(patients), delivered, platform), platform)
+    names = np.array([*(release["names"].get(name, name) for name in model.names), None])
+    table = pd.DataFrame(
+        {
+            "patient": patients,
+            "subtype": names[calls.labels],
+            "confidence": calls.confidence,
+            "coverage": calls.coverage,
+            "reason": [reason or None for reason in calls.reasons.tolist()],
+        }
+        | ({} if calls.scores is None else {"risk_score": calls.scores})
+    )
+    table.loc[~is_on_scale, table.columns[1:]] = np.nan
+    table.loc[~is_on_scale, "reason"] = NO_CALIBRATION
+    return table
+
+
+def _cohort(cohorts: dict[str, Any], like: str | None) -> dict[str, Any]:
+    if like:
+        if like not in cohorts:
+            raise InputError(
+                f'The release has no calibration for "{like}". {suggest(like, cohorts)} For a new '
+                "platform, add a cohort of it to the study's `validation`, run, and release again."
+            )
+        return cohorts[like]
+    discovery = {name: own for name, own in cohorts.items() if own["role"] == "discovery"}
+    first = max(discovery.values(), key=lambda own: len(own["views"]))
+    routes = Platform.from_state(first["platform"]).routes
+    for own in discovery.values():
+        if not Platform.from_state(own["platform"]).routes.items() <= routes.items():
+            raise InputError(
+                "Discovery's cohorts differ in scale or were corrected for batch. Say which the "
+                f"file is like: --like {' or --like '.join(discovery)}."
+            )
+    return first
+
+
+def _paths(files: Files, readers: dict[str, Any]) -> dict[str, Path]:
+    """One file serves several views if the cohort's did."""
+    if isinstance(files, Mapping) and files.keys() == readers.keys():
+        return {view: Path(path) for view, path in files.items()}
+    if not isinstance(files, Mapping) and len({own["file"] for own in readers.values()}) == 1:
+        return dict.fromkeys(readers, Path(files))
+    needed = " ".join(f"{view}=FILE" for view in readers)
+    raise InputError(f"The model needs a file for each of its views: {needed}.")
+
+
+def _read(view: LockedView, reader: dict[str, Any], path: Path) -> tuple[Any, Floats, Bools]:
+    """Samples, their values in the model's columns, and which of them can be on its scale."""
+    if not path.exists():
+        raise InputError(f'The file "{path}" does not exist. Correct the path.')
+    wanted = features_of(view.ids)
+    if aliases := reader["aliases"]:
+        wanted["feature"] = [aliases.get(name, name) for name in wanted["feature"]]
+    data = _read_table(reader, path) if reader["is_table"] else _read_matrix(reader, path, wanted)
+    fits = np.array([_is_on_scale(row, reader["scale"], path.name) for row in data.values])
+    if reader["scale"] == "qlq_items":
+        from subtype_assets.ingest.questionnaire import score_view
+
+        data = score_view(data, path.name)[0]
+    values = in_columns(wanted, data.features, data.values, reader["scale"])
+    if np.isnan(values).all():
+        found = match_features(wanted, data.features)
+        require_overlap(wanted, data.features, found, "the model", path.name)
+    return data.samples, values, fits
+
+
+def _read_matrix(reader: dict[str, Any], path: Path, wanted: pd.DataFrame) -> ViewData:
+    """The side that names the model's features holds the features; else, as in the cohort."""
+    layout = reader["layout"]
+    options = {key: layout.get(key) for key in ("id", "layer", "modality", "decimal")}
+    matrix = open_matrix(open_path(path, path.name), reader["scale"], sheet=None, **options)
+    known = {name for kind in ("feature", "symbol", "ensembl") for name in wanted[kind]}
+    in_rows, in_header = (
+        sum(str(name).partition(".")[0] in known for name in names[:: 1 + len(names) // 500])
+        for names in (matrix.labels.iloc[:, 0].tolist(), matrix.header)
+    )
+    is_in_rows = in_rows > in_header if in_rows != in_header else reader["samples_in"] == "columns"
+    orientation = matrix.orientation or ("features_in_rows" if is_in_rows else "samples_in_rows")
+    return tidy(orient(matrix, orientation, reader["scale"]), path.name)
+
+
+def _read_table(reader: dict[str, Any], path: Path) -> ViewData:
+    from subtype_assets.ingest.view_files import read_table_view
+    from subtype_assets.specs.cohort import CohortSpec
+
+    views = {"view": reader["layout"] | {"path": path.name}}
+    spec = CohortSpec.model_validate({"views": views} | reader["edits"])
+    return read_table_view(spec, spec.views["view"], lambda _: path)
+
+
+def _is_on_scale(row: Floats, scale: str, where: str) -> bool:
+    """Judged for each sample alone, so that its company cannot matter."""
+    return bool(np.isnan(row).all()) or Spread.of(row[None], where).allows(scale)
