@@ -1,13 +1,14 @@
 """Files, folders and archives behind one interface. Nothing is ever unpacked to disk."""
 
 import io
+import re
 import stat
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
@@ -113,15 +114,23 @@ def open_path(path: Path, name: str | None = None) -> File | Folder:
     base = path.name if path.suffix else PurePosixPath(name).name
     with _readable(name):
         if path.is_dir():
-            found = {str(p.relative_to(path)): p for p in sorted(path.rglob("*")) if p.is_file()}
-            files = {key: _on_disk(p, f"{name}/{key}", p.name) for key, p in found.items()}
+            found = {
+                p.relative_to(path).as_posix(): p for p in sorted(path.rglob("*")) if p.is_file()
+            }
+            files = {key: _on_disk(p, name, p.name) for key, p in found.items()}
         elif not path.is_file():
             raise InputError(f"{name}: no such file. Check the path.")
         elif base.lower().endswith(_ARCHIVES):
             files = dict((_zipped if base.lower().endswith(".zip") else _tarred)(path, name))
         else:
             return _on_disk(path, name, base)
-    files = {key: file for key, file in files.items() if not file.base.startswith(".")}
+    keys = sorted(key for key, file in files.items() if not file.base.startswith("."))
+    places = {key: place for place, key in enumerate(keys, 1)}
+    files = {
+        key: replace(file, name=_member_name(name, key, places[key]))
+        for key, file in files.items()
+        if key in places
+    }
     if len(files) == 1 and path.is_file():
         return next(iter(files.values()))
     return Folder(name, files)
@@ -155,6 +164,12 @@ def _readable(name: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged or cut short. Copy it again.") from None
 
 
+def _member_name(folder: str, key: str, place: int) -> str:
+    """For messages, which reach the ledger. Files are often named after patients."""
+    masked = re.sub(r"[A-Za-z]*\d[A-Za-z\d]*", lambda word: "#" * len(word[0]), key)
+    return f"{folder}/{key}" if masked == key else f"{folder}/{masked} (file {place:,} by name)"
+
+
 def _on_disk(path: Path, name: str, base: str) -> File:
     return File(name, path.stat().st_size, partial(path.open, "rb"), base)
 
@@ -170,7 +185,7 @@ def _member(
         )
     if number >= MAX_ARCHIVE_MEMBERS:
         raise InputError(f"{archive} has over {MAX_ARCHIVE_MEMBERS:,} members. Pack fewer.")
-    return str(inner), File(f"{archive}/{inner}", size, opener, inner.name)
+    return str(inner), File(archive, size, opener, inner.name)
 
 
 def _zipped(path: Path, name: str) -> Iterator[tuple[str, File]]:

@@ -42,6 +42,11 @@ def fetch_source(layout: Layout, name: str, source: str) -> "Delivery":
     from subtype_assets.ingest.remote.fetch import fetch
 
     delivery = fetch(source, layout.downloads / name)
+    if Ledger(layout).erasures:
+        from subtype_assets.audit.erased_files import redact_download
+
+        with layout.lock():
+            redact_download(layout, name)
     files = digest([file.sha256 for file in delivery.files])
     last = Ledger(layout).latest("fetch", f"cohorts/{name}")
     if not last or last["checksums"] != files:

@@ -34,6 +34,7 @@ SECTIONS = (
     "subtype_assets.report.sections.network:section",
     "subtype_assets.report.sections.consensus:section",
     "subtype_assets.report.sections.comparison:section",
+    "subtype_assets.report.sections.flow:section",
     "subtype_assets.report.sections.data:section",
     "subtype_assets.report.sections.changes:section",
     "subtype_assets.report.sections.checklist:section",

@@ -9,6 +9,7 @@ from subtype_assets.steps.graph import (
     trial,
     validation,
 )
+from subtype_assets.steps.graph.cohort import without_erased
 from subtype_assets.steps.graph.study import StudyGraph
 
 
@@ -56,7 +57,9 @@ def _add_report(study: StudyGraph) -> None:
         inputs=own | {f"version/{cohort.name}": cohort.key("version") for cohort in cohorts},
         params={
             "study": study.name,
-            "definition": study.spec.model_dump(mode="json"),
+            "definition": without_erased(
+                study.catalogue, cohorts, study.spec.model_dump(mode="json")
+            ),
             "roles": {
                 c.name: "discovery" if c in study.discovery else "validation" for c in cohorts
             },
