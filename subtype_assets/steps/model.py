@@ -126,6 +126,8 @@ def lock_signature(inputs: Inputs, view: str, signature: "PairSignature") -> Loc
     from subtype_assets.methods.signatures.signature import GROUP_NAMES
 
     locked = _lock_view(inputs, f"harmonised/{view}", view)
+    # Correcting for batch would change the order of a patient's genes.
+    locked = replace(locked, harmonisation=replace(locked.harmonisation, combat=None))
     names = pd.Index(locked.ids["feature"])
     first, second = names.get_indexer(signature.first), names.get_indexer(signature.second)
     assert (first >= 0).all() and (second >= 0).all()

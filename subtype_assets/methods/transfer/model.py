@@ -22,6 +22,7 @@ from subtype_assets.methods.views import Views
 
 NO_CALIBRATION = "no_calibration"
 NOT_EVALUABLE = "not_evaluable"
+EMPTY = "empty_signature"
 
 
 @dataclass(frozen=True)
@@ -121,14 +122,14 @@ class RiskRule(Fitted):
         return np.union1d(self.first, self.second)
 
     def predict(self, values: Floats) -> Calls:
-        """A patient who lacks any of the genes has no score."""
+        """A patient who lacks any of the genes has no score, and without pairs nobody has."""
         is_measured = np.isfinite(values[:, self.features])
-        coverage = is_measured.mean(axis=1) if len(self.first) else np.ones(len(values))
+        coverage = is_measured.sum(axis=1) / max(1, len(self.features))
         scores = np.where(coverage == 1, 0.0, np.nan)
         for first, second, weight in zip(self.first, self.second, self.coefficients, strict=True):
             scores += weight * (values[:, first] > values[:, second])
         labels = np.where(coverage == 1, scores > self.cut_off, NO_LABEL)
-        reasons = np.where(coverage == 1, "", NOT_EVALUABLE)
+        reasons = np.where(coverage == 1, "", NOT_EVALUABLE if len(self.first) else EMPTY)
         return Calls(labels, np.full(len(values), np.nan), coverage, reasons, scores)
 
 

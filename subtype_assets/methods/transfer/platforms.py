@@ -14,6 +14,7 @@ from subtype_assets.methods.transfer.calibration import Calibration, is_same_pla
 from subtype_assets.methods.transfer.cross_validation import cross_validate
 from subtype_assets.methods.transfer.locked import MIN_COVERAGE, LockedClassifier
 from subtype_assets.methods.transfer.model import (
+    EMPTY,
     NO_CALIBRATION,
     NOT_EVALUABLE,
     LockedModel,
@@ -95,6 +96,8 @@ def fit_platform(
     if problem:
         return replace(fit, problem=problem)
     if isinstance(model.caller, RiskRule):
+        if not len(model.caller.features):
+            return _refused(fit, "The signature is empty.", EMPTY)
         if fit.coverage == 1:
             return fit
         return _refused(fit, f"It measures {fit.coverage:.0%} of the signature's genes, not all.")
@@ -177,5 +180,5 @@ def _derive(whole: LockedClassifier, fit: Fit, origin: Origin, seed: int) -> Fit
     return replace(fit, platform=replace(fit.platform, classifier=classifier))
 
 
-def _refused(fit: Fit, problem: str) -> Fit:
-    return replace(fit, platform=replace(fit.platform, refusal=NOT_EVALUABLE), problem=problem)
+def _refused(fit: Fit, problem: str, refusal: str = NOT_EVALUABLE) -> Fit:
+    return replace(fit, platform=replace(fit.platform, refusal=refusal), problem=problem)

@@ -104,7 +104,7 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
 
 
 def _answer(results: Results, analysis: dict[str, Any], cohorts: int) -> str:
-    """A significant difference has held only if discovery does not order the groups the other way."""
+    """A significant difference has not held if discovery orders the groups the other way."""
     details, is_reversed = [], _is_reversed(results, analysis)
     order = {True: ", the reverse of discovery", False: ", as in discovery", None: ""}[is_reversed]
     ratios = results.table("hazard_ratios", model="unadjusted", **analysis)

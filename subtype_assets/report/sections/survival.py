@@ -85,6 +85,8 @@ def headline(results: Results, analysis: dict[str, Any], wording: Wording = _PLA
     test, endpoint = tests.loc["logrank"], analysis["endpoint"]
     counted = f"{words.count(test['patients'], 'patient')}, {words.count(test['events'], 'event')}"
     ending = " ".join([*wording.details, words.evidence_text(analysis["evidence"])])
+    if len(results.table("survival_summary", **analysis)) == 1:
+        return f"These patients form only one {results.noun}, so nothing is compared. {ending}"
     if pd.isna(test["p_value"]):
         return f"That cannot be tested for {endpoint} ({counted} with a group). {ending}"
     permuted = tests.loc["logrank_permutation", "p_value"]
@@ -179,7 +181,10 @@ def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:
         ),
         listing(
             "All tests. A small p for proportional hazards means that a ratio changes over time.",
-            tests.assign(test=tests["test"].map(_TESTS), term=tests["term"].fillna("overall")),
+            tests.assign(
+                test=tests["test"].map(_TESTS),
+                term=tests["term"].fillna("overall").replace("subtype", results.noun),
+            ),
             {
                 "test": "Test",
                 "term": "Of",
@@ -190,6 +195,8 @@ def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:
             },
         ),
     ]
+    if analysis["evidence"] == "cross_validated":
+        blocks.insert(0, "These are the held-out patients of one random split.")
     if len(screen := results.table("covariate_screen", **analysis)):
         headings = {
             "covariate": "Covariate",

@@ -22,8 +22,8 @@ _CITATIONS = {
     "intrinsic molecular subtype. J Natl Cancer Inst 107:357.",
     "Kapp and Tibshirani 2007": "Kapp AV, Tibshirani R (2007). Are clusters found in one dataset "
     "present in another dataset? Biostatistics 8:9-31.",
-    "DerSimonian and Laird 1986": "DerSimonian R, Laird N (1986). Meta-analysis in clinical trials. "
-    "Control Clin Trials 7:177-188.",
+    "DerSimonian and Laird 1986": "DerSimonian R, Laird N (1986). Meta-analysis in clinical "
+    "trials. Control Clin Trials 7:177-188.",
 }
 _TRANSFERS = {
     "frozen": "as discovery",
@@ -84,10 +84,8 @@ def _add_cohorts(found: Section, results: Results) -> None:
     used = platforms[platforms["transfer"] != "none"]
     sentences = []
     if len(used):
-        sentences.append(
-            f"The locked model called {used['called'].sum():,} of "
-            f"{words.count(used['patients'].sum(), 'patient')} in {words.count(len(used), 'cohort')}."
-        )
+        called = f"{used['called'].sum():,} of {words.count(used['patients'].sum(), 'patient')}"
+        sentences.append(f"The locked model called {called} in {words.count(len(used), 'cohort')}.")
     if len(refused):
         sentences.append(f"Not evaluable: {words.join(refused['cohort'])}.")
     summaries = [results.summary(f"validation_samples/{cohort}") for cohort in platforms["cohort"]]

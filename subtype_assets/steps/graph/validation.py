@@ -82,6 +82,11 @@ def add_validation(study: StudyGraph) -> None:
     )
 
 
+def released_settings(study: StudyGraph) -> dict[str, Any]:
+    """The settings of the study behind `release`, with its conditions as hashes."""
+    return study.catalogue.graph.pinned[f"studies/{study.spec.release}/report"].params["definition"]
+
+
 def _own_discovery(study: StudyGraph) -> _Discovery:
     training = {} if study.spec.signature else study.sources | study.own(*_TRAINING)
     return _Discovery(study.own("patients", "labels", "variables"), training, study.views)
@@ -105,7 +110,7 @@ def _add_release(study: StudyGraph) -> _Discovery:
         files={entry["file"]: path},
     )
     training = {}
-    if not manifest.own[manifest.head].params["definition"]["signature"]:
+    if not released_settings(study)["signature"]:
         sources = manifest.edges[f"{start}model"].items()
         training = {alias: pinned[key] for alias, key in sources if alias.startswith("harmonised/")}
         training |= {artefact: keys[artefact] for artefact in _TRAINING if artefact in keys}
