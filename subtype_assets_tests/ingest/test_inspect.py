@@ -35,7 +35,7 @@ def test_each_file_gets_its_role(tmp_path):
 
 def test_clinical_ids_settle_the_orientation(tmp_path):
     files = {"m.csv": "id,aa,bb\ncc,1.5,2\ndd,3,4\n", "c.csv": "id,sex\ncc,F\ndd,M\n"}
-    assert infer(tmp_path, files)[0]["views"]["values"]["orientation"] == "samples_in_rows"
+    assert infer(tmp_path, files)[0]["views"]["mrna"]["orientation"] == "samples_in_rows"
 
 
 @pytest.mark.parametrize(
