@@ -90,16 +90,13 @@ def make_asset(node: Node) -> dg.AssetsDefinition:
 def make_problem_asset(scope: str, message: str) -> dg.AssetsDefinition:
     """Stands for a cohort or study whose YAML cannot be used, and fails with the reason."""
 
-    @dg.multi_asset(
-        name=identifier(f"{scope}/definition"),
-        specs=[
-            dg.AssetSpec(
-                asset_key(f"{scope}/definition"),
-                description=f"This cannot be built:\n\n    {message}",
-                group_name=_group(scope),
-            )
-        ],
+    out = dg.AssetOut(
+        key=asset_key(f"{scope}/definition"),
+        description=f"This cannot be built:\n\n    {message}",
+        group_name=_group(scope),
     )
+
+    @dg.multi_asset(name=identifier(f"{scope}/definition"), outs={"result": out})
     def fail() -> None:
         raise dg.Failure(message, allow_retries=False)
 

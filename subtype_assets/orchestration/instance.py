@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from subtype_assets.errors import RunError
+from subtype_assets.errors import InputError, RunError
+from subtype_assets.specs.base import parse_yaml
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 
@@ -36,22 +36,24 @@ compute_logs:
 """
 
 
-def dagster_home(layout: Layout) -> Path:
-    """The folder for DAGSTER_HOME, with its settings written on first use."""
-    settings = layout.dagster / "dagster.yaml"
-    if not settings.is_file():
-        publish(settings, _SETTINGS.encode())
-    return layout.dagster
-
-
 @contextmanager
 def open_instance(layout: Layout) -> Iterator["DagsterInstance"]:
-    from dagster import DagsterInstance
+    """The instance in store/dagster, whose settings are written on first use."""
+    from dagster import DagsterInstance, DagsterInvalidConfigError
+    from dagster._core.instance.ref import InstanceRef
     from sqlalchemy.exc import DatabaseError
 
+    path = layout.dagster / "dagster.yaml"
+    if not path.is_file():
+        publish(path, _SETTINGS.encode())
+    # Dagster looks for the file by glob, and so would miss it under a path that holds "[".
+    settings = parse_yaml(path.read_bytes(), str(path))
     try:
-        with DagsterInstance.from_config(str(dagster_home(layout))) as instance:
+        reference = InstanceRef.from_dir(str(layout.dagster), overrides=settings)
+        with DagsterInstance.from_ref(reference) as instance:
             yield instance
+    except DagsterInvalidConfigError as error:
+        raise InputError(f"{path}: {error.errors[0].message}") from None
     except DatabaseError as error:
         raise RunError(
             f"Dagster's history in {layout.dagster} cannot be written: {error.orig}. Check the "

@@ -8,13 +8,16 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from dagster import serialize_value
+
 from subtype_assets.errors import InputError, RunError
-from subtype_assets.orchestration.instance import dagster_home
+from subtype_assets.orchestration.instance import open_instance
 from subtype_assets.store.layout import Layout
 
 _HOST = "127.0.0.1"
 _DEFINITIONS = ["--module-name", "subtype_assets.definitions"]
 _QUIET = ["--log-level", "warning"]
+_TETHERED = [sys.executable, "-m", "subtype_assets.orchestration.tether"]
 _POLL_SECONDS = 0.2
 
 
@@ -43,7 +46,9 @@ class _Services(ExitStack):
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()
-        self._home = dagster_home(layout)
+        with open_instance(layout) as instance:
+            self._instance = ["--instance-ref", serialize_value(instance.get_ref())]
+        self._home = layout.dagster
         self._running: dict[str, subprocess.Popen[bytes]] = {}
         self._environment = os.environ | {
             "SUBTYPE_LAKE": str(layout.root),
@@ -55,7 +60,7 @@ class _Services(ExitStack):
 
     def start(self, module: str, *arguments: str) -> None:
         self._running[module] = subprocess.Popen(
-            [sys.executable, "-m", "subtype_assets.orchestration.tether", module, *arguments],
+            [*_TETHERED, module, *arguments, *self._instance],
             stdin=subprocess.PIPE,
             cwd=self._home,
             env=self._environment,

@@ -47,18 +47,24 @@ def _frame(made: Artefact, name: str, objects: Objects) -> pd.DataFrame:
     return objects.frame(made.tables[name].hash).drop(columns="position", errors="ignore")
 
 
+def _by_key(frame: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    """Indexed by tuples, whatever the length of the key."""
+    rows = frame.drop_duplicates(key)
+    return rows.set_axis(pd.MultiIndex.from_frame(rows[key].fillna("")))
+
+
 def _compare_tables(part: str, old: pd.DataFrame, new: pd.DataFrame, key: list[str]) -> list[tuple]:
-    old, new = (frame.set_index(pd.MultiIndex.from_frame(frame[key])) for frame in (old, new))
+    old, new = (_by_key(frame, key) for frame in (old, new))
     rows: list[tuple] = []
     for change, has, lacks in (("came", new, old), ("left", old, new)):
-        for first, *rest in has.index.difference(lacks.index):
+        for first, *rest in has.index[~has.index.isin(lacks.index)]:
             rows.append((part, change, first, " ".join(map(str, rest)) or None, None, None))
         columns = has.columns.difference(lacks.columns)
         rows += [(part, change, None, f"column {name}", None, None) for name in columns]
-    shared = old.index.intersection(new.index)
+    shared = old.index[old.index.isin(new.index)]
     for name in old.columns.intersection(new.columns).drop(key):
-        was, now = old.loc[shared, name], new.loc[shared, name]
-        differs = ((was != now) & (was.notna() | now.notna())).to_numpy()
+        was, now = (frame[name].reindex(shared).to_numpy(object) for frame in (old, new))
+        differs = (was != now) & (pd.notna(was) | pd.notna(now))
         for (first, *rest), a, b in zip(shared[differs], was[differs], now[differs], strict=True):
             rows.append((part, "changed", first, " ".join([*map(str, rest), name]), a, b))
     return rows
