@@ -36,7 +36,8 @@ class Differences:
     ----------
     table
         A row for each comparison and tested feature, as `moderated_t` gives them, with `effect`
-        in `unit` and `is_marker` for a large effect at an FDR under 0.05.
+        in `unit`, `is_marker` for a large effect at an FDR under 0.05, and `is_highest` where
+        no other group has a higher mean.
     """
 
     table: pd.DataFrame
@@ -89,6 +90,8 @@ def _compare(inputs: Inputs, view: str, count_test: str | None, pairwise: bool) 
     if unit == _DEVIATIONS:
         table["effect"] /= np.sqrt(overall.variances)[table["feature"]]
     table["is_marker"] = (table["fdr"] < FDR) & (table["effect"].abs() >= _LARGE[unit])
+    means = np.where(summary.counts > 0, summary.means, -np.inf)
+    table["is_highest"] = summary.groups[means.argmax(axis=0)][table["feature"]] == table["group"]
     return Differences(table, test, unit)
 
 

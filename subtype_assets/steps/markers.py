@@ -33,6 +33,7 @@ MARKERS = Table(
         "p_value": SHARE,
         "fdr": SHARE,
         "is_marker": FLAG,
+        "is_highest": FLAG,
         "test": one_of("moderated_t", "voom", "exact", "fisher"),
     },
 )
@@ -74,8 +75,9 @@ def build(
         unit=found.unit,
         test=found.test,
     )
-    leading = ranked[(ranked["other"] == REST) & ranked["is_up"] & (ranked["fdr"] < FDR)]
-    columns = leading.loc[leading["rank"] <= _DRAWN_MARKERS, "feature"].unique()
+    # Two similar groups have the same features raised against the rest. Each goes to one of them.
+    leading = ranked[(ranked["other"] == REST) & ranked["is_highest"] & (ranked["fdr"] < FDR)]
+    columns = leading[leading["is_up"]].groupby("group")["feature"].head(_DRAWN_MARKERS).to_numpy()
     cells = _cells(groups, patients, values[:, columns], names[columns])
     written = {
         MARKERS: name_groups(markers, groups),

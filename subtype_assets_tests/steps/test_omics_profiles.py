@@ -148,7 +148,7 @@ def test_compare_lists_every_learner_and_ensemble(lake):
 def test_the_report_shows_them_all_and_names_no_patient(lake):
     path = lake.layout.root / "reports/multi.html"
     text = check_report(path)
-    for phrase in ("Higher: ", "<b>mir0", "weights that the ensemble learned", "exploratory"):
+    for phrase in ("Markers: ", "<b>mir0", "weights that the ensemble learned", "exploratory"):
         assert phrase in text
     assert "east-0" not in path.read_text()
 

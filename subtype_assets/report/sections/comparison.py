@@ -23,7 +23,7 @@ def section(results: Results) -> Section | None:
         return None
     table, found = compare_methods(results), Section("Methods compared")
     known = [name.removeprefix("ari_") for name in table if name.startswith("ari_")]
-    headings = _HEADINGS | {f"ari_{name}": f"ARI with the column {name}" for name in known}
+    headings = _HEADINGS | {f"ari_{name}": f"ARI with {name}" for name in known}
     caption = (
         f"Each ensemble, and each learner's first run, at k = {results.summary('comparison')['k']}"
         ". ARI is 1 for the same partition and 0 for chance. `subtype compare` adds the times."

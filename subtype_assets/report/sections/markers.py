@@ -35,6 +35,7 @@ def section(results: Results) -> Section | None:
     markers = results.table("markers").sort_values(["subtype", "rank"], kind="stable")
     views = {view: results.summary(f"markers/{view}") for view in sorted(set(markers["view"]))}
     raised = markers[markers["other"].isna() & (markers["direction"] == "up")]
+    raised = raised[raised["is_highest"]]
     profiles = results.settings["profiles"]
     text = (
         "Markers describe the groups and do not test them: any cut through the data, even through "
@@ -77,7 +78,7 @@ def _findings(raised: pd.DataFrame, has_several_views: bool) -> list[Finding]:
             + (f" ({view})" if has_several_views else "")
             for view in held
         ]
-        findings.append(Finding(Question.MARKS, f"Higher: {'; '.join(parts)}.", group))
+        findings.append(Finding(Question.MARKS, f"Markers: {'; '.join(parts)}.", group))
     return findings
 
 
@@ -88,13 +89,13 @@ def _heat_map(results: Results, raised: pd.DataFrame) -> list[Figure]:
     z = cells.astype({"z": float}).pivot(index=_KEY, columns=["view", "feature"], values="z")
     drawn = raised.merge(cells[["view", "feature"]].drop_duplicates())
     most = max(1, _ROWS_DRAWN // (drawn["view"].nunique() * len(results.groups)))
-    drawn = drawn.groupby(["view", "subtype"]).head(min(most, 6)).sort_values("view", kind="stable")
-    rows = pd.MultiIndex.from_frame(drawn[["view", "feature"]].drop_duplicates())
+    drawn = drawn.groupby(["view", "subtype"]).head(most).sort_values("view", kind="stable")
+    rows = pd.MultiIndex.from_frame(drawn[["view", "feature"]])
     z, groups = by_group(results, z[rows])
     everyone = len(results.table("labels"))
     who = f"{z.shape[1]} of the {everyone:,} patients, taken evenly from each group"
     caption = (
-        "The most raised features of each group, as Z-scores, in "
+        "The most raised of the features that are highest in each group, as Z-scores, in "
         f"{who if z.shape[1] < everyone else f'all {everyone} patients'}."
     )
     caption += " Grey is not measured." if z.isna().any(axis=None) else ""

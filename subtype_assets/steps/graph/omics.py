@@ -9,8 +9,8 @@ _QUICK_ENSEMBLES = ("vote", "coassociation")
 
 
 def add_profiles(study: StudyGraph) -> None:
-    for alias in study.each("harmonised"):
-        _add_markers(study, alias.split("/")[1])
+    for view in study.views:
+        _add_markers(study, view)
     _add_pathways(study)
     _add_genome(study)
     if not study.spec.signature:
