@@ -32,8 +32,10 @@ def identifier(name: str) -> str:
 
 
 def _group(scope: str, stage: str = "") -> str:
+    """The UI's first view is of cohorts and studies; a study opens into its stages."""
     kind, name = scope.split("/")
-    return "/".join(filter(None, [kind, identifier(name), stage]))
+    top = f"{'cohort' if kind == 'cohorts' else 'study'}_{identifier(name)}"
+    return f"{top}/{stage}" if stage else top
 
 
 def make_asset(node: Node) -> dg.AssetsDefinition:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from subtype_assets.audit.removals import finish_erasures
 from subtype_assets.orchestration.assets import (
     RUN_RESOURCE,
     make_asset,
@@ -48,6 +49,7 @@ def _run_resource(layout: Layout) -> dg.ResourceDefinition:
     @dg.resource(description="The lake's lock, and its files as they are when the run begins.")
     def lake_run(context: dg.InitResourceContext) -> Iterator[Run]:
         assert context.instance and context.run
+        finish_erasures(layout)
         with fan_out_to(layout, None), layout.lock():
             close_abandoned(context.instance)
             graph = build_graph(layout, Ledger(layout), checks_methods=True)

@@ -9,7 +9,7 @@ from typing import Any
 import dagster as dg
 
 from subtype_assets.store.objects import Objects
-from subtype_assets.store.records import Stored
+from subtype_assets.store.records import Artefact, Stored
 from subtype_assets.store.run import Built
 
 _PREVIEW_ROWS = 8
@@ -17,16 +17,18 @@ _MOST_COLUMNS = 60
 
 
 def describe(built: Built, objects: Objects) -> dict[str, Any]:
-    """Summary figures, the first table's schema, a preview, and the report's key figures."""
+    """Key figures, the summary, a preview and the first table's schema, in the order shown."""
     made = built.artefact
     first = next(iter(made.tables.values()))
-    summary = json.loads(_spelled_out(json.dumps(made.summary, ensure_ascii=False)))
-    metadata: dict[str, Any] = {
-        name: value
-        for name, value in summary.items()
-        if not (isinstance(value, float) and not math.isfinite(value)) and value is not None
-    }
-    metadata |= {
+    metadata = _figures(made, objects) | _summary(made)
+    # A matrix that was read the wrong way round has patients for its features.
+    is_raw = made.step.startswith("subtype_assets.steps.cohort:")
+    shown = [table for table in made.tables.values() if table.is_view and not table.ids]
+    if shown and not is_raw:
+        metadata["preview"] = _preview(shown[0], objects)
+    if not made.files and any(table.groups for table in made.tables.values()):
+        metadata["clusters"] = "Numbered by size. The study's report gives each its letter."
+    return metadata | {
         "reused": built.is_reused,
         "seconds": built.seconds,
         "tables": dg.MetadataValue.md(
@@ -37,17 +39,30 @@ def describe(built: Built, objects: Objects) -> dict[str, Any]:
             [dg.TableColumn(name, kind) for name, kind in first.columns[:_MOST_COLUMNS]]
         ),
     }
-    if shown := next((t for t in made.tables.values() if t.is_view and not t.ids), None):
-        metadata["preview"] = _preview(shown, objects)
-    if not made.files and any(table.groups for table in made.tables.values()):
-        metadata["clusters"] = "Numbered by size. The study's report gives each its letter."
-    if "figures" in made.tables:
-        for figure in objects.arrow(made.tables["figures"].hash).to_pylist():
-            if figure["is_key"]:
-                source = base64.b64encode(figure["svg"].encode()).decode()
-                image = f"![{figure['name']}](data:image/svg+xml;base64,{source})"
-                metadata[f"figure: {figure['name']}"] = dg.MetadataValue.md(image)
-    return metadata
+
+
+def _figures(made: Artefact, objects: Objects) -> dict[str, Any]:
+    if "figures" not in made.tables:
+        return {}
+    images = {}
+    for figure in objects.arrow(made.tables["figures"].hash).to_pylist():
+        if figure["is_key"]:
+            source = base64.b64encode(figure["svg"].encode()).decode()
+            image = f"![figure](data:image/svg+xml;base64,{source})"
+            images[f"figure: {figure['name']}"] = dg.MetadataValue.md(image)
+    return images
+
+
+def _summary(made: Artefact) -> dict[str, Any]:
+    """Numbers stay numbers, which the UI plots over an asset's versions."""
+    summary = json.loads(_spelled_out(json.dumps(made.summary, ensure_ascii=False)))
+    for finding in summary.pop("findings", []):
+        summary[finding["question"]] = " ".join(finding["answer"])
+    return {
+        name: value
+        for name, value in summary.items()
+        if value is not None and not (isinstance(value, float) and not math.isfinite(value))
+    }
 
 
 def _preview(table: Stored, objects: Objects) -> dg.MetadataValue:

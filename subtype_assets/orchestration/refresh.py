@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
 
+from subtype_assets.audit.removals import finish_erasures
 from subtype_assets.errors import RunError
 from subtype_assets.orchestration.downloads import fetch_sources
 from subtype_assets.orchestration.settling import change_times, is_recent
@@ -74,6 +75,7 @@ class Refresh:
 
 def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
     """Fetch, and then build what is out of date. With nothing to do, Dagster is not imported."""
+    finish_erasures(layout)
     names = request.names
     unfetched = fetch_sources(layout, request.fetch) if request.fetch else []
     unfetched = unfetched or fetch_sources(

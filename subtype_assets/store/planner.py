@@ -9,7 +9,7 @@ from subtype_assets.store.graph import Graph, Node
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.records import Artefact, Source, digest, redact
-from subtype_assets.store.sources import Sources
+from subtype_assets.store.sources import Sources, kept_files
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Planner:
             return None
         made = Artefact.from_json(entry["artefact"])
         needed = [self.layout.objects / f"{table.hash}.parquet" for table in made.tables.values()]
-        needed += [self.layout.sources / source.checksum for source in made.sources.values()]
+        needed += [p for s in made.sources.values() for p in kept_files(self.layout, s).values()]
         return made if all(path.exists() for path in needed) else None
 
     def _examine(self, node: Node, stale: dict[str, Stale]) -> Stale | None:

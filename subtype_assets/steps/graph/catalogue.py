@@ -7,7 +7,7 @@ from pathlib import Path
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.specs.base import NAME_PATTERN
-from subtype_assets.steps.graph.cohort import Cohort, Outline, add_cohort
+from subtype_assets.steps.graph.cohort import Cohort, add_cohort
 from subtype_assets.store.faults import explain
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.history import cohort_version
@@ -89,7 +89,6 @@ class Catalogue:
         return self._pin(head) if head else None
 
     def _pin(self, manifest: Manifest) -> Cohort:
-        scope = f"{manifest.scope}@{manifest.summary['version']}"
-        self.graph.pin(manifest, scope)
-        outline = Outline(**manifest.artefacts[manifest.head].params["outline"])
-        return Cohort(manifest.name, scope, outline)
+        cohort = Cohort.pinned(self.ledger, manifest)
+        self.graph.pin(manifest, cohort.scope)
+        return cohort
