@@ -1,16 +1,14 @@
 """The verdict on whether subtypes exist, and the evidence around it."""
 
-
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.agreement import cross_table
 from subtype_assets.methods.arrays import Ints
 from subtype_assets.methods.procedure import common_space
 from subtype_assets.methods.selection.choice import compare_k
 from subtype_assets.methods.selection.indices import silhouettes
 from subtype_assets.methods.selection.stability import bootstrap_stability
-from subtype_assets.methods.selection.verdict import judge
+from subtype_assets.methods.selection.verdict import _STRONG_ASSOCIATION, _association, judge
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import codes_of, placeholder, placeholders
 from subtype_assets.steps.loading import (
@@ -120,16 +118,7 @@ def _batches(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Ints]:
     batches = {}
     for name, values in factors.items():
         batch, levels = codes_of(values)
-        if len(levels) > 1 and not (guide is not None and _coincide(batch, guide)):
+        is_guide = guide is not None and _association(guide, batch)[0] >= _STRONG_ASSOCIATION
+        if len(levels) > 1 and not is_guide:
             batches[name] = batch
     return batches
-
-
-def _coincide(batch: Ints, guide: Ints) -> bool:
-    """Whether one of two real groupings all but determines the other."""
-    table = cross_table(batch, guide)
-    return any(
-        len(set(side.argmax(axis=1))) > 1 and side.max(axis=1).sum() >= 0.95 * table.sum()
-        for side in (table, table.T)
-        if side.size
-    )
