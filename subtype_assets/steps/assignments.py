@@ -207,5 +207,5 @@ def _recurrence(
             training.features, training.labels, fit.features, calls.labels, seed
         )
         table["in_group_proportion"], table["p_value"] = found.proportion, found.p_value
-        table["fdr"] = benjamini_hochberg(found.p_value)
+        table["fdr"] = benjamini_hochberg(np.where(table["is_compared"], found.p_value, np.nan))
     return table.reindex(columns=list(RECURRENCE.columns))

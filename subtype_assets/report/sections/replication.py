@@ -43,7 +43,7 @@ def replication(found: Section, results: Results) -> None:
         "In validation, survival was compared in each cohort and in all together, stratified by "
         f"cohort. The pooled test of {pooled['endpoint'].iloc[0]} is primary; the others are "
         "adjusted for false discoveries. A group was compared in a cohort if it had 30 patients "
-        "there, or 5 and a quarter of its share in discovery. Heterogeneity is Cochran's Q, with "
+        "there, or 5 and half of its share in discovery. Heterogeneity is Cochran's Q, with "
         "random-effects ratios (DerSimonian and Laird 1986)."
     )
 

@@ -48,7 +48,7 @@ def add_model(study: StudyGraph) -> None:
             "held_out",
             "held_out:build",
             "One row is a patient whom a refit of the whole procedure never saw, with its call.",
-            inputs=inputs | _other_arm_views(study),
+            inputs=inputs | other_arm_views(study),
             params=params | {"settings": settings, "endpoint": study.discovery_endpoints[0]},
         )
 
@@ -56,7 +56,7 @@ def add_model(study: StudyGraph) -> None:
 def add_validation(study: StudyGraph) -> None:
     """Calls for the other arms and for each validation cohort, and what became of those called."""
     discovery = _add_release(study) if study.spec.release else _own_discovery(study)
-    if views := _other_arm_views(study):
+    if views := other_arm_views(study):
         study.add(
             "assignments/other_arms",
             "assignments:build_other_arms",
@@ -196,7 +196,7 @@ def _delivered_views(study: StudyGraph) -> dict[str, str]:
     return {view: delivered[view] for view in sorted(wanted)}
 
 
-def _other_arm_views(study: StudyGraph) -> dict[str, str]:
+def other_arm_views(study: StudyGraph) -> dict[str, str]:
     """Inputs named view/VIEW/COHORT, if `where` may have left an arm of a trial out."""
     if not (study.spec.where and any(cohort.outline.treatment for cohort in study.discovery)):
         return {}
