@@ -90,9 +90,10 @@ class Models(Verbs):
         return classify(unseal(path), files, like)
 
     def _require_current(self, study: str) -> None:
-        from subtype_assets.orchestration.refresh import survey
+        from subtype_assets.orchestration.survey import survey
 
-        stale, problems = survey(self.layout, [study])
+        found = survey(self.layout, [study])
+        stale, problems = found.stale, [*found.graph.problems.values(), *found.failures.values()]
         if problems:
             raise InputError(f'"{study}" cannot be released while it fails. {problems[0]}')
         if stale:
