@@ -100,10 +100,11 @@ def load_harmonised(inputs: Inputs) -> tuple[pd.DataFrame, Views]:
     loaded = {view: load_view(inputs, view) for view in inputs.under("harmonised")}
     everyone = pd.concat([rows for rows, _, _ in loaded.values()])
     patients = everyone.drop_duplicates().sort_values(KEY, ignore_index=True)
-    views = [
-        View(name, values, rows_of(patients, rows) >= 0, features["scale"][0] == "binary")
-        for name, (rows, values, features) in loaded.items()
-    ]
+    views = []
+    for name, (rows, values, features) in loaded.items():
+        is_corrected = inputs.has(f"harmonised/{name}", tables.UNCORRECTED)
+        is_binary = features["scale"][0] == "binary" and not is_corrected
+        views.append(View(name, values, rows_of(patients, rows) >= 0, is_binary))
     return patients, Views(views)
 
 

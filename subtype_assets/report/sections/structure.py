@@ -89,7 +89,8 @@ def _verdict(results: Results, verdict: pd.Series) -> str:
     if verdict["verdict"] == "follows_batch":
         return (
             f"None can be claimed: the groups follow {verdict['batch_factor']} (Cramér's V "
-            f"{words.number(verdict['batch_association'])}). {divided}."
+            f"{words.number(verdict['batch_association'])}). {divided}. If a known grouping "
+            "explains that, name it as the `guide`."
         )
     borders = results.table("borders")
     pairs = borders["subtype"] + " and " + borders["other"]
