@@ -1,6 +1,144 @@
-"""PLACEHOLDER."""
+"""Verbs for auditors, and for removing a patient."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
+from subtype_assets.api.building import Building
+from subtype_assets.errors import InputError
+from subtype_assets.store import history
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    from subtype_assets.audit.erasure import Erasure
+    from subtype_assets.audit.explanation import Explanation
+    from subtype_assets.audit.export import Exported
+    from subtype_assets.audit.replay import Replay
+    from subtype_assets.audit.verification import Verification
+    from subtype_assets.audit.withdrawal import Withdrawal
+
+Progress = Callable[[str], None]
 
 
-class Auditing(Verbs): ...
+class Auditing(Verbs):
+    def verify(self, path: str | Path | None = None, head: str | None = None) -> "Verification":
+        """Rehash this lake, or the lake or bundle at `path`. Its `breaks` are empty if intact.
+
+        `head` is a head hash that was kept elsewhere, which the ledger must still contain.
+        """
+        from subtype_assets.audit.bundle import is_bundle, open_bundle, verify_bundle
+        from subtype_assets.audit.verification import verify
+
+        root = Path(path) if path else self.layout.root
+        if is_bundle(root):
+            with open_bundle(root) as unpacked:
+                return verify_bundle(unpacked, head)
+        if not Ledger(layout := Layout(root)).listing:
+            raise InputError(f"There is no bundle, nor a lake with a ledger, at {root}.")
+        return verify(layout, head)
+
+    def explain(
+        self, study: str, patient: str | None = None, asset: str | None = None
+    ) -> "Explanation":
+        """The steps from source files to a result of STUDY, or of STUDY@N.
+
+        Parameters
+        ----------
+        patient
+            Adds their source rows, exclusions, votes and the history of their call.
+        asset
+            A key, a key within the study, or a table's name such as "hazard_ratios".
+        """
+        from subtype_assets.audit.explanation import explain
+
+        self._require_folder()
+        return explain(Ledger(self.layout), study, patient, asset)
+
+    def export_bundle(
+        self, release: str, out: str | Path | None = None, with_data: bool = False
+    ) -> "Exported":
+        """Write STUDY@N as a zip file (default: in exports/). Only `with_data` has patients' rows."""
+        from subtype_assets.audit.export import export
+
+        self._require_folder()
+        return export(self.layout, release, Path(out) if out else None, with_data)
+
+    def replay(self, release: str | Path, progress: Progress = lambda step: None) -> "Replay":
+        """Build STUDY@N, or a bundle with data, again in an empty lake, and compare."""
+        from subtype_assets.audit import bundle
+
+        if not bundle.is_bundle(path := Path(release)):
+            if path.suffix.lower() == ".zip":
+                raise InputError(f"{path}: no such file. Check the path.")
+            history.find_release(Ledger(self.layout), str(release))
+            return _replay(self.layout, str(release), self.verify(), None, progress)
+        with bundle.open_bundle(path) as unpacked:
+            index = bundle.Index.read(unpacked.root)
+            if not index.with_data:
+                raise InputError("This bundle holds no data. Ask for one exported --with-data.")
+            found = bundle.verify_bundle(unpacked, None)
+            return _replay(
+                unpacked, index.release, found, unpacked.root / bundle.WITHDRAWN, progress
+            )
+
+    def withdraw(self, cohort: str, patient: str, reason: str) -> "Withdrawal":
+        """Keep a patient out of every future result. Past results and releases stay as they are."""
+        from subtype_assets.audit.withdrawal import withdraw
+
+        self._require_definitions()
+        return withdraw(self.layout, cohort, patient, _required(reason))
+
+    def erase(self, cohort: str, patient: str, reason: str, dry_run: bool = False) -> "Erasure":
+        """Purge a patient from all that the lake wrote. `dry_run` only says what that destroys."""
+        from subtype_assets.audit.erasure import erase
+
+        self._require_definitions()
+        return erase(self.layout, cohort, patient, _required(reason), dry_run)
+
+
+def _required(reason: str) -> str:
+    if not (reason and reason.strip()):
+        raise InputError("Say why, with --reason: a request's reference, and no patient's name.")
+    return reason
+
+
+def _replay(
+    layout: Layout, release: str, found: "Verification", listed: Path | None, progress: Progress
+) -> "Replay":
+    """`listed` is a bundle's file of withdrawn patients; a lake knows them by its key."""
+    from tempfile import TemporaryDirectory
+
+    from subtype_assets.audit import comparison, replay
+    from subtype_assets.audit.lineage import Lineage
+    from subtype_assets.audit.withdrawal import withdraw_as_before
+    from subtype_assets.steps.graph.cohort import KEPT_FILES
+    from subtype_assets.store.objects import Objects
+
+    if found.breaks:
+        raise InputError(f"It fails verification, so it is not replayed. {found.breaks[0]}")
+    ledger = Ledger(layout)
+    released = Lineage.named(ledger, release)
+    replay.require_replayable(ledger, released)
+    withdrawn = (
+        json.loads(listed.read_bytes()) if listed else replay.withdrawn_patients(ledger, released)
+    )
+    with TemporaryDirectory(prefix="subtype-replay-") as root:
+        scratch = Building(root)
+        withdraw_as_before(
+            scratch.layout, {c: withdrawn[c] for c in released.cohorts if c in withdrawn}
+        )
+        setting = KEPT_FILES.set(replay.lay_out(layout, released, scratch.layout))
+        try:
+            scratch.run(progress=progress)
+        finally:
+            KEPT_FILES.reset(setting)
+        rebuilt = Lineage.named(Ledger(scratch.layout), released.study.name)
+        compared = comparison.compare(
+            comparison.Side(released, Objects(layout)),
+            comparison.Side(rebuilt, Objects(scratch.layout)),
+        )
+    changes = replay.software_changes(released, rebuilt)
+    return replay.Replay(release, compared, comparison.RELATIVE, comparison.ABSOLUTE, changes)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from subtype_assets.audit.contents import may_hold, members_of, texts
 from subtype_assets.audit.erased_tables import Copies
@@ -22,7 +23,7 @@ from subtype_assets.store.sources import files_in, kept_files
 
 @dataclass
 class Changes:
-    """What to do to files that the ledger does not list: each gives way to a copy, or to nothing."""
+    """Files that the ledger does not list, each of which gives way to a copy or to nothing."""
 
     copies: dict[Path, Path | None] = field(default_factory=dict)
 
@@ -65,7 +66,7 @@ def sources_read(ledger: Ledger, scopes: dict[str, Person], copies: Copies) -> l
 def redact_sources(
     layout: Layout, reads: list[Read], scopes: dict[str, Person], whole: Person, staging: Path
 ) -> dict[str, str | None]:
-    """Write the copies; give each one's checksum, or None, by that of the source that it replaces."""
+    """Write the copies; give each one's checksum, or None, by that of its source."""
     copies: dict[str, str | None] = {}
     for read in reads:
         files = kept_files(layout, read.source)
@@ -131,8 +132,6 @@ def side_changes(
 
 def redact_download(layout: Layout, cohort: str) -> None:
     """Take erased patients out of a new delivery, if that can be done exactly. Needs the lock."""
-    from tempfile import TemporaryDirectory
-
     ledger, folder = Ledger(layout), layout.downloads / cohort
     if not (tokens := removed_from(ledger, cohort, declared_space(ledger, cohort)).erased):
         return

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from subtype_assets.audit.identity import Identity, id_rows
 from subtype_assets.audit.person import Person
 from subtype_assets.store.ledger import Ledger
-from subtype_assets.store.objects import VALUES, Objects
+from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Manifest, Stored, owner_of
 
 Copies = dict[str, dict[str, dict[str, Any]]]
@@ -26,7 +26,7 @@ class _Use:
 
 
 def scopes_of(ledger: Ledger, identity: Identity) -> dict[str, Person]:
-    """The cohorts of the id space and the studies that ever used one, each with whom to look for."""
+    """Whom to look for in each cohort of the id space, and each study that ever used one."""
     cohorts = {f"cohorts/{name}": person for name, person in identity.persons.items()}
     whole = identity.whole
     users = (m for m in ledger.commits() if cohorts.keys() & map(owner_of, m.artefacts))
@@ -49,9 +49,7 @@ def redact_tables(ledger: Ledger, identity: Identity, staging: Objects) -> Copie
             is_kept = ~(is_ours & _own_rows(table, use, person))
             copy = _scrubbed(table, use.stored, person, is_ours)
             if copy is not table or not is_kept.all():
-                name, kind = use.stored.columns[-1]
-                is_matrix = name == VALUES and kind.startswith("float[")
-                values = objects.matrix(old).values[is_kept] if is_matrix else None
+                values = objects.matrix(old).values[is_kept] if use.stored.is_matrix else None
                 new, checksum = staging.write(copy.filter(is_kept), values)
                 changed[old] = {"hash": new, "checksum": checksum, "rows": int(is_kept.sum())}
         copies |= {scope: changed} if changed else {}

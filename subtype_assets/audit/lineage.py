@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from graphlib import TopologicalSorter
+from typing import Any, Self
 
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import NAME_PATTERN
@@ -62,8 +63,6 @@ class Lineage:
     @cached_property
     def depths(self) -> dict[str, int]:
         """The length of the longest chain of steps before each asset."""
-        from graphlib import TopologicalSorter
-
         depths: dict[str, int] = {}
         for key in TopologicalSorter(self.edges).static_order():
             depths[key] = max((depths[source] + 1 for source in self.edges.get(key, [])), default=0)
@@ -72,6 +71,21 @@ class Lineage:
     @property
     def sources(self) -> set[Source]:
         return {source for made in self.artefacts.values() for source in made.sources.values()}
+
+    @property
+    def scopes(self) -> list[str]:
+        return [commit.scope for commit in [*self.cohorts.values(), self.study]]
+
+    @property
+    def definitions(self) -> dict[str, Any]:
+        """The settings of each scope as the ledger holds them, with conditions as hashes."""
+        commits = [*self.cohorts.values(), self.study]
+        return {m.scope: m.artefacts[m.head].params["definition"] for m in commits}
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        used = (item for made in self.artefacts.values() for item in made.libraries.items())
+        return dict(sorted(used))
 
     def upstream(self, key: str) -> list[str]:
         """`key` and all that it was made from, in order."""
@@ -82,8 +96,64 @@ class Lineage:
         return [asset for asset in self.artefacts if asset in found]
 
 
+@dataclass(frozen=True)
+class Step:
+    """How one artefact came about. `entry` is the number of its build in the ledger.
+
+    `files` and `inputs` give a checksum or content hash for each path and asset that it read.
+    """
+
+    asset: str
+    content: str
+    entry: int
+    run: int
+    time: str
+    operator: str
+    step: str
+    code: str
+    libraries: dict[str, str]
+    params: dict[str, Any]
+    marks: list[str]
+    files: dict[str, str]
+    inputs: dict[str, str]
+    tables: dict[str, dict[str, Any]]
+    checks: dict[str, str]
+
+
+def steps_of(ledger: Ledger, lineage: Lineage) -> list[Step]:
+    commits = [*lineage.cohorts.values(), lineage.study]
+    steps = {key: _step(ledger, commit, key) for commit in commits for key in commit.own}
+    return [steps[key] for key in lineage.artefacts]
+
+
+def _step(ledger: Ledger, commit: Manifest, key: str) -> Step:
+    made = commit.artefacts[key]
+    builds = [e for e in ledger.about("build", made.recipe) if e.number < commit.number]
+    if not builds:
+        raise InputError(f"The ledger lacks the build of {key}. `subtype audit verify` says more.")
+    built = ledger.read(builds[-1])
+    return Step(
+        asset=key,
+        content=made.content,
+        entry=built["number"],
+        **{fact: built[fact] for fact in ("run", "time", "operator")},
+        step=made.step,
+        code=made.code,
+        libraries=made.libraries,
+        params=made.params,
+        marks=made.marks,
+        files={written: source.checksum for written, source in made.sources.items()},
+        inputs={_unpinned(commit.edges[key][alias]): h for alias, h in made.inputs.items()},
+        tables={
+            name: {"hash": t.hash, "rows": t.rows, "file": f"store/objects/{t.hash}.parquet"}
+            for name, t in made.tables.items()
+        },
+        checks=built["checks"],
+    )
+
+
 def _unpinned(key: str) -> str:
-    return owner_of(key) + key.removeprefix(scope_of(key))
+    return owner_of(key) + key.removeprefix(scope_of(key)) if key.startswith("cohorts/") else key
 
 
 def _version(ledger: Ledger, key: str, used: Artefact, before: int) -> Manifest:
@@ -91,9 +161,3 @@ def _version(ledger: Ledger, key: str, used: Artefact, before: int) -> Manifest:
         if manifest.number < before and manifest.artefacts[manifest.head].recipe == used.recipe:
             return manifest
     raise InputError(f"The ledger lacks the commit of {key}. `subtype audit verify` says more.")
-
-
-def build_entry(ledger: Ledger, made: Artefact, before: int) -> Entry | None:
-    """The entry that says who built an artefact and when, for a commit of that number."""
-    builds = [e for e in ledger.about("build", made.recipe) if e.number < before]
-    return ledger.read(builds[-1]) if builds else None

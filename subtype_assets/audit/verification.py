@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,8 +43,10 @@ class Verification:
     notes: list[str] = field(default_factory=list)
 
 
-def verify(layout: Layout, head: str | None = None, is_partial: bool = False) -> Verification:
-    """`head` is a hash kept elsewhere. A bundle `is_partial`: it holds only some of the files."""
+def verify(
+    layout: Layout, head: str | None = None, held: dict[str, str] | None = None
+) -> Verification:
+    """`head` is a hash kept elsewhere. For a bundle, `held` gives its files' checksums."""
     if head is not None and not re.fullmatch("[0-9a-f]{64}", head := head.strip().lower()):
         raise InputError("A head hash has 64 hexadecimal digits. Give all of it.")
     ledger = Ledger(layout)
@@ -60,14 +62,13 @@ def verify(layout: Layout, head: str | None = None, is_partial: bool = False) ->
     expected = _Expected(layout)
     for entry in entries:
         expected.add(entry)
-    files = expected.files(is_partial)
-    with ThreadPoolExecutor() as pool:
-        found = list(pool.map(_checksum, (layout.root / name for name in files)))
-    for (name, (checksum, number)), actual in zip(files.items(), found, strict=True):
-        if actual != checksum:
+    files = {n: known for n, known in expected.files().items() if held is None or n in held}
+    found = held or checksums_of(layout.root, files)
+    for name, (checksum, number) in files.items():
+        if (actual := found.get(name)) != checksum:
             fault = "differs from what it was" if actual else "is missing"
             breaks.append(f"{name} {fault} (ledger entry {number:,}).")
-    breaks += [] if is_partial else expected.tombstone_faults()
+    breaks += expected.tombstone_faults(is_whole=held is None)
     breaks += expected.conflicts
     if unfinished_erasures(ledger):
         notes.append("An erasure was interrupted. The next `subtype run` or `erase` finishes it.")
@@ -116,6 +117,13 @@ def _intact(content: bytes) -> Entry | None:
     return entry if is_intact else None
 
 
+def checksums_of(root: Path, names: Iterable[str]) -> dict[str, str]:
+    """Of those of these files that exist."""
+    present = [name for name in names if (root / name).is_file()]
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(present, pool.map(file_checksum, map(root.joinpath, present)), strict=True))
+
+
 def _checksum(path: Path) -> str | None:
     return file_checksum(path) if path.is_file() else None
 
@@ -156,7 +164,7 @@ class _Expected:
         if "file" in entry and "checksum" in entry:
             self._files[entry["file"]] = entry["checksum"], number
 
-    def files(self, is_partial: bool) -> dict[str, tuple[str, int]]:
+    def files(self) -> dict[str, tuple[str, int]]:
         root, needed = self._layout.root, {_OBJECT.format(name) for _, name in self._committed}
         self.erased -= needed  # another id space has the same table
         files = {name: known for name, known in self._files.items() if name not in self.erased}
@@ -166,13 +174,13 @@ class _Expected:
         for name in files:
             if Path(name).is_absolute() or ".." in Path(name).parts:
                 raise InputError("The ledger is damaged: it names a file outside the lake.")
-        held = (name for name in files if not is_partial or (root / name).exists())
-        return {name: files[name] for name in sorted(held, key=lambda name: files[name][1])}
+        return dict(sorted(files.items(), key=lambda item: item[1][1]))
 
-    def tombstone_faults(self) -> Iterator[str]:
+    def tombstone_faults(self, is_whole: bool) -> Iterator[str]:
         """Readers follow tombstones to redacted copies, so each must say what the ledger says."""
         found = {p.stem: p.read_bytes() for p in self._layout.sources.glob(f"*{TOMBSTONE}")}
-        for name in sorted((self._sources.keys() & found) | self._copies.keys() - self._pending):
+        due = self._copies.keys() - self._pending if is_whole else set()
+        for name in sorted((self._sources.keys() & found) | due):
             if name not in self._copies or found.get(name) != (self._copies[name] or "").encode():
                 yield f"{_SOURCE.format(name)}{TOMBSTONE} does not match the ledger's erasures."
 

@@ -1,5 +1,166 @@
-"""PLACEHOLDER."""
+"""Commands for auditors, and for removing a patient."""
 
-from subtype_assets.cli.common import commands
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
 
-app = commands()
+import typer
+
+from subtype_assets.api import Lake
+from subtype_assets.cli.audit_text import print_erasure, print_explanation
+from subtype_assets.cli.common import (
+    JsonOption,
+    LakeOption,
+    ReasonOption,
+    commands,
+    fail_if,
+    print_json,
+    spinner,
+)
+
+app, audit = commands(), commands()
+app.add_typer(
+    audit,
+    name="audit",
+    help="Verify, explain, export and replay the lineage.",
+    epilog="Example: subtype audit verify",
+)
+
+Cohort = Annotated[str, typer.Argument(help="A cohort that holds the patient.")]
+Patient = Annotated[str, typer.Argument(help="The patient's id.")]
+
+_MOST_BREAKS = 10
+
+
+@audit.command(epilog="Example: subtype audit verify nsclc@1.zip")
+def verify(
+    path: Annotated[
+        Path | None, typer.Argument(help="A bundle or a lake. Default: --lake.")
+    ] = None,
+    head: Annotated[
+        str | None, typer.Option(metavar="HASH", help="A head hash that was kept elsewhere.")
+    ] = None,
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rehash the ledger and every file, and name the first break."""
+    found = Lake(lake).verify(path, head)
+    if as_json:
+        print_json(found)
+    elif not found.breaks:
+        print(f"Intact: {found.entries:,} ledger entries and {found.files:,} files.")
+        if found.erased:
+            print(f"Files erased, as the ledger records: {found.erased:,}.")
+        if found.unreplayable:
+            print(f"Releases that no longer replay: {', '.join(found.unreplayable)}.")
+        print(*found.notes, f"Head hash: {found.head}", sep="\n")
+    more = len(found.breaks) - _MOST_BREAKS
+    fail_if(found.breaks[:_MOST_BREAKS] + [f"{more:,} more; --json lists all."] * (more > 0))
+
+
+@audit.command(epilog="Example: subtype audit explain nsclc --asset hazard_ratios")
+def explain(
+    study: Annotated[str, typer.Argument(help="STUDY, or a release such as STUDY@1.")],
+    patient: Annotated[
+        str | None, typer.Option(metavar="ID", help="Why this patient has this subtype.")
+    ] = None,
+    asset: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Where this asset or table comes from.")
+    ] = None,
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the chain from source files to a result."""
+    found = Lake(lake).explain(study, patient, asset)
+    if as_json:
+        print_json(found)
+    else:
+        print_explanation(found, is_detailed=asset is not None)
+
+
+@audit.command(epilog="Example: subtype audit export nsclc@1 --out nsclc.zip")
+def export(
+    release: Annotated[str, typer.Argument(help="STUDY@N.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.zip", help="Default: in the lake's exports/.")
+    ] = None,
+    with_data: Annotated[
+        bool, typer.Option("--with-data", help="Add patients' data, so that it can be replayed.")
+    ] = False,
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a release's bundle: dossier, ledger, checksums, RO-Crate and PROV."""
+    done = Lake(lake).export_bundle(release, out, with_data)
+    if as_json:
+        print_json(done)
+    else:
+        print(f"Wrote {done.file}, {'with' if with_data else 'without'} patient-level data.")
+        print(f"SHA-256: {done.checksum}\nHead hash: {done.head}")
+
+
+@audit.command(epilog="Example: subtype audit replay nsclc@1")
+def replay(
+    release: Annotated[str, typer.Argument(help="STUDY@N, or a bundle with data.")],
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rebuild a release in an empty lake, and compare each artefact."""
+    with spinner() as progress:
+        found = Lake(lake).replay(release, progress)
+    if as_json:
+        print_json(found)
+    else:
+        for artefact in found.artefacts:
+            tables = f" ({', '.join(artefact.tables)})" if artefact.tables else ""
+            print(f"{artefact.verdict:<10} {artefact.asset}{tables}")
+        counts = Counter(artefact.verdict for artefact in found.artefacts)
+        print(
+            f"{found.release}: {counts['identical']} identical, {counts['equal']} equal within a "
+            f"relative {found.relative_tolerance:g} and an absolute {found.absolute_tolerance:g}, "
+            f"{counts['different']} different."
+        )
+        if found.software_changes:
+            print(f"Since the release, {'; '.join(found.software_changes)}.")
+    fail_if([] if found.is_reproduced else [f"{found.release} was not reproduced."])
+
+
+@app.command(epilog='Example: subtype withdraw trial P0017 --reason "form W-112"')
+def withdraw(
+    cohort: Cohort,
+    patient: Patient,
+    reason: ReasonOption = None,
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Keep a patient out of future results. Past releases stay as they are."""
+    done = Lake(lake).withdraw(cohort, patient, reason or "")
+    if as_json:
+        print_json(done)
+    else:
+        print(f"Withdrawn from {', '.join(done.cohorts)} (ledger entry {done.entry:,}).")
+        if done.studies:
+            print(f"Out of date until `subtype run`: {', '.join(done.studies)}.")
+
+
+@app.command(epilog='Example: subtype erase trial P0017 --reason "request 2031-14"')
+def erase(
+    cohort: Cohort,
+    patient: Patient,
+    reason: ReasonOption = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    lake: LakeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Purge a patient from every stored version, for good."""
+    done = Lake(lake).erase(cohort, patient, reason or "", dry_run=not yes)
+    (print_json if as_json else print_erasure)(done)
+    if not yes:
+        print("Erase? This cannot be undone. [y/N] ", end="", file=sys.stderr, flush=True)
+        if as_json or sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            print(file=sys.stderr)
+            fail_if(["Nothing was erased. Answer yes, or add --yes."])
+        done = Lake(lake).erase(cohort, patient, reason or "")
+    if not as_json:
+        print(f"Erased (ledger entry {done.entry:,}). `subtype run` brings the results up to date.")

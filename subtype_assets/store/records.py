@@ -72,6 +72,10 @@ class Stored:
     def __post_init__(self) -> None:
         require_hash(self.hash)
 
+    @property
+    def is_matrix(self) -> bool:
+        return self.columns[-1][1].startswith("float[")
+
 
 @dataclass(frozen=True)
 class Source:

@@ -1,0 +1,104 @@
+"""The page of a bundle that an auditor reads first. It counts patients, and names none."""
+
+import json
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from subtype_assets.audit import diagram
+from subtype_assets.audit.lineage import Lineage, Step
+from subtype_assets.audit.prespecification import validations
+from subtype_assets.store.ledger import Entry, Ledger
+from subtype_assets.store.objects import Objects
+from subtype_assets.store.records import owner_of
+
+DOSSIER = "dossier.html"
+
+
+def render_dossier(
+    ledger: Ledger, lineage: Lineage, steps: list[Step], stored: list[str], with_data: bool
+) -> str:
+    environment = Environment(
+        loader=PackageLoader("subtype_assets.audit"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        when=lambda time: f"{time[:10]} {time[11:19]} UTC",
+        count=lambda number: "–" if pd.isna(number) else f"{int(number):,}",
+        settings=json.dumps,
+    )
+    objects = Objects(ledger.layout)
+    return environment.get_template(DOSSIER).render(
+        lineage=lineage,
+        release=lineage.release,
+        summary=lineage.study.summary,
+        head=ledger.head_hash,
+        entries=len(ledger.listing),
+        with_data=with_data,
+        stored=set(stored),
+        steps=steps,
+        sources=sorted({(w, checksum) for step in steps for w, checksum in step.files.items()}),
+        diagram=diagram.draw(lineage),
+        sizes=diagram,
+        flows=[_flow(lineage, objects, cohort) for cohort in lineage.cohorts],
+        analyses=_analyses(lineage, objects),
+        validations=validations(ledger, lineage),
+        failures=[e for e in ledger.entries("failure") if owner_of(e["asset"]) in lineage.scopes],
+        events=_events(ledger, lineage),
+        erasures=[entry for entry in ledger.erasures if lineage.name in entry["releases"]],
+    )
+
+
+def _table(lineage: Lineage, objects: Objects, name: str, columns: list[str]) -> pd.DataFrame:
+    pieces = [piece.hash for piece in lineage.study.tables.get(name, [])]
+    return (objects.joined(pieces) if pieces else pd.DataFrame()).reindex(columns=columns)
+
+
+def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
+    """From a cohort's samples to its patients with a subtype."""
+    version = lineage.cohorts[cohort]
+    samples = objects.frame(version.tables["samples"][0].hash)
+    rows = {
+        name: _table(lineage, objects, name, ["cohort", *columns]).query("cohort == @cohort")
+        for name, columns in (
+            ("exclusions", ["sample", "reason"]),
+            ("labels", ["subtype"]),
+            ("assignments", ["subtype"]),
+        )
+    }
+    return {
+        "cohort": cohort,
+        "role": lineage.roles[cohort],
+        "version": version.summary["version"],
+        "samples": len(samples),
+        "patients": samples["patient"].nunique(),
+        "exclusions": rows["exclusions"]["reason"].value_counts().to_dict(),
+        "clustered": len(rows["labels"]),
+        "assigned": rows["assignments"]["subtype"].count(),
+        "no_call": rows["assignments"]["subtype"].isna().sum(),
+    }
+
+
+def _analyses(lineage: Lineage, objects: Objects) -> list[dict[str, Any]]:
+    """The patients and events of each Cox model."""
+    by = ["cohort", "endpoint", "model", "evidence"]
+    ratios = _table(lineage, objects, "hazard_ratios", [*by, "patients", "events"])
+    return ratios.groupby(by, sort=False).max().reset_index().to_dict("records")
+
+
+def _events(ledger: Ledger, lineage: Lineage) -> list[Entry]:
+    """The runs that changed the study or its cohorts, its releases, and removals of patients."""
+    runs = {commit.run for scope in lineage.scopes for commit in ledger.history(scope)}
+
+    def bears(entry: Entry) -> bool:
+        if entry["kind"] == "run":
+            return entry["run"] in runs
+        if entry["kind"] == "release":
+            return entry["study"] == lineage.study.name
+        return not lineage.cohorts.keys().isdisjoint(entry["cohorts"])
+
+    return list(filter(bears, ledger.entries("run", "release", "withdrawal", "erasure")))

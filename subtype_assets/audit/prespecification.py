@@ -1,0 +1,101 @@
+"""Whether a model was locked before a cohort's outcomes were seen, and what else was tried on it.
+
+The ledger only knows what happened in this lake.
+"""
+
+from dataclasses import dataclass
+
+from subtype_assets.audit.lineage import Lineage
+from subtype_assets.store.ledger import Entry, Ledger
+from subtype_assets.store.records import Manifest, owner_of
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The first commit that applied one model to a cohort.
+
+    It `is_post_hoc` if it was made after another model had met the cohort's outcomes.
+    """
+
+    study: str
+    run: int
+    time: str
+    model: str
+    releases: list[str]
+    is_post_hoc: bool
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`outcomes` is the first entry that loaded the cohort's outcomes, if any has."""
+
+    cohort: str
+    outcomes: Entry | None
+    was_locked_first: bool
+    attempts: list[Attempt]
+
+
+def validations(ledger: Ledger, lineage: Lineage) -> list[Validation]:
+    """One for each cohort that the release's model was applied to, before the release or since."""
+    assert lineage.release
+    commits = [m for m in ledger.commits() if m.scope.startswith("studies/") and _model(m)]
+    own = _model(lineage.study)
+    cohorts = sorted({cohort for m in commits if _model(m) == own for cohort in _validated(m)})
+    releases = {
+        name: _model(Lineage.named(ledger, name).study) for name in ledger.subjects("release")
+    }
+    builds = list(ledger.entries("build")) if cohorts else []
+    born = {
+        entry["artefact"]["tables"]["state"]["hash"]: entry["number"]
+        for entry in reversed(builds)
+        if "state" in entry["artefact"]["tables"]
+    }
+    found = []
+    for cohort in cohorts:
+        outcomes = _first_outcomes(ledger, builds, cohort)
+        applied = [commit for commit in commits if cohort in _validated(commit)]
+        judged = [m.number for m in applied if outcomes and m.number > outcomes["number"]]
+        firsts = {_model(commit): commit for commit in reversed(applied)}
+        attempts = [
+            Attempt(
+                commit.name,
+                commit.run,
+                commit.time,
+                model,
+                [name for name, locked in releases.items() if locked == model],
+                bool(judged) and born.get(model, commit.number) > judged[0],
+            )
+            for model, commit in sorted(firsts.items(), key=lambda item: item[1].number)
+        ]
+        is_first = not outcomes or lineage.release["number"] < outcomes["number"]
+        found.append(Validation(cohort, outcomes, is_first, attempts))
+    return found
+
+
+def _model(commit: Manifest) -> str:
+    """The hash of the model that a commit applied: for a study of a release, the release's."""
+    key = f"{commit.scope}/model"
+    made = commit.artefacts.get(commit.edges.get(key, {}).get("released", key))
+    return made.tables["state"].hash if made else ""
+
+
+def _validated(commit: Manifest) -> list[str]:
+    roles = commit.artefacts[commit.head].params["roles"]
+    return [cohort for cohort, role in roles.items() if role == "validation"]
+
+
+def _first_outcomes(ledger: Ledger, builds: list[Entry], cohort: str) -> Entry | None:
+    """As endpoints, under any cohort's name; or as clinical columns that later became those."""
+    scope = f"cohorts/{cohort}"
+    versions = ledger.history(scope)
+    outlines = [version.artefacts[version.head].params["outline"] for version in versions]
+    columns = {name.lower() for outline in outlines for name in outline["outcome_columns"]}
+    hashes = {table.hash for version in versions for table in version.tables.get("endpoints", [])}
+    for entry in builds:
+        tables, is_own = entry["artefact"]["tables"], owner_of(entry["asset"]) == scope
+        if "endpoints" in tables and (is_own or tables["endpoints"]["hash"] in hashes):
+            return entry
+        clinical = tables.get("clinical", {}).get("columns", []) if is_own else []
+        if columns.intersection(name.lower() for name, _ in clinical):
+            return entry
+    return None

@@ -1,0 +1,115 @@
+"""Laying out a release's definitions and kept sources as an empty lake, to be built again."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import yaml
+
+from subtype_assets.audit.comparison import Compared
+from subtype_assets.audit.identity import id_rows
+from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.removals import removed_from
+from subtype_assets.audit.tokens import Tokens
+from subtype_assets.errors import InputError
+from subtype_assets.store.files import publish
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.objects import Objects
+from subtype_assets.store.records import Manifest, Source
+from subtype_assets.store.sources import kept_files
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Each artefact's verdict, the tolerance of "equal", and how the software differs."""
+
+    release: str
+    artefacts: list[Compared]
+    relative_tolerance: float
+    absolute_tolerance: float
+    software_changes: list[str]
+
+    @property
+    def is_reproduced(self) -> bool:
+        return all(artefact.verdict != "different" for artefact in self.artefacts)
+
+
+def require_replayable(ledger: Ledger, lineage: Lineage) -> None:
+    for erasure in ledger.erasures:
+        if lineage.name in erasure["releases"]:
+            raise InputError(
+                f"{lineage.name} no longer replays: a patient's data were erased from it "
+                f"(ledger entry {erasure['number']:,})."
+            )
+    for made in lineage.artefacts.values():
+        for written, source in made.sources.items():
+            if not kept_files(ledger.layout, source):
+                raise InputError(
+                    f'{lineage.name} cannot be replayed: "{written}" held an erased patient and '
+                    "could not be redacted, so no copy is kept. Remove the patient from the file, "
+                    "run, and release again."
+                )
+
+
+def withdrawn_patients(ledger: Ledger, lineage: Lineage) -> dict[str, list[str]]:
+    """Who had withdrawn by the study's commit. With their ids a replay needs no key."""
+    withdrawn = {}
+    for cohort, version in lineage.cohorts.items():
+        space = version.artefacts[version.head].params["outline"]["id_space"]
+        if tokens := removed_from(ledger, cohort, space, lineage.study.number).withdrawn:
+            rows = id_rows(version, Objects(ledger.layout))
+            withdrawn[cohort] = sorted(
+                {*rows["patient"][Tokens(ledger.layout, tokens).covers(rows)]}
+            )
+    return withdrawn
+
+
+def lay_out(layout: Layout, lineage: Lineage, scratch: Layout) -> dict[tuple[str, str], Path]:
+    """Write the YAML files and sources; give the sources by cohort ("" for the study) and path."""
+    objects, files = Objects(layout), {}
+    for cohort, commit in [*lineage.cohorts.items(), ("", lineage.study)]:
+        definition = json.loads(objects.frame(commit.tables["definition"][0].hash)["json"][0])
+        if not cohort:  # patterns and pins have been resolved
+            roles = lineage.roles
+            definition |= {
+                r: [c for c in roles if roles[c] == r] for r in ("discovery", "validation")
+            }
+        _write_definition(scratch, commit, definition)
+        for written, source in {
+            w: s for m in commit.own.values() for w, s in m.sources.items()
+        }.items():
+            folder = scratch.root / "data" / str(len(files))
+            files[cohort, written] = _restore(layout, source, written, folder)
+    return files
+
+
+def software_changes(released: Lineage, rebuilt: Lineage) -> list[str]:
+    old, new = released.libraries, rebuilt.libraries
+    changes = [f"{n} {old[n]} is now {new[n]}" for n in old if new.get(n, old[n]) != old[n]]
+    codes = {key: made.code for key, made in rebuilt.artefacts.items()}
+    if count := sum(codes.get(key) != made.code for key, made in released.artefacts.items()):
+        changes.append(f"the code of {count} of {len(released.artefacts)} steps has changed")
+    return changes
+
+
+def _write_definition(scratch: Layout, commit: Manifest, definition: dict[str, Any]) -> None:
+    offline = {key: value for key, value in definition.items() if key not in ("source", "refresh")}
+    folder = scratch.studies if commit.scope.startswith("studies/") else scratch.cohorts
+    publish(folder / f"{commit.name}.yaml", yaml.safe_dump(offline, sort_keys=False).encode())
+
+
+def _restore(layout: Layout, source: Source, written: str, folder: Path) -> Path:
+    """Under its old name, from which readers tell the format."""
+    name = PurePosixPath(written.replace("\\", "/")).name
+    target = folder / (name if name.strip(".") and "$" not in name else f"file{source.suffix}")
+    kept = kept_files(layout, source)
+    for inner, copy in kept.items():
+        if bool(inner) == source.is_folder:
+            if not (path := (target / inner).resolve()).is_relative_to(folder):
+                raise InputError(f'"{written}" has a member that lies outside it.')
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(copy, path)
+    return target
