@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import ENSEMBLES, LEARNERS
@@ -65,6 +65,11 @@ class ViewFeatures(Spec):
 
 class Features(ViewFeatures):
     per_view: dict[str, ViewFeatures] = Field({}, description="Other settings for single views.")
+
+    @field_serializer("per_view")
+    def _dump_what_was_set(self, per_view: dict[str, ViewFeatures]) -> dict[str, Any]:
+        """So that a stored definition parses back to the same study."""
+        return {view: own.model_dump(exclude_unset=True) for view, own in per_view.items()}
 
     def of(self, view: str) -> ViewFeatures:
         shared = self.model_dump(exclude={"per_view"})
