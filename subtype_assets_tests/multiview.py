@@ -73,6 +73,16 @@ def add_gene_sets(lake, path, prefix):
     write(lake, path, "\n".join(rows) + "\n")
 
 
+def add_targets(lake, path):
+    """Each miRNA targets the genes that its own group raises, and five others."""
+    rows = []
+    for n in range(GROUPS * MARKED):
+        first = n // MARKED * MARKED
+        genes = [*range(first, first + MARKED), *range(60 + 5 * n, 65 + 5 * n)]
+        rows.append("\t".join([f"MIR{n}X_5P", "simulated", *(f"G{g}x" for g in genes)]))
+    write(lake, path, "\n".join(rows) + "\n")
+
+
 def planted_of(lake, study):
     """The planted group, 0 to 2, that most of each subtype's patients belong to."""
     table = lake.sql(

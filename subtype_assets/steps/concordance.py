@@ -9,12 +9,10 @@ from subtype_assets.methods.follow_up import FollowUp
 from subtype_assets.methods.profiles.prognosis import group_concordance
 from subtype_assets.methods.survival.logrank import permutation_logrank
 from subtype_assets.methods.survival.outcome import Outcome
-from subtype_assets.steps import tables
-from subtype_assets.steps.graph.outcome_names import OUTCOME
-from subtype_assets.steps.groups import Groups
-from subtype_assets.steps.loading import load_follow_up, load_groups
+from subtype_assets.steps.loading import load_follow_up
 from subtype_assets.steps.method_labels import METHOD, load_methods
 from subtype_assets.steps.performance import PERFORMANCE
+from subtype_assets.steps.survival import load_judged
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, SHARE, TEXT, Table
 
@@ -35,13 +33,9 @@ METHOD_SURVIVAL = Table(
 
 def build(inputs: Inputs, endpoints: list[str], seed: int) -> Result:
     """With an outcome upstream of the labels, only held-out patients give an honest figure."""
-    analyses = {"blind": load_groups(inputs)}
-    if OUTCOME in inputs.artefacts["labels"].marks:
-        held_out = Groups.of(inputs.frame("held_out", tables.HELD_OUT))
-        analyses = {"cross_validated": held_out, "apparent": analyses["blind"]}
     fixed = {"cohort": "discovery", "model": "subtype", "metric": "c_index", "horizon": None}
     rows = []
-    for evidence, groups in analyses.items():
+    for evidence, groups in load_judged(inputs).items():
         for endpoint in endpoints:
             follow_up = load_follow_up(inputs, groups.patients, endpoint)
             found = _concordance(*_followed(follow_up, groups.labels), seed)

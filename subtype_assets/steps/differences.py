@@ -70,11 +70,12 @@ def _compare(inputs: Inputs, view: str, count_test: str | None, pairwise: bool) 
     summary = GroupMoments.of(values, labels)
     overall = summary.pool(np.ones(len(summary.groups), dtype=bool))
     modes = [False, True] if pairwise and len(summary.groups) > 2 else [False]
-    # Raw counts still hold the batch effect that the harmonised values were rid of.
-    if count_test and not inputs.has(f"harmonised/{view}", tables.UNCORRECTED):
+    # Raw counts would still hold the batch effect, and corrected flags are no longer 0 or 1.
+    is_corrected = inputs.has(f"harmonised/{view}", tables.UNCORRECTED)
+    if count_test and not is_corrected:
         counts = _counts(inputs, view, features)
         test, parts = count_test, [_COUNT_TESTS[count_test](counts, labels, m) for m in modes]
-    elif scale == "binary":
+    elif scale == "binary" and not is_corrected:
         test, parts = "fisher", [share_tests(summary, mode) for mode in modes]
     else:
         every = np.arange(values.shape[1])

@@ -1,14 +1,18 @@
 """Gene sets beyond phenotype GSEA: over-representation, preranked GSEA and ssGSEA."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.arrays import Texts
+from subtype_assets.ingest.gene_sets import read_gene_sets
+from subtype_assets.ingest.genes import as_table
+from subtype_assets.methods.arrays import Ints, Texts
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.profiles.gene_sets import GeneSets, collapse_genes
+from subtype_assets.methods.profiles.groups import REST
 from subtype_assets.methods.profiles.gsea import preranked
+from subtype_assets.methods.profiles.mirna_targets import targeted_pathways, targets_of
 from subtype_assets.methods.profiles.set_scores import over_representation, ssgsea
 from subtype_assets.steps import tables
 from subtype_assets.steps.differences import differences
@@ -21,9 +25,10 @@ from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Tabl
 
 OVER_REPRESENTATION = Table(
     "over_representation",
-    "A gene set, or a miRNA's targets, among the marker genes of one comparison and direction. "
-    "Sets with no marker count in the FDR and have no row. Descriptive, as the markers are.",
-    {"collection": one_of("gene_sets", "mirna_targets")}
+    "A gene set or a miRNA's targets among the marker genes of one comparison and direction, or "
+    "a gene set among the targets of its marker miRNAs. Sets with no overlap count in the FDR and "
+    "have no row. Descriptive, as the markers are.",
+    {"collection": one_of("gene_sets", "mirna_targets", "targeted_sets")}
     | COMPARISON
     | {
         "direction": DIRECTION,
@@ -67,17 +72,57 @@ def build_over_representation(
     given = load_gene_sets(inputs, paths, features)
     largest = _LARGEST_TARGET_SET if collection == "mirna_targets" else 500
     sets = _sets_among(given, genes.to_numpy(np.str_), largest)
-    markers, rows = tests[tests["is_marker"]], []
-    for (group, other, is_up), part in markers.groupby(["group", "other", markers["effect"] > 0]):
-        selected = np.zeros(len(genes), dtype=bool)
-        selected[codes[np.searchsorted(tested, part["feature"])]] = True
-        found = over_representation(selected, sets).assign(
-            group=group, other=other, direction="up" if is_up else "down", markers=selected.sum()
-        )
-        rows.append(name_groups(found[found["overlap"] > 0], load_groups(inputs)))
-    table = pd.concat(rows).assign(collection=collection) if rows else []
+
+    def test(columns: Ints) -> pd.DataFrame:
+        selected = np.isin(np.arange(len(genes)), codes[np.searchsorted(tested, columns)])
+        return over_representation(selected, sets).assign(markers=selected.sum())
+
     summary = {"gene_sets": len(sets), "genes": len(genes), "largest": largest}
-    return Result({OVER_REPRESENTATION: table}, summary)
+    return Result({OVER_REPRESENTATION: _by_direction(inputs, tests, test, collection)}, summary)
+
+
+def build_targeted_sets(
+    inputs: Inputs,
+    view: str,
+    count_test: str | None,
+    pairwise: bool,
+    targets: str,
+    paths: list[str],
+    draws: int,
+    seed: int,
+) -> Result:
+    """The universe is the tested miRNAs that have known targets, and those targets."""
+    tests = differences(inputs, view, count_test, pairwise).table
+    tested = np.unique(tests["feature"])
+    names = inputs.frame(f"harmonised/{view}", tables.HARMONISED_FEATURES)["feature"].iloc[tested]
+    found = targets_of(list(names), read_gene_sets(inputs.locate(targets), targets))
+    known = {column: genes for column, genes in zip(tested, found, strict=True) if genes}
+    if not known:
+        return Result({OVER_REPRESENTATION: []}, {"mirnas": 0})
+    genes = pd.Index(sorted(set().union(*known.values())))
+    is_target = np.array([genes.isin(own) for own in known.values()])
+    universe = as_table(list(genes)).assign(view=f"{view}, through {targets},", symbol=genes)
+    sets = _sets_among(load_gene_sets(inputs, paths, universe), genes.to_numpy(np.str_))
+
+    def test(columns: Ints) -> pd.DataFrame:
+        selected = np.isin(list(known), columns)
+        found = targeted_pathways(selected, is_target, sets, draws, seed)
+        return found.assign(markers=selected.sum())
+
+    table = _by_direction(inputs, tests[tests["other"] == REST], test, "targeted_sets")
+    return Result({OVER_REPRESENTATION: table}, {"mirnas": len(known), "gene_sets": len(sets)})
+
+
+def _by_direction(
+    inputs: Inputs, tests: pd.DataFrame, test: Callable[[Ints], pd.DataFrame], collection: str
+) -> pd.DataFrame:
+    """`test` on the raised markers of each comparison, and on the lowered ones."""
+    markers, groups, rows = tests[tests["is_marker"]], load_groups(inputs), []
+    for (group, other, is_up), part in markers.groupby(["group", "other", markers["effect"] > 0]):
+        found = test(part["feature"].to_numpy())
+        found = found.assign(group=group, other=other, direction="up" if is_up else "down")
+        rows.append(name_groups(found[found["overlap"] > 0], groups))
+    return pd.concat(rows).assign(collection=collection) if rows else pd.DataFrame()
 
 
 def build_preranked(

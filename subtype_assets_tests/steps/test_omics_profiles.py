@@ -20,8 +20,8 @@ from subtype_assets_tests.lakes import build, subtype, write
 def lake(tmp_path_factory):
     lake = Lake(tmp_path_factory.mktemp("omics"))
     multiview.add_cohort(lake, "east")
-    multiview.add_gene_sets(lake, "studies/sets.gmt", "set")
-    multiview.add_gene_sets(lake, "studies/targets.gmt", "<b>mir")
+    multiview.add_gene_sets(lake, "studies/sets.gmt", "<b>set")
+    multiview.add_targets(lake, "studies/targets.gmt")
     study = {
         "preset": "weslr",
         "discovery": "east",
@@ -29,7 +29,7 @@ def lake(tmp_path_factory):
         "k": [2, 3, 4],
         "compare_with": "planted",
         "gene_sets": "sets.gmt",
-        "permutations": 200,
+        "permutations": 400,
         "profiles": {"mirna_targets": "targets.gmt", "markers": 30},
     }
     write(lake, "studies/multi.yaml", study)
@@ -90,24 +90,24 @@ def test_effects_and_exact_tests_match_the_delivered_files(lake):
 
 
 def test_each_gene_set_analysis_finds_the_planted_sets(lake, planted):
-    best = {
-        "set": "from over_representation where collection = 'gene_sets' and other is null "
-        "and direction = 'up' and fdr < 0.05",
-        "<b>mir": "from over_representation where collection = 'mirna_targets' and other is null "
-        "and direction = 'up' and fdr < 0.05",
-    }
-    for prefix, query in best.items():
-        found = lake.sql(query)
-        assert list(found["gene_set"]) == [f"{prefix}{planted[s]}" for s in "ABC"]
-        row = found.iloc[0]
-        tail = stats.hypergeom.sf(row["overlap"] - 1, 600, row["size"], row["markers"])
-        assert row["p_value"] == pytest.approx(tail, rel=1e-6, abs=0)
+    raised = lake.sql("from over_representation where other is null and direction = 'up'")
+    found = dict(list(raised[raised["fdr"] < 0.05].groupby("collection")))
+    expected = [f"<b>set{planted[name]}" for name in "ABC"]
+    assert list(found["gene_sets"]["gene_set"]) == expected
+    assert [name for name in found["targeted_sets"]["gene_set"] if name in expected] == expected
+    row = found["gene_sets"].iloc[0]
+    tail = stats.hypergeom.sf(row["overlap"] - 1, 600, row["size"], row["markers"])
+    assert row["p_value"] == pytest.approx(tail, rel=1e-6, abs=0)
+    regulators = found["mirna_targets"]
+    numbers = regulators["gene_set"].str.extract(r"(\d+)")[0].astype(int)
+    assert len(numbers) == 60
+    assert (numbers // multiview.MARKED == regulators["subtype"].map(planted)).all()
     for query in (
         "select subtype, arg_max(gene_set, nes) from preranked group by all",
         "select subtype, arg_max(gene_set, score) from gene_set_scores "
         "join labels using (cohort, patient) group by all",
     ):
-        assert dict(lake.sql(query).to_numpy()) == {s: f"set{g}" for s, g in planted.items()}
+        assert dict(lake.sql(query).to_numpy()) == {s: f"<b>set{g}" for s, g in planted.items()}
 
 
 def test_burden_and_fraction_altered_are_those_simulated(lake, planted):
@@ -148,7 +148,7 @@ def test_compare_lists_every_learner_and_ensemble(lake):
 def test_the_report_shows_them_all_and_names_no_patient(lake):
     path = lake.layout.root / "reports/multi.html"
     text = check_report(path)
-    for phrase in ("Markers: ", "<b>mir0", "weights that the ensemble learned", "exploratory"):
+    for phrase in ("Markers: ", "<b>set0", "weights that the ensemble learned", "exploratory"):
         assert phrase in text
     assert "east-0" not in path.read_text()
 

@@ -16,7 +16,7 @@ _COLLECTIONS = {"gene_sets": "Gene sets", "mirna_targets": "miRNA targets"}
 _ON_REQUEST = {"preranked": "preranked GSEA", "ssgsea": "a score for each patient"}
 
 
-def section(results: Results) -> Section | None:
+def section(results: Results) -> Section:
     found = Section("Pathways")
     panels: dict[str, list[Block]] = {}
     for collection, name in _COLLECTIONS.items():
@@ -27,8 +27,9 @@ def section(results: Results) -> Section | None:
                 "were sought among each comparison's raised and lowered markers by the one-sided "
                 f"hypergeometric test, with the {summary['genes']:,} tested genes as the universe."
             )
+    _add_targeted_sets(results, found, panels)
     if not panels:
-        return None
+        return found
     if results.has("preranked"):
         panels["Preranked GSEA"] = [_preranked(results)]
         found.methods.append(
@@ -51,11 +52,31 @@ def section(results: Results) -> Section | None:
     return found
 
 
+def _add_targeted_sets(results: Results, found: Section, panels: dict[str, list[Block]]) -> None:
+    summary = results.summary("over_representation/targeted_sets")
+    if summary.get("mirnas") == 0:
+        needs = "No set in `mirna_targets` is named after a miRNA of the view, as MIR21_5P is."
+        found.skipped["Gene sets that marker miRNAs target"] = needs
+    elif summary:
+        panels["Gene sets that marker miRNAs target"] = [
+            _over_represented(results, "targeted_sets")
+        ]
+        found.methods.append(
+            "Gene sets were sought among the targets of each group's marker miRNAs, against "
+            f"{results.settings['permutations']:,} random choices of as many of the "
+            f"{summary['mirnas']:,} tested miRNAs that have known targets (Bleazard 2015)."
+        )
+        found.citations.append(
+            "Bleazard T, Lamb JA, Griffiths-Jones S (2015). Bias in microRNA functional "
+            "enrichment analysis. Bioinformatics 31:1592-1598."
+        )
+
+
 def _over_represented(results: Results, collection: str) -> Block:
     table = results.table("over_representation", collection=collection)
     table = table[table["fdr"] < 0.05].sort_values(["p_value", "gene_set"])
     if not len(table):
-        return "No set is over-represented among the markers at FDR < 0.05."
+        return "No set is over-represented at FDR < 0.05."
     return listing(
         f"{words.count(len(table), 'over-representation')} at FDR < 0.05"
         f"{f'; these are the first {_ROWS_LISTED}' if len(table) > _ROWS_LISTED else ''}.",

@@ -5,13 +5,17 @@ from subtype_assets.methods.registry import ENSEMBLES
 from subtype_assets.steps.graph.study import StudyGraph
 
 _COPY_NUMBER_NAMES = ("copy_number", "cna", "cnv")
+_MIRNA_NAMES = ("mirna", "microrna", "mir")
 _QUICK_ENSEMBLES = ("vote", "coassociation")
 
 
 def add_profiles(study: StudyGraph) -> None:
     for view in study.views:
         _add_markers(study, view)
-    _add_pathways(study)
+    if (genes := study.expression_view) and genes != _mirna_view(study):
+        _add_over_representation(study, genes)
+        _add_ranked_sets(study, genes)
+    _add_targeted_sets(study)
     _add_genome(study)
     if not study.spec.signature:
         _add_concordance(study)
@@ -42,12 +46,12 @@ def _add_markers(study: StudyGraph, view: str) -> None:
     )
 
 
-def _add_pathways(study: StudyGraph) -> None:
-    spec, profiles, view = study.spec, study.spec.profiles, study.expression_view
-    if not view:
-        if profiles.mirna_targets:
-            study.skipped["miRNA targets"] = "It needs a view of gene expression."
-        return
+def _mirna_view(study: StudyGraph) -> str | None:
+    return next((view for view in study.views if view.lower() in _MIRNA_NAMES), None)
+
+
+def _add_over_representation(study: StudyGraph, view: str) -> None:
+    spec, profiles = study.spec, study.spec.profiles
     inputs, params = _tested(study, view)
     targets = [profiles.mirna_targets] if profiles.mirna_targets else []
     for collection, paths in {"gene_sets": spec.gene_sets, "mirna_targets": targets}.items():
@@ -60,6 +64,30 @@ def _add_pathways(study: StudyGraph) -> None:
                 params=params | {"collection": collection, "paths": paths},
                 files=study.files(*paths),
             )
+
+
+def _add_targeted_sets(study: StudyGraph) -> None:
+    spec, targets, view = study.spec, study.spec.profiles.mirna_targets, _mirna_view(study)
+    if not targets:
+        return
+    if not (view and spec.gene_sets):
+        needs = "`gene_sets` in the study" if view else "a view named mirna"
+        study.skipped["Gene sets that marker miRNAs target"] = f"It needs {needs}."
+        return
+    inputs, params = _tested(study, view)
+    params |= {"targets": targets, "paths": spec.gene_sets}
+    study.add(
+        "over_representation/targeted_sets",
+        "pathways:build_targeted_sets",
+        "One row is a gene set among the targets of a subtype's raised, or lowered, miRNAs.",
+        inputs=inputs,
+        params=params | {"draws": spec.permutations, "seed": spec.seed},
+        files=study.files(targets, *spec.gene_sets),
+    )
+
+
+def _add_ranked_sets(study: StudyGraph, view: str) -> None:
+    spec, profiles = study.spec, study.spec.profiles
     if spec.gene_sets and profiles.preranked:
         study.add(
             "preranked",
