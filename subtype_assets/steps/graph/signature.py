@@ -62,7 +62,7 @@ def add_signature(study: StudyGraph) -> None:
 
 def add_validation(study: StudyGraph) -> None:
     """The risk score in each validation cohort."""
-    if not (settings := study.spec.signature):
+    if not (settings := study.spec.signature or _released_settings(study)):
         return
     for cohort in study.validation:
         name = cohort.name
@@ -95,6 +95,13 @@ def add_profiles(study: StudyGraph) -> None:
         return
     _add_immune(study, view)
     _add_drugs(study, view)
+
+
+def _released_settings(study: StudyGraph) -> Signature | None:
+    """Those of the release that the study validates, if that is a signature."""
+    report = study.catalogue.graph.pinned.get(f"studies/{study.spec.release}/report")
+    settings = report.params["definition"]["signature"] if report else None
+    return Signature.model_validate(settings) if settings else None
 
 
 def _procedure(settings: Signature) -> dict[str, Any]:

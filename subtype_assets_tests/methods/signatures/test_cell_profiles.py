@@ -4,6 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from subtype_assets.errors import InputError
+from subtype_assets.methods.signatures import drug_response
+from subtype_assets.methods.signatures.correlation import spearman
 from subtype_assets.methods.signatures.deconvolution import deconvolve
 from subtype_assets.methods.signatures.drug_response import predict_drug_response
 from subtype_assets.methods.signatures.nu_svr import nu_svr
@@ -44,6 +46,47 @@ def test_abis_agrees_with_flow_cytometry(data):
     signature, tpm = signature.align(tpm, join="inner", axis=0)
     fractions = deconvolve(tpm.T.to_numpy(), signature.T.to_numpy(), 1, permutations=0).fractions
     assert np.corrcoef(fractions.ravel(), flow.to_numpy().ravel())[0, 1] >= 0.9
+
+
+def test_til10_agrees_less_well_with_flow_cytometry(data):
+    """These donors had no part in TIL10. Blood has no macrophages, and flow no separate Tregs."""
+    names = "til10_signature.tsv", "pbmc_monaco_tpm.tsv.gz", "pbmc_monaco_flow_percent.tsv"
+    signature, tpm, flow = (read(data / "immune" / name) for name in names)
+    signature, tpm = signature.align(tpm, join="inner", axis=0)
+    fit = deconvolve(tpm.T.to_numpy(), signature.T.to_numpy(), 1, permutations=0)
+    fractions = pd.DataFrame(fit.fractions, columns=signature.columns)
+    in_flow = {
+        "B.cells": "^B |Plasmablasts",
+        "Monocytes|Macrophages": "Monocytes",
+        "Neutrophils": "Neutrophils",
+        "NK": "NK",
+        "CD4|Tregs": "CD4",
+        "CD8": "CD8|MAIT",
+        "Dendritic": "DCs",
+    }
+    estimated = np.ravel([fractions.filter(regex=name).sum(axis=1) for name in in_flow])
+    measured = np.ravel([flow.filter(regex=name).sum(axis=1) for name in in_flow.values()])
+    assert np.corrcoef(estimated, measured)[0, 1] == pytest.approx(0.0, abs=0.01)
+
+
+def test_spearman_matches_pandas_with_ties_and_gaps():
+    first, second = np.random.default_rng(3).normal(size=(2, 30, 3)).round(1)
+    first[:4, 0], second[20:, 1], second[:, 2] = np.nan, np.nan, 1
+    expected = pd.DataFrame(first[:, :2]).corrwith(pd.DataFrame(second[:, :2]), method="spearman")
+    assert_allclose(spearman(first, second), [*expected, np.nan])
+
+
+@pytest.mark.parametrize("screened", [80, 65, 30])
+def test_each_drugs_ridge_matches_scikit_learn_on_its_own_lines(screened):
+    from sklearn.linear_model import RidgeCV
+
+    rng = np.random.default_rng(4)
+    x = rng.normal(1, 1, (90, 25)) / 5
+    response = x[:80, :6] @ rng.normal(size=(6, 1)) + rng.normal(3, 0.3, (80, 1))
+    response[screened:] = np.nan
+    ridge = RidgeCV(drug_response.PENALTIES).fit(x[:screened], response[:screened, 0])
+    predicted = drug_response._predict(np.arange(80, 90), x @ x[:80].T, response)
+    assert_allclose(predicted[:, 0], ridge.predict(x[80:]), rtol=1e-6)
 
 
 def test_only_a_drug_with_signal_cross_validates():

@@ -7,9 +7,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from subtype_assets.methods.signatures import lasso
+from subtype_assets.methods.signatures.candidates import against_references
 from subtype_assets.methods.signatures.pairs import indicators, screen_pairs
 from subtype_assets.methods.signatures.signature import PairSignature, Procedure
-from subtype_assets.methods.signatures.validation import cross_validate, performance
+from subtype_assets.methods.signatures.validation import (
+    cross_validate,
+    cross_validate_with,
+    on_shuffled_outcomes,
+    performance,
+)
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.screen import univariate_cox
 from subtype_assets_tests.methods.survival.cohorts import simulate
@@ -73,6 +79,35 @@ def test_cross_validation_confirms_a_planted_signature(planted):
     assert (result.performance["estimate"] > 0.68).all()
     assert result.p_value < 0.001
     assert ((result.predicted >= 0) & (result.predicted <= 1)).all()
+    assert result.roc[0].mean() == pytest.approx(result.performance["estimate"][1], abs=0.01)
+
+
+@pytest.mark.parametrize(("effect", "least", "most"), [(0, -0.2, 0.01), (1.5, 0.04, 0.2)])
+def test_only_a_real_signature_gains_over_stage_in_folds(effect, least, most):
+    rng = np.random.default_rng(3)
+    x, stage = rng.normal(size=(200, 20)), rng.integers(3, size=(200, 1)).astype(float)
+    outcome = simulate(0.7 * stage[:, 0] + effect * (x[:, 0] > x[:, 1]), rng)
+    folds = cross_validate(x, GENES, outcome, Procedure(), [], seed=1, repeats=1).fold_scores
+    alone, both = (m.performance["estimate"][0] for m in cross_validate_with(stage, outcome, folds, []))
+    assert alone > 0.6
+    assert least < both - alone < most
+
+
+def test_shuffling_removes_a_planted_signature_but_not_the_optimism(planted):
+    shuffled = on_shuffled_outcomes(*planted, Procedure(), [], seed=1, shuffles=4)
+    assert shuffled["estimate"].nunique() == 4
+    assert shuffled["estimate"].between(0.53, 0.68).all()
+
+
+def test_matched_normals_are_compared_within_patients():
+    rng = np.random.default_rng(4)
+    normals = rng.normal(0, 5, (20, 50))
+    tumours = normals + rng.normal(0, 0.3, normals.shape) + (np.arange(50) < 5)
+    tests, is_paired = against_references(tumours, normals[::-1], np.arange(20)[::-1])
+    assert is_paired and tests.index[tests["fdr"] < 0.01].tolist() == [0, 1, 2, 3, 4]
+    assert (tests["log2_fold_change"][:5] > 0.7).all()
+    tests, is_paired = against_references(tumours, normals, np.full(20, -1))
+    assert not is_paired and (tests["fdr"] > 0.05).all()
 
 
 def test_noise_looks_good_in_training_and_scores_one_half_in_folds():
