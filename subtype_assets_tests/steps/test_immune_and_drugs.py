@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from subtype_assets.errors import InputError
+from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.lakes import DISEASE, build, build_one, edit, small_lake, write
 
 GENES = DISEASE.genes["symbol"].tolist()
@@ -71,5 +71,5 @@ def test_no_group_is_compared_when_no_drug_predicts_well(tmp_path):
 def test_unusable_reference_files_are_explained(tmp_path, name, spoil, message):
     files = reference_files()
     lake = lake_with(tmp_path, files | {name: spoil(files[name])})
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(StepFailure, match=message):
         build_one(lake, f"studies/small/{'cell_fractions' if name == 'cells' else 'drug_response'}")

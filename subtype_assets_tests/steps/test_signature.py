@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from subtype_assets import Lake
-from subtype_assets.errors import InputError
 from subtype_assets.ingest.demo.gene_pairs import cohort_files
 from subtype_assets.methods.simulate.gene_pairs import PLANTED, PairDisease
 from subtype_assets.steps import tables
 from subtype_assets.steps.calls import ASSIGNMENT_SCORES
 from subtype_assets.steps.signature.tables import RISK_SCORES
+from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.browser import check_report
 from subtype_assets_tests.lakes import build, build_one, edit, subtype, write
 
@@ -177,5 +177,5 @@ def test_settings_that_would_mislead_are_refused(tmp_path, study, message):
 def test_too_little_follow_up_is_refused(tmp_path):
     east = DISEASE.cohort("east", 20)
     east.clinical.loc[5:, ["os_days", "os_event"]] = np.nan
-    with pytest.raises(InputError, match="5 discovery patients"):
+    with pytest.raises(StepFailure, match="5 discovery patients"):
         build_one(pair_lake(tmp_path, {"east": east}), "studies/pairs/labels")

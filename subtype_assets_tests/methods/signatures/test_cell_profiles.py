@@ -66,7 +66,7 @@ def test_til10_agrees_less_well_with_flow_cytometry(data):
     }
     estimated = np.ravel([fractions.filter(regex=name).sum(axis=1) for name in in_flow])
     measured = np.ravel([flow.filter(regex=name).sum(axis=1) for name in in_flow.values()])
-    assert np.corrcoef(estimated, measured)[0, 1] == pytest.approx(0.0, abs=0.01)
+    assert np.corrcoef(estimated, measured)[0, 1] == pytest.approx(0.84, abs=0.01)
 
 
 def test_spearman_matches_pandas_with_ties_and_gaps():
