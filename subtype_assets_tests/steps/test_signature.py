@@ -53,7 +53,7 @@ def test_the_demo_recovers_the_planted_pairs(demo):
 
 
 def test_every_figure_carries_the_evidence_that_it_has(demo):
-    c_index = demo.sql("from performance where metric = 'c_index'").set_index("evidence")["estimate"]
+    c_index = demo.sql("from performance where study <> 'locked' and metric = 'c_index'").set_index("evidence")["estimate"]
     assert sorted(c_index.index) == ["apparent", "cross_validated", "independent"]
     assert 0.6 < c_index["cross_validated"] < c_index["apparent"]
     assert c_index["independent"] > 0.6
@@ -83,20 +83,50 @@ def test_cell_types_checkpoints_and_drugs_follow_what_was_planted(demo):
     assert drugs["drug"].tolist() == ["simulated_predictable"] and drugs["z"][0] < -3
 
 
+def test_a_release_gives_one_patient_the_same_score_under_any_increasing_transform(demo):
+    release = demo.release("demo_gene_pairs")
+    west = DISEASE.cohort("west", 120)
+    known = demo.sql("from assignments join assignment_scores using (study, cohort, patient)")
+    for group in ("low", "high"):
+        expected = known[known["subtype"] == group].iloc[0]
+        values = west.expression[[f"{expected['patient']}-T"]]
+        for given in (values, np.sqrt(values + 5) * 3):
+            path = write(demo, "one.tsv", given.reset_index())
+            [call] = demo.classify(release.name, path).to_dict("records")
+            assert (call["subtype"], call["risk_score"]) == (group, expected["risk_score"])
+
+    study = {"release": release.name, "validation": ["demo_pairs_elsewhere"]}
+    write(demo, "studies/locked.yaml", study)
+    build(demo, "locked")
+    both = demo.sql("from performance where metric = 'c_index' and evidence = 'independent'")
+    assert len(both) == 2 and both["estimate"].nunique() == 1
+    assert "the risk groups" in report(demo, "locked")
+
+
+def test_a_trials_other_arm_is_called_by_the_held_out_signature_too(tmp_path):
+    east = DISEASE.cohort("east", 200, 20)
+    east = replace(east, clinical=east.clinical.assign(arm=["old", "old", "old", "new"] * 50))
+    lake = pair_lake(tmp_path, {"east": east}, where="arm = 'old'")
+    edit(lake, "cohorts/east.yaml", treatment={"arm": "arm", "control": "old"})
+    build(lake)
+    assert lake.sql("from held_out_other_arms")["subtype"].count() == 50
+    evidence = set(lake.sql("from survival_tests where test = 'interaction'")["evidence"])
+    assert "cross_validated" in evidence and "blind" not in evidence
+
+
 def test_batch_correction_touches_neither_labels_nor_calls(tmp_path):
     east, north = DISEASE.cohort("east", 90, 20), DISEASE.cohort("north", 60)
     shift = np.random.default_rng(0).normal(0, 1, (len(north.expression), 1))
     north = replace(north, expression=north.expression + shift)
-    again = replace(north, samples=north.samples.assign(patient="again-" + north.samples["patient"]))
     lake = pair_lake(
         tmp_path,
-        {"east": east, "north": north, "again": again},
+        {"east": east, "north": north, "again": north},
         discovery=["east", "north"],
         validation=["again"],
         reference=[],
         features=DISEASE.gene_list[:12],
     )
-    edit(lake, "cohorts/again.yaml", batch="north")
+    edit(lake, "cohorts/again.yaml", batch="north", id_space="others")
     scores = {}
     for correct in (False, True):
         edit(lake, "studies/pairs.yaml", correct=correct)
@@ -150,6 +180,8 @@ def test_an_empty_signature_is_a_result(tmp_path, cause):
     assert set(lake.sql("from labels")["subtype"]) == {"low"}
     assert not lake.sql("from assignments")["subtype"].count()
     assert set(lake.sql("from performance")["estimate"].dropna()) <= {0.5}
+    path = write(lake, "one.tsv", east.expression.iloc[:, :1].reset_index())
+    assert lake.classify(lake.release("pairs").name, path)["reason"][0] == "empty_signature"
 
 
 def test_patients_without_follow_up_are_scored_but_not_learned_from(tmp_path):

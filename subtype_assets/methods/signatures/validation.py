@@ -207,7 +207,9 @@ def _judge(
         [true_positive_rates(*fold, horizon) for fold in tested for horizon in horizons],
         (len(folds), len(horizons), len(FALSE_POSITIVE_RATES)),
     )
+    # Averaged around one half, so that folds without a signature give exactly that.
+    estimate = 0.5 + (np.nan_to_num(estimates - 0.5) * weights).sum(axis=0)
     averaged = folds[0][["metric", "horizon"]].assign(
-        estimate=(np.nan_to_num(estimates) * weights).sum(axis=0), folds=(pairs > 0).sum(axis=0)
+        estimate=np.clip(estimate, 0, 1), folds=(pairs > 0).sum(axis=0)
     )
     return OutOfFold(averaged, predicted, (np.nan_to_num(curves) * weights[:, 1:, None]).sum(0))

@@ -5,6 +5,7 @@ from typing import Any
 from subtype_assets.errors import InputError
 from subtype_assets.specs.signature import CHECKPOINTS, Signature
 from subtype_assets.steps.graph.study import StudyGraph
+from subtype_assets.steps.graph.validation import other_arm_views, released_settings
 
 _MOST_GENES = 500
 _FOR_LEARNERS = ("cox_p", "cox_top", "standardise", "variance_share")
@@ -47,7 +48,7 @@ def add_signature(study: StudyGraph) -> None:
         "held_out",
         "signature.held_out:build",
         "One row is a held-out patient's risk group. Beside it: cross-validated performance.",
-        inputs=inputs,
+        inputs=inputs | other_arm_views(study),
         params=params | {"repeats": settings.repeats},
     )
     study.add(
@@ -62,7 +63,10 @@ def add_signature(study: StudyGraph) -> None:
 
 def add_validation(study: StudyGraph) -> None:
     """The risk score in each validation cohort."""
-    if not (settings := study.spec.signature or _released_settings(study)):
+    settings = study.spec.signature
+    if study.spec.release and (released := released_settings(study)["signature"]):
+        settings = Signature.model_validate(released)
+    if not settings:
         return
     for cohort in study.validation:
         name = cohort.name
@@ -95,13 +99,6 @@ def add_profiles(study: StudyGraph) -> None:
         return
     _add_immune(study, view)
     _add_drugs(study, view)
-
-
-def _released_settings(study: StudyGraph) -> Signature | None:
-    """Those of the release that the study validates, if that is a signature."""
-    report = study.catalogue.graph.pinned.get(f"studies/{study.spec.release}/report")
-    settings = report.params["definition"]["signature"] if report else None
-    return Signature.model_validate(settings) if settings else None
 
 
 def _procedure(settings: Signature) -> dict[str, Any]:

@@ -10,6 +10,9 @@ from subtype_assets.methods.signatures.validation import (
     cross_validate_with,
 )
 from subtype_assets.steps import tables
+from subtype_assets.steps.calls import call_role
+from subtype_assets.steps.held_out import HELD_OUT_OTHER_ARMS
+from subtype_assets.steps.model import lock_signature
 from subtype_assets.steps.performance import PERFORMANCE
 from subtype_assets.steps.signature.fit import risk_groups
 from subtype_assets.steps.signature.tables import (
@@ -47,6 +50,9 @@ def build(
         PERFORMANCE: performance_rows(found.performance, outcome, **analysis),
         ROC_CURVES: roc_rows(found.roc, horizons, **analysis),
     }
+    if inputs.under("view"):
+        locked = lock_signature(inputs, view, found.split_model)
+        written[HELD_OUT_OTHER_ARMS] = call_role(inputs, locked, "other_arm")
     tests = SurvivalTables(seed)
     counted = {"patients": third.sum(), "events": outcome.take(third).events}
     tests.add_tests([{"test": "score_trend", "p_value": found.p_value}], **counted, **analysis)
