@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from subtype_assets.audit.tokens import Tokens
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, require_numbers
 from subtype_assets.ingest.endpoints import DAYS
@@ -54,9 +55,12 @@ def build(
     treatment: dict[str, Any],
     named: list[str],
     outcomes: list[str] | None,
+    withdrawn: list[str],
 ) -> Result:
     """Beside the `named` columns, all that are not `outcomes` are kept, unless that is None."""
     clinical = inputs.frame("clinical", tables.CLINICAL).assign(cohort=cohort)
+    has_left = Tokens(inputs.objects.layout, withdrawn).covers(clinical[["patient"]])
+    clinical = clinical[~has_left].reset_index(drop=True)
     arms = clinical[treatment["arm"]]
     if arms.nunique() > _MOST_ARMS:
         raise InputError(

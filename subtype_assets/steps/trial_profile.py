@@ -31,7 +31,9 @@ def benefit(data: TrialData) -> Rows:
         if not len(known):
             continue
         compared = known.compared
-        rates = (compared or known).patients.groupby(["subtype", "arm"])[measure].agg(["sum", "size"])
+        rates = (
+            (compared or known).patients.groupby(["subtype", "arm"])[measure].agg(["sum", "size"])
+        )
         successes, patients = rates.to_numpy(int).T
         lower, upper = exact_limits(successes, patients)
         counts = {"successes": successes, "patients": patients, "rate": successes / patients}

@@ -71,6 +71,7 @@ def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> No
             "treatment": cohort.outline.treatment,
             "named": [*subgroups, *study.spec.variables],
             "outcomes": None if study.spec.variables else cohort.outline.outcome_columns,
+            "withdrawn": cohort.removed.withdrawn,
         },
         is_gate=True,
     )

@@ -3,7 +3,12 @@ import pandas as pd
 import pytest
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.prepare.questionnaire import C30_SCALES, item_number, score
+from subtype_assets.methods.prepare.questionnaire import (
+    C30_SCALES,
+    item_number,
+    ready_scores,
+    score,
+)
 
 ITEMS = [f"q{number}" for number in range(1, 44)]
 SHORT_NAMES = [name.removesuffix("2") for name in C30_SCALES]
@@ -56,3 +61,15 @@ def test_item_names():
 def test_what_cannot_be_scored_is_refused(answers, items, message):
     with pytest.raises(InputError, match=message):
         score(np.array(answers, dtype=float), items)
+
+
+def test_ready_scores_take_the_manuals_names_and_must_be_percentages():
+    scores = score(np.random.default_rng(0).integers(1, 5, (9, 30)).astype(float), ITEMS[:30])
+    given = np.column_stack([scores.values, np.arange(9)])
+    ready = ready_scores(given, [*map(str.lower, SHORT_NAMES), "visit"])
+    assert (ready.scales, ready.ignored) == (scores.scales, ["visit"])
+    np.testing.assert_allclose(ready.summary, scores.summary)
+    with pytest.raises(InputError, match="0 to 100"):
+        ready_scores(scores.values / 25, SHORT_NAMES)
+    with pytest.raises(InputError, match="both QL2"):
+        ready_scores(given[:, :2], ["QL", "QL2"])

@@ -7,7 +7,12 @@ from subtype_assets.errors import InputError
 from subtype_assets.methods.survival.cox import fit_cox
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.pooling import pool_hazard_ratios
-from subtype_assets.methods.survival.treatment import subgroup_forest, treatment_effects
+from subtype_assets.methods.survival.treatment import (
+    overall_effects,
+    subgroup_forest,
+    treatment_effects,
+    trial_heterogeneity,
+)
 from subtype_assets_tests.methods.survival.cohorts import simulate
 
 
@@ -85,3 +90,40 @@ def test_pooling_matches_statsmodels():
     assert_allclose(pooled[["cohorts", "q", "i2", "tau2"]].iloc[0], [4, peer.q, peer.i2, peer.tau2])
     assert pool_hazard_ratios([], [])["hr"].isna().all()
     assert pool_hazard_ratios([0.5], [0.1])["i2"].isna().all()
+
+
+def confounded_trials(rng, n=4000):
+    """No interaction in either trial, but the one with the better drug has more of subtype 1."""
+    trials, arms = rng.integers(2, size=(2, n))
+    subtypes = (rng.random(n) < 0.15 + 0.7 * trials).astype(int)
+    risk = 0.4 * subtypes - 0.9 * arms * trials
+    return simulate(risk, rng, trials, decimals=2), arms, subtypes, trials
+
+
+def test_differences_between_trials_do_not_pass_for_an_interaction():
+    outcome, arms, subtypes, trials = confounded_trials(np.random.default_rng(2))
+    assert treatment_effects(outcome, arms, subtypes, 0).interaction_p < 1e-6
+    assert treatment_effects(outcome, arms, subtypes, 0, trials).interaction_p > 0.05
+    _, df, p_value = trial_heterogeneity(outcome, arms, trials)
+    assert df == 1 and p_value < 1e-10
+
+
+def test_the_pooled_interaction_and_the_overall_effect_match_statsmodels():
+    from statsmodels.duration.hazard_regression import PHReg
+
+    outcome, arms, subtypes, trials = confounded_trials(np.random.default_rng(3), 400)
+
+    def fit(*columns):
+        x = np.column_stack(columns).astype(float)
+        return PHReg(outcome.time, x, outcome.event, strata=trials, ties="efron").fit()
+
+    own = arms, subtypes, arms * trials, subtypes * trials
+    full, effects = (
+        fit(*own, arms * subtypes),
+        treatment_effects(outcome, arms, subtypes, 0, trials),
+    )
+    assert effects.tests["statistic"][0] == pytest.approx(2 * (full.llf - fit(*own).llf), abs=1e-6)
+    ratio = effects.interactions.iloc[0]
+    sign = 1 if ratio["subtype"] == 1 else -1
+    assert_allclose([sign * ratio["log_hr"], ratio["se"]], [full.params[-1], full.bse[-1]], 1e-4)
+    assert_allclose(overall_effects(outcome, arms, 0)["log_hr"], fit(arms).params, 1e-4)

@@ -1,0 +1,241 @@
+"""Trial analysis, from a lake's files to its tables and report."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from subtype_assets import Lake
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.demo.quality_of_life import wide_files
+from subtype_assets.methods.simulate.trials import CONTROL, Truth, simulate_trial
+from subtype_assets_tests.browser import check_report
+from subtype_assets_tests.lakes import EXAMPLES, build, edit, subtype, write
+
+PLANTED = Truth(treatment_hr=(0.35, 1.0))
+QUICK = {"learners": ["kmeans"], "k": 2, "endpoints": ["os"], "variables": ["age", "arm"]}
+TREATMENT = {"arm": "arm", "control": CONTROL}
+
+
+def add_trial(lake, name, size=150, truth=PLANTED, change=lambda subjects: subjects):
+    trial = simulate_trial(name, {"drug": size, CONTROL: size}, truth)
+    for path, text in wide_files(name, replace(trial, subjects=change(trial.subjects))).items():
+        write(lake, path, text)
+
+
+def trial_lake(root, truth=PLANTED, size=150, **study):
+    """The study "qol" of the treated arm of the trial "first", not yet built."""
+    lake = Lake(root)
+    add_trial(lake, "first", size, truth)
+    settings = {"preset": "quality_of_life", "discovery": ["first"], "where": "arm = 'drug'"}
+    write(lake, "studies/qol.yaml", settings | QUICK | study)
+    return lake
+
+
+def verdict_of(lake, study="qol"):
+    return lake.sql(f"select * from treatment_verdict where study = '{study}'").iloc[0]
+
+
+def report_of(lake, study="qol"):
+    return (lake.layout.reports / f"{study}.html").read_text()
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    lake = Lake(tmp_path_factory.mktemp("demo"))
+    done = subtype(lake, "demo", "quality-of-life", timeout=900)
+    assert done.returncode == 0, done.stderr
+    return lake
+
+
+def test_the_demo_finds_what_was_planted(demo):
+    verdict = verdict_of(demo, "quality_of_life")
+    assert verdict[["verdict", "cohort", "evidence"]].tolist() == [
+        "predictive",
+        "pooled",
+        "independent",
+    ]
+    assert verdict["trials"] == "qol_phase2, qol_phase3"
+    assert demo.sql("select verdict from structure")["verdict"][0] == "subtypes"
+    assert len(demo.sql("select * from labels")) == 719
+    right = demo.sql(
+        "select avg(((subtype = 'A') = (planted_subtype = 'well'))::int) as share "
+        "from trial_patients join clinical using (cohort, patient) group by cohort"
+    )
+    assert len(right) == 4 and right["share"].min() > 0.95
+    ratios = demo.sql(
+        "select lower, upper from hazard_ratios where cohort = 'pooled' and endpoint = 'os' "
+        "and model = 'treatment_in_subtype' order by level"
+    )
+    assert (ratios["lower"] < [0.6, 1]).all() and (ratios["upper"] > [0.6, 1]).all()
+
+
+def test_one_interaction_test_is_primary_and_the_others_are_adjusted(demo):
+    tests = demo.sql("select * from survival_tests where test = 'interaction'")
+    others = tests[~tests["is_primary"]]
+    assert len(tests) - len(others) == 1 and (others["fdr"] >= others["p_value"]).all()
+    discovery = tests[tests["cohort"] == "discovery"]
+    assert set(discovery["evidence"]) == {"apparent", "cross_validated"}
+    assert set(discovery["df"]) == {2}
+    assert "qol_single_arm" not in set(tests["cohort"])
+
+
+def test_the_classifier_labels_every_arm_of_the_discovery_trial(demo):
+    calls = demo.sql(
+        "select t.subtype = c.subtype as is_same, c.subtype <> l.subtype as is_moved "
+        "from trial_patients t join discovery_calls c using (cohort, patient) "
+        "join labels l using (cohort, patient) where c.subtype is not null"
+    )
+    assert calls["is_same"].all() and calls["is_moved"].any()
+
+
+def test_benefit_rates_count_the_patients_of_the_files(demo):
+    counted = demo.sql(
+        "select count(*) filter (best_response in ('CR', 'PR') or best_response = 'SD' "
+        "and pfs_days >= 182.625) as successes, count(*) as patients from assignments "
+        "join clinical using (cohort, patient) where cohort = 'qol_single_arm' and subtype = 'B'"
+    )
+    rates = demo.sql(
+        "select successes, patients from benefit_rates where cohort = 'qol_single_arm' "
+        "and subtype = 'B' and measure = 'clinical_benefit'"
+    )
+    assert rates.to_numpy().tolist() == counted.to_numpy().tolist()
+
+
+def test_the_report_has_its_sections_and_the_checklist_points_to_them(demo):
+    text, page = (
+        check_report(demo.layout.reports / "quality_of_life.html"),
+        report_of(demo, "quality_of_life"),
+    )
+    assert "Predictive:" in text and "It has one arm" in text
+    assert not re.search(r"(first|phase\d|single)-\d{5}", page)
+    titles = set(re.findall("<h2>(.*?)</h2>", page))
+    rows = re.findall("<tr>(<td.*?)</tr>", page.split('id="checklist"')[1])
+    places = {p for row in rows for p in re.findall(">([^<]*)</td>", row)[3].split(", ")}
+    assert {"Treatment", "Patient flow"} <= places - {"–"} <= titles
+
+
+def test_a_fifth_trial_is_assigned_and_pooled_without_reclustering(demo, tmp_path):
+    lake = Lake(shutil.copytree(demo.layout.root, tmp_path / "lake"))
+    trial = simulate_trial("fifth", {"immunotherapy": 100, CONTROL: 100}, Truth())
+    for path, text in wide_files("qol_fifth", trial).items():
+        write(lake, path, text)
+    built = {key.split("/", 2)[2] for key in build(lake) if key.startswith("studies/")}
+    assert {"assignments/qol_fifth", "trials/qol_fifth", "trials/pooled"} <= built
+    shared = {"trials/pooled", "validation", "validation/pooled", "treatment", "report"}
+    assert {key for key in built if "qol_fifth" not in key} <= shared
+    gained = (
+        verdict_of(lake, "quality_of_life")["patients"]
+        - verdict_of(demo, "quality_of_life")["patients"]
+    )
+    assert 195 <= gained <= 200
+
+
+def test_without_validation_the_held_out_patients_give_the_verdict(tmp_path):
+    lake = trial_lake(tmp_path, size=300)
+    build(lake)
+    verdict = verdict_of(lake)
+    assert verdict[["verdict", "evidence"]].tolist() == ["predictive", "cross_validated"]
+    assert 440 <= verdict["patients"] <= 450
+
+
+def test_a_continuum_is_reported_as_prognostic_strata(tmp_path):
+    lake = trial_lake(tmp_path, Truth(gap=0, severity_hr=1.6, treatment_hr=(0.7, 0.7)), 300)
+    build(lake)
+    assert "Prognostic strata:" in report_of(lake)
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """Blind subtypes, and validation trials of which none can speak of treatment by subtype."""
+    root = tmp_path_factory.mktemp("awkward")
+    lake = trial_lake(root, features={"cox_p": None}, where=None, validation=["v_*"])
+    add_trial(lake, "v_registry")
+    edit(lake, "cohorts/v_registry.yaml", treatment=TREATMENT | {"randomised": False})
+    add_trial(lake, "v_no_events", 20, change=lambda subjects: subjects.assign(os_event=0))
+    add_trial(lake, "v_no_calls", 20)
+    view = {"path": "../data/demo/v_no_calls.clinical.csv", "scale": "mixed", "columns": ["age"]}
+    edit(lake, "cohorts/v_no_calls.yaml", views={"baseline": view})
+    add_trial(lake, "v_lopsided", 60)
+    items = pd.read_csv(root / "data/demo/v_lopsided.c30.csv")
+    arms = pd.read_csv(root / "data/demo/v_lopsided.clinical.csv")["arm"]
+    kept = items[(arms == "drug") | (items.index % 3 == 0)]
+    write(lake, "data/demo/v_lopsided.c30.csv", kept.to_csv(index=False))
+    build(lake)
+    return lake
+
+
+def test_only_randomised_comparisons_give_the_verdict(awkward):
+    designs = dict(awkward.sql("select cohort, design from trials").to_numpy())
+    assert (designs["v_registry"], designs["v_lopsided"]) == ("not_randomised", "unbalanced")
+    assert verdict_of(awkward)[["cohort", "evidence"]].tolist() == ["discovery", "blind"]
+    overall = awkward.sql("from hazard_ratios where model = 'treatment'").set_index("cohort")
+    assert overall["patients"]["pooled"] == 84
+    assert overall["hr"].isna().to_dict() == {c: c == "v_no_events" for c in overall.index}
+    assert "may be confounding" in report_of(awkward)
+
+
+def test_new_follow_up_or_a_withdrawal_redoes_only_its_own_trial(awkward, tmp_path):
+    lake = Lake(shutil.copytree(awkward.layout.root, tmp_path / "lake"))
+    add_trial(lake, "v_no_events", 20)
+    lake.withdraw("v_no_events", "v_no_events-00001", reason="consent")
+    built = {key.split("/", 2)[2] for key in build(lake) if key.startswith("studies/")}
+    assert {key for key in built if key.startswith("trials/")} == {
+        "trials/v_no_events",
+        "trials/pooled",
+    }
+    assert "labels" not in built
+    overall = lake.sql("from hazard_ratios where model = 'treatment' and cohort = 'v_no_events'")
+    assert overall["patients"][0] == 41 and overall["hr"].notna().all()
+
+
+def test_a_release_is_tested_in_a_new_trial(awkward, tmp_path):
+    lake = Lake(shutil.copytree(awkward.layout.root, tmp_path / "lake"))
+    lake.release("qol")
+    add_trial(lake, "later")
+    write(lake, "studies/locked.yaml", {"release": "qol@1", "validation": ["later"]})
+    build(lake, "locked")
+    verdict = verdict_of(lake, "locked")
+    assert verdict[["verdict", "cohort", "evidence"]].tolist() == [
+        "predictive",
+        "later",
+        "independent",
+    ]
+
+
+def test_mistakes_get_one_clear_message(tmp_path):
+    lake = trial_lake(tmp_path, size=40, features={"cox_p": None}, trial={"subgroups": "pfs_days"})
+    assert "is an outcome" in lake.status().problems[0]
+    edit(lake, "studies/qol.yaml", trial={})
+    add_trial(lake, "first", 40, change=lambda subjects: subjects.replace({"PR": "shrank"}))
+    with pytest.raises(InputError, match="values other than CR, PR") as raised:
+        build(lake)
+    assert "shrank" not in str(raised.value)
+
+
+def test_oak_gives_its_published_hazard_ratio(data, tmp_path):
+    lake = Lake(shutil.copytree(EXAMPLES / "trials", tmp_path / "lake"))
+    build(lake)
+    overall = lake.sql("from hazard_ratios where model = 'treatment' and endpoint = 'os'")
+    found = overall.set_index("cohort")[["hr", "lower", "upper", "patients"]].round(2)
+    assert found.loc["oak"].tolist() == [0.73, 0.62, 0.86, 850]
+    assert found.loc["discovery"].tolist() == [0.68, 0.51, 0.89, 287]
+
+
+def test_the_cdisc_pilot_is_analysed_with_its_three_arms_and_152_events(data, tmp_path):
+    lake, adsl = Lake(tmp_path), {"path": f"{data}/trials/cdisc_pilot/adsl.xpt", "id": "USUBJID"}
+    times = {"time": "AVAL", "censored": "CNSR", "unit": "days", "id": "USUBJID"}
+    cohort = {
+        "views": {"baseline": adsl | {"scale": "mixed", "columns": ["AGE", "SEX", "MMSETOT"]}},
+        "clinical": adsl,
+        "endpoints": {"ttde": times | {"path": f"{data}/trials/cdisc_pilot/adtte.xpt"}},
+        "treatment": {"arm": "TRT01P", "control": "Placebo"},
+    }
+    write(lake, "cohorts/pilot.yaml", cohort)
+    write(lake, "studies/pilot.yaml", {"discovery": ["pilot"], "learners": ["kmeans"], "k": 2})
+    build(lake)
+    test = lake.sql("from survival_tests where test = 'interaction'").iloc[0]
+    assert test[["patients", "events", "df"]].tolist() == [254, 152, 2]
+    assert "SUBJID" not in set(lake.sql("from baseline_table")["variable"])
