@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.validity.suite import markdown
+from subtype_assets import Lake
 from subtype_assets.ingest.demo.quality_of_life import files
 
 # How many times larger than the paper's the discovery trial is.
@@ -28,9 +29,12 @@ def measure(scale):
         command = [Path(sys.executable).with_name("subtype"), "run", "--lake", folder]
         start = time.perf_counter()
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=sys.stderr).pid, 0)
+        seconds = time.perf_counter() - start
         if status:
             raise SystemExit("The run failed.")
-        return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+        slowest = "select asset, seconds from builds order by seconds desc limit 15"
+        print(Lake(folder).sql(slowest).to_string(index=False), file=sys.stderr)
+        return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
 
 if __name__ == "__main__":

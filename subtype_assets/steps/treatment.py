@@ -80,7 +80,7 @@ def _primary(
 
 def _prognosis(inputs: Inputs) -> dict[str, Any]:
     """The survival test that the study already leads with: validation's, or else discovery's."""
-    for alias in ("validation", "survival"):
+    for alias in ("pooled", "survival"):
         if inputs.has(alias, SURVIVAL_TESTS):
             tests = inputs.frame(alias, SURVIVAL_TESTS).dropna(subset="p_value")
             leading = tests[tests["is_primary"] & (tests["test"] == "logrank_permutation")]

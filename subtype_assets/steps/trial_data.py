@@ -38,10 +38,12 @@ class TrialData:
 
     @classmethod
     def load(cls, inputs: Inputs) -> Self:
-        """From the inputs named trial/COHORT."""
+        """From the inputs named trial/COHORT. A person who is in several counts in the first."""
         trials = stack(inputs, "trial", TRIALS).set_index("cohort")
         patients = stack(inputs, "trial", TRIAL_PATIENTS).dropna(subset="arm")
         patients = patients.astype(dict.fromkeys(("arm", "subtype", "held_out_subtype"), object))
+        spaces = patients["cohort"].map(trials["id_space"])
+        patients = patients[~patients.assign(cohort=spaces).duplicated(KEY)]
         designs = trials["design"]
         compared = designs.eq("randomised") if len(trials) > 1 else designs.ne("single_arm")
         controls = trials.loc[compared, "control"]

@@ -38,6 +38,7 @@ TRIALS = Table(
     {
         "cohort": TEXT,
         "design": one_of("randomised", "not_randomised", "single_arm", "unbalanced"),
+        "id_space": TEXT,
         "control": TEXT.optional,
         "strata": TEXT.optional,
         "patients": COUNT,
@@ -55,11 +56,12 @@ def build(
     treatment: dict[str, Any],
     named: list[str],
     outcomes: list[str] | None,
-    withdrawn: list[str],
+    origin: dict[str, Any],
 ) -> Result:
     """Beside the `named` columns, all that are not `outcomes` are kept, unless that is None."""
     clinical = inputs.frame("clinical", tables.CLINICAL).assign(cohort=cohort)
-    has_left = Tokens(inputs.objects.layout, withdrawn).covers(clinical[["patient"]])
+    withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
+    has_left = withdrawn.covers(clinical[["patient"]].assign(sample=clinical["patient"]))
     clinical = clinical[~has_left].reset_index(drop=True)
     arms = clinical[treatment["arm"]]
     if arms.nunique() > _MOST_ARMS:
@@ -77,6 +79,7 @@ def build(
     trial = {
         "cohort": cohort,
         "design": _design(patients, treatment["randomised"]),
+        "id_space": origin["id_space"] or cohort,
         "control": treatment["control"],
         "strata": ", ".join(treatment["strata"]) or None,
         "patients": len(patients),

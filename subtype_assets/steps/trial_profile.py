@@ -1,15 +1,13 @@
 """What describes the subtypes within a trial: baseline variables, response, and AUC."""
 
-import pandas as pd
-
 from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.profiles.association import clinical_associations
 from subtype_assets.methods.survival.benefit import benefit_tests, exact_limits
-from subtype_assets.methods.survival.group_auc import group_auc, risk_ranks
+from subtype_assets.methods.survival.group_auc import group_auc
 from subtype_assets.steps import trial_tables as declared
 from subtype_assets.steps.groups import Groups
-from subtype_assets.steps.loading import load_follow_up, load_groups
 from subtype_assets.steps.performance import PERFORMANCE
+from subtype_assets.steps.survival_tables import SURVIVAL_SUMMARY
 from subtype_assets.steps.trial_data import Rows, TrialData
 from subtype_assets.store.step import Inputs, Result
 
@@ -68,12 +66,10 @@ def auc(
     )
 
 
-def build_risk_order(inputs: Inputs, endpoints: list[str]) -> Result:
+def build_risk_order(inputs: Inputs) -> Result:
     """Only the order is passed on, so that new follow-up in discovery seldom redoes a trial."""
-    groups, rows = load_groups(inputs), []
-    for endpoint in endpoints:
-        follow_up = load_follow_up(inputs, groups.patients, endpoint)
-        ranks = risk_ranks(follow_up.outcome, groups.named()[follow_up.known])
-        rows += [(endpoint, *ranked) for ranked in ranks.items()]
-    table = pd.DataFrame(rows, columns=list(declared.RISK_ORDER.columns))
-    return Result({declared.RISK_ORDER: table})
+    groups = inputs.frame("survival", SURVIVAL_SUMMARY)
+    groups = groups[groups["evidence"] != "cross_validated"]
+    excess = groups["events"].astype(float) / groups["expected_events"]
+    ranked = groups.assign(rank=excess.groupby(groups["endpoint"]).rank())
+    return Result({declared.RISK_ORDER: ranked.dropna(subset="rank")})

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 from subtype_assets import Lake
-from subtype_assets.errors import InputError
+from subtype_assets.audit.withdrawal import withdraw
 from subtype_assets.ingest.demo.quality_of_life import wide_files
 from subtype_assets.methods.simulate.trials import CONTROL, Truth, simulate_trial
+from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.browser import check_report
 from subtype_assets_tests.lakes import EXAMPLES, build, edit, subtype, write
 
@@ -124,7 +125,7 @@ def test_a_fifth_trial_is_assigned_and_pooled_without_reclustering(demo, tmp_pat
         write(lake, path, text)
     built = {key.split("/", 2)[2] for key in build(lake) if key.startswith("studies/")}
     assert {"assignments/qol_fifth", "trials/qol_fifth", "trials/pooled"} <= built
-    shared = {"trials/pooled", "validation", "validation/pooled", "treatment", "report"}
+    shared = {"trials/pooled", "pooled", "treatment", "report"}
     assert {key for key in built if "qol_fifth" not in key} <= shared
     gained = (
         verdict_of(lake, "quality_of_life")["patients"]
@@ -180,7 +181,7 @@ def test_only_randomised_comparisons_give_the_verdict(awkward):
 def test_new_follow_up_or_a_withdrawal_redoes_only_its_own_trial(awkward, tmp_path):
     lake = Lake(shutil.copytree(awkward.layout.root, tmp_path / "lake"))
     add_trial(lake, "v_no_events", 20)
-    lake.withdraw("v_no_events", "v_no_events-00001", reason="consent")
+    withdraw(lake.layout, "v_no_events", "v_no_events-00001", "consent")
     built = {key.split("/", 2)[2] for key in build(lake) if key.startswith("studies/")}
     assert {key for key in built if key.startswith("trials/")} == {
         "trials/v_no_events",
@@ -203,6 +204,8 @@ def test_a_release_is_tested_in_a_new_trial(awkward, tmp_path):
         "later",
         "independent",
     ]
+    areas = lake.sql("from performance where study = 'locked' and metric = 'auc'")
+    assert set(areas["evidence"]) == {"independent"} and (areas["lower"] > 0.5).all()
 
 
 def test_mistakes_get_one_clear_message(tmp_path):
@@ -210,7 +213,7 @@ def test_mistakes_get_one_clear_message(tmp_path):
     assert "is an outcome" in lake.status().problems[0]
     edit(lake, "studies/qol.yaml", trial={})
     add_trial(lake, "first", 40, change=lambda subjects: subjects.replace({"PR": "shrank"}))
-    with pytest.raises(InputError, match="values other than CR, PR") as raised:
+    with pytest.raises(StepFailure, match="values other than CR, PR") as raised:
         build(lake)
     assert "shrank" not in str(raised.value)
 

@@ -13,7 +13,7 @@ from subtype_assets.methods.survival.outcome import Outcome, code_groups
 from subtype_assets.methods.survival.roc import time_dependent_auc
 
 
-def risk_ranks(outcome: Outcome, groups: ArrayLike) -> dict[str, float]:
+def _risk_ranks(outcome: Outcome, groups: ArrayLike) -> dict[str, float]:
     """Each group's rank by observed over expected events; higher is worse."""
     test = logrank(outcome, groups)
     excess = pd.Series(test.observed, code_groups(groups)[0]) / test.expected
@@ -35,7 +35,7 @@ def group_auc(
     names = pd.Series(np.asarray(groups))
     if ranks is None:
         is_first = generator(seed, "auc").permutation(len(names)) % 2 == 0
-        first, second = (risk_ranks(outcome.take(s), names[s]) for s in (is_first, ~is_first))
+        first, second = (_risk_ranks(outcome.take(s), names[s]) for s in (is_first, ~is_first))
         marker = np.where(is_first, names.map(second), names.map(first)).astype(np.float64)
         outcome = outcome.stratified_by(is_first)
     else:

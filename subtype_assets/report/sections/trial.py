@@ -80,7 +80,7 @@ def _prognosis(verdict: pd.Series) -> str:
     if pd.isna(p_value):
         return "prognosis could not be tested"
     differs = "differs" if p_value < ALPHA else "was not shown to differ"
-    where = verdict["prognostic_cohort"].replace("pooled", "pooled validation")
+    where = "discovery" if verdict["prognostic_cohort"] == "discovery" else "validation"
     test = f"permutation log-rank {words.p_text(p_value)} in {where}"
     return f"{verdict['prognostic_endpoint']} {differs} between them ({test})"
 

@@ -20,15 +20,8 @@ def add_trials(study: StudyGraph) -> None:
     subgroups = _subgroups(study, [*discovery, *validation])
     for cohort in [*discovery, *validation]:
         _add_patients(study, cohort, subgroups)
-    if validation and study.discovery_endpoints:
-        study.add(
-            "risk_order",
-            "trial_profile:build_risk_order",
-            "One row is a subtype's rank by risk in discovery.",
-            inputs=study.own("labels", "patients") | study.parts("endpoints"),
-            params={"endpoints": study.discovery_endpoints},
-            is_gate=True,
-        )
+    if validation:
+        _add_risk_order(study)
     together = {POOLED if len(validation) > 1 else c.name: validation for c in validation}
     together |= {DISCOVERY: discovery} if discovery else {}
     alone = {c.name: [c] for trials in together.values() if len(trials) > 1 for c in trials}
@@ -39,9 +32,20 @@ def add_trials(study: StudyGraph) -> None:
         "treatment:build",
         "One row is the verdict: predictive, prognostic or no evidence. Beside it: every trial's "
         "tests, adjusted for each other.",
-        inputs=study.each("trials") | study.own("survival", "validation"),
+        inputs=study.each("trials") | study.own("survival", "pooled"),
         params={"candidates": list(together), "endpoints": study.endpoints},
     )
+
+
+def _add_risk_order(study: StudyGraph) -> None:
+    """From discovery's survival analysis: the study's own, or that behind its release."""
+    inputs, released = study.own("survival"), f"studies/{study.spec.release}/survival"
+    if study.spec.release and released in study.catalogue.graph.pinned:
+        inputs = {"survival": released}
+    if inputs:
+        description = "One row is a subtype's rank by risk in discovery."
+        step = "trial_profile:build_risk_order"
+        study.add("risk_order", step, description, inputs=inputs, is_gate=True)
 
 
 def _subgroups(study: StudyGraph, trials: Sequence[Cohort]) -> list[str]:
@@ -71,7 +75,7 @@ def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> No
             "treatment": cohort.outline.treatment,
             "named": [*subgroups, *study.spec.variables],
             "outcomes": None if study.spec.variables else cohort.outline.outcome_columns,
-            "withdrawn": cohort.removed.withdrawn,
+            "origin": cohort.origin,
         },
         is_gate=True,
     )
