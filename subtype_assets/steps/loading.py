@@ -38,7 +38,7 @@ def stack(inputs: Inputs, part: str, table: Table) -> pd.DataFrame:
     frames = [inputs.frame(f"{part}/{c}", table).assign(cohort=c) for c in inputs.under(part)]
     filled = [frame for frame in frames if len(frame)]
     if not filled:
-        return pd.DataFrame(columns=[*table.columns, "cohort"])
+        return pd.DataFrame(columns=list({**table.columns, "cohort": None}))
     return pd.concat(filled, ignore_index=True)
 
 
