@@ -10,6 +10,7 @@ from subtype_assets.ingest.cells import clean, find_column, require_column
 from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.formats import anndata, binary, cbioportal, gdc_counts
 from subtype_assets.ingest.matrix import Matrix, count_labels
+from subtype_assets.ingest.mutation_matrix import read_mutation_matrix
 from subtype_assets.ingest.text_matrix import as_float32, cells_to_values, read_text_matrix
 
 
@@ -29,6 +30,8 @@ def open_matrix(
             return gdc_counts.read_download(source, scale, layer)
         matrix = read_text_matrix(cbioportal.matrix_file(source, layer), decimal)
         matrix.orientation = "features_in_rows"
+    elif source.suffix == ".maf" and scale == "binary":
+        return read_mutation_matrix(source, id)
     elif gdc_counts.is_single_sample(source):
         sample = PurePosixPath(source.base).name.partition(".")[0]
         return gdc_counts.read_samples({sample: source}, scale, layer)

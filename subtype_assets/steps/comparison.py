@@ -110,7 +110,7 @@ def _silhouettes(views: Views, partitions: list[Ints], seed: int) -> list[float]
 
 
 def _agreement(labels: Ints, classes: Ints) -> dict[str, float]:
-    patients = np.count_nonzero((labels != NO_LABEL) & (classes != NO_LABEL))
+    patients = int(np.count_nonzero((labels != NO_LABEL) & (classes != NO_LABEL)))
     if patients < 2:
         return {"patients": patients, "ari": np.nan, "nmi": np.nan}
     nmi = normalised_mutual_information(labels, classes)

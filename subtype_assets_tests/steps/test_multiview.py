@@ -1,5 +1,6 @@
 """Studies of several views and of a user's own labels, through the lake."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -49,6 +50,31 @@ def test_a_view_that_one_cohort_lacks_drops_nobody(lake):
     counts = lake.sql("from marker_counts where study = 'both' and view = 'mrna'")
     assert list(counts["up"]) == [multiview.MARKED] * 3
     assert "Grey is not measured" in (lake.layout.root / "reports/both.html").read_text()
+
+
+def test_a_narrow_view_of_mutations_is_not_drowned_by_wide_noise(lake):
+    clinical = multiview.add_cohort(lake, "south", 45, ("flags",))
+    noise = pd.DataFrame(np.random.default_rng(0).normal(8, 3, (3000, 45)).round(2))
+    noise = noise.set_axis(clinical["patient"], axis=1).rename(index="G{}".format)
+    write(lake, "cohorts/noise.tsv", noise.rename_axis("gene").reset_index())
+    views = {
+        "mrna": {"path": "noise.tsv", "scale": "log2"},
+        "mutated": {"path": "south.maf", "scale": "binary"},
+    }
+    edit(lake, "cohorts/south.yaml", views=views)
+    compared = run(lake, "narrow", discovery="south", learners=["kmeans"])
+    assert (compared["ari_planted"] == 1).all()
+    counts = lake.sql("from marker_counts where study = 'narrow'").groupby("view")["up"]
+    assert counts.agg(sorted).to_dict() == {"mrna": [0, 0, 0], "mutated": [19, 38, 57]}
+
+
+def test_a_corrected_view_is_not_tested_as_counts_or_flags(lake):
+    multiview.add_cohort(lake, "apart", 30, ("mrna", "flags"), seed=2)
+    edit(lake, "cohorts/apart.yaml", batch="two")
+    run(lake, "corrected", discovery=["west", "apart"], correct=True, learners=["kmeans"])
+    tests = lake.sql("select distinct test from markers where study = 'corrected'")
+    assert list(tests["test"]) == ["moderated_t"]
+    assert "The voom test of mrna" in (lake.layout.root / "reports/corrected.html").read_text()
 
 
 def test_clustomics_may_give_another_k(lake):
