@@ -35,7 +35,8 @@ def test_the_documented_c_indices(lung):
         },
         abs=0.01,
     )
-    assert "None that is confirmed" in (lung.layout.reports / "gene_pairs.html").read_text()
+    page = (lung.layout.reports / "gene_pairs.html").read_text()
+    assert "None that is confirmed" in page and "Do not use the nomogram" in page
 
 
 def test_docetaxel_is_predicted_well_and_paclitaxel_is_not_compared(lung):

@@ -69,6 +69,18 @@ def gain(results: Results) -> str:
     )
 
 
+def nomogram_warning(results: Results) -> str:
+    """Whether its chances did worse in folds than no model at all."""
+    fits = results.table("calibration_fits", evidence="cross_validated")
+    failed = fits.loc[fits["brier"] >= fits["brier_constant"], "horizon"]
+    if not (len(failed) and results.has("nomogram_points")):
+        return ""
+    return (
+        f"Do not use the nomogram for patients: in folds, its chances at "
+        f"{words.join(map(years, failed))} were no better than one chance for everyone."
+    )
+
+
 def elsewhere(results: Results, cohort: str) -> str:
     """The score in one validation cohort, or why it cannot be judged there."""
     summary = results.summary(f"signature_in/{cohort}")
@@ -82,7 +94,8 @@ def elsewhere(results: Results, cohort: str) -> str:
     )
     if pd.notna(row.estimate):
         text += f", {'better than' if row.lower > 0.5 else 'not shown to be better than'} chance"
-    text += f" ({counted})."
+    high = results.table("assignments", cohort=cohort)["subtype"].dropna().eq("high").mean()
+    text += f" ({counted}; {high:.0%} are above the cut-off)."
     if pd.notna(p_value := _test(results, cohort, "score_added_value")):
         text += f" Added value over {summary['clinical']}: one-sided {words.p_text(p_value)}."
     return text

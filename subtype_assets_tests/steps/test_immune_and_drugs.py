@@ -35,7 +35,9 @@ def test_subtypes_are_profiled_and_new_labels_redo_only_the_comparisons(tmp_path
     immune = {"signature": "../cells.tsv", "checkpoints": [GENES[0], "ABSENT"]}
     lake = lake_with(tmp_path, reference_files(), immune=immune)
     build(lake)
-    planted = lake.sql("select distinct subtype, planted_subtype from labels join clinical using (patient)")
+    planted = lake.sql(
+        "select distinct subtype, planted_subtype from labels join clinical using (patient)"
+    )
     richest = lake.sql("from immune_tests where kind = 'cell_type' and median > 0.6")
     assert dict(richest[["subtype", "name"]].to_numpy()) == dict(planted.to_numpy())
     assert set(lake.sql("from immune_tests where kind = 'checkpoint'")["name"]) == {GENES[0]}

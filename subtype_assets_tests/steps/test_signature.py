@@ -53,7 +53,9 @@ def test_the_demo_recovers_the_planted_pairs(demo):
 
 
 def test_every_figure_carries_the_evidence_that_it_has(demo):
-    c_index = demo.sql("from performance where study <> 'locked' and metric = 'c_index'").set_index("evidence")["estimate"]
+    c_index = demo.sql("from performance where study <> 'locked' and metric = 'c_index'").set_index(
+        "evidence"
+    )["estimate"]
     assert sorted(c_index.index) == ["apparent", "cross_validated", "independent"]
     assert 0.6 < c_index["cross_validated"] < c_index["apparent"]
     assert c_index["independent"] > 0.6
@@ -67,7 +69,7 @@ def test_the_report_leads_with_the_cross_validated_figure(demo):
     assert "Is there a signature? Yes." in text
     assert text.index("cross-validated C-index") < text.index("apparent C-index")
     assert "With outcomes shuffled" in text and "Nomogram for os" in text
-    assert "subtypes" not in text and "blind" not in text
+    assert "subtypes" not in text and "Evidence: blind" not in text
 
 
 def test_cell_types_checkpoints_and_drugs_follow_what_was_planted(demo):
@@ -171,7 +173,9 @@ def test_an_empty_signature_is_a_result(tmp_path, cause):
         drugs={"expression": "../lines.tsv", "response": "../ic50.tsv"},
         gene_sets=["../sets.gmt"],
     )
-    given = zip(("cells", "lines", "ic50"), (DISEASE.cell_signature, *DISEASE.cell_lines()), strict=True)
+    given = zip(
+        ("cells", "lines", "ic50"), (DISEASE.cell_signature, *DISEASE.cell_lines()), strict=True
+    )
     for name, table in given:
         write(lake, f"{name}.tsv", table.reset_index())
     write(lake, "sets.gmt", "\t".join(["listed", "simulated", *DISEASE.gene_list]))

@@ -36,8 +36,8 @@ def section(results: Results) -> Section | None:
     if results.has("signature_pairs"):
         made.blocks += _pairs(results) + _added_value(results)
         made.blocks += _nomogram(results) + _calibration(results, colours)
-        if gain := text.gain(results):
-            made.findings.append(Finding(Question.SIGNATURE, gain))
+        sentences = filter(None, [text.gain(results), text.nomogram_warning(results)])
+        made.findings += [Finding(Question.SIGNATURE, sentence) for sentence in sentences]
         if not results.has("nomogram_points"):
             made.skipped["Nomogram"] = "It needs a finite estimate for the score and every level."
     if not results.has("added_value"):
@@ -152,7 +152,11 @@ def _pairs(results: Results) -> list[Block]:
         "The score adds a pair's coefficient when its first gene exceeds its second. Risk is high "
         f"above {made['cut_off']:.4g}: in {made['high']:,} of {made['patients']:,} patients."
     )
-    headings = {"first_gene": "First gene", "second_gene": "Second gene", "coefficient": "Coefficient"}
+    headings = {
+        "first_gene": "First gene",
+        "second_gene": "Second gene",
+        "coefficient": "Coefficient",
+    }
     headings |= {"prevalence": "Share with first above second"}
     return [listing(caption, results.table("signature_pairs"), headings)]
 
@@ -181,8 +185,9 @@ def _nomogram(results: Results) -> list[Block]:
     caption = (
         f"Nomogram for {results.summary('labels')['endpoint']}: add each term's points, and read "
         "the chances below the total. It is fitted to the patients who shaped the score, so it "
-        "gives the score too much weight; the cross-validated calibration shows how much."
-    )
+        "gives the score too much weight; the cross-validated calibration shows how much. "
+        + text.nomogram_warning(results)
+    ).strip()
     size = 7.0, 0.2 + 0.42 * (2 + scales["term"].nunique() + survival["axis"].nunique())
     return [
         Figure("nomogram", caption, draw_nomogram, {"scales": scales, "survival": survival}, size)

@@ -51,11 +51,12 @@ def build(
 def _problem(inputs: Inputs, cohort: str, scored: pd.DataFrame, endpoints: list[str]) -> str | None:
     if scored["risk_score"].count():
         return None if endpoints else "it has none of the study's endpoints."
-    if reason := inputs.artefacts[f"assignments/{cohort}"].summary["problem"]:
-        return reason[0].lower() + reason[1:]
-    if (coverage := scored["coverage"].max()) < 1:
+    if 0 < (coverage := scored["coverage"].to_numpy().max(initial=0)) < 1:
         return (
-            f"it measures {np.floor(100 * coverage):.0f}% of the signature's genes, and all are "
-            "needed. `features: {measured_in: validation}` avoids that."
+            f"it measures {np.floor(100 * coverage + 1e-6):.0f}% of the signature's genes, and all "
+            "are needed. `features: {measured_in: validation}` avoids that."
         )
-    return "the signature is empty."
+    if coverage == 1:
+        return "the signature is empty."
+    reason = inputs.artefacts[f"assignments/{cohort}"].summary["problem"] or "It lacks the genes."
+    return reason[0].lower() + reason[1:]

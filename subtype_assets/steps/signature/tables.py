@@ -15,7 +15,12 @@ from subtype_assets.methods.signatures.validation import (
 from subtype_assets.methods.survival.covariates import unusable_covariates
 from subtype_assets.methods.survival.kaplan_meier import Curve
 from subtype_assets.methods.survival.outcome import Outcome
-from subtype_assets.methods.survival.prediction import added_value, brier_score, calibration, calibration_slope
+from subtype_assets.methods.survival.prediction import (
+    added_value,
+    brier_score,
+    calibration,
+    calibration_slope,
+)
 from subtype_assets.steps.performance import PERFORMANCE
 from subtype_assets.steps.survival_tables import ANALYSIS
 from subtype_assets.steps.tables import PATIENT, PATIENT_KEY

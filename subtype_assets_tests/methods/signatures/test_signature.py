@@ -88,7 +88,9 @@ def test_only_a_real_signature_gains_over_stage_in_folds(effect, least, most):
     x, stage = rng.normal(size=(200, 20)), rng.integers(3, size=(200, 1)).astype(float)
     outcome = simulate(0.7 * stage[:, 0] + effect * (x[:, 0] > x[:, 1]), rng)
     folds = cross_validate(x, GENES, outcome, Procedure(), [], seed=1, repeats=1).fold_scores
-    alone, both = (m.performance["estimate"][0] for m in cross_validate_with(stage, outcome, folds, []))
+    alone, both = (
+        m.performance["estimate"][0] for m in cross_validate_with(stage, outcome, folds, [])
+    )
     assert alone > 0.55
     assert least < both - alone < most
 
