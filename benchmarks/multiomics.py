@@ -8,13 +8,14 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from subtype_assets import Lake
+from subtype_assets import InputError, Lake
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.arrays import NO_LABEL, Ints
 from subtype_assets.methods.ensembles.base import Voter
@@ -91,7 +92,8 @@ def score(lake: Lake, study: str) -> pd.DataFrame:
     }
     for name in sorted(LEARNERS.keys() - {"sklearn"}, key=lambda name: (name not in runs, name)):
         kind = "base learner" if name in runs else "learner"
-        found[kind, name] = timed(partial(by_learner, name, k), views)
+        with suppress(InputError):  # a learner that refuses these data leaves its cell empty
+            found[kind, name] = timed(partial(by_learner, name, k), views)
     found |= {("published", n): (at, np.nan) for n, at in published(study, patients).items()}
     is_scored = np.all([labels != NO_LABEL for labels, _ in found.values()], axis=0)
     known = load_columns(inputs, "compare_with", patients)

@@ -1,4 +1,4 @@
-title: Breast cancer, 348 patients
+title: Breast cancer, with proteins
 preset: weslr
 discovery: [brca_348]
 compare_with: [pam50]

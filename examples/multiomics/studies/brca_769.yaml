@@ -1,4 +1,4 @@
-title: Breast cancer, 769 patients
+title: Breast cancer, from Firehose
 preset: weslr
 discovery: [brca_769]
 where: "mrna_averaged_with_normal = 0"   # the others' tumours were averaged with normal tissue

@@ -1,10 +1,13 @@
 """How well groups rank outcomes, without crediting them for an order learned from the same."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from subtype_assets.methods.arrays import Ints
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.survival.concordance import Concordance, harrell_c
+from subtype_assets.methods.survival.inference import share_limits
 from subtype_assets.methods.survival.logrank import logrank
 from subtype_assets.methods.survival.outcome import Outcome
 
@@ -31,4 +34,8 @@ def group_concordance(outcome: Outcome, labels: Ints, seed: int) -> Concordance:
             ratios = np.ones(labels.max() + 1)
             ratios[np.unique(labels[others])] = (test.observed + 0.5) / (test.expected + 0.5)
             risks[~others] = ratios[labels[~others]]
-    return harrell_c(outcome.stratified_by(folds), risks)
+    found = harrell_c(outcome.stratified_by(folds), risks)
+    # Each fold also helps to order the others, which up to doubles the variance.
+    se = found.se * np.sqrt(2)
+    lower, upper = share_limits(found.estimate, se)
+    return replace(found, se=se, lower=lower, upper=upper)

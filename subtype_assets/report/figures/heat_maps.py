@@ -30,13 +30,13 @@ def draw_heat_map(
     axes = figure.subplots()
     axes.set_facecolor(_ABSENT)
     image = _cells(axes, z.to_numpy(float), cmap=DIVERGING, vmin=-_LIMIT, vmax=_LIMIT)
-    name_rows(axes, list(z.index.get_level_values(1)), 30, 7)
+    name_rows(axes, list(z.index.get_level_values(1)), 42, 7)
     _name_groups(axes, sizes, colours)
     panels = z.index.get_level_values(0).to_numpy()
     for panel in dict.fromkeys(panels) if len(set(panels)) > 1 else ():
         rows = np.flatnonzero(panels == panel)
-        text, margin = f" {words.shorten(panel, 14)}", axes.get_yaxis_transform()
-        axes.text(1, rows.mean(), text, transform=margin, va="center", weight="bold", fontsize=8)
+        text, margin = words.shorten(panel, 14), axes.get_yaxis_transform()
+        axes.text(1.01, rows.mean(), text, transform=margin, va="center", weight="bold", size=8)
         if rows[0]:
             axes.axhline(rows[0] - 0.5, color=INK, linewidth=0.9)
     bar = figure.colorbar(image, label="Z-score", shrink=min(1, 12 / len(z)), aspect=12, pad=0.02)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from subtype_assets.methods.registry import ENSEMBLES
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Finding, Question, Section, listing
+from subtype_assets.report.blocks import Section, listing
 from subtype_assets.report.comparison import compare_methods
 from subtype_assets.report.results import Results
 
@@ -97,7 +97,3 @@ def _add_concordance(results: Results, found: Section) -> None:
         "For Harrell's C-index, groups were ordered by their ratio of observed to expected events "
         "in four fifths of the patients, and pairs were counted within the other fifth, in turn."
     )
-    if pd.notna((first := table.iloc[0])["estimate"]):
-        who = " in held-out patients" if first["evidence"] == "cross_validated" else ""
-        text = f"Their C-index for {first['endpoint']}{who} is {first['interval']}."
-        found.findings.append(Finding(Question.OUTCOME, text))
