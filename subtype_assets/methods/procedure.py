@@ -6,6 +6,7 @@ composes the same stages, so all of them give the same labels.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.ensembles.base import Consensus, Ensemble, Voter
 from subtype_assets.methods.extension import choose_fitted
 from subtype_assets.methods.learners.base import Learner, Partitions
+from subtype_assets.methods.parallel import fan_out
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.seeds import derive_seed
 from subtype_assets.methods.state import Fitted
@@ -153,9 +155,26 @@ def partition(
     """A learner's runs: one for each seed, or just one if it uses no randomness.
 
     A run's seed is the same for every learner, so those that start from one map can share it.
+    Slow learners fan out; a quick one is a single task, which stays here beside that geometry.
     """
-    runs = range(seeds if learner.is_stochastic else 1)
-    return [learner.partition(views, ks, derive_seed(seed, "run", run), seed) for run in runs]
+    runs = list(range(seeds if learner.is_stochastic else 1))
+    run_groups = [[run] for run in runs] if "seed" in learner.task_per else [runs]
+    k_groups = [[k] for k in ks] if "k" in learner.task_per else [list(ks)]
+    # Larger k take longer, and workers finish together if the long tasks go first.
+    tasks = list(product(k_groups[::-1], run_groups))
+    parts = list(chain.from_iterable(fan_out(_partition_task, tasks, views, learner, seed)))
+    labels = {(run, k): found for run, part in parts for k, found in part.labels.items()}
+    is_fitted = parts[0][1].is_fitted
+    return [Partitions({k: labels[run, k] for k in ks}, is_fitted) for run in runs]
+
+
+def _partition_task(
+    task: tuple[list[int], list[int]], views: Views, learner: Learner, seed: int
+) -> list[tuple[int, Partitions]]:
+    ks, runs = task
+    return [
+        (run, learner.partition(views, ks, derive_seed(seed, "run", run), seed)) for run in runs
+    ]
 
 
 def voters_at(runs: Mapping[str, Sequence[Partitions]], k: int) -> list[Voter]:

@@ -79,7 +79,9 @@ class Workers:
         threads = self._client.nthreads()
         self._workers = {at: worker for at, worker in self._workers.items() if at in threads}
         if new := sorted(threads.keys() - self._workers.keys()):
-            for address, found in self._client.run(versions, workers=new, on_error="return").items():
+            for address, found in self._client.run(
+                versions, workers=new, on_error="return"
+            ).items():
                 if not isinstance(found, OSError):  # It died meanwhile.
                     _require_same_versions(f"The worker at {address}", found)
                     self._workers[address] = _Worker(address, threads[address])
@@ -113,7 +115,7 @@ class _Job:
 
     def collect(self) -> BaseException | None:
         """Wait briefly for answers. Gives the exception of a task that failed, if one did."""
-        with suppress(TimeoutError, CancelledError):
+        with self._client.as_current(), suppress(TimeoutError, CancelledError):
             wait(list(self.running), _CENSUS_SECONDS, return_when="FIRST_COMPLETED")
         for future in [future for future in self.running if future.done()]:
             if future.status == "error" and not isinstance(future.exception(), KilledWorker):

@@ -1,0 +1,1 @@
+"""The speed suite: whole studies, single methods beside their peers, and large inputs."""
