@@ -8,6 +8,7 @@ from subtype_assets.report import words
 from subtype_assets.report.results import Results
 
 ALPHA = 0.05
+MIN_EVENTS = 10  # with fewer, the C-index's Wald interval is far too narrow
 DAYS_PER_YEAR = 12 * words.DAYS_PER_MONTH
 
 CITATIONS = [
@@ -23,6 +24,11 @@ def years(days: float) -> str:
 
 def metric_name(horizon: float) -> str:
     return "C-index" if pd.isna(horizon) else f"AUC at {years(horizon)}"
+
+
+def columns(listed: str) -> str:
+    """Names that a table holds between commas, as they are written in a sentence."""
+    return words.join(listed.split(", "))
 
 
 def verdict(results: Results) -> str:
@@ -63,7 +69,7 @@ def gain(results: Results) -> str:
         return ""
     row, p_value = rows.iloc[0], _test(results, "discovery", "score_added_value")
     return (
-        f"Cross-validated, the C-index is {row.alone:.2f} for {row.clinical} alone and "
+        f"Cross-validated, the C-index is {row.alone:.2f} for {columns(row.clinical)} alone and "
         f"{row.combined:.2f} with the signature (added value in the held-out third: "
         f"one-sided {words.p_text(p_value)})."
     )
@@ -93,11 +99,14 @@ def elsewhere(results: Results, cohort: str) -> str:
         f"{words.ratio_text(row.estimate, row.lower, row.upper)}"
     )
     if pd.notna(row.estimate):
-        text += f", {'better than' if row.lower > 0.5 else 'not shown to be better than'} chance"
+        is_better = row.lower > 0.5 and row.events >= MIN_EVENTS
+        text += f", {'better than' if is_better else 'not shown to be better than'} chance"
     high = results.table("assignments", cohort=cohort)["subtype"].dropna().eq("high").mean()
     text += f" ({counted}; {high:.0%} are above the cut-off)."
     if pd.notna(p_value := _test(results, cohort, "score_added_value")):
-        text += f" Added value over {summary['clinical']}: one-sided {words.p_text(p_value)}."
+        text += (
+            f" Added value over {columns(summary['clinical'])}: one-sided {words.p_text(p_value)}."
+        )
     return text
 
 

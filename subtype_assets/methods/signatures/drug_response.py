@@ -79,7 +79,8 @@ def _predict(test: Ints, kernel: Floats, response: Floats) -> Floats:
     """The test rows by drugs, learned from every other line that was screened for the drug."""
     train = np.setdiff1d(np.arange(len(response)), test)
     own, values = kernel[np.ix_(train, train)], response[train]
-    is_screened, filled = np.isfinite(values), np.nan_to_num(values)
+    is_screened = np.isfinite(values)
+    filled = np.where(is_screened, values, 0)
     inverses = _inverses(own)
     pulls, duals = inverses @ filled, np.zeros(values.shape)
     patterns, shared = np.unique(is_screened, axis=1, return_inverse=True)

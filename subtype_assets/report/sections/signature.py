@@ -112,7 +112,7 @@ def _calibration(results: Results, colours: dict[str, str]) -> list[Block]:
     if not len(rows):
         return []
     caption = (
-        f"Calibration of the model of {words.join(rows['model'].iloc[0].split(', '))}, in up to "
+        f"Calibration of the model of {text.columns(rows['model'].iloc[0])}, in up to "
         "five groups of patients, with 95% intervals. A line flatter than the diagonal means that "
         "the predictions are too extreme."
     )
@@ -170,7 +170,7 @@ def _added_value(results: Results) -> list[Block]:
         gain=(rows["combined"] - rows["alone"]).round(3),
     )
     caption = (
-        f"Cox models of {rows['clinical'].iloc[0]}, alone and with the score, in the "
+        f"Cox models of {text.columns(rows['clinical'].iloc[0])}, alone and with the score, in the "
         f"{rows['patients'].iloc[0]:,} patients who have both. Folds refit the signature and these."
     )
     headings = {"source": "Judged by", "metric": "Measure", "alone": "Alone"}

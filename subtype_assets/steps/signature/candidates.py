@@ -42,7 +42,7 @@ def build(
     allowed = allowed_features(inputs, features, genes)
     is_measured = np.isfinite(values).any(axis=1)
     patients, values = patients[is_measured], values[:, allowed][is_measured]
-    is_eligible = np.isfinite(values).all(axis=0)
+    is_eligible = np.asarray(np.isfinite(values).all(axis=0))
     summary = {"view": view, "genes": allowed.sum(), "incomplete": (~is_eligible).sum()}
     summary |= {"references": 0, "test": None}
     tests = pd.DataFrame(np.nan, range(allowed.sum()), ["log2_fold_change", "p_value", "fdr"])

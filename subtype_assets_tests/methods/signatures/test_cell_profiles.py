@@ -98,6 +98,7 @@ def test_only_a_drug_with_signal_cross_validates():
     result = predict_drug_response(3 * patients + 8, lines, response, seed=1)
     assert result.spearman[0] > 0.75 and abs(result.spearman[1]) < 0.2
     assert np.isnan(result.spearman[2:]).all()
+    assert np.isnan(predict_drug_response(patients, lines, response[:, 2:], 1).predicted).all()
     assert np.corrcoef(result.predicted[:, 0], patients.sum(axis=1))[0, 1] > 0.75
 
 
