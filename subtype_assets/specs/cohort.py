@@ -228,7 +228,7 @@ class CohortSpec(Spec):
         needs_clinical = self.treatment or any(not e.path for e in self.endpoints.values())
         if needs_clinical and not self.clinical and not self.source:
             raise ValueError("`endpoints` and `treatment` name clinical columns. Add `clinical`")
-        if self.refresh and not re.fullmatch(r"@\w+|(\S+\s+){4}\S+", self.refresh.strip()):
+        if self.refresh and not _is_cron(self.refresh):
             raise ValueError('`refresh` takes five cron fields, such as "0 3 * * 1"')
         return self
 
@@ -324,6 +324,15 @@ class CohortSpec(Spec):
             "recode": {name: codes for name, codes in self.recode.items() if bears(name)},
             "group": {name: _dump(group) for name, group in self.group.items() if bears(name)},
         }
+
+
+def _is_cron(text: str) -> bool:
+    """Five fields whose numbers are in range, or a name such as @daily."""
+    fields, highest = text.split(), (59, 23, 31, 12, 7)
+    if len(fields) != len(highest):
+        return text.strip() in ("@hourly", "@daily", "@weekly", "@monthly", "@yearly")
+    numbers = [map(int, re.findall(r"(?<![/\d])\d+", field)) for field in fields]
+    return all(n <= most for field, most in zip(numbers, highest, strict=True) for n in field)
 
 
 def _dump(spec: Spec) -> dict[str, Any]:
