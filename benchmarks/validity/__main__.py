@@ -3,17 +3,21 @@
 import argparse
 
 from benchmarks.validity.dip_table import dip_table
+from benchmarks.validity.outcomes import outcomes_table
 from benchmarks.validity.suite import null_table, planted_table, power_table
 
 TABLES = {
     "null": (null_table, 200),
     "planted": (planted_table, 50),
     "power": (power_table, 50),
+    "outcomes": (outcomes_table, 200),
     "dip_table": (dip_table, 100_000),
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.validity")
-parser.add_argument("tables", nargs="*", default=["null", "planted", "power"], help=str([*TABLES]))
+parser.add_argument(
+    "tables", nargs="*", default=["null", "planted", "power", "outcomes"], help=str([*TABLES])
+)
 parser.add_argument("--runs", type=int, help="simulated cohorts per cell")
 arguments = parser.parse_args()
 if unknown := set(arguments.tables) - set(TABLES):

@@ -10,7 +10,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import to_number
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.ingest.locked_features import features_of
-from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform, RiskRule
+from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform
 from subtype_assets.report.results import Results
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.steps import tables
@@ -31,8 +31,6 @@ def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any]
         raise InputError(f'"{manifest.name}" has no model of its own: it validates a release.')
     state = _state(results, "model", "model")
     model = LockedModel.from_state(state)
-    if isinstance(model.caller, RiskRule) and not len(model.caller.features):
-        raise InputError(f'The signature of "{manifest.name}" is empty: there is nothing to lock.')
     patients = results.table("patients", role="discovery")
     cohorts = {}
     for cohort, role in results.table("study_cohorts")[["cohort", "role"]].to_numpy().tolist():
