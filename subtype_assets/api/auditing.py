@@ -60,7 +60,7 @@ class Auditing(Verbs):
     def export_bundle(
         self, release: str, out: str | Path | None = None, with_data: bool = False
     ) -> "Exported":
-        """Write STUDY@N as a zip file (default: in exports/). Only `with_data` has patients' rows."""
+        """Write STUDY@N as a zip file, by default in exports/ and without patients' data."""
         from subtype_assets.audit.export import export
 
         self._require_folder()

@@ -62,14 +62,9 @@ def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
     """From a cohort's samples to its patients with a subtype."""
     version = lineage.cohorts[cohort]
     samples = objects.frame(version.tables["samples"][0].hash)
-    rows = {
-        name: _table(lineage, objects, name, ["cohort", *columns]).query("cohort == @cohort")
-        for name, columns in (
-            ("exclusions", ["sample", "reason"]),
-            ("labels", ["subtype"]),
-            ("assignments", ["subtype"]),
-        )
-    }
+    names, columns = ("exclusions", "labels", "assignments"), ["cohort", "subtype", "reason"]
+    frames = {name: _table(lineage, objects, name, columns) for name in names}
+    rows = {name: frame[frame["cohort"] == cohort] for name, frame in frames.items()}
     return {
         "cohort": cohort,
         "role": lineage.roles[cohort],

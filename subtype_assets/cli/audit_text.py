@@ -44,13 +44,7 @@ def _print_story(story: "PatientStory") -> None:
     print(f"  {_call(story.call)}")
     if story.is_withdrawn:
         print("  The patient has withdrawn, and is left out of every result built since.")
-    _print_list(
-        "Source",
-        [
-            f"{p['id']} is {p['side']} {p['position']:,} of {p['file']} {(p['checksum'] or '')[:_SHORT]}"
-            for p in story.positions
-        ],
-    )
+    _print_list("Source", [_position(**position) for position in story.positions])
     _print_list("Samples used", [f"{r['sample']} for {r['view']}" for r in story.samples_used])
     _print_list("Samples left out", [f"{r['sample']}: {r['reason']}" for r in story.exclusions])
     votes: dict[str, list[str]] = {}
@@ -60,10 +54,14 @@ def _print_story(story: "PatientStory") -> None:
     _print_list(
         "History",
         [
-            f"run {call.run}, {_when(call.time)}, cohort version {call.cohort_version}: {_call(call)}"
-            for call in story.history
+            f"run {c.run}, {_when(c.time)}, cohort version {c.cohort_version}: {_call(c)}"
+            for c in story.history
         ],
     )
+
+
+def _position(id: str, side: str, position: int, file: str, checksum: str | None, **_: str) -> str:
+    return f"{id} is {side} {position:,} of {file} {(checksum or '')[:_SHORT]}"
 
 
 def _call(call: "Call") -> str:
