@@ -95,15 +95,16 @@ def build(inputs: Inputs, cohort: str, seed: int) -> Result:
         fit = Fit(platform, model.features(len(patients), {}, platform), 0.0, problem=str(error))
     calls = model.decide(fit.features, fit.platform)
     state = state_rows(platform=fit.platform)
-    summary = _describe(model, fit, calls) | {"version": digest(state)[:12]}
+    described = _describe(model, fit, calls) | {"version": digest(state)[:12]}
     written = dict.fromkeys(
         (tables.ASSIGNMENTS, ASSIGNMENT_SCORES), call_table(patients, model, calls)
     ) | {
         tables.STATE: state,
-        PLATFORMS: [{"cohort": cohort} | summary],
+        PLATFORMS: [{"cohort": cohort} | described],
         RECURRENCE: _recurrence(inputs, fit, calls, origin, seed).assign(cohort=cohort),
     }
-    return Result(written, summary)
+    texts = ("guide_matches", "problem")  # They may quote clinical values: not for the ledger.
+    return Result(written, {name: told for name, told in described.items() if name not in texts})
 
 
 def build_other_arms(inputs: Inputs) -> Result:
@@ -134,6 +135,7 @@ def _origin(inputs: Inputs, model: LockedModel) -> Origin:
         return Origin(
             values={view.name: view.values for view in clustered},
             guides={v.name: None if levels is None else levels[v.present] for v in clustered},
+            guide_name="".join(guide.columns),
             batches=set(load_patients(inputs)["batch"]),
             training=Training.of(preparations, clustered, load_groups(inputs).labels),
             kappa=inputs.artefacts["model"].summary["kappa"] or np.nan,
@@ -200,7 +202,9 @@ def _recurrence(
     table = pd.DataFrame({"subtype": model.names, "patients": sizes})
     table["prevalence"] = sizes / (sizes.sum() or np.nan)
     expected = discovered.value_counts().reindex(model.names, fill_value=0)
-    table["is_compared"] = present_groups(sizes, expected.to_numpy(int))
+    # A risk group is one side of a cut-off, and so is never a stray call.
+    is_risk = isinstance(model.caller, RiskRule)
+    table["is_compared"] = sizes > 0 if is_risk else present_groups(sizes, expected.to_numpy(int))
     if origin and sizes.sum():
         training = origin.training
         found = check_recurrence(

@@ -13,7 +13,7 @@ TRUTH = """
 """
 
 
-def add_array(lake, name, patients=120, genes=slice(None, None, 2), histology=None):
+def add_array(lake, name, patients=120, genes=slice(None, None, 2), histology=None, noise=0.3):
     """Log intensities of some genes, each with its own offset and gain."""
     tumours = DISEASE.batch(name, patients, 0.0)
     clinical = tumours.clinical
@@ -21,7 +21,9 @@ def add_array(lake, name, patients=120, genes=slice(None, None, 2), histology=No
         clinical = clinical[clinical["histology"] == "glandular"].assign(histology=histology)
     logs = np.log2(tumours.counts[clinical["patient"]] + 1)[genes]
     random = np.random.default_rng(1)
-    values = logs * random.uniform(0.5, 0.9, (len(logs), 1)) + random.normal(3, 1, (len(logs), 1))
+    values = logs * random.uniform(0.5, 0.9, (len(logs), 1)) + random.normal(
+        3, noise, (len(logs), 1)
+    )
     write(lake, f"data/{name}.tsv", values.round(3).reset_index())
     write(lake, f"data/{name}.clinical.tsv", clinical)
     settings = {
@@ -127,6 +129,17 @@ def test_a_new_cohort_and_new_follow_up_redo_only_their_own_part(lake):
     later = clinical.assign(pfi_days=clinical["pfi_days"] + 30)
     write(lake, "data/demo/v_new.clinical.tsv", later)
     assert redone() == own
+
+
+def test_an_unclear_guide_names_the_recode_that_settles_it(lake, planted):
+    add_array(lake, "v_rough", 200, histology="adenocarcinoma", noise=1.0)
+    build(lake)
+    problem = lake.sql("from platforms where cohort = 'v_rough'")["problem"][0]
+    assert "`recode: {histology: {adenocarcinoma: LEVEL}}`" in problem
+    edit(lake, "cohorts/v_rough.yaml", recode={"histology": {"adenocarcinoma": "glandular"}})
+    build(lake)
+    rows = lake.sql(f"{TRUTH} where cohort = 'v_rough'")
+    assert (rows["subtype"].map(planted) == rows["planted_subtype"]).mean() >= 0.9
 
 
 def test_a_patient_of_discovery_is_left_out_only_within_one_id_space(tmp_path):

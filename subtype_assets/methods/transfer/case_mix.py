@@ -26,6 +26,22 @@ _MIN_VOTES = 0.75
 _RARE_SHARE = 0.1
 
 
+class UnclearGuide(InputError):
+    """A level of a cohort's guide that is not discovery's, and that its patients do not explain."""
+
+    def __init__(self, level: str, names: list[str]) -> None:
+        super().__init__("The cohort spells its guide otherwise than discovery. Add a `recode`.")
+        self.level, self.names = level, names
+
+    def advice(self, column: str) -> str:
+        """For the report, which may show a level."""
+        return (
+            f"Its {column} is spelled otherwise than discovery's, and its measurements do not show "
+            f"what is meant. In the cohort's file, add `recode: {{{column}: {{{self.level}: "
+            f"LEVEL}}}}`, where LEVEL is {' or '.join(self.names)}."
+        )
+
+
 def match_strata(
     values: Floats, discovery: Floats, guide: Texts | None, discovery_guide: Texts | None, seed: int
 ) -> tuple[Ints, Ints, dict[str, str]]:
@@ -57,7 +73,7 @@ def _or_one_stratum(predicted: Ints, strata: Ints) -> tuple[Ints, Ints, dict[str
 def _match_levels(guide: Texts, names: list[str], predicted: Ints) -> dict[str, int]:
     """By spelling, else by the vote of a level's patients. Rare unclear levels are left out."""
     spelled = {name.casefold(): code for code, name in enumerate(names)}
-    matches, unclear = {}, 0
+    matches, unclear = {}, {}
     for level in np.unique(guide[guide != ""]).tolist():
         votes = predicted[guide == level]
         counts = np.bincount(votes[votes != NO_LABEL], minlength=len(names))
@@ -68,13 +84,9 @@ def _match_levels(guide: Texts, names: list[str], predicted: Ints) -> dict[str, 
         elif counts.max() >= max(3, _MIN_VOTES * len(votes)):
             matches[level] = int(counts.argmax())
         else:
-            unclear += len(votes)
-    if unclear > _RARE_SHARE * np.count_nonzero(guide != ""):
-        raise InputError(
-            f"For {unclear} patients, the guide's value is not one that discovery uses, and their "
-            "measurements do not show which is meant. In the cohort's YAML, add "
-            "`recode: {GUIDE COLUMN: {this cohort's spelling: discovery's spelling}}`."
-        )
+            unclear[level] = len(votes)
+    if sum(unclear.values()) > _RARE_SHARE * np.count_nonzero(guide != ""):
+        raise UnclearGuide(max(unclear, key=unclear.__getitem__), names)
     return matches
 
 

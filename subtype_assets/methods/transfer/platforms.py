@@ -11,6 +11,7 @@ from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.network.alignment import ReferenceAlignment
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES, Normaliser
 from subtype_assets.methods.transfer.calibration import Calibration, is_same_platform
+from subtype_assets.methods.transfer.case_mix import UnclearGuide
 from subtype_assets.methods.transfer.cross_validation import cross_validate
 from subtype_assets.methods.transfer.locked import MIN_COVERAGE, LockedClassifier
 from subtype_assets.methods.transfer.model import (
@@ -49,6 +50,7 @@ class Origin:
 
     values: Mapping[str, Floats]
     guides: Mapping[str, Texts | None]
+    guide_name: str
     batches: set[str]
     training: Training
     kappa: float
@@ -87,6 +89,8 @@ def fit_platform(
             route = _plain_route(view, delivery)
             try:
                 line = origin and _line(view, delivery, route, guide, origin, seed)
+            except UnclearGuide as unclear:
+                line, problem = None, origin and unclear.advice(origin.guide_name)
             except InputError as error:
                 line, problem = None, str(error)
             if line or view.delivered not in routes:

@@ -39,11 +39,12 @@ def replication(found: Section, results: Results) -> None:
             text = _answer(results, analysis, len(own))
             found.findings.append(Finding(Question.ELSEWHERE, text))
     found.blocks += [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
+    compared = "A group was compared in a cohort if it had 30 patients there, or 5 and half of its "
+    compared = "" if results.noun == "risk group" else f"{compared}share in discovery. "
     found.methods.append(
         "In validation, survival was compared in each cohort and in all together, stratified by "
         f"cohort. The pooled test of {pooled['endpoint'].iloc[0]} is primary; the others are "
-        "adjusted for false discoveries. A group was compared in a cohort if it had 30 patients "
-        "there, or 5 and half of its share in discovery. Heterogeneity is Cochran's Q, with "
+        f"adjusted for false discoveries. {compared}Heterogeneity is Cochran's Q, with "
         "random-effects ratios (DerSimonian and Laird 1986)."
     )
 

@@ -130,7 +130,9 @@ def _add_recurrence(found: Section, results: Results) -> None:
     )
     headings = {"cohort": "Cohort", "subtype": "Group", "patients": "Patients"}
     headings |= {"prevalence": "Share", "discovery": "In discovery", "is_compared": "Compared"}
-    caption = "The calls. A group with only a few stray calls in a cohort is not compared there."
+    caption = "The calls."
+    if (~shown["is_compared"] & (shown["patients"] > 0)).any():
+        caption += " A group with only a few stray calls in a cohort is not compared there."
     if (results.table("platforms")["transfer"] == "calibrated").any():
         caption += " Calibration assumes discovery's shares within a level of the guide."
     tested = rows[rows["is_compared"] & rows["p_value"].notna()]
