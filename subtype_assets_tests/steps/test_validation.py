@@ -139,7 +139,9 @@ def test_an_unclear_guide_names_the_recode_that_settles_it(lake, planted):
     edit(lake, "cohorts/v_rough.yaml", recode={"histology": {"adenocarcinoma": "glandular"}})
     build(lake)
     rows = lake.sql(f"{TRUTH} where cohort = 'v_rough'")
-    assert (rows["subtype"].map(planted) == rows["planted_subtype"]).mean() >= 0.9
+    called = rows.dropna()
+    assert len(called) >= 0.85 * len(rows)
+    assert (called["subtype"].map(planted) == called["planted_subtype"]).mean() >= 0.95
 
 
 def test_a_patient_of_discovery_is_left_out_only_within_one_id_space(tmp_path):
@@ -162,6 +164,6 @@ def test_survival_in_the_opposite_order_has_not_held(tmp_path):
     build(lake)
     text = finding(lake, "small", Question.ELSEWHERE)
     assert "No: pfi differs" in text
-    assert "the reverse of discovery" in text
+    assert "the other way round" in text
     edit(lake, "studies/small.yaml", classifier={"views": ["protein"]})
     assert 'names the view "protein"' in lake.status().problems[0]

@@ -19,6 +19,11 @@ from subtype_assets.report.sections.survival import (
 
 _POOLED = "pooled"
 _EVIDENCE = "independent"
+_ORDERS = {
+    True: "; in discovery those two were the other way round",
+    False: "; in discovery those two were in the same order",
+    None: "",
+}
 
 
 def replication(found: Section, results: Results) -> None:
@@ -107,7 +112,7 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
 def _answer(results: Results, analysis: dict[str, Any], cohorts: int) -> str:
     """A significant difference has not held if discovery orders the groups the other way."""
     details, is_reversed = [], _is_reversed(results, analysis)
-    order = {True: ", the reverse of discovery", False: ", as in discovery", None: ""}[is_reversed]
+    order = _ORDERS[is_reversed]
     ratios = results.table("hazard_ratios", model="unadjusted", **analysis)
     if len(ratios) == 1:
         row = ratios.iloc[0]
