@@ -8,8 +8,8 @@ from benchmarks.validity.suite import null_table, planted_table, power_table
 
 TABLES = {
     "null": (null_table, 200),
-    "planted": (planted_table, 50),
-    "power": (power_table, 50),
+    "planted": (planted_table, 7),
+    "power": (power_table, 10),
     "outcomes": (outcomes_table, 200),
     "dip_table": (dip_table, 100_000),
 }

@@ -3,58 +3,80 @@
 import numpy as np
 
 from benchmarks.validity.clouds import LAYOUTS, NULL_CLOUDS, planted
-from subtype_assets.methods.learners.kmeans import kmeans
+from subtype_assets.methods.procedure import FeatureRule, Procedure
+from subtype_assets.methods.registry import make
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.choice import choose_k
 from subtype_assets.methods.selection.verdict import ALPHA, judge
-from subtype_assets.methods.views import View
+from subtype_assets.methods.views import View, Views
+from subtype_assets.specs.study import parse_study
 
 GROUPS = range(2, 7)
 
 
 def analyse(values, seed):
-    """The verdict and the chosen k, for k-means partitions with k from 2 to 8."""
-    scores = View("simulated", values).scores
-    partitions = {k: kmeans(scores, k, seed, 10) for k in range(2, 9)}
-    k = choose_k(scores, partitions, seed)
-    return judge(scores, partitions[k], None, seed, values=values), k
+    """The verdict and the chosen k of a study that leaves every setting at its default."""
+    spec = parse_study("discovery: simulated", "the default study")
+    learners = {name: make(name, settings) for name, settings in spec.learners.items()}
+    [ensemble] = [make(name, settings) for name, settings in spec.ensemble.items()]
+    procedure = Procedure({"view": FeatureRule()}, learners, ensemble, spec.k, spec.seeds, seed)
+    found = procedure.fit(Views.of({"view": values}))
+    return judge(found.views.scores, found.labels, None, seed, values=values), found.k
+
+
+def null_verdict(values, seed):
+    """With one batch the verdict does not depend on the labels, so no learner is run."""
+    labels = np.zeros(len(values), dtype=int)
+    return judge(View("view", values).scores, labels, None, seed, values=values)
 
 
 def null_table(runs, patients=200):
     rows = []
     for name, cloud in NULL_CLOUDS.items():
-        verdicts = [analyse(cloud(generator(run, name), patients), run)[0] for run in range(runs)]
+        verdicts = [null_verdict(cloud(generator(run, name), patients), run) for run in range(runs)]
         called = sum(verdict.verdict == "subtypes" for verdict in verdicts)
         rejected = sum(verdict.gaussian_p_value < ALPHA for verdict in verdicts)
         rows.append([name, f"{called} of {runs}", f"{rejected} of {runs}"])
     return markdown([f"Cloud of {patients}", "Called `subtypes`", "Gaussian null rejected"], rows)
 
 
-def success(k, features, distance, layout, runs):
-    """The share of cohorts with the verdict `subtypes` and the right k."""
+def outcomes(k, features, distance, layout, runs):
+    """For each cohort: whether the verdict is `subtypes`, and whether k is right."""
     right = []
     for run in range(runs):
         values, _ = planted(generator(run, layout, k, features), k, features, distance, layout)
         verdict, chosen = analyse(values, run)
-        right.append(verdict.verdict == "subtypes" and chosen == k)
-    return float(np.mean(right))
+        right.append((verdict.verdict == "subtypes", chosen == k))
+    return np.array(right)
 
 
 def planted_table(runs):
+    """Each cell has `runs` cohorts of each layout."""
     rows = [
-        [features, layout, *(f"{success(k, features, 6, layout, runs):.0%}" for k in GROUPS)]
-        for features in (10, 50, 200, 2000)
-        for layout in LAYOUTS
+        [
+            features,
+            *_shares([[outcomes(k, features, 6, at, runs) for at in LAYOUTS] for k in GROUPS]),
+        ]
+        for features in (50, 200, 500)
     ]
-    return markdown(["Features", "Centres", *(f"k = {k}" for k in GROUPS)], rows)
+    return markdown(["Features", *_HEADER], rows)
 
 
 def power_table(runs):
     rows = [
-        [distance, *(f"{success(k, 50, distance, 'equidistant', runs):.0%}" for k in GROUPS)]
-        for distance in (3, 4, 4.5, 5, 5.5, 6)
+        [distance, *_shares([[outcomes(k, 50, distance, "equidistant", runs)] for k in GROUPS])]
+        for distance in (4, 4.5, 5)
     ]
-    return markdown(["Distance, 50 features", *(f"k = {k}" for k in GROUPS)], rows)
+    return markdown(["Distance", *_HEADER], rows)
+
+
+_HEADER = [*(f"k = {k}" for k in GROUPS), "All", "Verdict alone", "k alone"]
+
+
+def _shares(cells):
+    by_k = [np.vstack(cell) for cell in cells]
+    pooled = np.vstack(by_k)
+    both = [right.all(axis=1).mean() for right in (*by_k, pooled)]
+    return [f"{share:.0%}" for share in (*both, *pooled.mean(axis=0))]
 
 
 def markdown(header, rows):

@@ -8,7 +8,7 @@ from subtype_assets.methods.procedure import common_space
 from subtype_assets.methods.selection.choice import compare_k
 from subtype_assets.methods.selection.indices import silhouettes
 from subtype_assets.methods.selection.stability import bootstrap_stability
-from subtype_assets.methods.selection.verdict import _STRONG_ASSOCIATION, _association, judge
+from subtype_assets.methods.selection.verdict import STRONG_ASSOCIATION, cramers_v, judge
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import codes_of, placeholder, placeholders
 from subtype_assets.steps.loading import (
@@ -118,7 +118,7 @@ def _batches(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Ints]:
     batches = {}
     for name, values in factors.items():
         batch, levels = codes_of(values)
-        is_guide = guide is not None and _association(guide, batch)[0] >= _STRONG_ASSOCIATION
+        is_guide = guide is not None and cramers_v(guide, batch)[0] >= STRONG_ASSOCIATION
         if len(levels) > 1 and not is_guide:
             batches[name] = batch
     return batches

@@ -11,7 +11,7 @@ import numpy as np
 
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.selection import indices
-from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.selection.space import centres, squared_distances, subsample
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Halving one cloud leaves its halves 2.7 standard deviations apart, or 3.5 if it is uniform.
 DISTINCT = 4.0
 
+_TIDYING_ROUNDS = 5
 _RULE_PATIENTS = 2000
 _RESAMPLED_PATIENTS = 500
 _RESAMPLED_COMPONENTS = 20
@@ -51,16 +52,37 @@ def choose_k(
 def separation(scores: Floats, labels: Ints) -> float:
     """How far apart the two closest clusters are, in their standard deviations along their line.
 
-    It uses the k - 1 leading components: with more, noise alone parts any two groups.
+    It uses the k - 1 leading components: with more, noise alone parts any two groups. The clusters
+    are taken as drawn or as tidied, whichever lie further apart.
     """
-    names = np.unique(labels)
-    clusters = [scores[labels == name, : len(names) - 1] for name in names]
+    names, labels = np.unique(labels, return_inverse=True)
+    points = scores[:, : len(names) - 1]
+    return max(_closest(points, labels), _closest(points, _tidied(points, labels, len(names))))
+
+
+def _closest(points: Floats, labels: Ints) -> float:
+    clusters = [points[labels == label] for label in np.unique(labels)]
     distances = []
     for first, second in combinations(clusters, 2):
         line = first.mean(axis=0) - second.mean(axis=0)
         spread = np.sqrt((np.var(first @ line) + np.var(second @ line)) / 2)
         distances.append(float(line @ line / max(spread, 1e-100)))
     return min(distances, default=float("nan"))
+
+
+def _tidied(points: Floats, labels: Ints, k: int) -> Ints:
+    """Move strays to the nearest centre, for as long as each cluster keeps most of its patients.
+
+    Among many noisy features learners misplace a few patients, who widen a cluster enough to hide
+    that it is distinct.
+    """
+    tidied = labels
+    for _ in range(_TIDYING_ROUNDS):
+        moved = squared_distances(points, centres(points, tidied)).argmin(axis=1)
+        if np.any(2 * np.bincount(labels[moved == labels], minlength=k) <= np.bincount(labels)):
+            break
+        tidied = moved
+    return tidied
 
 
 def compare_k(scores: Floats, partitions: dict[int, Ints], seed: int) -> "pd.DataFrame":

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.special import chdtrc
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.learners.kmeans import kmeans
@@ -38,8 +39,19 @@ def gap_p_value(scores: Floats, steps: Floats, seed: int) -> float:
     for k, weight in _WEIGHTS.items():
         if len(scores) >= 2 * _MIN_SIDE * k:
             p_values = _neighbour_p_values(scores[:, : k - 1], steps[:, : k - 1], k, seed)
-            adjusted += [p * len(p_values) / weight for p in p_values]
+            adjusted.append(_combined(p_values) / weight)
     return min(adjusted)
+
+
+def _combined(p_values: list[float]) -> float:
+    """Half of the error rate goes to the deepest trough, and half to Fisher's sum of them all.
+
+    The sum finds many groups whose troughs are each too shallow to survive Bonferroni.
+    """
+    if len(p_values) < 2:
+        return min(p_values, default=1.0)
+    summed = chdtrc(2 * len(p_values), -2 * np.log(np.maximum(p_values, 1e-300)).sum())
+    return 2 * min(min(p_values) * len(p_values), float(summed))
 
 
 def border_p_values(scores: Floats, steps: Floats, labels: Ints, seed: int) -> dict[Pair, float]:

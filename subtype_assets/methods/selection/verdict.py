@@ -17,7 +17,7 @@ ALPHA = 0.05
 
 _MAX_PATIENTS = 2000
 _COMPONENTS = 8
-_STRONG_ASSOCIATION = 0.7  # Cramér's V; its square is about a half
+STRONG_ASSOCIATION = 0.7  # Cramér's V; its square is about a half
 _BATCH_SHARE = 0.25
 
 
@@ -70,7 +70,7 @@ def judge(
         The matrix that gave the scores. Its ties show which gaps are only those of a discrete
         feature, such as sex.
     """
-    association, batch_p = _association(labels, batch)
+    association, batch_p = cramers_v(labels, batch)
     chosen = subsample(len(scores), _MAX_PATIENTS, seed)
     leading = scores[chosen, : max(_COMPONENTS, int(labels.max()))].astype(np.float64)
     statistic, gaussian_p = gaussian_null_test(scores, seed)
@@ -81,7 +81,7 @@ def judge(
         Border(first, second, p, has_gap and p < ALPHA)
         for (first, second), p in border_p_values(leading, steps, labels[chosen], seed).items()
     ]
-    follows_batch = (association >= _STRONG_ASSOCIATION and batch_p < ALPHA) or (
+    follows_batch = (association >= STRONG_ASSOCIATION and batch_p < ALPHA) or (
         has_gap and batch is not None and _batch_makes_gap(leading, steps, batch[chosen], seed)
     )
     return Verdict(
@@ -107,7 +107,7 @@ def _batch_makes_gap(scores: Floats, steps: Floats, batch: Ints, seed: int) -> b
     return gap_p_value(residuals @ axes, steps @ axes, seed) >= ALPHA
 
 
-def _association(labels: Ints, batch: Ints | None) -> tuple[float, float]:
+def cramers_v(labels: Ints, batch: Ints | None) -> tuple[float, float]:
     """Cramér's V with Bergsma's (2013) correction, without which many small batches inflate it."""
     if batch is None or np.all(batch == NO_LABEL):
         return float("nan"), float("nan")

@@ -52,6 +52,13 @@ def test_a_few_outliers_are_not_a_subtype():
     assert choose_k(scores, partitions, 0, min_size=3) == 3
 
 
+def test_a_few_misplaced_patients_do_not_hide_the_number_of_groups():
+    values, groups = planted(np.random.default_rng(0), 4, 20, 6, "collinear")
+    scores, partitions = clustered(values)
+    partitions[4] = np.where(np.arange(160) % 8 == 0, (groups + 2) % 4, groups)
+    assert choose_k(scores, partitions, 0) == 4
+
+
 def test_a_real_group_is_more_stable_than_half_of_one():
     values, _ = planted(np.random.default_rng(0), 3, 15, 8)
     scores, partitions = clustered(values)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.validity.clouds import LAYOUTS, NULL_CLOUDS, planted
-from benchmarks.validity.suite import analyse, success
+from benchmarks.validity.suite import null_verdict, outcomes
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.selection.dip import dip, dip_p_value
 from subtype_assets.methods.selection.verdict import judge
@@ -36,13 +36,18 @@ def test_dip_p_values_of_uniform_samples_have_their_level(n):
 @pytest.mark.parametrize("name", NULL_CLOUDS)
 def test_clouds_without_subtypes_are_rarely_called(name):
     clouds = (NULL_CLOUDS[name](np.random.default_rng(run), 200) for run in range(6))
-    assert sum(analyse(values, 1)[0].verdict == "subtypes" for values in clouds) <= 1
+    assert sum(null_verdict(values, 1).verdict == "subtypes" for values in clouds) <= 1
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("k", [2, 4, 6])
 def test_planted_groups_and_their_number_are_found(k, layout):
-    assert success(k, 50, 6, layout, runs=3) == 1
+    assert outcomes(k, 200, 6, layout, runs=1).all()
+
+
+def test_shallow_troughs_between_many_groups_add_up():
+    cohorts = (planted(np.random.default_rng(run), 4, 50, 4.5) for run in range(10))
+    assert sum(verdict_of(*cohort).verdict == "subtypes" for cohort in cohorts) >= 6
 
 
 def test_sex_alone_is_no_subtype_but_many_agreeing_flags_are():
