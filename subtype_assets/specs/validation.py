@@ -18,4 +18,3 @@ class Classifier(Spec):
     features: Values = Field(
         default=[], description="Names of features. Default: those that the learners see."
     )
-    without: Values = Field(default=[], description="Names of features that it may not read.")

@@ -57,7 +57,8 @@ def build(
         return Result(untested, summary | {"problem": "labels from a file cannot be refitted"})
 
     def choose(part: Views, learned: Mapping[str, Preparation]) -> dict[str, Preparation]:
-        return choose_features(inputs, part, {v: learned[v] for v in delivered}, classifier)
+        allowed = {view: learned[view] for view in delivered}
+        return choose_features(inputs, part, allowed, classifier["features"])
 
     procedure = _procedure(inputs, settings)
     guide, follow_up = load_guide(inputs, patients), load_follow_up(inputs, patients, endpoint)

@@ -56,7 +56,7 @@ def build(
     if len(groups.names) < 2:
         raise InputError("The learners put every patient in one group. Choose other learners.")
     learned = {view: load_preparation(inputs, view) for view in delivered}
-    preparations = choose_features(inputs, clustered, learned, classifier)
+    preparations = choose_features(inputs, clustered, learned, classifier["features"])
     training = Training.of(preparations, clustered, groups.labels)
     rule = RULES[classifier["rule"]]
     locked = LockedClassifier.fit(training.features, training.labels, seed, rule)
@@ -76,23 +76,18 @@ def build(
 
 
 def choose_features(
-    inputs: Inputs, clustered: Views, learned: Mapping[str, Preparation], settings: dict[str, Any]
+    inputs: Inputs, clustered: Views, learned: Mapping[str, Preparation], names: list[str]
 ) -> dict[str, Preparation]:
     """For each view of `learned` that has any, the features that the classifier may read."""
     chosen = {}
     for view in (view for view in clustered if view.name in learned):
-        columns = kept = learned[view.name].kept
-        if settings["features"]:
-            columns = np.flatnonzero(_is_named(inputs, view.name, settings["features"]))
-        if settings["without"]:
-            columns = columns[~_is_named(inputs, view.name, settings["without"])[columns]]
-        if len(columns):
-            named = None if np.array_equal(columns, kept) else columns
+        named = np.flatnonzero(_is_named(inputs, view.name, names)) if names else None
+        if named is None or len(named):
             chosen[view.name] = for_classifier(learned[view.name], view.values, named)
     if not chosen:
         raise InputError(
-            f"The settings under `classifier` leave it no feature of {' or '.join(learned)}. "
-            "Check the names under `features` and `without`."
+            f"None of the names in `classifier: features` (such as {names[0]}) is a feature of "
+            f"{' or '.join(learned)}. Correct them, or give `features: []` to use all."
         )
     return chosen
 

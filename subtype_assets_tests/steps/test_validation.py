@@ -14,12 +14,13 @@ TRUTH = """
 
 
 def add_array(lake, name, patients=120, genes=slice(None, None, 2), histology=None, noise=0.3):
-    """Log intensities of some genes, each with its own offset and gain."""
+    """Normalised log intensities of some genes, each with its own offset and gain."""
     tumours = DISEASE.batch(name, patients, 0.0)
     clinical = tumours.clinical
     if histology:
         clinical = clinical[clinical["histology"] == "glandular"].assign(histology=histology)
-    logs = np.log2(tumours.counts[clinical["patient"]] + 1)[genes]
+    counts = tumours.counts[clinical["patient"]]
+    logs = np.log2(1e5 * counts / counts.sum() + 1)[genes]
     random = np.random.default_rng(1)
     values = logs * random.uniform(0.5, 0.9, (len(logs), 1)) + random.normal(
         3, noise, (len(logs), 1)
@@ -139,9 +140,7 @@ def test_an_unclear_guide_names_the_recode_that_settles_it(lake, planted):
     edit(lake, "cohorts/v_rough.yaml", recode={"histology": {"adenocarcinoma": "glandular"}})
     build(lake)
     rows = lake.sql(f"{TRUTH} where cohort = 'v_rough'")
-    called = rows.dropna()
-    assert len(called) >= 0.85 * len(rows)
-    assert (called["subtype"].map(planted) == called["planted_subtype"]).mean() >= 0.95
+    assert (rows["subtype"].map(planted) == rows["planted_subtype"]).mean() >= 0.9
 
 
 def test_a_patient_of_discovery_is_left_out_only_within_one_id_space(tmp_path):
