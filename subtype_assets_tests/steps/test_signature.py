@@ -183,7 +183,7 @@ def test_an_empty_signature_is_a_result(tmp_path, cause):
     assert "The signature is empty" in report(lake)
     assert set(lake.sql("from labels")["subtype"]) == {"low"}
     assert not lake.sql("from assignments")["subtype"].count()
-    assert set(lake.sql("from performance")["estimate"].dropna()) <= {0.5}
+    assert set(lake.sql("from performance")["estimate"].dropna().round(9)) <= {0.5}
     path = write(lake, "one.tsv", east.expression.iloc[:, :1].reset_index())
     assert lake.classify(lake.release("pairs").name, path)["reason"][0] == "empty_signature"
 

@@ -56,9 +56,10 @@ def draw_against_diagonal(
             )
             if marker:
                 axes.vlines(x, line["lower"], line["upper"], colour, linewidth=0.7)
-        axes.set(title=title, xlabel=axis_names[0], xlim=(0, 1), ylim=(0, 1.01))
+        axes.set(title=title, xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
         axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     panels[0].set_ylabel(axis_names[1])
+    panels[0].set_xlabel(axis_names[0], loc="left")
     figure.legend(list(drawn.values()), list(drawn), loc="outside right upper")
 
 

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from subtype_assets.report import signature_words as text
-from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, listing
 from subtype_assets.report.figures.signature import (
     draw_against_diagonal,
@@ -117,7 +116,7 @@ def _calibration(results: Results, colours: dict[str, str]) -> list[Block]:
         "the predictions are too extreme."
     )
     rows = rows.rename(columns={"predicted": "x", "observed": "y"})
-    axis_names = "Predicted share event-free", "Observed (Kaplan-Meier)"
+    axis_names = "Predicted event-free", "Observed (Kaplan-Meier)"
     fits = _with_source(results.table("calibration_fits").dropna(subset="brier"))
     headings = {"source": "Judged by", "at": "At", "slope": "Slope", "brier": "Brier score"}
     return [
@@ -142,7 +141,8 @@ def _squares(
     rows = _with_source(rows.sort_values("x"))
     lines = rows[["source", "x", "y", *limits]].assign(panel=rows["horizon"].map(text.years))
     data = {"lines": lines, "colours": colours, "axis_names": axis_names}
-    size = min(7.0, 2.2 + 2.4 * lines["panel"].nunique()), 2.7
+    panels = lines["panel"].nunique()
+    size = min(7.0, 2.2 + 2.4 * panels), 2.7 if panels < 3 else 2.0
     return Figure(name, caption, draw_against_diagonal, data, size)
 
 
