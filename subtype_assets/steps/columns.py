@@ -12,6 +12,8 @@ from subtype_assets.store.step import Inputs, Result
 
 MOST_LEVELS = 20
 
+_RARE_LEVEL = 3
+
 
 def sample_variables(inputs: Inputs, cohort: str) -> pd.DataFrame:
     """A cohort's samples with their patients' clinical columns, which outrank the samples'."""
@@ -64,6 +66,9 @@ def project_baseline(inputs: Inputs, outcomes: list[str]) -> Result:
         if name not in (*KEY, "sample") and not is_outcome_name(name, outcomes)
     }
     frame = _joined(_discovery_variables(inputs), sorted(names))
+    for name in frame.select_dtypes(object).columns.drop(KEY):
+        # A one-off cell, such as a comment, may name a patient, and levels reach the report.
+        frame[name] = frame[name].where(frame[name].map(frame[name].value_counts()) >= _RARE_LEVEL)
     kept = [name for name in frame if name in KEY or is_variable(frame[name])]
     summary = {"patients": len(frame), "variables": len(kept) - len(KEY)}
     return Result({tables.COLUMNS: frame[kept]}, summary)
