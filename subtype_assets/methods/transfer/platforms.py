@@ -84,17 +84,17 @@ def fit_platform(
 ) -> Fit:
     """The platform of a cohort that cannot be called refuses. A signature needs no `origin`."""
     routes, problem = {}, None
-    for view in model.views:
-        if delivery := deliveries.get(view.delivered):
-            route = _plain_route(view, delivery)
+    for view in (view for view in model.views if view.delivered in deliveries):
+        delivery = deliveries[view.delivered]
+        routes[view.delivered] = route = _plain_route(view, delivery)
+        if origin:
             try:
-                line = origin and _line(view, delivery, route, guide, origin, seed)
-            except UnclearGuide as unclear:
-                line, problem = None, origin and unclear.advice(origin.guide_name)
-            except InputError as error:
-                line, problem = None, str(error)
-            if line or view.delivered not in routes:
+                line = _line(view, delivery, route, guide, origin, seed)
                 routes[view.delivered] = replace(route, line=line)
+            except UnclearGuide as unclear:
+                problem = unclear.advice(origin.guide_name)
+            except InputError as error:
+                problem = str(error)
     platform = Platform(routes, refusal=NO_CALIBRATION if problem else None)
     fit = apply_platform(model, deliveries, platform)
     if problem:
@@ -117,7 +117,7 @@ def apply_platform(model: LockedModel, deliveries: Mapping[str, Delivery], given
     values = {view: delivery.values for view, delivery in deliveries.items()}
     features = model.features(len(next(iter(values.values()))), values, given)
     is_measured = np.isfinite(features[:, model.caller.features]).any(axis=0)
-    return Fit(given, features, float(is_measured.mean()) if len(is_measured) else 1.0)
+    return Fit(given, features, np.count_nonzero(is_measured) / max(1, is_measured.size))
 
 
 def _plain_route(view: LockedView, delivery: Delivery) -> Route:
