@@ -52,7 +52,7 @@ def verdicts(seed, rewired_share):
         yield judge(views.scores, labels, None, seed, values=features).verdict == "subtypes"
 
 
-def verdicts_table(_, runs=20):
+def verdicts_table(_, runs=10):
     rows = []
     for share in (0, 0.06):
         called = np.sum([list(verdicts(seed, share)) for seed in range(runs)], axis=0)
