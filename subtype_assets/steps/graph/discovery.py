@@ -58,7 +58,8 @@ def add_preparation(study: StudyGraph) -> None:
     spec = study.spec
     for alias, source in study.sources.items():
         view = alias.split("/")[1]
-        rule = spec.features.of(view).model_dump()
+        delivered = view if view in study.views else view.removesuffix("_network")
+        rule = spec.features.of(delivered).model_dump()
         genes, measured_in = rule.pop("genes"), rule.pop("measured_in")
         inputs = {alias: source} | (study.measured(view) if measured_in else {})
         endpoint = None
