@@ -25,8 +25,9 @@ from subtype_assets.methods.views import View, Views
 from subtype_assets.report.results import Results
 from subtype_assets.steps.concordance import by_survival
 from subtype_assets.steps.groups import codes_of
-from subtype_assets.steps.loading import load_columns, load_follow_up, load_prepared
+from subtype_assets.steps.loading import load_columns, load_follow_up, load_groups, load_prepared
 from subtype_assets.steps.partitions import load_runs
+from subtype_assets.steps.tables import CANDIDATES
 from subtype_assets.store import history
 from subtype_assets.store.graph import Node
 from subtype_assets.store.ledger import Ledger
@@ -44,6 +45,7 @@ PUBLISHED = {
     "benchmark_kirc": "KIRC",
     "benchmark_lusc": "LUSC",
 }
+PAPERS_K = {"BRCA": 5, "COAD": 4, "GBM": 3, "KIRC": 4, "LUSC": 5}
 
 
 def committed(lake: Lake, study: str) -> Inputs:
@@ -134,6 +136,25 @@ def print_verdicts(scores: pd.DataFrame) -> None:
             print(f"  {row.method} {verdict} ({row.ari:.3f}).")
 
 
+def print_studies(lake: Lake, studies: list[str]) -> None:
+    """Each study's own result, and its ensemble at the k that the subtype-WESLR paper chose."""
+    print("| Study | Patients | Verdict | Sizes | The paper's k | Permutation p at that k |")
+    print("|---|---:|---|---|---:|---:|")
+    for study in studies:
+        inputs = committed(lake, study)
+        groups = load_groups(inputs)
+        k, p_value = PAPERS_K.get(PUBLISHED.get(study, "")), ""
+        if k:
+            candidates = inputs.frame("labels", CANDIDATES)
+            labels = candidates.loc[candidates["k"] == k, "cluster"].to_numpy() - 1
+            found = by_survival(load_follow_up(inputs, groups.patients, "os"), labels, SEED)
+            p_value = f"{found['exploratory_p']:.2g}"
+        verdict = inputs.artefacts["structure"].summary["verdict"]
+        sizes = ", ".join(map(str, np.bincount(groups.labels)))
+        print(f"| {study} | {len(groups.labels)} | {verdict} | {sizes} | {k or ''} | {p_value} |")
+    print()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.multiomics")
     parser.add_argument("studies", nargs="*", help="default: all")
@@ -143,6 +164,7 @@ def main() -> None:
     studies = [study.name for study in lake.run(*arguments.studies).studies]
     score(lake, "kirc_124_pcs" if "kirc_124_pcs" in studies else studies[0])  # loads the kernels
     scores = pd.concat([score(lake, study) for study in studies], ignore_index=True)
+    print_studies(lake, studies)
     print_table(scores)
     print_verdicts(scores)
 
