@@ -1,5 +1,9 @@
-"""The Dagster instance of a lake, shared by the command line and the UI."""
+"""The Dagster instance of a lake, shared by the command line and the UI.
 
+Run as a module, it only sets the instance up, for services that are started separately.
+"""
+
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -39,9 +43,23 @@ compute_logs:
 @contextmanager
 def open_instance(layout: Layout) -> Iterator["DagsterInstance"]:
     """The instance in store/dagster, whose settings are written on first use."""
+    from sqlalchemy.exc import DatabaseError
+
+    try:
+        with _load(layout) as instance:
+            yield instance
+    except DatabaseError as error:
+        raise RunError(
+            f"Dagster's history cannot be written: {error.orig}. Check the disk's free space and "
+            "run again; finished steps are kept."
+        ) from None
+
+
+def _load(layout: Layout) -> "DagsterInstance":
     from dagster import DagsterInstance, DagsterInvalidConfigError
     from dagster._core.instance.ref import InstanceRef
-    from sqlalchemy.exc import DatabaseError
+
+    from subtype_assets.orchestration.storage import POSTGRES_VARIABLE
 
     path = layout.dagster / "dagster.yaml"
     if not path.is_file():
@@ -50,12 +68,18 @@ def open_instance(layout: Layout) -> Iterator["DagsterInstance"]:
     settings = parse_yaml(path.read_bytes(), str(path))
     try:
         reference = InstanceRef.from_dir(str(layout.dagster), overrides=settings)
-        with DagsterInstance.from_ref(reference) as instance:
-            yield instance
+        return DagsterInstance.from_ref(reference)
     except DagsterInvalidConfigError as error:
         raise InputError(f"{path}: {error.errors[0].message}") from None
-    except DatabaseError as error:
-        raise RunError(
-            f"Dagster's history in {layout.dagster} cannot be written: {error.orig}. Check the "
-            "disk's free space and run again; finished steps are kept."
+    except Exception:
+        if not os.environ.get(POSTGRES_VARIABLE):
+            raise
+        raise InputError(  # the driver's own words may hold the password
+            f"The database in {POSTGRES_VARIABLE} cannot be opened. Check that it is up, that its "
+            "address begins postgresql+psycopg2://, and that the extra `postgres` is installed."
         ) from None
+
+
+if __name__ == "__main__":
+    with open_instance(Layout()):
+        pass

@@ -23,20 +23,20 @@ _POLL_SECONDS = 0.2
 
 def serve(layout: Layout, port: int, read_only: bool, on_ready: Callable[[str], None]) -> None:
     """Run until interrupted. A read-only UI has no daemon, so nothing is built behind it."""
-    port = _free_port(port)
+    port = free_port(port)
     web = ["dagster_webserver", "--host", _HOST, "--port", str(port), *_QUIET]
     with _Services(layout) as services:
         if read_only:
             services.start(*web, "--read-only", *_DEFINITIONS)
         else:
-            code_port = _free_port(0)
+            code_port = free_port(0)
             address = ["--host", _HOST, "--port", str(code_port)]
             services.start("dagster", "code-server", "start", *address, *_DEFINITIONS, *_QUIET)
             workspace = ["--workspace", services.write_workspace(code_port)]
-            services.wait_until(lambda: _is_listening(code_port))
+            services.wait_until(lambda: is_listening(code_port))
             services.start(*web, *workspace)
             services.start("dagster._daemon", "run", *workspace, *_QUIET)
-        services.wait_until(lambda: _is_listening(port))
+        services.wait_until(lambda: is_listening(port))
         on_ready(f"http://{_HOST}:{port}")
         services.wait_until(lambda: False)
 
@@ -90,7 +90,7 @@ class _Services(ExitStack):
             process.wait()
 
 
-def _free_port(port: int) -> int:
+def free_port(port: int) -> int:
     """The port itself or, for 0, one that the system chooses."""
     try:
         with socket.create_server((_HOST, port)) as probe:
@@ -99,6 +99,6 @@ def _free_port(port: int) -> int:
         raise InputError(f"Port {port} is not free. Choose another with --port.") from None
 
 
-def _is_listening(port: int) -> bool:
+def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((_HOST, port)) == 0

@@ -6,6 +6,7 @@ are Dagster's; only the connections differ. These base classes are not its publi
 run the command line and the UI on them.
 """
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -26,6 +27,8 @@ from filelock import FileLock
 
 from subtype_assets.store.files import publishing
 from subtype_assets.store.records import digest
+
+POSTGRES_VARIABLE = "SUBTYPE_POSTGRES_URL"
 
 _BUSY_SECONDS = 60
 _SCHEMAS = RunStorageSqlMetadata, SqlEventLogStorageMetadata, ScheduleStorageSqlMetadata
@@ -108,7 +111,10 @@ class LakeStorage(CompositeStorage):
 
 
 class LakeInstance(dg.DagsterInstance):
-    """Uses `LakeStorage` unless dagster.yaml names another. No setting holds the lake's path."""
+    """Uses `LakeStorage`, or the PostgreSQL database that the environment names.
+
+    So dagster.yaml holds neither the lake's path nor a password.
+    """
 
     @classmethod
     def config_schema(cls) -> dict[str, Any]:
@@ -118,6 +124,9 @@ class LakeInstance(dg.DagsterInstance):
     def config_defaults(base_dir: str) -> dict[str, Any]:
         settings = yaml.safe_dump({"base_dir": base_dir})
         storage = ConfigurableClassData(__name__, LakeStorage.__name__, settings)
+        if os.environ.get(POSTGRES_VARIABLE):
+            settings = yaml.safe_dump({"postgres_url": {"env": POSTGRES_VARIABLE}})
+            storage = ConfigurableClassData("dagster_postgres", "DagsterPostgresStorage", settings)
         return {**InstanceRef.config_defaults(base_dir), "storage": storage}
 
 
