@@ -1,6 +1,7 @@
 """The commands of compose.yaml as processes on loopback, with a PostgreSQL server of their own."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -52,9 +53,9 @@ def test_separate_services_and_the_command_line_share_one_history(
     lake = copy_of(first_results, tmp_path / "lake")
     code, web, text = free_port(0), free_port(0), COMPOSE.read_text()
     local = {"0.0.0.0": "127.0.0.1", "host: code": "host: 127.0.0.1", "4000": code, "3000": web}
-    for written, here in (local | {"/workspace.yaml": "workspace.yaml"}).items():
-        text = text.replace(written, str(here))
-    compose = yaml.safe_load(text)
+    local["/workspace.yaml"] = "workspace.yaml"
+    pattern = "|".join(map(re.escape, local))
+    compose = yaml.safe_load(re.sub(pattern, lambda found: str(local[found[0]]), text))
     (tmp_path / "workspace.yaml").write_text(compose["configs"]["workspace"]["content"])
     env = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
