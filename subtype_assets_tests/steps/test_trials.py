@@ -9,7 +9,9 @@ import pytest
 
 from subtype_assets import Lake
 from subtype_assets.audit.withdrawal import withdraw
+from subtype_assets.ingest.demo.gene_pairs import cohort_files
 from subtype_assets.ingest.demo.quality_of_life import wide_files
+from subtype_assets.methods.simulate.gene_pairs import PairDisease
 from subtype_assets.methods.simulate.trials import CONTROL, Truth, simulate_trial
 from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.browser import check_report
@@ -115,7 +117,7 @@ def test_the_report_has_its_sections_and_the_checklist_points_to_them(demo):
     titles = set(re.findall("<h2>(.*?)</h2>", page))
     rows = re.findall("<tr>(<td.*?)</tr>", page.split('id="checklist"')[1])
     places = {p for row in rows for p in re.findall(">([^<]*)</td>", row)[3].split(", ")}
-    assert {"Treatment", "Patient flow"} <= places - {"–"} <= titles
+    assert {"Treatment", "Patient flow"} <= places - {""} <= titles
 
 
 def test_a_fifth_trial_is_assigned_and_pooled_without_reclustering(demo, tmp_path):
@@ -208,6 +210,25 @@ def test_a_release_is_tested_in_a_new_trial(awkward, tmp_path):
     assert set(areas["evidence"]) == {"independent"} and (areas["lower"] > 0.5).all()
 
 
+def test_risk_groups_that_outcomes_shaped_need_another_trial(tmp_path):
+    lake, disease = Lake(tmp_path), PairDisease()
+    for name in ("east", "west"):
+        cohort = disease.cohort(name, 260, normals=40)
+        cohort.clinical["arm"] = ["drug", CONTROL] * (len(cohort.clinical) // 2)
+        for path, text in cohort_files(name, cohort).items():
+            write(lake, path, text)
+        edit(lake, f"cohorts/{name}.yaml", treatment=TREATMENT)
+    study = {"preset": "gene_pairs", "discovery": ["east"], "where": "arm = 'drug'"}
+    study |= {"signature": {"repeats": 1, "shuffles": 2}}
+    write(lake, "studies/qol.yaml", study)
+    build(lake)
+    assert verdict_of(lake)["evidence"] != "apparent"
+    edit(lake, "studies/qol.yaml", validation=["west"])
+    build(lake)
+    assert verdict_of(lake)[["verdict", "cohort"]].tolist() == ["prognostic", "west"]
+    assert "Prognostic risk groups:" in report_of(lake)
+
+
 def test_mistakes_get_one_clear_message(tmp_path):
     lake = trial_lake(tmp_path, size=40, features={"cox_p": None}, trial={"subgroups": "pfs_days"})
     assert "is an outcome" in lake.status().problems[0]
@@ -220,6 +241,7 @@ def test_mistakes_get_one_clear_message(tmp_path):
 
 def test_oak_gives_its_published_hazard_ratio(data, tmp_path):
     lake = Lake(shutil.copytree(EXAMPLES / "trials", tmp_path / "lake"))
+    edit(lake, "studies/trials.yaml", learners=["kmeans"], k=2, endpoints=["os"])
     build(lake)
     overall = lake.sql("from hazard_ratios where model = 'treatment' and endpoint = 'os'")
     found = overall.set_index("cohort")[["hr", "lower", "upper", "patients"]].round(2)

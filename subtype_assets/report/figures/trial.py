@@ -11,7 +11,7 @@ from subtype_assets.report.palette import INK, MUTED
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FLOW_CHARACTERS = (22, 42, 30, 22)  # that fit on a line of each box
+FLOW_CHARACTERS = (22, 38, 29, 27)  # that fit on a line of each box
 
 _FLOW_WIDTH = 8.0
 _LINE, _PADDING, _GAP, _ARROW = 0.145, 0.07, 0.14, 0.22  # inches

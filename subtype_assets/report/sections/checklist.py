@@ -61,7 +61,7 @@ def section(results: Results) -> Section | None:
     for item in _ITEMS:
         where = ", ".join(dict.fromkeys(places[t] for t in item.tables.split() if t in places))
         yours = item.yours or ("" if where else "Not done in this study: say why")
-        rows.append([text or None for text in (*item[:3], where, yours)])
+        rows.append([*item[:3], where, yours])
     caption = (
         "The items of TRIPOD (Collins 2015) and REMARK (McShane 2005), in short. Use the "
         "statements themselves for a submission."

@@ -9,8 +9,7 @@ from subtype_assets.report.blocks import Figure, Section
 from subtype_assets.report.figures.trial import FLOW_CHARACTERS, draw_flow, flow_size
 from subtype_assets.report.results import Results
 
-TITLE = "Patient flow"
-
+_FATES = ("labels", "discovery_calls", "assignments", "exclusions")
 _MOST_COHORTS = 30
 _MOST_LINES = 6
 
@@ -18,7 +17,7 @@ _MOST_LINES = 6
 def section(results: Results) -> Section | None:
     if not (results.has("survival_tests") or results.has("trials")):
         return None
-    fates, cohorts = patient_fates(results), results.table("study_cohorts")
+    fates, cohorts = _fates(results), results.table("study_cohorts")
     cohorts = cohorts.sort_values(["role", "cohort"])
     rows = [
         _boxes(results, row.cohort, row.role, fates[fates["cohort"] == row.cohort])
@@ -30,14 +29,16 @@ def section(results: Results) -> Section | None:
     )
     if len(cohorts) > _MOST_COHORTS:
         caption += f" The first {_MOST_COHORTS} of {len(cohorts)} cohorts are drawn."
-    return Section(TITLE, [Figure("flow", caption, draw_flow, {"cohorts": rows}, flow_size(rows))])
+    return Section(
+        "Patient flow", [Figure("flow", caption, draw_flow, {"cohorts": rows}, flow_size(rows))]
+    )
 
 
-def patient_fates(results: Results) -> pd.DataFrame:
+def _fates(results: Results) -> pd.DataFrame:
     """A row for each patient: a subtype or the reason for none, and the arm, if in a trial."""
     key = ["cohort", "patient"]
     trials = results.table("trial_patients")
-    sources = [trials, *map(results.table, ("labels", "assignments", "exclusions"))]
+    sources = [trials, *map(results.table, _FATES)]
     columns = [*key, "subtype", "reason", "arm"]
     rows = pd.concat(f.reindex(columns=columns).astype(object) for f in sources if len(f))
     fates = rows.groupby(key).first().reset_index()
@@ -45,15 +46,19 @@ def patient_fates(results: Results) -> pd.DataFrame:
         own = fates[key].merge(trials, how="left", indicator=True)
         fates["subtype"] = fates["subtype"].where(own["_merge"] != "both", own["subtype"])
     unexplained = fates["subtype"].isna() & fates["reason"].isna()
-    reasons = fates["reason"].where(~unexplained, "no sample or no call").astype("string")
+    reasons = fates["reason"].where(~unexplained, "no sample").astype("string")
     return fates.assign(reason=reasons.str.replace("_", " ").where(fates["subtype"].isna()))
 
 
 def _boxes(results: Results, cohort: str, role: str, fates: pd.DataFrame) -> list[list[str]]:
     grouped = fates.dropna(subset="subtype")
     sizes = grouped["subtype"].value_counts().sort_index()
+    if role == "discovery":
+        part = f"{len(results.table('labels', cohort=cohort)):,} in discovery"
+    else:
+        part = "for validation"
     boxes = [
-        [words.shorten(cohort, 19), words.count(len(fates), "patient"), role],
+        [words.shorten(cohort, 19), words.count(len(fates), "patient"), part],
         [f"{len(fates) - len(grouped):,} left out", *_counts(fates["reason"])],
         [
             f"{len(grouped):,} with a {results.noun}",
@@ -86,7 +91,7 @@ def _followed(results: Results, cohort: str, role: str) -> list[str]:
             rows = tests[(tests["cohort"] == name) & (tests["test"] == test)]
             if len(rows):
                 lines = [
-                    f"{row.endpoint}: {row.patients:,}, {row.events:,}\xa0events"
+                    f"{row.endpoint}: {row.patients:,} ({row.events:,}\xa0events)"
                     for row in rows.head(_MOST_LINES).itertuples()
                 ]
                 return ["in all of discovery"] * (together and name != cohort) + lines

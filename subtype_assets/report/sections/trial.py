@@ -9,8 +9,6 @@ from subtype_assets.report.sections.survival import ALPHA
 from subtype_assets.report.sections.trial_figures import trial_figures
 from subtype_assets.report.sections.trial_tables import trial_listings
 
-TITLE = "Treatment"
-
 _OBSTACLES = {
     "no_comparison": "no trial has follow-up for a control and another arm in two groups",
     "not_randomised": "the arms that could be compared are not as randomisation left them",
@@ -44,7 +42,7 @@ def section(results: Results) -> Section | None:
     panels = {name: [_about(results, name), *trial_listings(results, name)] for name in names}
     leading = names[0] if pd.isna(verdict["cohort"]) else verdict["cohort"]
     return Section(
-        TITLE,
+        "Treatment",
         [*_interactions(results), *trial_figures(results, names, verdict), Tabs(panels, leading)],
         [Finding(Question.TREATMENT, _answer(results, verdict))],
         _methods(results),
@@ -59,10 +57,11 @@ def _answer(results: Results, verdict: pd.Series) -> str:
     if pd.notna(verdict["obstacle"]):
         why = _OBSTACLES[verdict["obstacle"]]
         return f"{lead} {prognosis}. Whether they predict benefit cannot be tested: {why}."
+    trials = words.join(verdict["trials"].split(", "))
     test = (
         f"interaction {words.p_text(verdict['p_value'])}; "
         f"{words.count(verdict['patients'], 'patient')} and "
-        f"{words.count(verdict['events'], 'event')} in {verdict['trials']}"
+        f"{words.count(verdict['events'], 'event')} in {trials}"
     )
     effect = f"the effect of treatment on {verdict['endpoint']}"
     ending = f"{_ratios(results, verdict)} {words.evidence_text(verdict['evidence'])}"
@@ -110,8 +109,9 @@ def _interactions(results: Results) -> list[Block]:
         "groups, and is no evidence."
     )
     headings = {"cohort": "Trial", "endpoint": "Endpoint", "evidence": "Evidence"}
-    headings |= {"is_primary": "Primary", "patients": "Patients", "events": "Events"}
+    headings |= {"is_randomised": "Randomised", "is_primary": "Primary", "events": "Events"}
     headings |= {"statistic": "χ²", "df": "df", "p_value": "p", "fdr": "FDR"}
+    tests = tests.merge(results.table("trial_tests")[["cohort", "is_randomised"]].drop_duplicates())
     tests = tests.sort_values("is_primary", ascending=False, kind="stable")
     return [
         listing(caption, tests.assign(evidence=tests["evidence"].str.replace("_", "-")), headings)

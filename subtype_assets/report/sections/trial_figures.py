@@ -50,7 +50,7 @@ def _effects(results: Results, names: list[str], endpoint: str) -> list[Figure]:
         if not len(own) or len(rows) > _MOST_ROWS:
             continue
         note = "".join(f"interaction {words.p_text(p_value)}" for p_value in test["p_value"])
-        rows.append({"label": name, "is_heading": True, "note": note})
+        rows.append({"label": _marked(results, name), "is_heading": True, "note": note})
         for row in own.sort_values(["variable", "level"], na_position="first").to_dict("records"):
             label = row["variable"] if pd.isna(row["level"]) else f"in {row['level']}"
             label += ", held out" * (row["evidence"] == "cross_validated")
@@ -69,7 +69,8 @@ def _curves(results: Results, analysis: dict[str, Any]) -> list[Figure]:
     if not shown or len(shown) > _MOST_PANELS:
         return []
     colours = colours_in_order(sorted(curves["arm"].unique()))
-    titles = {group: f"{analysis['cohort']}: {results.noun} {group}" for group in shown}
+    trial = _marked(results, analysis["cohort"])
+    titles = {group: f"{trial}: {results.noun} {group}" for group in shown}
     caption = "Kaplan-Meier curves by arm within each group, with 95% bands; they ignore strata. "
     width, height = curves_size(len(colours))
     return [
@@ -108,10 +109,17 @@ def _subgroups(results: Results, analysis: dict[str, Any], contrast: str) -> lis
             rows.append(row | {"label": label, "note": note, "colour": _colour(results, row)})
     caption = (
         f"{_CONTRASTS[contrast]} ({words.join(pairs.unique())}; {analysis['endpoint']} in "
-        f"{analysis['cohort']}), with events / patients. These tests are exploratory; the table "
+        f"{_marked(results, analysis['cohort'])}), with events / patients. These tests are exploratory; the table "
         "below has every subgroup, and adjusts them."
     )
     return _forest(f"subgroups_{contrast}", caption, rows)
+
+
+def _marked(results: Results, name: str) -> str:
+    """An analysis's name, with a warning if its arms cannot be trusted to be alike."""
+    if results.table("trial_tests", cohort=name)["is_randomised"].all():
+        return name
+    return f"{words.shorten(name, 20)}, not randomised"
 
 
 def _colour(results: Results, row: dict[str, Any]) -> str | None:
