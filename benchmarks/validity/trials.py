@@ -1,18 +1,15 @@
-"""What simulated trials are called: `python -m benchmarks.validity.trials [--runs N]`.
+"""What simulated trials are called: `python -m benchmarks.validity.trials`.
 
-Each run discovers in one trial's treated arm and validates in a second trial. It follows the
-quality_of_life preset, but with two quick learners at k = 2 in place of the ten.
+Each discovery, in one trial's treated arm, is validated in ten new trials, one at a time. It
+follows the quality_of_life preset, but with two quick learners at k = 2 in place of the ten.
 """
 
-import argparse
-
 import numpy as np
-import pandas as pd
 
 from benchmarks.validity.suite import markdown
 from subtype_assets.methods.follow_up import FollowUp
 from subtype_assets.methods.prepare.questionnaire import score
-from subtype_assets.methods.procedure import FeatureRule, NoFeatureSelected, Procedure
+from subtype_assets.methods.procedure import FeatureRule, Procedure
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.selection.verdict import judge
 from subtype_assets.methods.simulate.trials import CONTROL, Truth, simulate_trial
@@ -23,10 +20,11 @@ from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.rules import RULES
 from subtype_assets.methods.views import View, Views
 
+# Each truth, and how many discoveries are simulated under it.
 TRUTHS = {
-    "Two subtypes, of which one benefits": Truth(),
-    "Two subtypes, one effect in both": Truth(treatment_hr=(0.7, 0.7)),
-    "A continuum of severity, one effect": Truth(gap=0, treatment_hr=(0.7, 0.7)),
+    "Two subtypes, one effect in both": (Truth(treatment_hr=(0.7, 0.7)), 20),
+    "A continuum of severity, one effect": (Truth(gap=0, treatment_hr=(0.7, 0.7)), 10),
+    "Two subtypes, of which one benefits": (Truth(), 5),
 }
 
 
@@ -38,8 +36,8 @@ def scored_trial(name, arms, truth, seed):
     return subjects, scores, Outcome(subjects["os_days"], subjects["os_event"], subjects["pd_l1"])
 
 
-def analyse(truth, seed, patients=700):
-    """The two verdicts of one study, whose arms each have this many patients."""
+def analyse(truth, seed, trials=10, patients=700):
+    """The verdict on a discovery, and that of each validation trial. Every arm has `patients`."""
     _, scores, outcome = scored_trial("discovery", {"drug": patients}, truth, seed)
     procedure = Procedure(
         {"scales": FeatureRule(cox_p=0.05, standardise=True)},
@@ -50,35 +48,32 @@ def analyse(truth, seed, patients=700):
         seed=seed,
     )
     follow_up = FollowUp(outcome.time, outcome.event, np.zeros(patients, int))
-    try:
-        found = procedure.fit(Views([View("scales", scores)]), None, follow_up)
-    except NoFeatureSelected:
-        return {"structure": "no_evidence", "treatment": "no_evidence"}
+    found = procedure.fit(Views([View("scales", scores)]), None, follow_up)
     [view] = found.views
     structure = judge(view.scores, found.labels, None, seed, values=view.values)
     classifier = LockedClassifier.fit(scores[:, :15], found.labels, seed, RULES["pearson"])
+    verdicts = [validate(classifier, f"trial {n}", truth, seed, patients) for n in range(trials)]
+    return structure.verdict, verdicts
 
+
+def validate(classifier, name, truth, seed, patients):
     arms = {"drug": patients, CONTROL: patients}
-    subjects, scores, outcome = scored_trial("validation", arms, truth, seed)
+    subjects, scores, outcome = scored_trial(name, arms, truth, seed)
     calls = classifier.predict(scores[:, :15]).labels
     interaction = treatment_effects(outcome, subjects["arm"], calls, CONTROL).interaction_p
-    prognosis = permutation_logrank(outcome, calls, seed, 1000).p_value
-    return {"structure": structure.verdict, "treatment": treatment_verdict(interaction, prognosis)}
+    return treatment_verdict(interaction, permutation_logrank(outcome, calls, seed, 1000).p_value)
 
 
-def trials_table(runs):
+def trials_table():
     rows = []
-    for name, truth in TRUTHS.items():
-        found = pd.DataFrame(analyse(truth, run) for run in range(runs))
-        counts = [
-            (found["structure"] == "subtypes").sum(),
-            *((found["treatment"] == verdict).sum() for verdict in ("predictive", "prognostic")),
-        ]
-        rows.append([name, *(f"{count} of {runs}" for count in counts)])
-    return markdown(["Truth", "Called subtypes", "Predictive", "Only prognostic"], rows)
+    for name, (truth, runs) in TRUTHS.items():
+        structures, trials = zip(*(analyse(truth, run) for run in range(runs)), strict=True)
+        verdicts = [verdict for own in trials for verdict in own]
+        counts = [f"{verdicts.count(v)} of {len(verdicts)}" for v in ("predictive", "prognostic")]
+        rows.append([name, f"{structures.count('subtypes')} of {runs}", *counts])
+    headings = ["Truth", "Discoveries called subtypes", "Trials: predictive", "Only prognostic"]
+    return markdown(headings, rows)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.validity.trials")
-    parser.add_argument("--runs", type=int, default=200, help="simulated studies for each truth")
-    print(trials_table(parser.parse_args().runs))
+    print(trials_table())

@@ -144,6 +144,17 @@ def test_without_validation_the_held_out_patients_give_the_verdict(tmp_path):
     assert 440 <= verdict["patients"] <= 450
 
 
+def test_single_arm_trials_without_follow_up_say_what_they_cannot_show(tmp_path):
+    lake = trial_lake(tmp_path, size=20, features={"cox_p": None}, where=None, endpoints=[])
+    edit(lake, "studies/qol.yaml", discovery=["first", "second"], correct=False)
+    for name in ("first", "second"):
+        add_trial(lake, name, 20, change=lambda subjects: subjects.assign(arm="drug"))
+        edit(lake, f"cohorts/{name}.yaml", endpoints={}, treatment={"arm": "arm"})
+    build(lake)
+    assert verdict_of(lake)[["verdict", "obstacle"]].tolist() == ["no_evidence", "no_comparison"]
+    assert "cannot be tested" in report_of(lake)
+
+
 def test_a_continuum_is_reported_as_prognostic_strata(tmp_path):
     lake = trial_lake(tmp_path, Truth(gap=0, severity_hr=1.6, treatment_hr=(0.7, 0.7)), 300)
     build(lake)
@@ -206,7 +217,9 @@ def test_a_release_is_tested_in_a_new_trial(awkward, tmp_path):
         "later",
         "independent",
     ]
-    areas = lake.sql("from performance where study = 'locked' and metric = 'auc'")
+    areas = lake.sql(
+        "from performance where study = 'locked' and metric = 'auc' and endpoint = 'os'"
+    )
     assert set(areas["evidence"]) == {"independent"} and (areas["lower"] > 0.5).all()
 
 

@@ -39,7 +39,9 @@ def section(results: Results) -> Section | None:
     verdict = results.table("treatment_verdict").iloc[0]
     names = [key.split("/")[1] for key in results.artefacts if key.startswith("trials/")]
     names.sort(key=lambda name: (name == "discovery", name != "pooled", name))
-    panels = {name: [_about(results, name), *trial_listings(results, name)] for name in names}
+    panels: dict[str, list[Block]] = {
+        name: [_about(results, name), *trial_listings(results, name)] for name in names
+    }
     leading = names[0] if pd.isna(verdict["cohort"]) else verdict["cohort"]
     return Section(
         "Treatment",
@@ -70,8 +72,24 @@ def _answer(results: Results, verdict: pd.Series) -> str:
         return f"Predictive: {effect} differs between the {nouns} ({test}).{also} {ending}"
     return (
         f"{lead} {prognosis}. Nothing shows that {effect} differs between them ({test}), which "
-        f"does not prove that it is the same. {ending}"
+        f"does not prove that it is the same. {ending}{_leads(results)}"
     )
+
+
+def _leads(results: Results) -> str:
+    """Secondary interactions that survive adjustment. They never change the verdict."""
+    tests = _interaction_tests(results)
+    leads = tests[
+        (tests["fdr"] < ALPHA) & tests["is_randomised"] & tests["evidence"].ne("apparent")
+    ]
+    named = words.join((leads["endpoint"] + " in " + leads["cohort"]).head(4))
+    lead = f" A secondary interaction test has FDR < 0.05 for {named}: a lead for another trial."
+    return lead if named else ""
+
+
+def _interaction_tests(results: Results) -> pd.DataFrame:
+    designs = results.table("trial_tests")[["cohort", "is_randomised"]].drop_duplicates()
+    return results.table("survival_tests", test="interaction").merge(designs)
 
 
 def _prognosis(verdict: pd.Series) -> str:
@@ -100,7 +118,7 @@ def _ratios(results: Results, verdict: pd.Series) -> str:
 
 
 def _interactions(results: Results) -> list[Block]:
-    tests = results.table("survival_tests", test="interaction")
+    tests = _interaction_tests(results)
     if not len(tests):
         return []
     caption = (
@@ -111,7 +129,6 @@ def _interactions(results: Results) -> list[Block]:
     headings = {"cohort": "Trial", "endpoint": "Endpoint", "evidence": "Evidence"}
     headings |= {"is_randomised": "Randomised", "is_primary": "Primary", "events": "Events"}
     headings |= {"statistic": "χ²", "df": "df", "p_value": "p", "fdr": "FDR"}
-    tests = tests.merge(results.table("trial_tests")[["cohort", "is_randomised"]].drop_duplicates())
     tests = tests.sort_values("is_primary", ascending=False, kind="stable")
     return [
         listing(caption, tests.assign(evidence=tests["evidence"].str.replace("_", "-")), headings)

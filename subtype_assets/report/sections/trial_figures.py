@@ -109,8 +109,8 @@ def _subgroups(results: Results, analysis: dict[str, Any], contrast: str) -> lis
             rows.append(row | {"label": label, "note": note, "colour": _colour(results, row)})
     caption = (
         f"{_CONTRASTS[contrast]} ({words.join(pairs.unique())}; {analysis['endpoint']} in "
-        f"{_marked(results, analysis['cohort'])}), with events / patients. These tests are exploratory; the table "
-        "below has every subgroup, and adjusts them."
+        f"{_marked(results, analysis['cohort'])}), with events / patients. These tests are "
+        "exploratory; the table below has every subgroup, and adjusts them."
     )
     return _forest(f"subgroups_{contrast}", caption, rows)
 

@@ -87,8 +87,9 @@ def test_an_order_from_elsewhere_can_fail_and_a_crossed_one_is_unbiased():
 
 
 def test_simulated_studies_get_the_verdicts_that_were_planted():
-    planted, common, continuum = TRUTHS.values()
-    assert analyse(planted, 0) == {"structure": "subtypes", "treatment": "predictive"}
-    assert analyse(continuum, 0) == {"structure": "no_evidence", "treatment": "prognostic"}
-    verdicts = [analyse(common, run, 200)["treatment"] for run in range(20)]
+    common, continuum, planted = (truth for truth, _ in TRUTHS.values())
+    assert analyse(planted, 0, 1) == ("subtypes", ["predictive"])
+    structure, verdicts = analyse(continuum, 0, 3)
+    assert structure == "no_evidence" and verdicts.count("prognostic") >= 2
+    _, verdicts = analyse(common, 0, 20, 200)
     assert verdicts.count("predictive") <= 3 and verdicts.count("prognostic") >= 16
