@@ -18,6 +18,7 @@ Dictionary: TypeAlias = pd.DataFrame | Sequence[pd.DataFrame] | None
 _IDS = ("ensembl", "entrez", "symbol")
 # HGNC renamed the symbols that spreadsheets turn into dates.
 _RENAMED = re.compile(r"^(?:(SEPT)IN|(MARCH)F)(?=\d+$)")
+_PUNCTUATION = str.maketrans("- /():", "......")
 
 
 def match_features(
@@ -104,8 +105,12 @@ def as_table(features: Features) -> pd.DataFrame:
 
 
 def _loose(name: str) -> str:
-    name = _RENAMED.sub(r"\1\2", name.upper())
-    return re.sub(r"^X(?=\d)", "", re.sub(r"[- ./():]", ".", name))
+    name = name.upper()
+    if name.startswith(("SEPTIN", "MARCHF")):
+        name = _RENAMED.sub(r"\1\2", name)
+    if name.startswith("X") and name[1:2].isdigit():
+        name = name[1:]
+    return name if name.isalnum() else name.translate(_PUNCTUATION)
 
 
 def _owners(
