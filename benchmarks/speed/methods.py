@@ -76,6 +76,8 @@ def _measure(
     answer, our_answer = (session.work / case_name(method, source, who) for who in (peer, None))
     answer.parent.mkdir(parents=True, exist_ok=True)
     ours = session.results.get(case_name(method, source), {})
+    if peer and (bound := _known_bound(session, method, source, peer)):
+        return {"seconds": bound, "is_capped": True}
     record = contender.time(folder, answer, _cap(session, source, ours) if peer else _OUR_CAP)
     if peer and source in SIZES and (share := peer.share(int(source))) < 1:
         record |= {"seconds": record["seconds"] / share, "share": share}
@@ -87,6 +89,19 @@ def _measure(
     if peer and "seconds" in ours and not ours.get("is_capped"):
         record |= _agreement(method, np.fromfile(our_answer), found)
     return record
+
+
+def _known_bound(session: Session, method: str, source: str, peer: Peer) -> float | None:
+    """Where a peer was stopped on fewer patients, if another try could not settle more."""
+    if source not in SIZES[1:]:
+        return None
+    smaller = session.results.get(case_name(method, SIZES[SIZES.index(source) - 1], peer), {})
+    ours = session.results.get(case_name(method, source), {}).get("seconds", 0)
+    needed = ours * (2 if peer.run else 10)
+    reachable = session.cap / min(1, peer.share(int(source)))
+    if smaller.get("is_capped") and not smaller["seconds"] < needed < reachable:
+        return smaller["seconds"]
+    return None
 
 
 def _cap(session: Session, source: str, ours: Record) -> float:

@@ -86,7 +86,8 @@ def pvca(data: Data):
 def silhouette(data: Data):
     from subtype_assets.methods.selection.indices import silhouettes
 
-    return silhouettes(data.values, {data.k: data.classes}, 1)[data.k]
+    centred = data.values - data.values.mean(axis=0, dtype=np.float64)
+    return silhouettes(centred, {data.k: data.classes}, 1)[data.k]
 
 
 def verdict(data: Data):

@@ -108,7 +108,7 @@ def gsea(data: Data):
     import gseapy
 
     classes = [f"class {group}" for group in data.pair]
-    model = gseapy.GSEA(_expression(data), named_sets(data), classes, None, threads=1, seed=1)
+    model = gseapy.GSEA(_expression(data), named_sets(data), classes, threads=1, seed=1)
     model.pheno_pos, model.pheno_neg = "class 0", "class 1"
     model.run()
     return model.res2d.sort_values("Term")["ES"]
@@ -213,7 +213,7 @@ PEERS = {
 
 # CPU seconds on one thread of an AMD EPYC, under R 4.2.2, for inputs of the same kind and shape.
 # Those over 100 were extrapolated from part of the work; of a range, this is the lower end.
-# SciPy's Ward tree of the lung matrix took YARDSTICK seconds there, and scales them to this machine.
+# SciPy's Ward tree of the lung matrix took YARDSTICK seconds there; timed again, it scales them.
 YARDSTICK = 2.7
 RECORDED = {
     "lung": {

@@ -107,7 +107,7 @@ def cluster(values):
 
 
 def som(values):
-    """One map for each seed, shared by three learners. This one is trained only far enough to time."""
+    """One map for each seed, shared by three learners. It is trained only far enough to time."""
     from minisom import MiniSom
 
     trained = MiniSom(SIDE, SIDE, values.shape[1], sigma=SIDE / 4, random_seed=1)

@@ -169,7 +169,7 @@ def read_with_pandas() -> Record:
 
 
 def _read(session: Session, copies: int | None) -> Record:
-    """Both count files as delivered; or one, unzipped, with each gene's row there `copies` times."""
+    """Both count files as delivered; or one, unzipped, with each gene's row `copies` times."""
     if copies is None:
         views = [{"path": str(real_data() / path), "genes": _GENES} for path in LUNG_COUNTS]
     else:
