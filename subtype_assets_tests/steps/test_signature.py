@@ -147,13 +147,21 @@ def test_a_cohort_without_the_genes_is_not_evaluable_unless_they_are_chosen_by_i
     east = DISEASE.cohort("east", 150)
     east = replace(east, clinical=east.clinical.drop(columns="stage"))
     genes = DISEASE.gene_list[:10]
-    lake = pair_lake(tmp_path, {"east": east, "west": west}, validation=["west"], features=genes)
+    bare = replace(west, expression=west.expression.drop(genes[2:]))
+    cohorts = {"east": east, "west": west, "bare": bare}
+    lake = pair_lake(tmp_path, cohorts, validation=["west", "bare"], features=genes)
     build(lake)
+    assert "In bare the risk score is not evaluable" in report(lake)
     assert not lake.sql("from assignments")["subtype"].count()
     assert not len(lake.sql("from performance where cohort = 'west'"))
-    for text in ("not evaluable", "too few reference samples", "Gain over stage"):
+    for text in ("all are needed", "too few reference samples", "Gain over stage"):
         assert text in report(lake)
-    edit(lake, "studies/pairs.yaml", features={"genes": genes, "measured_in": "validation"})
+    edit(
+        lake,
+        "studies/pairs.yaml",
+        validation=["west"],
+        features={"genes": genes, "measured_in": "validation"},
+    )
     assert build_one(lake, "studies/pairs/signature_in/west").summary["scored"] == 60
 
 

@@ -70,7 +70,7 @@ def add_validation(study: StudyGraph) -> None:
         return
     for cohort in study.validation:
         name = cohort.name
-        inputs = study.own(f"assignments/{name}", f"validation_samples/{name}")
+        inputs = study.own("model", f"assignments/{name}", f"validation_samples/{name}")
         for part in ("samples", "clinical", "endpoints"):
             inputs |= study.parts(part, [cohort])
         study.add(

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from subtype_assets.steps.assignments import PLATFORMS
 from subtype_assets.steps.calls import ASSIGNMENT_SCORES
 from subtype_assets.steps.columns import pick, sample_variables
 from subtype_assets.steps.loading import KEY, aligned, load_follow_up
+from subtype_assets.steps.model import load_model
 from subtype_assets.steps.performance import PERFORMANCE
 from subtype_assets.steps.signature.tables import ROC_CURVES, added_value_test, judge_scores
 from subtype_assets.steps.signature.training import usable_clinical
@@ -51,12 +53,14 @@ def build(
 def _problem(inputs: Inputs, cohort: str, scored: pd.DataFrame, endpoints: list[str]) -> str | None:
     if scored["risk_score"].count():
         return None if endpoints else "it has none of the study's endpoints."
+    if not len(load_model(inputs).caller.features):
+        return "the signature is empty."
     if 0 < (coverage := scored["coverage"].to_numpy().max(initial=0)) < 1:
         return (
             f"it measures {np.floor(100 * coverage + 1e-6):.0f}% of the signature's genes, and all "
             "are needed. `features: {measured_in: validation}` avoids that."
         )
-    if coverage == 1:
-        return "the signature is empty."
-    reason = inputs.artefacts[f"assignments/{cohort}"].summary["problem"] or "It lacks the genes."
+    [reason] = inputs.frame(f"assignments/{cohort}", PLATFORMS)["problem"].fillna(
+        "no patient has a score."
+    )
     return reason[0].lower() + reason[1:]
