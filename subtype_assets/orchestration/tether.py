@@ -17,11 +17,13 @@ _GRACE_SECONDS = 3
 
 def _end_with_parent(lifeline: int) -> None:
     os.read(lifeline, 1)
-    descendants = psutil.Process().children(recursive=True)
-    for process in descendants:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    psutil.wait_procs(descendants, timeout=_GRACE_SECONDS)
+    left: list[psutil.Process] = []
+    for end in (psutil.Process.terminate, psutil.Process.kill):  # a run may first record its end
+        left += psutil.Process().children(recursive=True)
+        for process in left:
+            with suppress(psutil.NoSuchProcess):
+                end(process)
+        _, left = psutil.wait_procs(left, timeout=_GRACE_SECONDS)
     os._exit(0)
 
 

@@ -19,7 +19,7 @@ from subtype_assets.orchestration.refresh import Request, refresh
 from subtype_assets.orchestration.watch import Memory, Watch
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
-from subtype_assets.store.records import scope_of
+from subtype_assets.store.records import digest, scope_of
 
 _TICK_SECONDS = 5
 _RELOAD_SECONDS = 50  # a tick may take 60
@@ -61,10 +61,13 @@ def make_sensor(layout: Layout, loaded: Graph, job: dg.JobDefinition) -> dg.Sens
         description="Refreshes what a new, edited or removed file affects, once it has settled.",
     )
     def files_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        watch = Watch(layout)
-        if watch.graph.shape() != loaded_shape and _reload(context):
+        watch, memory = Watch(layout), Memory(**json.loads(context.cursor or "{}"))
+        shape = watch.graph.shape()
+        asked = digest([shape, loaded_at])  # once only, since a server may ignore the request
+        if shape != loaded_shape and memory.reloaded != asked and _reload(context):
+            context.update_cursor(json.dumps(memory._replace(reloaded=asked)._asdict()))
             return dg.SkipReason("The lake's graph has changed, and was loaded again.")
-        scopes, memory = watch.due(Memory(**json.loads(context.cursor or "{}")), loaded_at)
+        scopes, memory = watch.due(memory, loaded_at)
         context.update_cursor(json.dumps(memory._asdict()))
         if scopes:
             return dg.RunRequest(run_config=_config(scopes, "A file changed"))

@@ -12,10 +12,21 @@ from subtype_assets.store.records import digest, scope_of
 
 
 class Memory(NamedTuple):
-    """Kept between ticks: a hash of the state last acted on, and of each fault already shown."""
+    """Hashes kept between ticks.
+
+    Attributes
+    ----------
+    state
+        Of the lake as it was last acted on.
+    shown
+        Of each fault that a run has already failed with.
+    reloaded
+        Of the graph that the code server was last asked to load.
+    """
 
     state: str = ""
     shown: Sequence[str] = ()
+    reloaded: str = ""
 
 
 class Watch:
@@ -65,4 +76,4 @@ class Watch:
             faults = {digest([*fault]): fault[0] for fault in found.graph.problems.items()}
             scopes |= {scope for fault, scope in faults.items() if fault not in memory.shown}
             shown |= faults.keys()
-        return sorted(scopes - self.unsettled), Memory(state, sorted(shown))
+        return sorted(scopes - self.unsettled), memory._replace(state=state, shown=sorted(shown))
