@@ -49,8 +49,9 @@ def run(root: Path, repeats: int = 1) -> tuple[float, list[str]]:
 
 def lung_lake(root: Path, tcga: Path) -> None:
     """The example, on its own copies of two files, less some adenocarcinoma patients."""
-    shutil.copytree(_EXAMPLE / "studies", root / "studies")
-    shutil.copytree(_EXAMPLE / "cohorts", root / "cohorts")
+    for name in ("studies/nsclc.yaml", "cohorts/tcga_luad.yaml", "cohorts/tcga_lusc.yaml"):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(_EXAMPLE / name, root / name)
     for path in (root / "cohorts").iterdir():
         text = path.read_text()
         for name in (_COUNTS, _CLINICAL):
