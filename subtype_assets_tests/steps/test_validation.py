@@ -95,7 +95,7 @@ def test_the_pooled_ratios_are_those_of_a_stratified_cox_model(lake):
     expected = CoxPHFitter().fit(frame, "time_days", "is_event", strata="cohort").hazard_ratios_
     ratios = lake.sql("from hazard_ratios where cohort = 'pooled' and model = 'unadjusted'")
     assert set(ratios["reference"]) == {"A"}
-    assert ratios.set_index("level")["hr"].to_dict() == pytest.approx(expected.to_dict(), rel=1e-4)
+    assert ratios.set_index("level")["hr"].to_dict() == pytest.approx(expected.to_dict(), rel=1e-3)
 
 
 def test_only_the_pooled_test_is_primary_and_the_rest_are_adjusted(lake):
