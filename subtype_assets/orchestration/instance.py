@@ -23,6 +23,8 @@ instance_class:
   class: LakeInstance
 telemetry:
   enabled: false
+freshness:
+  enabled: false
 nux:
   enabled: false
 # Runs take turns at the lake's lock. A queue would wait for ever on a run that was killed.

@@ -1,5 +1,6 @@
 """`subtype ui` with its real webserver and daemon. The first four tests share one, in order."""
 
+import re
 import signal
 import socket
 
@@ -43,7 +44,7 @@ def test_a_browser_sees_the_lineage_materialises_the_demo_and_finds_a_figure(ser
     edit(served, "studies/demo.yaml", validation=["trial_*"])
     with open_page(3000, 900) as page:
         page.set_default_timeout(120_000)
-        page.route(lambda url: not url.startswith(ui.address), lambda route: route.abort())
+        page.route(re.compile(f"^(?!{ui.address})"), lambda route: route.abort())
         page.goto(f"{ui.address}/asset-groups")
         page.get_by_role("button", name="Reload definitions").click()
         graph = page.locator("foreignObject")
@@ -52,6 +53,8 @@ def test_a_browser_sees_the_lineage_materialises_the_demo_and_finds_a_figure(ser
         for group in ("cohort_demo_south", "2_learners", "7_report"):
             graph.get_by_text(group).first.wait_for(state="attached")
         page.get_by_role("button", name="Materialize all").click()
+        wait_for(lambda: page.wait_for_timeout(1) or reasons(served))
+        page.goto("about:blank")  # its polling would slow the run
         assert wait_for(lambda: ui.finished_runs("subtype/run")) == ["SUCCESS"]
         page.goto(f"{ui.address}/assets/studies/demo/report")
         page.locator("tr", has_text="figure: ").get_by_text("Show Markdown").first.click()
