@@ -96,6 +96,8 @@ def verify_bundle(layout: Layout, head: str | None) -> Verification:
     held = checksums_of(root, [name for name in names if name != SUMS])
     found = verify(layout, head, held)
     breaks = list(found.breaks)
+    if not breaks and found.head != index.head:
+        breaks.append(f"The ledger does not end where {INDEX} says.")
     if not breaks:
         lineage = Lineage.named(Ledger(layout), index.release)
         needed = stored_files(layout, lineage, index.with_data)
@@ -103,8 +105,6 @@ def verify_bundle(layout: Layout, head: str | None) -> Verification:
         reports = lineage.study.artefacts[lineage.study.head].files.values()
         if reports and held.get(REPORT) not in reports:
             breaks.append(f"{REPORT} is not the report that the ledger records.")
-        if found.head != index.head:
-            breaks.append(f"The ledger does not end where {INDEX} says.")
     lines = (root / SUMS).read_text(errors="replace").splitlines() if SUMS in names else []
     listed = {line[66:]: line[:64] for line in lines}
     differing = sorted(name for name in {*held, *listed} if held.get(name) != listed.get(name))

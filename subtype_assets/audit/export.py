@@ -101,6 +101,7 @@ def _require_no_ids(lineage: Lineage, objects: Objects, contents: dict[str, Any]
 
 
 def _words(blocks: Iterable[str]) -> set[str]:
-    """Each word, and each file name less its suffixes."""
+    """Each word, its parts between underscores, and each file name less its suffixes."""
     words = {word.strip(".-") for block in blocks for word in re.findall(r"[\w.-]{5,}", block)}
-    return {part for word in words if len(word) < 64 for part in (word, word.partition(".")[0])}
+    short = (word for word in words if len(word) < 64)
+    return {part for word in short for part in (word, word.partition(".")[0], *word.split("_"))}
