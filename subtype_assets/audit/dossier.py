@@ -31,7 +31,7 @@ def render_dossier(
         count=lambda number: "–" if pd.isna(number) else f"{int(number):,}",
         settings=json.dumps,
     )
-    objects = Objects(ledger.layout)
+    objects, boxes = Objects(ledger.layout), diagram.draw(lineage)
     return environment.get_template(DOSSIER).render(
         lineage=lineage,
         release=lineage.release,
@@ -42,8 +42,8 @@ def render_dossier(
         stored=set(stored),
         steps=steps,
         sources=sorted({(w, checksum) for step in steps for w, checksum in step.files.items()}),
-        diagram=diagram.draw(lineage),
-        sizes=diagram,
+        boxes=boxes,
+        width=max(box.x + box.width for box in boxes) + 2,
         flows=[_flow(lineage, objects, cohort) for cohort in lineage.cohorts],
         analyses=_analyses(lineage, objects),
         validations=validations(ledger, lineage),

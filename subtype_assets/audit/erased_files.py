@@ -14,6 +14,7 @@ from subtype_assets.audit.removals import declared_space, removed_from
 from subtype_assets.audit.tokens import KEY, Tokens
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import expand
+from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
@@ -35,9 +36,8 @@ class Changes:
         for path, copy in self.copies.items():
             if not copy:
                 path.unlink(missing_ok=True)
-            elif copy.exists():
-                path.unlink(missing_ok=True)  # never written through: it may be a link to a cache
-                path.write_bytes(copy.read_bytes())
+            else:
+                publish(path, copy.read_bytes())
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def side_changes(
             except Inexact:
                 changes.delete(folder.rglob("*"))
     spared = {s.split("/")[1] for s in Ledger(layout).subjects("commit") if s not in scopes}
-    for path in files_in(exports):
+    for path in filter(Path.is_file, exports.rglob("*")):
         if path.relative_to(exports).parts[0] not in spared and path not in changes.copies:
             is_in = whole.is_in if whole.is_searchable else whole.may_be_a_cell_of
             changes.delete([path] if whole.is_in(path.name) or any(map(is_in, texts(path))) else [])
