@@ -7,10 +7,11 @@ from tempfile import TemporaryDirectory
 
 from subtype_assets.audit.contents import may_hold, members_of, texts
 from subtype_assets.audit.erased_tables import Copies
+from subtype_assets.audit.id_spaces import declared_space
 from subtype_assets.audit.identity import id_rows
 from subtype_assets.audit.person import Person, form
 from subtype_assets.audit.redaction import Inexact, Redactor
-from subtype_assets.audit.removals import declared_space, removed_from
+from subtype_assets.audit.removals import removed_from
 from subtype_assets.audit.tokens import KEY, Tokens
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import expand

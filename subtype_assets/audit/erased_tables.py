@@ -38,7 +38,8 @@ def redact_tables(ledger: Ledger, identity: Identity, staging: Objects) -> Copie
 
     It is by scope because a cohort of another id space may have the very same table.
     """
-    objects, copies = Objects(ledger.layout), {}
+    objects = Objects(ledger.layout)
+    copies: Copies = {}
     for scope, person in scopes_of(ledger, identity).items():
         changed = {}
         for old, use in _uses(ledger.history(scope), person, objects).items():
@@ -58,7 +59,7 @@ def redact_tables(ledger: Ledger, identity: Identity, staging: Objects) -> Copie
 
 def _uses(commits: list[Manifest], person: Person, objects: Objects) -> dict[str, _Use]:
     """Each table once. The last version to use a matrix says whose its samples are."""
-    uses = {}
+    uses: dict[str, _Use] = {}
     for commit in commits:
         samples = person.samples
         if commit.scope.startswith("cohorts/"):

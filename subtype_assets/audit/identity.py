@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from subtype_assets.audit.id_spaces import TCGA, declared_space
 from subtype_assets.audit.person import Person, form
-from subtype_assets.audit.removals import TCGA, declared_space
 from subtype_assets.audit.tokens import tokens_of
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.ids import barcode_patient, canonical, is_tcga

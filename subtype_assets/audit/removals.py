@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from subtype_assets.audit.id_spaces import TCGA, declared_space
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Entry, Ledger
 
-TCGA = "tcga"
 STAGING = "erasing"
 
 
@@ -39,13 +39,6 @@ def removed_from(
         return sorted({token for listed in lists for token in listed})
 
     return Removed(tokens("withdrawal"), tokens("erasure"))
-
-
-def declared_space(ledger: Ledger, cohort: str) -> str | None:
-    """The `id_space` of the cohort's last version."""
-    versions = ledger.history(f"cohorts/{cohort}")
-    last = versions[-1].artefacts[versions[-1].head] if versions else None
-    return last.params["outline"]["id_space"] if last else None
 
 
 def unfinished_erasures(ledger: Ledger) -> list[Entry]:

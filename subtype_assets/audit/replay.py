@@ -69,7 +69,8 @@ def withdrawn_patients(ledger: Ledger, lineage: Lineage) -> dict[str, list[str]]
 
 def lay_out(layout: Layout, lineage: Lineage, scratch: Layout) -> dict[tuple[str, str], Path]:
     """Write the YAML files and sources; give the sources by cohort ("" for the study) and path."""
-    objects, files = Objects(layout), {}
+    objects = Objects(layout)
+    files: dict[tuple[str, str], Path] = {}
     for cohort, commit in [*lineage.cohorts.items(), ("", lineage.study)]:
         definition = json.loads(objects.frame(commit.tables["definition"][0].hash)["json"][0])
         if not cohort:  # patterns and pins have been resolved

@@ -46,5 +46,5 @@ def withdraw_as_before(layout: Layout, withdrawn: dict[str, list[str]]) -> None:
         for cohort, patients in withdrawn.items():
             exactly = Person(frozenset(patients), others=frozenset(map(form, patients)))
             cohorts = {cohort: tokens_of(layout, exactly)}
-            facts = {"reason": "replay", "id_space": None, "patient": [], "cohorts": cohorts}
-            ledger.append("withdrawal", f"cohorts/{cohort}", **facts)
+            facts = {"reason": "replay", "id_space": None, "cohorts": cohorts}
+            ledger.append("withdrawal", f"cohorts/{cohort}", patient=[], **facts)

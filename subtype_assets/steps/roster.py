@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subtype_assets.audit.removals import TCGA
+from subtype_assets.audit.id_spaces import TCGA
 from subtype_assets.audit.tokens import Tokens
 from subtype_assets.ingest.samples import choose_samples, is_tcga
 from subtype_assets.methods.prepare.features import too_incomplete
