@@ -16,6 +16,7 @@ from subtype_assets.store.records import Manifest, owner_of
 
 Rows = list[dict[str, Any]]
 
+_NO_SAMPLE = "no sample in this version"
 _CALLS = {"labels": "clustered", "assignments": "assigned by the locked model"}
 
 
@@ -115,7 +116,9 @@ def _stories(ledger: Ledger, lineage: Lineage, patient: str) -> list[PatientStor
         )
     if not stories:
         raise InputError(f'No cohort of "{lineage.name}" has that patient. Give a patient\'s id.')
-    return stories
+    # Cohorts may share a clinical file, which then lists each other's patients.
+    sampled = [s for s in stories if any(_NO_SAMPLE not in call.how for call in s.history)]
+    return sampled or stories
 
 
 def _rows(commit: Manifest, objects: Objects, table: str, who: dict[str, str]) -> Rows:
@@ -141,7 +144,7 @@ def _call(commit: Manifest, objects: Objects, who: dict[str, str]) -> Call | Non
             why = how if row["subtype"] else f"no call: {row.get('reason') or 'none was possible'}"
             return Call(*when, row["subtype"], row["confidence"], why)
     reasons = sorted({row["reason"] for row in _rows(commit, objects, "exclusions", who)})
-    return Call(*when, None, None, f"left out: {'; '.join(reasons) or 'no sample in this version'}")
+    return Call(*when, None, None, f"left out: {'; '.join(reasons) or _NO_SAMPLE}")
 
 
 def _positions(version: Manifest, objects: Objects, own: pd.DataFrame) -> Rows:
