@@ -94,6 +94,11 @@ def test_what_the_model_cannot_judge_gets_no_call(lake):
         lake.classify("small@1", lake.layout.root / "data/array.tsv", "west")
 
 
+def test_discoverys_own_patients_get_their_labels(lake):
+    calls = lake.classify("small@1", lake.layout.root / "data/demo/north.counts.tsv")
+    assert calls["subtype"].tolist() == lake.sql("from labels order by patient")["subtype"].tolist()
+
+
 def test_a_release_holds_no_patient(lake):
     text = (lake.layout.releases / "small@1.json").read_text()
     assert not [patient for patient in lake.sql("from samples")["patient"] if patient in text]

@@ -56,7 +56,7 @@ class Subspace(Fitted):
 
 @dataclass(frozen=True)
 class Typicality(Fitted):
-    """Limits on both distances: 1.5 times the 99th percentile of held-out discovery patients.
+    """Limits on both distances: 1.5 times the 99th percentile in discovery, held out or not.
 
     With 50 features or more, a profile can also be too smooth to be a measurement (constant, or
     far closer to the axes than anyone in discovery), or lack discovery's correlations (noise has
@@ -78,12 +78,15 @@ class Typicality(Fitted):
                 for fold in np.unique(folds)
             ]
         )
-        upper = _MARGIN * np.quantile(held_out, 0.99, axis=0) + 1e-9
+        subspace = Subspace.fit(values, seed)
+        # Axes that fit noise stretch their own patients, who must not be turned away for that.
+        both = [np.quantile(own, 0.99, axis=0) for own in (held_out, subspace.distances(values))]
+        upper = _MARGIN * np.maximum(*both) + 1e-9
         if values.shape[1] < _MANY_FEATURES or np.any(np.ptp(values, axis=1) == 0):
-            return cls(Subspace.fit(values, seed), upper, 0.0, 0.0)
+            return cls(subspace, upper, 0.0, 0.0)
         along, away = held_out.T
         least_ratio = np.min(along / (away + 1e-9)) / 3
-        return cls(Subspace.fit(values, seed), upper, float(away.min() / 4), float(least_ratio))
+        return cls(subspace, upper, float(away.min() / 4), float(least_ratio))
 
     def predict(self, values: Floats) -> Bools:
         """Which patients lie within the limits."""
