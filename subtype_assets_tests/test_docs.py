@@ -1,0 +1,104 @@
+"""The manual's commands run, and its links lead somewhere."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from subtype_assets.cli.main import app
+from subtype_assets_tests.lakes import DISEASE
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def commands(page):
+    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    lines = "".join(blocks).replace("\\\n", " ").splitlines()
+    return [line for line in lines if line.startswith("subtype ")]
+
+
+def offline(page):
+    """Servers, downloads and the real examples have tests of their own."""
+    return [line for line in commands(page) if not re.search(r" ui\b|examples/|gdc:|tcp:", line)]
+
+
+def run(line, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = {name: value for name, value in os.environ.items() if name != "SUBTYPE_LAKE"}
+    done = subprocess.run(
+        line, shell=True, cwd=folder, env=env | {"PATH": path}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, f"{line}\n{done.stderr}"
+
+
+@pytest.fixture(scope="module")
+def demos(tmp_path_factory):
+    """Gives a folder in which a `subtype demo ...` line has run; each runs once."""
+    folders = {}
+
+    def after(line):
+        if line not in folders:
+            folders[line] = tmp_path_factory.mktemp("demo")
+            run(line, folders[line])
+        return folders[line]
+
+    return after
+
+
+def write_own_files(folder):
+    tumours = DISEASE.batch("mine", 60)
+    sets = ("\t".join([name, "simulated", *genes]) for name, genes in DISEASE.gene_sets().items())
+    (folder / "sets.gmt").write_text("\n".join(sets))
+    tumours.counts.to_csv(folder / "counts.tsv", sep="\t")
+    tumours.counts.iloc[:, :2].add_prefix("new-").to_csv(folder / "new_patients.tsv", sep="\t")
+    tables = {"genes.tsv": DISEASE.genes, "clinical.tsv": tumours.clinical}
+    for name, table in (tables | {"calls.maf": tumours.mutations}).items():
+        table.to_csv(folder / name, sep="\t", index=False)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if offline(p)], ids=lambda page: page.stem)
+def test_a_pages_commands_run_in_order(page, demos, tmp_path):
+    lines = offline(page)
+    if lines[0].startswith("subtype demo"):
+        shutil.copytree(demos(lines.pop(0)), tmp_path, dirs_exist_ok=True)
+    else:
+        write_own_files(tmp_path)
+    for line in lines:
+        run(line, tmp_path)
+
+
+def test_the_other_commands_parse():
+    others = [line for page in PAGES for line in commands(page) if line not in offline(page)]
+    assert others
+    for line in others:
+        command, words = typer.main.get_command(app), shlex.split(line, comments=True)[1:]
+        if words[0] == "--lake":
+            words = words[2:] + words[:2]
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("subtype", words)
+
+
+def test_every_command_shows_an_example():
+    waiting = list(typer.main.get_command(app).commands.values())
+    for command in waiting:
+        waiting += getattr(command, "commands", {}).values()
+        assert hasattr(command, "commands") or "Example: subtype " in command.epilog
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
+        file, _, anchor = target.partition("#")
+        path = page.parent / file if file else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
