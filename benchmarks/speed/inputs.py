@@ -28,7 +28,7 @@ class Data:
     signature, mixtures
         Cell types by genes, and samples mixed from them.
     wired
-        Fifty genes drawn from a sparse network.
+        A fortieth as many genes, drawn from a sparse network.
     """
 
     values: np.ndarray
@@ -74,8 +74,8 @@ def write_simulated(folder: str, patients: int, genes: int = 2000) -> None:
     followed = random.integers(200, 3000, patients)
     signature = random.lognormal(3, 1.5, (10, 200))
     mixed = random.dirichlet(np.ones(10), patients) @ signature
-    wired = random.normal(size=(patients, 50))
-    for gene in range(2, 50):
+    wired = random.normal(size=(patients, genes // 40))
+    for gene in range(2, wired.shape[1]):
         wired[:, gene] += wired[:, random.choice(gene, 1 + gene % 2, replace=False)].sum(axis=1) / 2
     Data(
         np.log2(1 + 1e6 * counts / counts.sum(axis=1, keepdims=True)),

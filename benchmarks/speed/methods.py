@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.speed import inputs
 from benchmarks.speed.contender import Contender
 from benchmarks.speed.ours import CLUSTERINGS, METHODS
-from benchmarks.speed.peers import PEERS, RECORDED, Peer
+from benchmarks.speed.peers import HIGHER_TARGETS, PEERS, RECORDED, Peer
 from benchmarks.speed.session import Record, Session
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.registry import LEARNERS
@@ -97,7 +97,7 @@ def _known_bound(session: Session, method: str, source: str, peer: Peer) -> floa
         return None
     smaller = session.results.get(case_name(method, SIZES[SIZES.index(source) - 1], peer), {})
     ours = session.results.get(case_name(method, source), {}).get("seconds", 0)
-    needed = ours * (2 if peer.run else 10)
+    needed = ours * HIGHER_TARGETS.get(method, 2 if peer.run else 10)
     reachable = session.cap / min(1, peer.share(int(source)))
     if smaller.get("is_capped") and not smaller["seconds"] < needed < reachable:
         return smaller["seconds"]

@@ -210,6 +210,7 @@ PEERS = {
     "deconvolution": [Peer("scikit-learn", deconvolution, lambda patients: _MIXTURES / patients)],
     "network_search": [Peer("causal-learn", network_search)],
 }
+HIGHER_TARGETS = {"pair_screen": 10, "network_search": 20}
 
 # CPU seconds on one thread of an AMD EPYC, under R 4.2.2, for inputs of the same kind and shape.
 # Those over 100 were extrapolated from part of the work; of a range, this is the lower end.

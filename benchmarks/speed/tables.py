@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.speed import targets
 from benchmarks.speed.methods import INPUTS, case_name
 from benchmarks.speed.ours import METHODS
-from benchmarks.speed.peers import PEERS, RECORDED, YARDSTICK
+from benchmarks.speed.peers import HIGHER_TARGETS, PEERS, RECORDED, YARDSTICK
 from benchmarks.speed.session import Record
 from benchmarks.speed.targets import figure
 
@@ -71,7 +71,7 @@ def _method_rows(results: Results, source: str) -> list[list[str]]:
         if "seconds" in (ours := results.get(case_name(method, source), {})):
             timed[method] = ours
             for peer, theirs in list(_peers(results, method, source)) or [("", {})]:
-                rows.append(_row(f"`{method}`", ours, peer, theirs))
+                rows.append(_row(f"`{method}`", ours, peer, theirs, HIGHER_TARGETS.get(method, 0)))
     if source == "stand_in" and timed.keys() == RECORDED[source].keys():
         recorded = sum(next(_peers(results, method, source))[1]["seconds"] for method in timed)
         ours = {
