@@ -126,6 +126,10 @@ class Views(Geometry):
         """Views from matrices that hold the same patients in the same order."""
         return cls([View(name, np.asarray(values)) for name, values in matrices.items()])
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What other learners shared, copies of subsamples among it, is not sent to a worker."""
+        return vars(self) | {"_shared": {}}
+
     def __iter__(self) -> Iterator[View]:
         return iter(self._views)
 
