@@ -23,10 +23,10 @@ from subtype_assets.methods.procedure import combine, partition, voters_at
 from subtype_assets.methods.registry import ENSEMBLES, LEARNERS, make
 from subtype_assets.methods.views import View, Views
 from subtype_assets.report.results import Results
-from subtype_assets.steps.concordance import by_survival
 from subtype_assets.steps.groups import codes_of
 from subtype_assets.steps.loading import load_columns, load_follow_up, load_groups, load_prepared
-from subtype_assets.steps.partitions import load_runs
+from subtype_assets.steps.outcomes.concordance import by_survival
+from subtype_assets.steps.subtypes.partitions import load_runs
 from subtype_assets.steps.tables import CANDIDATES
 from subtype_assets.store import history
 from subtype_assets.store.graph import Node

@@ -113,7 +113,9 @@ class Intake(Verbs):
         inferred += [
             f'The view "{v}", on the scale {(s | options)["scale"]}.' for v, s in views.items()
         ]
-        parts = [key for key in ("clinical", "samples", "mutations") if key in delivery.cohort]
+        parts: list[str] = [
+            key for key in ("clinical", "samples", "mutations") if key in delivery.cohort
+        ]
         parts += [f"the endpoint {endpoint}" for endpoint in delivery.cohort.get("endpoints", {})]
         return settings, inferred + [f"Also: {', '.join(parts)}."] * bool(parts)
 

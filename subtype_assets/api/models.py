@@ -32,7 +32,7 @@ class Models(Verbs):
         """Lock an up-to-date study's model as STUDY@N. Replacing a release needs a `reason`."""
         from importlib.metadata import version
 
-        from subtype_assets.steps.release import gather_release
+        from subtype_assets.steps.transfer.release import gather_release
         from subtype_assets.store.objects import Objects
 
         self._require_definitions()
@@ -82,7 +82,7 @@ class Models(Verbs):
         like
             The cohort that the file was measured like, if not discovery.
         """
-        from subtype_assets.steps.classify import classify
+        from subtype_assets.steps.transfer.classify import classify
 
         path = Path(release)
         if not path.is_file():

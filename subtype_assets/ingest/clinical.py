@@ -12,7 +12,8 @@ from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import choose_samples
 from subtype_assets.ingest.sources import Rows, collapse, read_rows
 from subtype_assets.ingest.variables import read_variables, widen
-from subtype_assets.specs.cohort import CohortSpec, PatientTable
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort_blocks import PatientTable
 
 _OTHER_IDS = (*SAMPLE_COLUMNS, "patient", "patient_id", "usubjid", "bcr_patient_barcode")
 

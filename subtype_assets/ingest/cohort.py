@@ -22,7 +22,8 @@ from subtype_assets.ingest.sources import collapse, read_rows
 from subtype_assets.ingest.variables import read_variables
 from subtype_assets.ingest.view_files import read_matrix_view, read_table_view
 from subtype_assets.ingest.views import ViewData
-from subtype_assets.specs.cohort import CohortSpec, PatientTable
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort_blocks import PatientTable
 
 
 def read_view(spec: CohortSpec, name: str, locate: Locate) -> ViewData:

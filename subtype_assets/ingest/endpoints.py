@@ -4,7 +4,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, each, level_key, require_numbers
-from subtype_assets.specs.cohort import Endpoint
+from subtype_assets.specs.cohort_blocks import Endpoint
 
 DAYS = {"days": 1.0, "months": 30.4375, "years": 365.25}
 

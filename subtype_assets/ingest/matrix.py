@@ -14,7 +14,7 @@ from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS
 
 if TYPE_CHECKING:
-    from subtype_assets.specs.cohort import Orientation
+    from subtype_assets.specs.cohort_blocks import Orientation
 
 _SAMPLE_LIKE = re.compile(
     r"TCGA[-._]|GSM\d|[SED]RR\d|(sample|patient|subject|case|pt)[-._ ]?[a-z]?\d|[sp][-._]?\d+$",

@@ -12,7 +12,7 @@ from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import type_rank
 from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.tables import read_cells
-from subtype_assets.specs.cohort import Mutations, Table
+from subtype_assets.specs.cohort_blocks import Mutations, Table
 
 
 def read_calls(

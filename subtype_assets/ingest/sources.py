@@ -12,7 +12,7 @@ from subtype_assets.ingest.files import File, Folder, Locate, open_path
 from subtype_assets.ingest.formats import cbioportal, gdc
 from subtype_assets.ingest.ids import SAMPLE_COLUMNS, canonical, id_column, is_total
 from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
-from subtype_assets.specs.cohort import Table
+from subtype_assets.specs.cohort_blocks import Table
 
 Role = Literal["clinical", "samples"]
 

@@ -21,7 +21,8 @@ from subtype_assets.ingest.cells import (
 )
 from subtype_assets.ingest.limits import require_memory
 from subtype_assets.ingest.sources import Rows, collapse
-from subtype_assets.specs.cohort import CohortSpec, Group, PatientTable
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort_blocks import Group, PatientTable
 
 _STAGE = re.compile(r"(?:stage[\s_]*)?(IV|I{1,3}|[0-4])\s*(?:[A-C]\d?|S|E)?", re.IGNORECASE)
 _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}

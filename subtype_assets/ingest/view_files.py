@@ -15,7 +15,8 @@ from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.tables import read_cells, read_some_columns
 from subtype_assets.ingest.variables import read_variables, widen
 from subtype_assets.ingest.views import ViewData, from_variables, highest, orient, tidy
-from subtype_assets.specs.cohort import CohortSpec, GeneTable, ViewSpec
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort_blocks import GeneTable, ViewSpec
 
 
 def read_table_view(spec: CohortSpec, settings: ViewSpec, locate: Locate) -> ViewData:

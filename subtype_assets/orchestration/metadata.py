@@ -22,7 +22,7 @@ def describe(built: Built, objects: Objects) -> dict[str, Any]:
     first = next(iter(made.tables.values()))
     metadata = _figures(made, objects) | _summary(made)
     # A matrix that was read the wrong way round has patients for its features.
-    is_raw = made.step.startswith("subtype_assets.steps.cohort:")
+    is_raw = made.step.startswith("subtype_assets.steps.cohorts.parts:")
     shown = [table for table in made.tables.values() if table.is_view and not table.ids]
     if shown and not is_raw:
         metadata["preview"] = _preview(shown[0], objects)

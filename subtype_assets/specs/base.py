@@ -56,6 +56,11 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def listed(given: Any) -> Any:
+    """One item stands for a list of one, and nothing for an empty list."""
+    return given if isinstance(given, list) else [] if given is None else [given]
+
+
 def expand(written: str) -> Path:
     """A path as the user wrote it, with ${VARIABLES} and ~ filled in."""
     template = Template(written)

@@ -2,187 +2,26 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from subtype_assets.specs.base import NAME_PATTERN, Spec
-
-Scale = Literal["counts", "tpm", "log2", "beta", "numeric", "binary", "mixed", "qlq_items"]
-Orientation = Literal["features_in_rows", "samples_in_rows"]
-Unit = Literal["days", "months", "years"]
-
-RESERVED_NAMES = ("samples", "clinical", "endpoints", "mutations", "version")
-
-
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, list) else [] if given is None else [given]
-
-
-def _worded(given: Any) -> Any:
-    """YAML reads a bare yes or no as a boolean, where the user meant a cell's text."""
-    return ("yes" if given else "no") if isinstance(given, bool) else given
-
-
-def _from_path(given: Any) -> Any:
-    return {"path": given} if isinstance(given, str) else given
-
-
-def _from_cuts(given: Any) -> Any:
-    if isinstance(given, dict | Group):
-        return given
-    return {"to": given} if isinstance(given, str) else {"at": given}
-
-
-Name = Annotated[str, Field(pattern=NAME_PATTERN)]
-Value = Annotated[str, BeforeValidator(_worded)]
-Values = Annotated[list[Value], BeforeValidator(_listed)]
-OrPath = BeforeValidator(_from_path)
-
-
-class Layout(Spec):
-    """How to read a table. `id` and `rows` use the file's own column names."""
-
-    id: str | None = Field(default=None, description="The column of ids. Default: the first.")
-    rows: str | None = Field(default=None, description="A SQL condition that selects rows.")
-    sheet: str | None = Field(default=None, description="The sheet of an Excel workbook.")
-    decimal: Literal[".", ","] | None = Field(default=None, description="Settles what 1,234 means.")
-
-
-class Table(Layout):
-    """A file, folder or archive."""
-
-    path: str = Field(min_length=1, description="Relative to this file; ${VARIABLES} expand.")
-
-
-class GeneTable(Table):
-    """Annotation of a view's features: ids, symbols, biotype, length."""
-
-    symbol: str | None = Field(
-        default=None, description="The column of symbols, if there are several."
-    )
-
-
-class PatientTable(Table):
-    """Measurements of patients: wide, long, or with a row for each visit."""
-
-    columns: Values = Field(
-        default=[], description="The columns to keep, after renaming. Default: all."
-    )
-    parameter: str | None = Field(
-        default=None, description="Long form: the column that names a measure."
-    )
-    value: str | None = Field(
-        default=None, description="Long form: the column that holds its value."
-    )
-    visit: str | None = Field(
-        default=None, description="Keep each patient's lowest visit in this column."
-    )
-    by_visit: str | None = Field(
-        default=None, description="Keep every visit in this column: fev1 gives fev1_1 and fev1_2."
-    )
-
-    @model_validator(mode="after")
-    def _check_long_form(self) -> Self:
-        if (self.parameter is None) != (self.value is None):
-            raise ValueError("a table in long form needs both `parameter` and `value`")
-        if self.visit and self.by_visit:
-            raise ValueError("give `visit` for the first visit or `by_visit` for all, not both")
-        return self
-
-
-class ViewSpec(PatientTable):
-    """One kind of measurement."""
-
-    scale: Scale
-    genes: Annotated[GeneTable, OrPath] | None = None
-    orientation: Orientation | None = None
-    layer: str | None = Field(
-        default=None, description="An AnnData layer, a STAR column or a cBioPortal profile."
-    )
-    modality: str | None = Field(default=None, description="The modality of a MuData file.")
-
-    @model_validator(mode="after")
-    def _check_columns(self) -> Self:
-        if self.scale == "mixed" and not self.columns:
-            raise ValueError("a mixed view needs `columns`: only those become features")
-        return self
-
-    @property
-    def is_table(self) -> bool:
-        """Whether its features are variables, to which rename, recode and group apply."""
-        is_selected = self.columns or self.parameter or self.visit or self.by_visit or self.rows
-        is_variables = bool(is_selected) or self.scale == "qlq_items"
-        return is_variables and self.orientation != "features_in_rows"
-
-
-class Endpoint(Layout):
-    """Time to an event, from the clinical data or from a table of its own."""
-
-    path: str | None = None
-    time: str
-    unit: Unit
-    event: str | None = Field(default=None, description="A column in which 1 is an event.")
-    censored: str | None = Field(
-        default=None, description="A column in which 0 is an event, as CNSR."
-    )
-    event_value: Values = Field(default=[], description="The values of `event` that mean an event.")
-
-    @model_validator(mode="after")
-    def _check_status(self) -> Self:
-        if (self.event is None) == (self.censored is None):
-            raise ValueError("give one of `event` and `censored`")
-        if self.event_value and self.censored:
-            raise ValueError("`event_value` goes with `event`, not with `censored`")
-        return self
-
-    @property
-    def status(self) -> str:
-        return self.event or self.censored or ""
-
-
-class Mutations(Table):
-    """A MAF, or a folder or archive that holds some."""
-
-    sequenced: str | None = Field(
-        default=None, description="A list of the samples that were sequenced."
-    )
-
-
-class Treatment(Spec):
-    """A trial's arms, and the columns from which clinical benefit is derived."""
-
-    arm: str
-    control: Value | None = Field(default=None, description="Leave it out for a single arm.")
-    strata: Values = Field(default=[])
-    randomised: bool = True
-    response: str | None = Field(
-        default=None, description="Best RECIST response: CR, PR, SD or PD."
-    )
-    duration: str | None = Field(default=None, description="How long the response lasted.")
-    unit: Unit | None = Field(default=None, description="The unit of `duration`.")
-
-    @model_validator(mode="after")
-    def _check_duration(self) -> Self:
-        if self.duration and not (self.unit and self.response):
-            raise ValueError("`duration` needs `response` and `unit`")
-        return self
-
-
-class Group(Spec):
-    """Numbers cut into ranges, or stages reduced to I-IV."""
-
-    column: str | None = Field(
-        default=None, description="The column to group. Default: the same name."
-    )
-    at: Annotated[list[float], BeforeValidator(_listed)] = Field(default=[])
-    to: Literal["stage"] | None = None
-
-    @model_validator(mode="after")
-    def _check_rule(self) -> Self:
-        if bool(self.at) == bool(self.to):
-            raise ValueError("give one of `at: 65` and `to: stage`")
-        return self
+from subtype_assets.specs.base import Spec, listed
+from subtype_assets.specs.cohort_blocks import (
+    RESERVED_NAMES,
+    Endpoint,
+    Group,
+    Layout,
+    Mutations,
+    Name,
+    OrPath,
+    PatientTable,
+    Table,
+    Treatment,
+    Value,
+    ViewSpec,
+    from_cuts,
+)
 
 
 class Part(NamedTuple):
@@ -196,13 +35,13 @@ class CohortSpec(Spec):
     """Patients measured together, and the files that describe them."""
 
     views: dict[Name, ViewSpec] = Field(default={})
-    clinical: Annotated[list[Annotated[PatientTable, OrPath]], BeforeValidator(_listed)] = Field(
+    clinical: Annotated[list[Annotated[PatientTable, OrPath]], BeforeValidator(listed)] = Field(
         default=[]
     )
     samples: Annotated[Table, OrPath] | None = None
     rename: dict[str, str] = Field(default={}, description="The file's name, then the new one.")
     recode: dict[str, dict[Value, Value | None]] = Field(default={})
-    group: dict[str, Annotated[Group, BeforeValidator(_from_cuts)]] = Field(default={})
+    group: dict[str, Annotated[Group, BeforeValidator(from_cuts)]] = Field(default={})
     endpoints: dict[Name, Endpoint] = Field(default={})
     mutations: Annotated[Mutations, OrPath] | None = None
     treatment: Treatment | None = None

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from subtype_assets.specs.base import Spec
-from subtype_assets.specs.cohort import Values
+from subtype_assets.specs.cohort_blocks import Values
 
 CHECKPOINTS = ["PDCD1", "CD274", "CTLA4", "PDCD1LG2", "LAG3", "HAVCR2", "TIGIT"]
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import ENSEMBLES, LEARNERS
-from subtype_assets.specs.base import NAME_PATTERN, Spec, parse_yaml, validate
+from subtype_assets.specs.base import NAME_PATTERN, Spec, listed, parse_yaml, validate
 from subtype_assets.specs.network import Network
 from subtype_assets.specs.profiles import Profiles
 from subtype_assets.specs.signature import Drugs, Immune, Signature
@@ -20,23 +20,19 @@ PRESETS = Path(__file__).with_name("presets")
 MAX_K = 26  # a letter for each subtype
 
 
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, list) or given is None else [given]
-
-
 def _named_settings(given: Any) -> Any:
     """`kmeans`, `[kmeans, snf]` and `{kmeans: , snf: {...}}` all become names with settings."""
     if isinstance(given, dict):
         return {name: settings or {} for name, settings in given.items()}
-    return {str(name): {} for name in _listed(given) or []}
+    return {str(name): {} for name in listed(given)}
 
 
 def _feature_block(given: Any) -> Any:
     return {"genes": given} if isinstance(given, str | list) else given
 
 
-Names = Annotated[list[str], BeforeValidator(_listed)]
-Ks = Annotated[list[Annotated[int, Field(ge=2, le=MAX_K)]], BeforeValidator(_listed)]
+Names = Annotated[list[str], BeforeValidator(listed)]
+Ks = Annotated[list[Annotated[int, Field(ge=2, le=MAX_K)]], BeforeValidator(listed)]
 Methods = Annotated[
     dict[Annotated[str, Field(pattern=NAME_PATTERN)], dict[str, Any]],
     BeforeValidator(_named_settings),

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from subtype_assets.specs.base import Spec
-from subtype_assets.specs.cohort import Values
+from subtype_assets.specs.cohort_blocks import Values
 
 
 class Classifier(Spec):

@@ -9,7 +9,7 @@ from subtype_assets.report.changes import compare_studies
 from subtype_assets.report.page import make_page
 from subtype_assets.report.results import Results
 from subtype_assets.steps import tables
-from subtype_assets.steps.cohort_version import COHORT_VERSION
+from subtype_assets.steps.cohorts.version import COHORT_VERSION
 from subtype_assets.steps.groups import is_placeholder, put_names
 from subtype_assets.steps.loading import stack
 from subtype_assets.steps.names import choose_names, partition_hash

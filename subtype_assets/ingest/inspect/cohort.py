@@ -16,7 +16,8 @@ from subtype_assets.ingest.tables import read_cells
 from subtype_assets.ingest.view_files import annotated
 from subtype_assets.ingest.views import ViewData
 from subtype_assets.specs.base import expand, validate
-from subtype_assets.specs.cohort import CohortSpec, GeneTable, Table
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort_blocks import GeneTable, Table
 
 
 def infer_cohort(

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from subtype_assets.errors import InputError, suggest
-from subtype_assets.specs.cohort import Orientation, Scale, Unit
+from subtype_assets.specs.cohort_blocks import Orientation, Scale, Unit
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from subtype_assets.ingest.matrix import Matrix, guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.scales import VIEW_OF_SCALE, Spread, require_scale
 from subtype_assets.ingest.views import ViewData, orient, tidy
-from subtype_assets.specs.cohort import RESERVED_NAMES
+from subtype_assets.specs.cohort_blocks import RESERVED_NAMES
 
 _NAMES = {
     "mirna": r"mirna|^hsa[-._]",

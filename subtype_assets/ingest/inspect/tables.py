@@ -13,7 +13,7 @@ from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.inspect.outcomes import add_adtte, add_endpoints, add_treatment
 from subtype_assets.ingest.sources import read_rows
 from subtype_assets.ingest.variables import to_stage
-from subtype_assets.specs.cohort import Table
+from subtype_assets.specs.cohort_blocks import Table
 
 _ITEM = re.compile(r"(q|qlq|item|c30|lc)[_.]?\d{1,2}", re.IGNORECASE)
 _STAGES = (

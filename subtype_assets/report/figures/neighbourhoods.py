@@ -42,7 +42,8 @@ def draw_neighbourhoods(
         is_driver, is_left = gene in drivers, places[gene][0] < 0
         axes.plot(*places[gene], "o", color=INK if is_driver else MUTED, ms=7 if is_driver else 4)
         axes.text(
-            *1.07 * places[gene],
+            1.07 * places[gene][0],
+            1.07 * places[gene][1],
             words.shorten(gene.partition("|")[0], 16),
             rotation=angle + 180 * is_left,
             rotation_mode="anchor",

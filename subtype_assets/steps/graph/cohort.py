@@ -110,7 +110,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
     nodes = [
         Node(
             cohort.key(part),
-            f"subtype_assets.steps.cohort:{'view' if part in spec.views else part}",
+            f"subtype_assets.steps.cohorts.parts:{'view' if part in spec.views else part}",
             _DESCRIPTIONS.get(part, "One row is a sample's values in this view, as delivered."),
             params={"part": part, "settings": parts[part].settings} | erased,
             inputs=views if part == "samples" else {},
@@ -123,7 +123,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
     ]
     version = Node(
         cohort.key("version"),
-        "subtype_assets.steps.cohort_version:build",
+        "subtype_assets.steps.cohorts.version:build",
         "One row is the cohort's current version. Each change in its content gets a new number.",
         params={
             "outline": asdict(outline),

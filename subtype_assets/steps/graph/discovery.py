@@ -21,7 +21,7 @@ def add_patients(study: StudyGraph) -> None:
     arms = {cohort.origin["arm"] for cohort in study.discovery} - {None}
     study.add(
         "patients",
-        "patients:build",
+        "data.patients:build",
         "One row is a patient of the study. Every sample left out is listed, with the reason.",
         inputs=inputs,
         params={
@@ -45,7 +45,7 @@ def add_patients(study: StudyGraph) -> None:
         cohorts = study.parts(view)
         study.sources[f"harmonised/{view}"] = study.add(
             f"harmonised/{view}",
-            "harmonised:build",
+            "data.harmonised:build",
             "One row is a patient's values in the features that the cohorts share: normalised, "
             "and corrected for batch where that is needed and safe.",
             inputs=study.own("patients", "guide")
@@ -68,7 +68,7 @@ def add_preparation(study: StudyGraph) -> None:
             inputs |= study.own("patients") | study.parts("endpoints")
         study.add(
             f"prepared/{view}",
-            "prepared:build",
+            "data.prepared:build",
             "One row is a feature that the learners see, with how it is filled and scaled.",
             inputs=inputs,
             params={
@@ -86,7 +86,7 @@ def add_preparation(study: StudyGraph) -> None:
         study.add_columns("batch_factors", spec.batch_factors, description)
     study.add(
         "batch_report",
-        "batch_report:build",
+        "data.batch_report:build",
         "One row is the share of variance that a factor holds, before or after correction.",
         inputs=study.prepared | study.own("patients", "guide", "batch_factors"),
         params={"seed": spec.seed},
@@ -106,7 +106,7 @@ def add_subtypes(study: StudyGraph) -> None:
         make(ensemble, settings)
     study.add(
         "labels",
-        "consensus:build",
+        "subtypes.consensus:build",
         "One row is a patient's consensus subtype, with the share of learners that agree.",
         inputs=study.prepared | study.each("base_partitions") | study.own("guide"),
         params={
@@ -120,7 +120,7 @@ def add_subtypes(study: StudyGraph) -> None:
     )
     study.add(
         "structure",
-        "structure:build",
+        "subtypes.structure:build",
         "One row is the verdict on whether subtypes exist. Beside it: which borders are gaps, "
         "how stable each subtype is, and the indices for each k.",
         inputs=study.prepared | study.own("labels", "patients", "guide", "batch_factors"),
@@ -136,7 +136,7 @@ def _add_learner(study: StudyGraph, name: str, ks: list[int]) -> None:
     if "labels" in settings:
         study.add(
             artefact,
-            "own_labels:build",
+            "subtypes.own_labels:build",
             description,
             inputs=study.sources,
             params={"name": name, "settings": settings, "ks": ks},
@@ -148,4 +148,6 @@ def _add_learner(study: StudyGraph, name: str, ks: list[int]) -> None:
         make(method, settings)
     params = {"name": name, "method": method, "settings": settings, "ks": ks}
     params |= {"seeds": spec.seeds, "seed": spec.seed}
-    study.add(artefact, "partitions:build", description, inputs=study.prepared, params=params)
+    study.add(
+        artefact, "subtypes.partitions:build", description, inputs=study.prepared, params=params
+    )

@@ -18,7 +18,7 @@ def add_perturbation(study: StudyGraph) -> None:
     rule = spec.features.of(view)
     study.add(
         "references",
-        "network:gather_references",
+        "network.perturbation:gather_references",
         "One row is a reference subject's values. Without the cases, so that they can change.",
         inputs=delivered
         | study.own("patients")
@@ -29,14 +29,14 @@ def add_perturbation(study: StudyGraph) -> None:
     )
     study.add(
         "network",
-        "network:learn",
+        "network.perturbation:learn",
         "One row is an edge of the gene network that was learned on the reference subjects.",
         inputs=study.own("references"),
         params=spec.network.model_dump(exclude={"view"}),
     )
     study.sources[f"harmonised/{name}"] = study.add(
         f"harmonised/{name}",
-        "network:perturb",
+        "network.perturbation:perturb",
         "One row is a patient's departure, gene by gene, from what the network predicts.",
         inputs=delivered | study.own("network"),
         params={"view": view, "name": name},
@@ -50,7 +50,7 @@ def add_profiles(study: StudyGraph) -> None:
     louvain = study.spec.learners.get("louvain", {})
     study.add(
         "network_drivers",
-        "network_drivers:build",
+        "network.drivers:build",
         "One row is a gene that drives a principal component of the perturbation features. Beside "
         "it: each gene's perturbation in each subtype, and a t-SNE picture.",
         inputs=study.own("network", "labels", f"harmonised/{name}", f"prepared/{name}"),

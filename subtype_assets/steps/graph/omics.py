@@ -39,7 +39,7 @@ def _add_markers(study: StudyGraph, view: str) -> None:
     inputs, params = _tested(study, view)
     study.add(
         f"markers/{view}",
-        "markers:build",
+        "profiles.markers:build",
         "One row is a feature in one subtype against the rest, ranked by effect size.",
         inputs=inputs,
         params=params | {"kept": study.spec.profiles.markers},
@@ -58,7 +58,7 @@ def _add_over_representation(study: StudyGraph, view: str) -> None:
         if paths:
             study.add(
                 f"over_representation/{collection}",
-                "pathways:build_over_representation",
+                "profiles.pathways:build_over_representation",
                 "One row is a gene set among the genes that are raised, or lowered, in a subtype.",
                 inputs=inputs,
                 params=params | {"collection": collection, "paths": paths},
@@ -78,7 +78,7 @@ def _add_targeted_sets(study: StudyGraph) -> None:
     params |= {"targets": targets, "paths": spec.gene_sets}
     study.add(
         "over_representation/targeted_sets",
-        "pathways:build_targeted_sets",
+        "profiles.pathways:build_targeted_sets",
         "One row is a gene set among the targets of a subtype's raised, or lowered, miRNAs.",
         inputs=inputs,
         params=params | {"draws": spec.permutations, "seed": spec.seed},
@@ -91,7 +91,7 @@ def _add_ranked_sets(study: StudyGraph, view: str) -> None:
     if spec.gene_sets and profiles.preranked:
         study.add(
             "preranked",
-            "pathways:build_preranked",
+            "profiles.pathways:build_preranked",
             "One row is a gene set in one subtype, by GSEA of the genes' moderated t.",
             inputs=study.own("labels", f"harmonised/{view}"),
             params={
@@ -105,7 +105,7 @@ def _add_ranked_sets(study: StudyGraph, view: str) -> None:
     if spec.gene_sets and profiles.ssgsea:
         study.add(
             "gene_set_scores",
-            "pathways:build_scores",
+            "profiles.pathways:build_scores",
             "One row is a patient's ssGSEA score in one gene set.",
             inputs=study.own(f"harmonised/{view}"),
             params={"view": view, "paths": spec.gene_sets},
@@ -128,7 +128,7 @@ def _add_genome(study: StudyGraph) -> None:
     if inputs:
         study.add(
             "genome",
-            "genome:build",
+            "profiles.genome:build",
             "One row is a patient's mutation burden or fraction of the genome altered.",
             inputs=inputs | study.own("labels"),
             params={"megabases": profiles.megabases},
@@ -139,7 +139,7 @@ def _add_concordance(study: StudyGraph) -> None:
     if study.discovery_endpoints:
         study.add(
             "concordance",
-            "concordance:build",
+            "outcomes.concordance:build",
             "One row is the C-index of the subtypes for one endpoint.",
             inputs=study.own("labels", "patients", "held_out") | study.parts("endpoints"),
             params={"endpoints": study.discovery_endpoints, "seed": study.spec.seed},
@@ -151,7 +151,7 @@ def _add_prediction_index(study: StudyGraph) -> None:
     if spec.profiles.prediction_index:
         study.add(
             "prediction_index",
-            "prediction_index:build",
+            "subtypes.prediction_index:build",
             "One row is a k, and how well clusters of some patients predict those of others.",
             inputs=study.prepared,
             params={"ks": sorted({*spec.k, *spec.compare_k}), "seed": spec.seed},
@@ -166,14 +166,14 @@ def _add_comparison(study: StudyGraph) -> None:
     for name in sorted(set(_ensembles(study)) - {own}):
         study.add(
             f"ensembles/{name}",
-            "comparison:build_ensemble",
+            "subtypes.comparison:build_ensemble",
             f"One row is a patient's cluster had the ensemble been {name}.",
             inputs=partitions,
             params={"ensemble": name, "seed": spec.seed},
         )
     study.add(
         "comparison",
-        "comparison:build",
+        "subtypes.comparison:build",
         "One row is a learner or an ensemble, at the study's k.",
         inputs=partitions | study.each("ensembles") | study.own("compare_with"),
         params={"ensemble": own, "seed": spec.seed},
@@ -188,7 +188,7 @@ def _add_comparison(study: StudyGraph) -> None:
         return
     study.add(
         "comparison_survival",
-        "concordance:build_by_method",
+        "outcomes.concordance:build_by_method",
         "One row is an exploratory test of survival by one method's clusters.",
         inputs=study.own("comparison", "patients") | study.parts("endpoints"),
         params={"endpoint": study.discovery_endpoints[0], "seed": spec.seed},

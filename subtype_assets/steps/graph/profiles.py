@@ -18,7 +18,7 @@ def add_survival(study: StudyGraph) -> None:
         return
     study.add(
         "survival",
-        "survival:build",
+        "outcomes.survival:build",
         "One row is a test of survival by subtype. Beside it: curves and hazard ratios.",
         inputs=study.own("labels", "patients", "covariates", "held_out") | study.parts("endpoints"),
         params={
@@ -39,7 +39,7 @@ def add_agreement(study: StudyGraph) -> None:
         geometry = study.prepared if spec.guide and study.each("prepared") else {}
         study.add(
             "agreement",
-            "agreement:build",
+            "subtypes.agreement:build",
             "One row is a known grouping, and how far the subtypes agree with it.",
             inputs=study.own("labels", "guide", "compare_with") | geometry,
             params={"seed": spec.seed},
@@ -53,7 +53,7 @@ def add_clinical(study: StudyGraph) -> None:
     else:
         study.add(
             "variables",
-            "columns:project_baseline",
+            "data.columns:project_baseline",
             description,
             inputs=study.own("patients") | study.parts("samples") | study.parts("clinical"),
             params={"outcomes": sorted(study.outcome_columns)},
@@ -61,7 +61,7 @@ def add_clinical(study: StudyGraph) -> None:
         )
     study.add(
         "clinical_tests",
-        "clinical:build",
+        "profiles.clinical:build",
         "One row is a level of a clinical variable in one subtype, against the other subtypes.",
         inputs=study.own("labels", "variables"),
         params={"seed": study.spec.seed},
@@ -74,7 +74,7 @@ def add_mutations(study: StudyGraph) -> None:
         return
     study.add(
         "mutation_tests",
-        "mutations:build",
+        "profiles.mutations:build",
         "One row is a gene's mutations in one subtype, against the other subtypes.",
         inputs=study.own("labels") | study.parts("mutations"),
         params={"seed": study.spec.seed},
@@ -89,7 +89,7 @@ def add_enrichment(study: StudyGraph) -> None:
         return
     study.add(
         "enrichment",
-        "enrichment:build",
+        "profiles.enrichment:build",
         "One row is a gene set in one subtype against the rest, by GSEA.",
         inputs=study.own("labels", f"harmonised/{view}"),
         params={
@@ -103,7 +103,7 @@ def add_enrichment(study: StudyGraph) -> None:
     rules = spec.categories and [list(rule) for rule in spec.categories.items()]  # order matters
     study.add(
         "enriched_categories",
-        "enrichment:build_categories",
+        "profiles.enrichment:build_categories",
         "One row is a macro-category of gene sets that is enriched in one subtype.",
         inputs=study.own("enrichment"),
         params={"categories": rules or None},

@@ -147,7 +147,7 @@ def _add_immune(study: StudyGraph, view: str) -> None:
     if immune and immune.signature:
         study.add(
             "cell_fractions",
-            "immune:build_fractions",
+            "profiles.immune:build_fractions",
             "One row is a cell type's estimated share in a patient.",
             inputs=study.own(f"harmonised/{view}"),
             params={"view": view, "signature": immune.signature, "seed": study.spec.seed},
@@ -157,7 +157,7 @@ def _add_immune(study: StudyGraph, view: str) -> None:
         study.skipped["Cell types"] = "It needs a signature matrix under `immune` in the study."
     study.add(
         "immune_tests",
-        "immune:build_tests",
+        "profiles.immune:build_tests",
         "One row is a cell type or a checkpoint gene in one group, against the other groups.",
         inputs=study.own("labels", f"harmonised/{view}", "cell_fractions"),
         params={"view": view, "checkpoints": immune.checkpoints if immune else CHECKPOINTS},
@@ -170,7 +170,7 @@ def _add_drugs(study: StudyGraph, view: str) -> None:
         return
     study.add(
         "drug_response",
-        "drugs:build_predictions",
+        "profiles.drugs:build_predictions",
         "One row is a drug's accuracy in cell lines. Beside it: each patient's predicted response.",
         inputs=study.own(f"harmonised/{view}"),
         params={"view": view, "seed": study.spec.seed} | drugs.model_dump(exclude={"min_spearman"}),
@@ -178,7 +178,7 @@ def _add_drugs(study: StudyGraph, view: str) -> None:
     )
     study.add(
         "drug_tests",
-        "drugs:build_tests",
+        "profiles.drugs:build_tests",
         "One row is a well-predicted drug in one group, against the other groups.",
         inputs=study.own("labels", "drug_response"),
         params={"min_spearman": drugs.min_spearman},

@@ -125,7 +125,7 @@ class StudyGraph:
         """A projection: the named clinical or sample columns of the study's patients, no others."""
         return self.add(
             artefact,
-            "columns:project",
+            "data.columns:project",
             description,
             inputs=self.own("patients") | self.parts("samples") | self.parts("clinical"),
             params={"columns": list(columns), "setting": artefact},

@@ -29,7 +29,7 @@ def add_trials(study: StudyGraph) -> None:
         _add_analysis(study, name, trials, subgroups)
     study.add(
         "treatment",
-        "treatment:build",
+        "trials.verdict:build",
         "One row is the verdict: predictive, prognostic or no evidence. Beside it: every trial's "
         "tests, adjusted for each other.",
         inputs=study.each("trials") | study.own("survival", "pooled"),
@@ -44,7 +44,7 @@ def _add_risk_order(study: StudyGraph) -> None:
         inputs = {"survival": released}
     if inputs:
         description = "One row is a subtype's rank by risk in discovery."
-        step = "trial_profile:build_risk_order"
+        step = "trials.profile:build_risk_order"
         study.add("risk_order", step, description, inputs=inputs, is_gate=True)
 
 
@@ -66,7 +66,7 @@ def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> No
         labels = study.own("labels", "assignments/other_arms", "held_out")
     study.add(
         f"trial_patients/{cohort.name}",
-        "trial_patients:build",
+        "trials.patients:build",
         "One row is a patient of the trial, with arm, response, and a subtype by one rule in all "
         "arms. Beside it: the baseline variables.",
         inputs={"clinical": cohort.key("clinical")} | labels,
@@ -90,7 +90,7 @@ def _add_analysis(
     held = {endpoint for cohort in trials for endpoint in cohort.outline.endpoints}
     study.add(
         f"trials/{name}",
-        "trial:build",
+        "trials.analysis:build",
         "One row is a hazard ratio of treatment, overall or within a subtype. Beside it: clinical "
         "benefit, restricted means, AUC, subgroups and the baseline table.",
         inputs=inputs,

@@ -35,7 +35,7 @@ def add_model(study: StudyGraph) -> None:
     params = {"delivered": delivered, "classifier": spec.classifier.model_dump(exclude={"views"})}
     study.add(
         "model",
-        "model:build",
+        "transfer.model:build",
         "The locked model. One row is how well its classifier reproduces the labels.",
         inputs=inputs,
         params=params | {"seed": spec.seed},
@@ -46,7 +46,7 @@ def add_model(study: StudyGraph) -> None:
         inputs = inputs | study.own("patients", "guide") | study.parts("endpoints")
         study.add(
             "held_out",
-            "held_out:build",
+            "outcomes.held_out:build",
             "One row is a patient whom a refit of the whole procedure never saw, with its call.",
             inputs=inputs | other_arm_views(study),
             params=params | {"settings": settings, "endpoint": study.discovery_endpoints[0]},
@@ -59,7 +59,7 @@ def add_validation(study: StudyGraph) -> None:
     if views := other_arm_views(study):
         study.add(
             "assignments/other_arms",
-            "assignments:build_other_arms",
+            "transfer.assignments:build_other_arms",
             "One row is the locked model's call for a patient in an arm that discovery left out.",
             inputs=study.own("model", "patients") | views,
         )
@@ -73,7 +73,7 @@ def add_validation(study: StudyGraph) -> None:
         _add_outcomes(study, cohort, discovery)
     study.add(
         "pooled",
-        "pooled:build",
+        "transfer.pooled:build",
         "One row is a test of survival by subtype, in one validation cohort or in all together.",
         inputs=study.own("model")
         | study.each("validation")
@@ -103,7 +103,7 @@ def _add_release(study: StudyGraph) -> _Discovery:
     keys = {key.removeprefix(start): pin for key, pin in pinned.items()}
     study.add(
         "model",
-        "release:build",
+        "transfer.release:build",
         "The released model. One row is how well its classifier reproduced discovery's labels.",
         inputs={"released": keys["model"]},
         params={"file": entry["file"]},
@@ -133,7 +133,9 @@ def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -
         params["complete_cases"] = spec.questionnaire.complete_cases
     samples = study.add(
         f"validation_samples/{name}",
-        "validation_patients:build_as_released" if spec.release else "validation_patients:build",
+        "transfer.validation_patients:build_as_released"
+        if spec.release
+        else "transfer.validation_patients:build",
         "One row is a sample that stands for a patient. Every other is listed, with the reason.",
         inputs=inputs,
         params=params,
@@ -141,7 +143,7 @@ def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -
     )
     study.add(
         f"assignments/{name}",
-        "assignments:build",
+        "transfer.assignments:build",
         "One row is the locked model's call for a patient. Beside it: the cohort's calibration.",
         inputs={"samples": samples, "labels": discovery.keys["labels"]}
         | study.own("model")
@@ -162,7 +164,7 @@ def _add_outcomes(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -> N
     outcomes = cohort.outline.outcome_columns
     study.add(
         f"validation/{name}",
-        "validation:build",
+        "transfer.validation:build",
         "One row is a hazard ratio between assigned subtypes. Beside it: their clinical profile.",
         inputs=inputs,
         params={

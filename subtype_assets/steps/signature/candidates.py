@@ -10,8 +10,8 @@ from subtype_assets.methods.signatures.candidates import (
     most_variable,
 )
 from subtype_assets.steps import tables
+from subtype_assets.steps.data.prepared import allowed_features
 from subtype_assets.steps.loading import load_view, rows_of
-from subtype_assets.steps.prepared import allowed_features
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import FLAG, NUMBER, SHARE, TEXT, Table
 

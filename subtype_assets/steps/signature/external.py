@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.steps.assignments import PLATFORMS
-from subtype_assets.steps.calls import ASSIGNMENT_SCORES
-from subtype_assets.steps.columns import pick, sample_variables
+from subtype_assets.steps.data.columns import pick, sample_variables
 from subtype_assets.steps.loading import KEY, aligned, load_follow_up
-from subtype_assets.steps.model import load_model
-from subtype_assets.steps.performance import PERFORMANCE
+from subtype_assets.steps.outcomes.performance import PERFORMANCE
+from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, SurvivalTables
 from subtype_assets.steps.signature.tables import ROC_CURVES, added_value_test, judge_scores
 from subtype_assets.steps.signature.training import usable_clinical
-from subtype_assets.steps.survival_tables import SURVIVAL_TESTS, SurvivalTables
-from subtype_assets.steps.validation_patients import VALIDATION_SAMPLES
+from subtype_assets.steps.transfer.assignments import PLATFORMS
+from subtype_assets.steps.transfer.calls import ASSIGNMENT_SCORES
+from subtype_assets.steps.transfer.model import load_model
+from subtype_assets.steps.transfer.validation_patients import VALIDATION_SAMPLES
 from subtype_assets.store.step import Inputs, Result
 
 

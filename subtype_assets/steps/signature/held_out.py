@@ -10,10 +10,9 @@ from subtype_assets.methods.signatures.validation import (
     cross_validate_with,
 )
 from subtype_assets.steps import tables
-from subtype_assets.steps.calls import call_role
-from subtype_assets.steps.held_out import HELD_OUT_OTHER_ARMS
-from subtype_assets.steps.model import lock_signature
-from subtype_assets.steps.performance import PERFORMANCE
+from subtype_assets.steps.outcomes.held_out import HELD_OUT_OTHER_ARMS
+from subtype_assets.steps.outcomes.performance import PERFORMANCE
+from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, SurvivalTables
 from subtype_assets.steps.signature.fit import risk_groups
 from subtype_assets.steps.signature.tables import (
     ADDED_VALUE,
@@ -25,7 +24,8 @@ from subtype_assets.steps.signature.tables import (
     roc_rows,
 )
 from subtype_assets.steps.signature.training import Training, model_columns
-from subtype_assets.steps.survival_tables import SURVIVAL_TESTS, SurvivalTables
+from subtype_assets.steps.transfer.calls import call_role
+from subtype_assets.steps.transfer.model import lock_signature
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import Table
 

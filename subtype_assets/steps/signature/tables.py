@@ -21,8 +21,8 @@ from subtype_assets.methods.survival.prediction import (
     calibration,
     calibration_slope,
 )
-from subtype_assets.steps.performance import PERFORMANCE
-from subtype_assets.steps.survival_tables import ANALYSIS
+from subtype_assets.steps.outcomes.performance import PERFORMANCE
+from subtype_assets.steps.outcomes.survival_tables import ANALYSIS
 from subtype_assets.steps.tables import PATIENT, PATIENT_KEY
 from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Table, one_of
 

@@ -13,7 +13,7 @@ from subtype_assets.methods.survival.covariates import unusable_covariates
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.terms import complete_cases, design, encode_table
 from subtype_assets.steps import tables
-from subtype_assets.steps.columns import pick, project, sample_variables
+from subtype_assets.steps.data.columns import pick, project, sample_variables
 from subtype_assets.steps.loading import KEY, load_columns, load_follow_up, load_patients
 from subtype_assets.steps.signature.candidates import load_candidates
 from subtype_assets.store.step import Inputs, Result

@@ -1,0 +1,1 @@
+"""A cohort's parts, read from its files, and its version."""

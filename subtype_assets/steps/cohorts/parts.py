@@ -1,0 +1,111 @@
+"""A cohort's parts, read from its files.
+
+`settings` only keys the step; `spec` holds the same. `erased` holds the tokens of erased patients.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from subtype_assets.ingest import cohort as ingest
+from subtype_assets.ingest.files import Notes
+from subtype_assets.ingest.questionnaire import score_view
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.steps import tables
+from subtype_assets.steps.cohorts.erased import Erased
+from subtype_assets.store.objects import Matrix
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, ID, TEXT, Table
+
+Gone = list[str] | None
+
+POSITIONS = Table(
+    "positions",
+    "The row or column of a source file, from 1, that holds a sample or patient.",
+    {"id": ID, "file": TEXT, "side": TEXT, "position": COUNT},
+    is_view=False,
+    is_content=False,
+)
+
+
+def view(inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None) -> Result:
+    data = ingest.read_view(spec, part, inputs.locate)
+    gone = Erased(inputs, spec, part, erased, pd.DataFrame({"sample": data.samples}))
+    if left_out := gone.person.samples.intersection(data.samples):
+        kept = [sample not in left_out for sample in data.samples]
+        places = {sample: data.positions[sample] for sample in data.samples[kept]}
+        data = replace(data, samples=data.samples[kept], values=data.values[kept], positions=places)
+    written: dict[Table, Any] = {}
+    if data.scale == "qlq_items":
+        data, unanswered = score_view(data, spec.views[part].path)
+        written[tables.UNANSWERED] = {"view": part, "sample": data.samples, "items": unanswered}
+    features = data.features.assign(view=part, position=range(len(data.features)), scale=data.scale)
+    positions = {
+        "id": list(data.positions),
+        "file": spec.views[part].path,
+        "side": str(data.notes.get("samples in", "rows"))[:-1],
+        "position": list(data.positions.values()),
+    }
+    rows = {"view": part, "sample": data.samples}
+    summary = {"samples": len(data.samples), "features": len(features), "scale": data.scale}
+    return Result(
+        {
+            tables.COHORT_VALUES: Matrix(pd.DataFrame(rows), data.values),
+            tables.COHORT_FEATURES: features,
+            POSITIONS: positions,
+        }
+        | written,
+        summary | data.notes | gone.redact_sources(),
+    )
+
+
+def samples(
+    inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None
+) -> Result:
+    ids = {
+        v: inputs.frame(f"view/{v}", tables.COHORT_VALUES)["sample"] for v in inputs.under("view")
+    }
+    table = ingest.read_samples(spec, inputs.locate, ids)
+    gone = Erased(inputs, spec, part, erased, table)
+    table = gone.drop(table)
+    summary = {"samples": len(table), "patients": table["patient"].nunique()}
+    return Result({tables.SAMPLES: table}, summary | gone.redact_sources())
+
+
+def clinical(
+    inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None
+) -> Result:
+    table = ingest.read_clinical(spec, inputs.locate)
+    gone = Erased(inputs, spec, part, erased, table[["patient"]])
+    table = gone.drop(table)
+    positions = [
+        {"id": patient, "file": file, "side": "row", "position": row}
+        for file, rows in ingest.clinical_positions(spec, inputs.locate).items()
+        for patient, row in rows.items()
+        if patient not in gone.person.patients
+    ]
+    summary = {"patients": len(table), "variables": table.shape[1] - 1}
+    return Result({tables.CLINICAL: table, POSITIONS: positions}, summary | gone.redact_sources())
+
+
+def endpoints(
+    inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None
+) -> Result:
+    notes: Notes = {}
+    table = ingest.read_endpoints(spec, inputs.locate, notes)
+    gone = Erased(inputs, spec, part, erased, table)
+    table = gone.drop(table)
+    events = {f"{e}: events": n for e, n in table.groupby("endpoint")["is_event"].sum().items()}
+    return Result({tables.ENDPOINTS: table}, events | notes | gone.redact_sources())
+
+
+def mutations(
+    inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None
+) -> Result:
+    notes: Notes = {}
+    calls, sequenced = ingest.read_mutations(spec, inputs.locate, notes)
+    gone = Erased(inputs, spec, part, erased, calls, sequenced)
+    calls, sequenced = gone.drop(calls), gone.drop(sequenced)
+    summary = {"mutations": len(calls), "sequenced": len(sequenced)} | notes | gone.redact_sources()
+    return Result({tables.MUTATIONS: calls, tables.SEQUENCED: sequenced}, summary)

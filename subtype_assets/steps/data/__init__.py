@@ -1,0 +1,1 @@
+"""From cohorts to the matrices that a study analyses."""

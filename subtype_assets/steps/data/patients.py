@@ -1,0 +1,169 @@
+"""Who takes part in a study and in which role, and why every other sample is left out."""
+
+from typing import Any
+
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.steps import tables
+from subtype_assets.steps.data.conditions import holds
+from subtype_assets.steps.data.roster import choose_in_view, describe_samples
+from subtype_assets.steps.graph.outcome_names import is_outcome_name
+from subtype_assets.steps.loading import KEY
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, Table
+
+REFERENCE_FLOW = Table(
+    "reference_flow",
+    "One of the `reference` conditions, in order: the samples that it removed, and those left.",
+    {"condition": COUNT, "removed": COUNT, "unknown": COUNT, "remaining": COUNT},
+)
+
+MIN_PATIENTS = 10
+
+_MOST_VARIABLES = 300  # a wider view holds molecules, whose names may be any word
+
+_FAILS = "does not meet `where`"
+_UNKNOWN = "`where` cannot be decided: a value is missing"
+_REFERENCE = "used as a reference"
+_OTHER_ARM = "in another arm: assigned, not clustered"
+_REPEATED = "the patient is also in another discovery cohort"
+
+
+def build(
+    inputs: Inputs,
+    where: str | None,
+    reference: list[str],
+    cohorts: dict[str, dict[str, Any]],
+    complete_cases: bool,
+    barred: list[str],
+) -> Result:
+    _refuse_outcomes(inputs, barred)
+    described = [describe_samples(inputs, name, origin) for name, origin in cohorts.items()]
+    samples = pd.concat([d.dropna(axis=1, how="all") for d in described], ignore_index=True)
+    samples = samples.reindex(columns=list(dict.fromkeys(c for d in described for c in d)))
+    samples["_role"], flow = _roles(inputs, samples, where, reference, cohorts)
+    fates = pd.concat(
+        _fates(inputs, view, samples[samples["cohort"] == cohort], complete_cases)
+        for view, cohort in (alias.split("/") for alias in inputs.under("view"))
+    )
+    fates = fates.reset_index(drop=True)
+    if complete_cases:
+        fates = _with_every_view(fates)
+    fates = _once_each(fates)
+    used = fates[fates["reason"].isna()].sort_values([*KEY, "role", "view"])
+    patients = used.drop_duplicates([*KEY, "role"])
+    exclusions = _exclusions(samples, fates, len(set(fates["view"])) > 1)
+    counts = patients["role"].value_counts()
+    if counts.get("discovery", 0) < MIN_PATIENTS:
+        reasons = "; ".join(
+            f"{n:,} {why}" for why, n in exclusions["reason"].value_counts().items()
+        )
+        raise InputError(
+            f"Only {counts.get('discovery', 0)} patients are left for discovery, and at least "
+            f"{MIN_PATIENTS} are needed. Samples left out: {reasons or 'none'}."
+        )
+    return Result(
+        {
+            tables.PATIENTS: patients,
+            tables.SAMPLES_USED: used,
+            tables.EXCLUSIONS: exclusions,
+            REFERENCE_FLOW: flow,
+        },
+        {**counts.to_dict(), "samples_left_out": len(exclusions)},
+    )
+
+
+def _roles(
+    inputs: Inputs,
+    samples: pd.DataFrame,
+    where: str | None,
+    reference: list[str],
+    cohorts: dict[str, dict[str, Any]],
+) -> tuple[pd.Series, list[dict[str, int]]]:
+    """Each sample's role, or the reason why it has none; and what each reference condition did."""
+    roles = pd.Series("discovery", samples.index)
+    if where:
+        meets = holds(inputs, where, samples, "where")
+        roles[meets.isna()], roles[meets.eq(False).fillna(False)] = _UNKNOWN, _FAILS
+        arms = {name: origin["arm"] for name, origin in cohorts.items() if origin["arm"]}
+        for name, arm in arms.items():
+            # Those who would have been chosen, had they been in an arm that discovery uses.
+            in_trial = samples["cohort"] == name
+            chosen_arms = samples.loc[in_trial & (roles == "discovery"), arm].dropna().unique()
+            others = samples[in_trial & samples[arm].notna() & ~samples[arm].isin(chosen_arms)]
+            for chosen in chosen_arms if len(others) else []:
+                would = holds(inputs, where, others.assign(**{arm: chosen}), "where")
+                roles[others.index[would.fillna(False)]] = "other_arm"
+    remaining, flow = pd.Series(bool(reference), samples.index), []
+    for number, condition in enumerate(reference, 1):
+        meets = holds(inputs, condition, samples, "reference")[remaining]
+        remaining[meets.index] = meets.fillna(False).astype(bool)
+        counts = {
+            "removed": (~meets).sum(),
+            "unknown": meets.isna().sum(),
+            "remaining": meets.sum(),
+        }
+        flow.append({"condition": number} | counts)
+    return roles.mask(remaining, "reference"), flow
+
+
+def _fates(inputs: Inputs, view: str, samples: pd.DataFrame, complete_cases: bool) -> pd.DataFrame:
+    """For one view of one cohort, each sample's role and, unless it is used, the reason."""
+    alias = f"view/{view}/{samples['cohort'].iloc[0]}"
+    fates = []
+    for role, rows in samples.groupby("_role"):
+        reasons = choose_in_view(inputs, alias, rows, complete_cases, role == "reference")
+        if role in (_FAILS, _UNKNOWN):
+            reasons[reasons.isna()] = role
+        fates.append(rows.loc[reasons.index].assign(_reason=reasons))
+    own = ["_role", "_id_space", "_batch", "_stratum", "_reason"]
+    joined = pd.concat(fate[[*KEY, "sample", *own]] for fate in fates)
+    return joined.rename(columns={name: name[1:] for name in own}).assign(view=view)
+
+
+def _with_every_view(fates: pd.DataFrame) -> pd.DataFrame:
+    is_used = fates["reason"].isna()
+    views = is_used.groupby([fates[name] for name in (*KEY, "role")]).transform("sum")
+    lacks_one = views < fates.groupby("cohort")["view"].transform("nunique")
+    return fates.assign(reason=fates["reason"].mask(is_used & lacks_one, "not a complete case"))
+
+
+def _refuse_outcomes(inputs: Inputs, barred: list[str]) -> None:
+    """No view may hold a declared outcome or arm, nor a variable that is named like an outcome."""
+    for alias in inputs.under("view"):
+        features = inputs.frame(f"view/{alias}", tables.COHORT_FEATURES)
+        names, scale = features["feature"].str.partition("=")[0], features["scale"][0]
+        is_barred = names.str.lower().isin([name.lower() for name in barred])
+        if scale in ("mixed", "numeric", "binary") and len(names) <= _MOST_VARIABLES:
+            is_gene_like = names.str.fullmatch("[A-Z0-9-]+") & (scale != "mixed")
+            is_barred |= ~is_gene_like & names.map(lambda name: is_outcome_name(name, ()))
+        if is_barred.any():
+            view, cohort = alias.split("/")
+            raise InputError(
+                f'The view "{view}" of "{cohort}" holds "{names[is_barred].iloc[0]}", an outcome '
+                "or treatment, which must not shape subtypes. List only baseline features under "
+                "`columns`; if this is one, `rename` it."
+            )
+
+
+def _once_each(fates: pd.DataFrame) -> pd.DataFrame:
+    """A person who is in several cohorts counts in the first of them."""
+    used = fates[fates["reason"].isna()]
+    first = used.groupby(["id_space", "patient", "role"])["cohort"].transform("min")
+    is_repeat = (used["cohort"] != first).reindex(fates.index, fill_value=False)
+    return fates.assign(reason=fates["reason"].mask(is_repeat, _REPEATED))
+
+
+def _exclusions(samples: pd.DataFrame, fates: pd.DataFrame, has_views: bool) -> pd.DataFrame:
+    """Every sample that is not clustered. One that only some views leave out names them."""
+    by_role = fates["role"].map({"reference": _REFERENCE, "other_arm": _OTHER_ARM})
+    reasons = fates["reason"].where(fates["reason"].notna(), by_role).astype("string")
+    if has_views:
+        is_partly_used = reasons.isna().groupby([fates["cohort"], fates["sample"]]).transform("any")
+        reasons = reasons.mask(is_partly_used, reasons + " (" + fates["view"] + " only)")
+    columns = [*KEY, "sample"]
+    rows = samples[columns].merge(fates[[*columns, "view"]].assign(reason=reasons), how="left")
+    rows.loc[rows["view"].isna(), "reason"] = "in none of the study's views"
+    rows = rows.dropna(subset="reason").drop_duplicates([*columns, "reason"])
+    return rows.sort_values(["cohort", "sample", "reason"])

@@ -1,0 +1,62 @@
+"""Whose each sample is, and which one stands for its patient in a view."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.audit.id_spaces import TCGA
+from subtype_assets.audit.tokens import Tokens
+from subtype_assets.ingest.samples import choose_samples, is_tcga
+from subtype_assets.methods.prepare.features import too_incomplete
+from subtype_assets.steps import tables
+from subtype_assets.steps.data.columns import pick, sample_variables
+from subtype_assets.store.step import Inputs
+
+WITHDRAWN = "the patient has withdrawn"
+
+
+def describe_samples(inputs: Inputs, cohort: str, origin: dict[str, Any]) -> pd.DataFrame:
+    """A cohort's samples with their variables, and with _id_space, _batch, _stratum and _barred.
+
+    `origin` is the cohort's, from the graph. Its `batch` is a name, or else a column of batches.
+    `_barred` is the reason, if there is one, why no study may use the sample.
+    """
+    samples = sample_variables(inputs, cohort)
+    default = TCGA if is_tcga(samples["patient"]) else cohort
+    batch = stratum = origin["batch"] or default
+    if origin["batch"] and (column := pick(samples, [origin["batch"]])).shape[1]:
+        batch = f"{origin['batch']} " + column.iloc[:, 0].astype("string").fillna("unknown")
+        stratum = default
+    withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
+    barred = np.where(withdrawn.covers(samples), np.array(WITHDRAWN, object), np.array(None))
+    return samples.assign(
+        _id_space=origin["id_space"] or default, _batch=batch, _stratum=stratum, _barred=barred
+    )
+
+
+def choose_in_view(
+    inputs: Inputs,
+    alias: str,
+    samples: pd.DataFrame,
+    complete_cases: bool = False,
+    any_type: bool = False,
+) -> pd.Series:
+    """Why each of these samples is left out of the view `alias`; None for one per patient.
+
+    `samples` comes from `describe_samples`. Those that the view lacks are not in the answer.
+    """
+    rows, values = inputs.matrix(alias, tables.COHORT_VALUES)
+    faults = pd.Series(None, rows["sample"], object)
+    faults[too_incomplete(values)] = "over 20% of the view's values are missing"
+    if inputs.frame(alias, tables.COHORT_FEATURES)["scale"][0] in ("counts", "tpm"):
+        faults[np.array([not (row > 0).any() for row in values])] = "no value above zero"
+    if complete_cases and inputs.has(alias, tables.UNANSWERED):
+        unanswered = inputs.frame(alias, tables.UNANSWERED)
+        faults[unanswered.loc[unanswered["items"] > 0, "sample"]] = "incomplete questionnaire"
+    samples = samples[samples["sample"].isin(faults.index)]
+    reasons = samples["_barred"].where(samples["_barred"].notna(), samples["sample"].map(faults))
+    reasons = reasons.astype(object)
+    usable = reasons.isna()
+    reasons[usable] = choose_samples(samples[usable], any_type)
+    return reasons

@@ -1,0 +1,1 @@
+"""A reference network, and each case's departure from it."""

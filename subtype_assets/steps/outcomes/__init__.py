@@ -1,0 +1,1 @@
+"""Whether the groups differ in survival, and how well they rank it."""

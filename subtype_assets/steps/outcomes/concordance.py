@@ -1,0 +1,74 @@
+"""How well the subtypes, and each method's clusters, rank outcomes."""
+
+from typing import Any
+
+import numpy as np
+
+from subtype_assets.methods.arrays import NO_LABEL, Ints
+from subtype_assets.methods.follow_up import FollowUp
+from subtype_assets.methods.profiles.prognosis import group_concordance
+from subtype_assets.methods.survival.logrank import permutation_logrank
+from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.steps.loading import load_follow_up
+from subtype_assets.steps.outcomes.performance import PERFORMANCE
+from subtype_assets.steps.outcomes.survival import load_judged
+from subtype_assets.steps.subtypes.method_labels import METHOD, load_methods
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, SHARE, TEXT, Table
+
+METHOD_SURVIVAL = Table(
+    "method_survival",
+    "A permutation log-rank test and a C-index of one method's clusters. Exploratory: the best "
+    "of many methods looks better than it is.",
+    METHOD
+    | {
+        "endpoint": TEXT,
+        "exploratory_p": SHARE.optional,
+        "c_index": SHARE.optional,
+        "patients": COUNT,
+        "events": COUNT,
+    },
+)
+
+
+def build(inputs: Inputs, endpoints: list[str], seed: int) -> Result:
+    """With an outcome upstream of the labels, only held-out patients give an honest figure."""
+    fixed = {"cohort": "discovery", "model": "subtype", "metric": "c_index", "horizon": None}
+    rows = []
+    for evidence, groups in load_judged(inputs).items():
+        for endpoint in endpoints:
+            follow_up = load_follow_up(inputs, groups.patients, endpoint)
+            found = _concordance(*_followed(follow_up, groups.labels), seed)
+            rows.append(found | fixed | {"endpoint": endpoint, "evidence": evidence})
+    return Result({PERFORMANCE: rows}, {"c_index": rows[0]["estimate"]})
+
+
+def build_by_method(inputs: Inputs, endpoint: str, seed: int) -> Result:
+    patients, methods = load_methods(inputs, "comparison")
+    follow_up = load_follow_up(inputs, patients, endpoint)
+    rows = [
+        {"kind": kind, "method": name, "endpoint": endpoint} | by_survival(follow_up, labels, seed)
+        for (kind, name), labels in methods.items()
+    ]
+    return Result({METHOD_SURVIVAL: rows})
+
+
+def by_survival(follow_up: FollowUp, labels: Ints, seed: int) -> dict[str, Any]:
+    """The figures of `METHOD_SURVIVAL` for one partition."""
+    outcome, labels = _followed(follow_up, labels)
+    found = _concordance(outcome, labels, seed)
+    p_value = permutation_logrank(outcome, labels, seed).p_value if outcome.events else None
+    return found | {"exploratory_p": p_value, "c_index": found["estimate"]}
+
+
+def _followed(follow_up: FollowUp, labels: Ints) -> tuple[Outcome, Ints]:
+    used = follow_up.known & (labels != NO_LABEL)
+    return follow_up.take(used).outcome, labels[used]
+
+
+def _concordance(outcome: Outcome, labels: Ints, seed: int) -> dict[str, Any]:
+    figures = dict.fromkeys(("estimate", "lower", "upper"))
+    if outcome.events and len(np.unique(labels)) > 1:
+        found = group_concordance(outcome, labels, seed)
+        figures = {name: getattr(found, name) for name in figures if found.pairs} or figures
+    return figures | {"patients": len(outcome), "events": outcome.events}

@@ -1,0 +1,119 @@
+"""The features of one view that mark each group, and the values that a heat map shows of them."""
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.prepare.blocks import moments
+from subtype_assets.methods.profiles.groups import REST
+from subtype_assets.steps import tables
+from subtype_assets.steps.groups import Groups
+from subtype_assets.steps.loading import load_groups, load_view, rows_of
+from subtype_assets.steps.profiles.differences import FDR, differences
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, FLAG, GROUP, NUMBER, SHARE, TEXT, Table, one_of
+
+COMPARISON = {"subtype": GROUP, "other": GROUP.optional}
+DIRECTION = one_of("up", "down")
+
+MARKERS = Table(
+    "markers",
+    "A feature in one subtype against `other`, or against the rest if that is empty. `rank` goes "
+    "by effect size within a direction, those with FDR under 0.05 first. Descriptive: such "
+    "features made the subtypes, so the p-values are too small.",
+    {"view": TEXT}
+    | COMPARISON
+    | {
+        "feature": TEXT,
+        "direction": DIRECTION,
+        "rank": COUNT,
+        "effect": NUMBER,
+        "unit": TEXT,
+        "statistic": NUMBER.optional,
+        "p_value": SHARE,
+        "fdr": SHARE,
+        "is_marker": FLAG,
+        "is_highest": FLAG,
+        "test": one_of("moderated_t", "voom", "exact", "fisher"),
+    },
+)
+MARKER_COUNTS = Table(
+    "marker_counts",
+    "How many of a view's features have a large effect and FDR under 0.05 in one comparison.",
+    {"view": TEXT} | COMPARISON | {"tested": COUNT, "up": COUNT, "down": COUNT},
+)
+HEAT_MAP = Table(
+    "heat_map",
+    "A leading marker's Z-score in one of the patients that the heat map shows.",
+    {"view": TEXT, "feature": TEXT} | tables.PATIENT | {"z": NUMBER.optional},
+    is_view=False,
+)
+
+_DRAWN_MARKERS = 6
+_DRAWN_PATIENTS = 300
+
+
+def build(
+    inputs: Inputs, view: str, count_test: str | None, pairwise: bool, kept: int | str
+) -> Result:
+    groups = load_groups(inputs)
+    patients, values, features = load_view(inputs, view)
+    found = differences(inputs, view, count_test, pairwise)
+    ranked = _ranked(found.table)
+    counts = (
+        ranked.assign(up=ranked["is_marker"] & ranked["is_up"])
+        .assign(down=ranked["is_marker"] & ~ranked["is_up"])
+        .groupby(["group", "other"], as_index=False)
+        .agg(tested=("up", "size"), up=("up", "sum"), down=("down", "sum"))
+    )
+    if isinstance(kept, int):
+        ranked = ranked[ranked["rank"] <= kept]
+    names = features["feature"].to_numpy()
+    markers = ranked.assign(
+        feature=names[ranked["feature"]],
+        direction=np.where(ranked["is_up"], "up", "down"),
+        unit=found.unit,
+        test=found.test,
+    )
+    # Two similar groups have the same features raised against the rest. Each goes to one of them.
+    leading = ranked[(ranked["other"] == REST) & ranked["is_highest"] & (ranked["fdr"] < FDR)]
+    columns = leading[leading["is_up"]].groupby("group")["feature"].head(_DRAWN_MARKERS).to_numpy()
+    cells = _cells(groups, patients, values[:, columns], names[columns])
+    written = {
+        MARKERS: name_groups(markers, groups),
+        MARKER_COUNTS: name_groups(counts, groups),
+        HEAT_MAP: cells,
+    }
+    summary = {
+        "test": found.test,
+        "asked_test": count_test,
+        "unit": found.unit,
+        "least_effect": found.least_effect,
+    }
+    return Result({table: rows.assign(view=view) for table, rows in written.items()}, summary)
+
+
+def name_groups(table: pd.DataFrame, groups: Groups) -> pd.DataFrame:
+    """With the columns of `COMPARISON` for the numbers in `group` and `other`."""
+    return table.assign(subtype=groups.named(table["group"]), other=groups.named(table["other"]))
+
+
+def _ranked(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.assign(is_up=table["effect"] > 0)
+    keys = (-table["effect"].abs(), table["fdr"] >= FDR, ~table["is_up"])
+    table = table.iloc[np.lexsort((*keys, table["other"], table["group"]))]
+    return table.assign(rank=table.groupby(["group", "other", "is_up"]).cumcount() + 1)
+
+
+def _cells(
+    groups: Groups, patients: pd.DataFrame, values: Floats, names: np.ndarray
+) -> pd.DataFrame:
+    """Z-scores of patients taken evenly from each group: the same ones in every view."""
+    order = np.argsort(groups.labels, kind="stable")
+    places = np.linspace(0, len(order) - 1, min(len(order), _DRAWN_PATIENTS)).round().astype(int)
+    drawn = groups.patients.iloc[order[places]]
+    summary, rows = moments(values), rows_of(drawn, patients)
+    z = (values[rows] - summary.means) / np.sqrt(summary.variances)
+    z[rows < 0] = np.nan
+    cells = drawn.iloc[np.repeat(np.arange(len(drawn)), len(names))]
+    return cells.assign(feature=np.tile(names, len(drawn)), z=z.ravel().round(2))

@@ -1,0 +1,1 @@
+"""Base partitions, their consensus, and how far it can be trusted."""

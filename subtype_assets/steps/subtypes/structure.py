@@ -1,0 +1,126 @@
+"""The verdict on whether subtypes exist, and the evidence around it."""
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.arrays import Ints
+from subtype_assets.methods.procedure import common_space
+from subtype_assets.methods.selection.choice import compare_k
+from subtype_assets.methods.selection.indices import silhouettes
+from subtype_assets.methods.selection.stability import bootstrap_stability
+from subtype_assets.methods.selection.verdict import STRONG_ASSOCIATION, cramers_v, judge
+from subtype_assets.steps import tables
+from subtype_assets.steps.groups import codes_of, placeholder, placeholders
+from subtype_assets.steps.loading import (
+    aligned,
+    load_columns,
+    load_guide,
+    load_patients,
+    load_prepared,
+)
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, FLAG, GROUP, NUMBER, SHARE, TEXT, Table, one_of
+
+STRUCTURE = Table(
+    "structure",
+    "The study's verdict. `p_value` is the held-out gap test's.",
+    {
+        "p_value": SHARE.optional,
+        "verdict": one_of("subtypes", "no_evidence", "follows_batch"),
+        "gaussian_statistic": NUMBER.optional,
+        "gaussian_p_value": SHARE.optional,
+        "batch_factor": TEXT.optional,
+        "batch_association": SHARE.optional,
+        "batch_p_value": SHARE.optional,
+        "patients": COUNT,
+    },
+)
+BORDERS = Table(
+    "borders",
+    "Two subtypes, and whether a gap in the data lies between them.",
+    {"subtype": GROUP, "other": GROUP, "p_value": SHARE.optional, "is_gap": FLAG},
+)
+STABILITY = Table(
+    "stability",
+    "How well a subtype is found again in bootstrap resamples, and its mean silhouette.",
+    {
+        "subtype": GROUP,
+        "jaccard": SHARE.optional,
+        "dissolved": SHARE.optional,
+        "silhouette": NUMBER.optional,
+    },
+)
+K_INDICES = Table(
+    "k_indices",
+    "The indices of the consensus at one k.",
+    {"k": COUNT, "is_chosen": FLAG, "smallest": COUNT, "silhouette": NUMBER.optional},
+    is_open=True,
+)
+COMPONENTS = Table(
+    "components",
+    "A patient's first two principal scores in the features that were clustered.",
+    tables.PATIENT | {"pc1": NUMBER, "pc2": NUMBER},
+)
+
+
+def build(inputs: Inputs, seed: int) -> Result:
+    patients, views = load_prepared(inputs)
+    rows, space = common_space(views, seed)
+    candidates = inputs.frame("labels", tables.CANDIDATES)
+    partitions = {k: at["cluster"].to_numpy()[rows] - 1 for k, at in candidates.groupby("k")}
+    chosen_k = int(candidates.loc[candidates["is_chosen"], "k"].iloc[0])
+    labels, scores = partitions[chosen_k], space.scores
+
+    batches: dict[str | None, Ints | None] = {
+        name: batch[rows] for name, batch in _batches(inputs, patients).items()
+    }
+    verdicts = {
+        name: judge(scores, labels, batch, seed, values=space.values)
+        for name, batch in (batches or {None: None}).items()
+    }
+    factor, verdict = max(
+        verdicts.items(),
+        key=lambda item: (
+            item[1].verdict == "follows_batch",
+            np.nan_to_num(item[1].batch_association),
+        ),
+    )
+    stability = bootstrap_stability(scores, labels, seed)
+    widths = pd.Series(silhouettes(scores, {chosen_k: labels}, seed)[chosen_k]).groupby(labels)
+    indices = compare_k(scores, partitions, seed)
+    present = np.arange(len(stability.jaccard))
+    leading = np.pad(scores[:, :2], ((0, 0), (0, 1)))
+    shares = (leading**2).sum(axis=0) / (scores**2).sum()
+    return Result(
+        {
+            STRUCTURE: [vars(verdict) | {"batch_factor": factor, "patients": len(rows)}],
+            BORDERS: [
+                vars(b) | {"subtype": placeholder(b.first), "other": placeholder(b.second)}
+                for b in verdict.borders
+            ],
+            STABILITY: vars(stability)
+            | {"subtype": placeholders(present), "silhouette": widths.mean().reindex(present)},
+            K_INDICES: indices.assign(is_chosen=indices["k"] == chosen_k),
+            COMPONENTS: patients.iloc[rows].assign(pc1=leading[:, 0], pc2=leading[:, 1]),
+        },
+        {
+            "verdict": verdict.verdict,
+            "p_value": verdict.p_value,
+            "pc1_share": shares[0],
+            "pc2_share": shares[1],
+        },
+    )
+
+
+def _batches(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Ints]:
+    """Batch and the `batch_factors`, but for those that cannot be told apart from the guide."""
+    factors = {"batch": aligned(patients, load_patients(inputs))["batch"]}
+    factors |= load_columns(inputs, "batch_factors", patients)
+    guide = load_guide(inputs, patients)
+    batches = {}
+    for name, values in factors.items():
+        batch, levels = codes_of(values)
+        is_guide = guide is not None and cramers_v(guide, batch)[0] >= STRONG_ASSOCIATION
+        if len(levels) > 1 and not is_guide:
+            batches[name] = batch
+    return batches

@@ -1,0 +1,1 @@
+"""The locked model, its releases, and its calls outside discovery."""

@@ -1,0 +1,221 @@
+"""The locked model's calls for patients outside discovery. No outcome is among the inputs."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.genes import match_features, require_overlap
+from subtype_assets.ingest.locked_features import features_of
+from subtype_assets.methods.arrays import NO_LABEL, Texts
+from subtype_assets.methods.significance import benjamini_hochberg
+from subtype_assets.methods.transfer.calibration import Calibration
+from subtype_assets.methods.transfer.in_group import check_recurrence
+from subtype_assets.methods.transfer.locked import Calls
+from subtype_assets.methods.transfer.model import (
+    NOT_EVALUABLE,
+    LockedModel,
+    Platform,
+    RiskRule,
+    Training,
+)
+from subtype_assets.methods.transfer.platforms import (
+    Delivery,
+    Fit,
+    Origin,
+    apply_platform,
+    fit_platform,
+)
+from subtype_assets.methods.transfer.presence import present_groups
+from subtype_assets.steps import tables
+from subtype_assets.steps.loading import (
+    KEY,
+    load_columns,
+    load_groups,
+    load_harmonised,
+    load_patients,
+    load_state,
+    state_rows,
+)
+from subtype_assets.steps.transfer.calls import (
+    ASSIGNMENT_SCORES,
+    call_role,
+    call_table,
+    gather,
+    scale_of,
+)
+from subtype_assets.steps.transfer.model import load_model
+from subtype_assets.steps.transfer.validation_patients import VALIDATION_SAMPLES, as_levels
+from subtype_assets.store.records import digest
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, FLAG, GROUP, NUMBER, SHARE, TEXT, Table, one_of
+
+DISCOVERY_CALLS = Table(
+    "discovery_calls",
+    "The locked model's call for a discovery patient, so that one rule covers all arms of a trial.",
+    tables.ASSIGNMENTS.columns,
+    key=tables.PATIENT_KEY,
+)
+PLATFORMS = Table(
+    "platforms",
+    "How a validation cohort is brought to the model. `version` identifies what was fitted for it, "
+    "and `kappa` is cross-validated in discovery for the classifier that it gets.",
+    {
+        "cohort": TEXT,
+        "transfer": one_of("frozen", "calibrated", "aligned", "ranks", "none"),
+        "version": TEXT,
+        "coverage": SHARE,
+        "is_derived": FLAG,
+        "kappa": NUMBER.optional,
+        "patients": COUNT,
+        "called": COUNT,
+        "guide_matches": TEXT.optional,
+        "problem": TEXT.optional,
+    },
+)
+RECURRENCE = Table(
+    "recurrence",
+    "A subtype in a validation cohort: its share of the calls, and its in-group proportion. "
+    "It is compared with the others there unless it has only a few stray calls.",
+    {"cohort": TEXT, "subtype": GROUP, "patients": COUNT, "is_compared": FLAG}
+    | dict.fromkeys(("prevalence", "in_group_proportion", "p_value", "fdr"), SHARE.optional),
+)
+
+
+def build(inputs: Inputs, cohort: str, seed: int) -> Result:
+    """A validation cohort. One whose platform a release has locked keeps it."""
+    model = load_model(inputs)
+    used = inputs.frame("samples", VALIDATION_SAMPLES)
+    cases = used[used["role"] == "validation"]
+    patients = cases.drop_duplicates(KEY).reset_index(drop=True)
+    origin = None if isinstance(model.caller, RiskRule) else _origin(inputs, model)
+    try:
+        deliveries = _deliveries(inputs, model, cohort, used, patients)
+        if given := _locked_platform(inputs, cohort, deliveries):
+            fit = apply_platform(model, deliveries, given)
+        else:
+            fit = fit_platform(model, deliveries, _texts(patients["guide"]), origin, seed)
+    except InputError as error:
+        platform = Platform({}, refusal=NOT_EVALUABLE)
+        fit = Fit(platform, model.features(len(patients), {}, platform), 0.0, problem=str(error))
+    calls = model.decide(fit.features, fit.platform)
+    state = state_rows(platform=fit.platform)
+    described = _describe(model, fit, calls) | {"version": digest(state)[:12]}
+    written = dict.fromkeys(
+        (tables.ASSIGNMENTS, ASSIGNMENT_SCORES), call_table(patients, model, calls)
+    ) | {
+        tables.STATE: state,
+        PLATFORMS: [{"cohort": cohort} | described],
+        RECURRENCE: _recurrence(inputs, fit, calls, origin, seed).assign(cohort=cohort),
+    }
+    texts = ("guide_matches", "problem")  # They may quote clinical values: not for the ledger.
+    return Result(written, {name: told for name, told in described.items() if name not in texts})
+
+
+def build_other_arms(inputs: Inputs) -> Result:
+    """A discovery trial's other arms, which were measured exactly as discovery was."""
+    model = load_model(inputs)
+    calls = call_role(inputs, model, "other_arm")
+    written = dict.fromkeys((tables.ASSIGNMENTS, ASSIGNMENT_SCORES), calls)
+    written[DISCOVERY_CALLS] = call_role(inputs, model, "discovery") if len(calls) else calls
+    return Result(written, {"patients": len(calls), "called": calls["subtype"].count()})
+
+
+def _locked_platform(inputs: Inputs, cohort: str, given: dict[str, Delivery]) -> Platform | None:
+    """The release's, if it made calls and the cohort still has the same views and scales."""
+    if f"platform/{cohort}" not in set(inputs.frame("model", tables.STATE)["name"]):
+        return None
+    platform = load_state(inputs, "model", f"platform/{cohort}", Platform)
+    scales = {view: route.scale for view, route in platform.routes.items()}
+    fits = scales == {view: delivery.scale for view, delivery in given.items()}
+    return platform if fits and not platform.refusal else None
+
+
+def _origin(inputs: Inputs, model: LockedModel) -> Origin:
+    def load() -> Origin:
+        patients, clustered = load_harmonised(inputs)
+        guide = load_columns(inputs, "guide", patients)
+        levels = _texts(pd.Series(as_levels(guide.iloc[:, 0]))) if guide.shape[1] else None
+        preparations = {view.name: view.preparation for view in model.views if view.preparation}
+        return Origin(
+            values={view.name: view.values for view in clustered},
+            guides={v.name: None if levels is None else levels[v.present] for v in clustered},
+            guide_name="".join(guide.columns),
+            batches=set(load_patients(inputs)["batch"]),
+            training=Training.of(preparations, clustered, load_groups(inputs).labels),
+            kappa=inputs.artefacts["model"].summary["kappa"] or np.nan,
+        )
+
+    own = ("samples", "view/")
+    shared = [made.content for a, made in inputs.artefacts.items() if not a.startswith(own)]
+    return inputs.remember(("origin", *shared), load)
+
+
+def _deliveries(
+    inputs: Inputs, model: LockedModel, cohort: str, used: pd.DataFrame, patients: pd.DataFrame
+) -> dict[str, Delivery]:
+    if not len(patients):
+        raise InputError("None of its samples can be used: see the exclusions.")
+    cases, controls = (used[used["role"] == role] for role in ("validation", "reference"))
+    batch = patients["batch"][0] if patients["batch"].nunique() == 1 else None
+    deliveries = {}
+    for view in model.views:
+        if view.delivered in set(cases["view"]):
+            alias = f"view/{view.delivered}/{cohort}"
+            values = gather(inputs, alias, view, cases, patients)
+            if not np.isfinite(values).any():
+                wanted, offered = features_of(view.ids), inputs.frame(alias, tables.COHORT_FEATURES)
+                require_overlap(wanted, offered, match_features(wanted, offered), "the model", "It")
+            references = gather(inputs, alias, view, controls, controls.drop_duplicates(KEY))
+            deliveries[view.delivered] = Delivery(
+                values, references, scale_of(inputs, alias), batch
+            )
+    if not deliveries:
+        views = " or ".join(view.delivered for view in model.views)
+        raise InputError(f"It has no view named {views}. Give its view that name.")
+    return deliveries
+
+
+def _texts(levels: pd.Series) -> Texts:
+    return levels.fillna("").to_numpy(np.str_)
+
+
+def _describe(model: LockedModel, fit: Fit, calls: Calls) -> dict[str, Any]:
+    lines = [route.line for route in fit.platform.routes.values() if route.line]
+    calibrations = [line for line in lines if isinstance(line, Calibration)]
+    transfer = "calibrated" if calibrations else "aligned" if lines else "frozen"
+    if isinstance(model.caller, RiskRule):
+        transfer = "ranks"
+    matches = {f"{a} = {b}" for line in calibrations for a, b in line.matches.items() if a != b}
+    return {
+        "transfer": "none" if fit.platform.refusal else transfer,
+        "coverage": fit.coverage,
+        "is_derived": fit.platform.classifier is not None,
+        "kappa": None if np.isnan(fit.kappa) else fit.kappa,
+        "patients": len(calls.labels),
+        "called": np.count_nonzero(calls.labels != NO_LABEL),
+        "guide_matches": ", ".join(sorted(matches)) or None,
+        "problem": fit.problem,
+    }
+
+
+def _recurrence(
+    inputs: Inputs, fit: Fit, calls: Calls, origin: Origin | None, seed: int
+) -> pd.DataFrame:
+    model, discovered = load_model(inputs), inputs.frame("labels", tables.LABELS)["subtype"]
+    sizes = np.bincount(calls.labels[calls.labels != NO_LABEL], minlength=len(model.names))
+    table = pd.DataFrame({"subtype": model.names, "patients": sizes})
+    table["prevalence"] = sizes / (sizes.sum() or np.nan)
+    expected = discovered.value_counts().reindex(model.names, fill_value=0)
+    # A risk group is one side of a cut-off, and so is never a stray call.
+    is_risk = isinstance(model.caller, RiskRule)
+    table["is_compared"] = sizes > 0 if is_risk else present_groups(sizes, expected.to_numpy(int))
+    if origin and sizes.sum():
+        training = origin.training
+        found = check_recurrence(
+            training.features, training.labels, fit.features, calls.labels, seed
+        )
+        table["in_group_proportion"], table["p_value"] = found.proportion, found.p_value
+        table["fdr"] = benjamini_hochberg(np.where(table["is_compared"], found.p_value, np.nan))
+    return table.reindex(columns=list(RECURRENCE.columns))

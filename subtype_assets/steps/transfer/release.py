@@ -1,0 +1,119 @@
+"""What a release holds, gathered from a study's commit; and a release as another study's model."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import to_number
+from subtype_assets.ingest.genes import match_features
+from subtype_assets.ingest.locked_features import features_of
+from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform
+from subtype_assets.report.results import Results
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.steps import tables
+from subtype_assets.steps.transfer.model import CLASSIFIER_RECOVERY
+from subtype_assets.store.objects import Objects
+from subtype_assets.store.records import Artefact, Manifest, digest
+from subtype_assets.store.releases import unseal
+from subtype_assets.store.step import Inputs, Result
+
+# `rows` is left out with the paths, since a condition may name patients.
+_LAYOUT = ("scale", "id", "decimal", "columns", "parameter", "value", "visit", "layer", "modality")
+
+
+def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any], str]:
+    """A release's content, and a hash of those parts of it on which a call depends."""
+    results = Results.committed(manifest, objects)
+    if results.settings["release"]:
+        raise InputError(f'"{manifest.name}" has no model of its own: it validates a release.')
+    state = _state(results, "model", "model")
+    model = LockedModel.from_state(state)
+    patients = results.table("patients", role="discovery")
+    cohorts = {}
+    for cohort, role in results.table("study_cohorts")[["cohort", "role"]].to_numpy().tolist():
+        readers = _readers(manifest, objects, model, cohort)
+        if role == "validation":
+            platform = _state(results, f"assignments/{cohort}", "platform")
+        else:
+            batches = patients.loc[patients["cohort"] == cohort, "batch"].unique()
+            batch = batches[0] if len(batches) == 1 else None
+            views = [view for view in model.views if view.delivered in readers]
+            routes = {v.delivered: v.route(readers[v.delivered]["scale"], batch) for v in views}
+            platform = Platform(routes).to_state()
+        cohorts[cohort] = {"role": role, "platform": platform, "views": readers}
+    locked = {"model": state, "names": manifest.summary["names"], "cohorts": cohorts}
+    structure = results.table("structure")
+    described = {
+        "noun": results.noun,
+        "verdict": structure["verdict"][0] if len(structure) else None,
+        "sizes": {
+            row.placeholder: int(row.patients) for row in results.table("subtypes").itertuples()
+        },
+        "classifier": results.summary("model"),
+    }
+    return described | locked, digest(locked)
+
+
+def build(inputs: Inputs, file: str) -> Result:
+    """The released model, with the platforms that it locked under platform/COHORT."""
+    release = unseal(inputs.locate(file))
+    states = {f"platform/{name}": own["platform"] for name, own in release["cohorts"].items()}
+    rows = [(name, json.dumps(s)) for name, s in (states | {"model": release["model"]}).items()]
+    written = {tables.STATE: pd.DataFrame(rows, columns=["name", "json"])}
+    if inputs.has("released", CLASSIFIER_RECOVERY):
+        written[CLASSIFIER_RECOVERY] = inputs.frame("released", CLASSIFIER_RECOVERY)
+    told = {key: release[key] for key in ("names", "sizes", "noun", "verdict")}
+    return Result(written, release["classifier"] | told)
+
+
+def _state(results: Results, artefact: str, name: str) -> dict[str, Any]:
+    return json.loads(results.part(artefact, tables.STATE.name).set_index("name")["json"][name])
+
+
+def _readers(
+    manifest: Manifest, objects: Objects, model: LockedModel, cohort: str
+) -> dict[str, dict[str, Any]]:
+    """For each of the model's views that a cohort has, how a file like the cohort's is read."""
+
+    def table(made: Artefact, name: str) -> pd.DataFrame:
+        return objects.frame(made.tables[name].hash)
+
+    version = manifest.edges[manifest.head][f"version/{cohort}"]
+    written = table(manifest.artefacts[version], tables.DEFINITION.name)["json"][0]
+    spec = CohortSpec.model_validate_json(written)
+    readers = {}
+    for view in model.views:
+        if made := manifest.artefacts.get(version.removesuffix("version") + view.delivered):
+            own = spec.views[view.delivered]
+            settings = spec.parts()[view.delivered].settings
+            recode = settings.get("recode", {})
+            readers[view.delivered] = {
+                "scale": own.scale,
+                "file": list(dict.fromkeys(v.path for v in spec.views.values())).index(own.path),
+                "layout": {key: settings[key] for key in _LAYOUT if key in settings},
+                "is_table": own.is_table,
+                "samples_in": made.summary.get("samples in", "rows"),
+                "edits": {
+                    "rename": settings.get("rename", {}),
+                    "group": settings.get("group", {}),
+                    "recode": {n: c for n, c in recode.items() if own.columns or _gives_numbers(c)},
+                },
+                "aliases": _aliases(view, table(made, tables.COHORT_FEATURES.name)),
+            }
+    return readers
+
+
+def _gives_numbers(codes: dict[str, str | None]) -> bool:
+    """Without `columns` every column is a number, so any other recoding is of clinical data."""
+    return all(code is None or to_number(code, ".") is not None for code in codes.values())
+
+
+def _aliases(view: LockedView, offered: pd.DataFrame) -> dict[str, str]:
+    """The cohort's name for each feature that only its annotation matched, such as a probe."""
+    wanted, names = features_of(view.ids), offered["feature"].tolist()
+    annotated, bare = match_features(wanted, offered), match_features(wanted, names)
+    differing = np.flatnonzero((annotated >= 0) & (annotated != bare))
+    return {wanted["feature"][at]: names[annotated[at]] for at in differing}

@@ -1,0 +1,1 @@
+"""Treatment against control, overall and within each group."""

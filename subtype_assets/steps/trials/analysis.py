@@ -1,0 +1,175 @@
+"""One trial, or several stratified by trial: what treatment does, overall and in each subtype."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from subtype_assets.ingest.endpoints import DAYS
+from subtype_assets.methods.significance import benjamini_hochberg
+from subtype_assets.methods.survival.kaplan_meier import survival_curves
+from subtype_assets.methods.survival.logrank import logrank
+from subtype_assets.methods.survival.restricted import common_horizon, restricted_differences
+from subtype_assets.methods.survival.treatment import (
+    overall_effects,
+    subgroup_forest,
+    treatment_effects,
+    trial_heterogeneity,
+)
+from subtype_assets.steps.graph.outcome_names import OUTCOME
+from subtype_assets.steps.outcomes.performance import PERFORMANCE
+from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS
+from subtype_assets.steps.trials import tables as declared
+from subtype_assets.steps.trials.data import Rows, TrialData
+from subtype_assets.steps.trials.profile import auc, baseline, benefit
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import Table
+
+_WRITTEN = (
+    HAZARD_RATIOS,
+    PERFORMANCE,
+    declared.TRIAL_TESTS,
+    declared.RESPONSE_TESTS,
+    declared.BENEFIT_RATES,
+    declared.TREATMENT_CURVES,
+    declared.RESTRICTED_MEANS,
+    declared.SUBGROUP_EFFECTS,
+    declared.BASELINE_TABLE,
+)
+
+
+def build(
+    inputs: Inputs,
+    name: str,
+    is_discovery: bool,
+    endpoints: list[str],
+    settings: dict[str, Any],
+    seed: int,
+) -> Result:
+    """`settings` is the study's `trial` block, with `subgroups` filled in."""
+    data = TrialData.load(inputs)
+    unlabelled = "blind" if is_discovery else "independent"
+    labellings = {unlabelled: "subtype"}
+    if is_discovery and any(OUTCOME in inputs.artefacts[f"trial/{c}"].marks for c in data.trials):
+        labellings = {"cross_validated": "held_out_subtype", "apparent": "subtype"}
+    found: dict[Table, list[dict[str, Any]]] = defaultdict(list)
+
+    def collect(rows: Rows, **fixed: str) -> None:
+        for table, frame in rows:
+            found[table] += (fixed | row for row in frame.to_dict("records"))
+
+    collect(baseline(data.labelled("subtype"), seed), cohort=name)
+    for evidence, column in labellings.items():
+        collect(benefit(data.labelled(column)), cohort=name, evidence=evidence)
+    for endpoint in endpoints:
+        followed, analysis = data.followed(inputs, endpoint), {"cohort": name, "endpoint": endpoint}
+        horizon = _horizon(followed, settings["rmst_months"])
+        subgroups = [n for n in settings["subgroups"] if n in data.variables]
+        collect(_overall(followed.compared, horizon, subgroups), **analysis, evidence=unlabelled)
+        for evidence, column in labellings.items():
+            labelled, level = followed.labelled(column), analysis | {"evidence": evidence}
+            collect(_within_subtypes(labelled.compared, horizon), **level)
+            collect(_between_subtypes(labelled, horizon, subgroups), **level)
+            collect(
+                auc(inputs, labelled, endpoint, evidence, settings["auc_months"], seed), **level
+            )
+    written = {table: pd.DataFrame(found[table], columns=list(table.columns)) for table in _WRITTEN}
+    return Result(written, {"trials": data.trials, "patients": len(data)})
+
+
+def _horizon(data: TrialData, months: float | None) -> float:
+    """One horizon for every restricted mean of an endpoint, so that they can be compared."""
+    if months:
+        return months * DAYS["months"]
+    cells = data.patients.groupby(["cohort", "arm", "subtype"]).ngroup()
+    days = common_horizon(data.outcome(), cells)
+    return days // DAYS["months"] * DAYS["months"] or days
+
+
+def _overall(data: TrialData, horizon: float, subgroups: list[str]) -> Rows:
+    """Everyone who was given an arm, with a subtype or without: the trial's own result."""
+    if not len(data):
+        return
+    outcome, arms = data.outcome("stratum"), data.column("arm")
+    yield HAZARD_RATIOS, _ratios(overall_effects(outcome, arms, data.control), "treatment")
+    test = logrank(outcome, arms)
+    yield _test(data, "treatment_logrank", test.statistic, test.df, test.p_value)
+    if len(data.trials) > 1:
+        differs = trial_heterogeneity(outcome, arms, data.column("cohort"))
+        yield _test(data, "treatment_heterogeneity", *differs)
+    yield _restricted(data, "arm", data.control, horizon)
+    if subgroups:
+        forest = subgroup_forest(outcome, arms, data.control, data.variables[subgroups])
+        yield _subgroups(forest, "treatment")
+
+
+def _within_subtypes(data: TrialData, horizon: float) -> Rows:
+    if not len(data):
+        return
+    trials = data.column("cohort") if len(data.trials) > 1 else None
+    arms, subtypes = data.column("arm"), data.column("subtype")
+    effects = treatment_effects(data.outcome("stratum"), arms, subtypes, data.control, trials)
+    table, test = _test(data, *effects.tests.iloc[0])
+    yield table, test.assign(coefficients=len(set(arms)) * len(set(subtypes)) - 1)
+    within, ratios = effects.within_subtypes, effects.interactions
+    yield HAZARD_RATIOS, _ratios(within, "treatment_in_subtype", " in " + within["subtype"])
+    versus = ": " + ratios["subtype"] + " vs " + ratios["other"]
+    yield HAZARD_RATIOS, _ratios(ratios, "interaction", versus)
+    for subtype in sorted(set(subtypes)):
+        own = data.where(data.patients["subtype"] == subtype)
+        curves = survival_curves(own.outcome(), own.column("arm"))
+        curves = curves.rename(columns={"group": "arm", "time": "time_days"})
+        yield declared.TREATMENT_CURVES, curves.assign(subtype=subtype)
+        table, means = _restricted(own, "arm", data.control, horizon)
+        yield table, means.assign(subtype=subtype)
+
+
+def _between_subtypes(data: TrialData, horizon: float, subgroups: list[str]) -> Rows:
+    """Prognosis within arms, to which single-arm trials contribute too."""
+    subtypes = data.column("subtype")
+    if len(names := set(subtypes)) < 2:
+        return
+    reference = "low" if "low" in names else min(names)
+    outcome = data.outcome("arm", "stratum")
+    test = logrank(outcome, subtypes)
+    yield _test(data, "subtype_within_arms", test.statistic, test.df, test.p_value)
+    yield _restricted(data, "subtype", reference, horizon)
+    forest = subgroup_forest(outcome, subtypes, reference, data.variables[subgroups])
+    yield _subgroups(forest, "subtype")
+
+
+def _test(
+    data: TrialData, name: str, statistic: float, df: int, p_value: float
+) -> tuple[Table, pd.DataFrame]:
+    row = {"test": name, "statistic": statistic, "df": df, "p_value": p_value}
+    row |= {"patients": len(data), "events": data.column("event").sum()}
+    row |= {"trials": ", ".join(data.trials), "is_randomised": data.is_randomised}
+    return declared.TRIAL_TESTS, pd.DataFrame([row])
+
+
+def _ratios(effects: pd.DataFrame, model: str, qualifier: pd.Series | str = "") -> pd.DataFrame:
+    """Rows of HAZARD_RATIOS, in which the variable is a pair of arms and the level a subtype."""
+    arms = effects["level"] + " vs " + effects["reference"]
+    return effects.assign(
+        model=model,
+        term=arms + qualifier,
+        variable=arms,
+        level=effects.get("subtype"),
+        reference=effects.get("other", effects["reference"]),
+    )
+
+
+def _restricted(
+    data: TrialData, column: str, reference: str, horizon: float
+) -> tuple[Table, pd.DataFrame]:
+    means = restricted_differences(data.outcome(), data.column(column), reference, horizon)
+    contrast = "treatment" if column == "arm" else column
+    fixed = {"contrast": contrast, "reference": reference, "horizon_days": horizon}
+    return declared.RESTRICTED_MEANS, means.assign(**fixed)
+
+
+def _subgroups(forest: pd.DataFrame, contrast: str) -> tuple[Table, pd.DataFrame]:
+    tests = forest.groupby("variable")["interaction_p"].first()
+    rates = pd.Series(benjamini_hochberg(tests.to_numpy()), tests.index)
+    adjusted = {"p_value": forest["interaction_p"], "fdr": forest["variable"].map(rates)}
+    return declared.SUBGROUP_EFFECTS, forest.assign(contrast=contrast, **adjusted)

@@ -1,0 +1,106 @@
+"""The patients of one trial, or of several that are analysed together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.ingest.cells import as_text
+from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.steps import tables
+from subtype_assets.steps.loading import KEY, load_follow_up, stack
+from subtype_assets.steps.trials.patients import TRIAL_PATIENTS, TRIALS
+from subtype_assets.store.step import Inputs
+from subtype_assets.store.tables import Table
+
+Rows = Iterator[tuple[Table, pd.DataFrame]]
+
+
+@dataclass(frozen=True)
+class TrialData:
+    """Patients with an arm, and their baseline variables under the same index.
+
+    Attributes
+    ----------
+    patients
+        Rows of `trial_patients`. `is_compared` marks those whose arms may be compared: among
+        several trials, only the randomised ones.
+    control
+        The name that all control arms now share.
+    """
+
+    patients: pd.DataFrame
+    variables: pd.DataFrame
+    control: str
+    is_randomised: bool
+
+    @classmethod
+    def load(cls, inputs: Inputs) -> Self:
+        """From the inputs named trial/COHORT. A person who is in several counts in the first."""
+        trials = stack(inputs, "trial", TRIALS).set_index("cohort")
+        patients = stack(inputs, "trial", TRIAL_PATIENTS).dropna(subset="arm")
+        patients = patients.astype(dict.fromkeys(("arm", "subtype", "held_out_subtype"), object))
+        spaces = patients["cohort"].map(trials["id_space"])
+        patients = patients[~patients.assign(cohort=spaces).duplicated(KEY)]
+        designs = trials["design"]
+        compared = designs.eq("randomised") if len(trials) > 1 else designs.ne("single_arm")
+        controls = trials.loc[compared, "control"]
+        control = controls.iloc[0] if controls.nunique() == 1 else "control"
+        own_control = patients["cohort"].map(controls.to_dict())
+        patients = patients.assign(
+            arm=patients["arm"].mask(patients["arm"] == own_control, control),
+            is_compared=own_control.notna(),
+        )
+        is_randomised = bool(designs[compared].eq("randomised").all())
+        return cls(patients, _variables(inputs).loc[patients.index], control, is_randomised)
+
+    def __len__(self) -> int:
+        return len(self.patients)
+
+    def where(self, is_kept: pd.Series) -> Self:
+        return replace(self, patients=self.patients[is_kept], variables=self.variables[is_kept])
+
+    def followed(self, inputs: Inputs, endpoint: str) -> Self:
+        """Those with follow-up, which joins their table as `time` and `event`."""
+        found = load_follow_up(inputs, self.patients, endpoint, self.patients["cohort"])
+        patients = self.patients.assign(time=found.time, event=found.event)
+        return replace(self, patients=patients).where(patients["time"].notna())
+
+    def labelled(self, column: str) -> Self:
+        """Those with a label in this column, which becomes their `subtype`."""
+        patients = self.patients.assign(subtype=self.patients[column])
+        return replace(self, patients=patients).where(patients["subtype"].notna())
+
+    @property
+    def compared(self) -> Self:
+        """Those whose arms may be compared; nobody unless a control and another arm remain."""
+        is_control = self.patients["arm"] == self.control
+        share = is_control.groupby(self.patients["cohort"]).transform("mean")
+        return self.where(self.patients["is_compared"] & (share > 0) & (share < 1))
+
+    @property
+    def trials(self) -> list[str]:
+        return list(self.patients["cohort"].unique())
+
+    def column(self, name: str) -> np.ndarray:
+        return self.patients[name].to_numpy()
+
+    def outcome(self, *strata: str) -> Outcome:
+        """The follow-up, stratified by trial and by these columns."""
+        codes = self.patients.groupby(["cohort", *strata]).ngroup()
+        return Outcome(self.column("time"), self.column("event"), codes)
+
+
+def _variables(inputs: Inputs) -> pd.DataFrame:
+    """The trials end to end. A variable that is text in any of them is text in all."""
+    frames = [
+        inputs.frame(f"trial/{cohort}", tables.COLUMNS).drop(columns=KEY)
+        for cohort in inputs.under("trial")
+    ]
+    texts = {name for frame in frames for name in frame.select_dtypes(exclude="number")}
+    return pd.concat(
+        [frame.assign(**{n: as_text(frame[n]) for n in frame if n in texts}) for frame in frames],
+        ignore_index=True,
+    )

@@ -1,0 +1,159 @@
+"""A trial's patients: arm, stratum, response, and a subtype by one rule in all arms."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.audit.tokens import Tokens
+from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import as_text, require_numbers
+from subtype_assets.ingest.endpoints import DAYS
+from subtype_assets.methods.profiles.contingency import chi_square_tests
+from subtype_assets.methods.seeds import generator
+from subtype_assets.methods.survival.benefit import clinical_benefit, response_categories
+from subtype_assets.steps import tables
+from subtype_assets.steps.data.columns import is_variable, pick
+from subtype_assets.steps.graph.outcome_names import is_outcome_name
+from subtype_assets.steps.loading import KEY, aligned
+from subtype_assets.steps.outcomes.held_out import HELD_OUT_OTHER_ARMS
+from subtype_assets.steps.transfer.assignments import DISCOVERY_CALLS
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, FLAG, GROUP, TEXT, Table, one_of
+
+TRIAL_PATIENTS = Table(
+    "trial_patients",
+    "A patient of a trial. `subtype` comes from one rule in all arms, so it can differ from "
+    "`labels`; `held_out_subtype` comes from a refit that never saw the patient.",
+    tables.PATIENT
+    | {"arm": TEXT.optional, "stratum": COUNT}
+    | dict.fromkeys(("subtype", "held_out_subtype"), GROUP.optional)
+    | dict.fromkeys(("objective_response", "clinical_benefit"), FLAG.optional),
+    key=tables.PATIENT_KEY,
+)
+TRIALS = Table(
+    "trials",
+    "A cohort that declares `treatment`. It is `unbalanced` if it was randomised, but its arms "
+    "differ widely in how many patients have a subtype.",
+    {
+        "cohort": TEXT,
+        "design": one_of("randomised", "not_randomised", "single_arm", "unbalanced"),
+        "id_space": TEXT,
+        "control": TEXT.optional,
+        "strata": TEXT.optional,
+        "patients": COUNT,
+    },
+)
+
+_MOST_ARMS = 20
+_IMBALANCE = 0.1  # between arms, in the share of patients with a subtype
+_IMBALANCE_P = 0.001
+
+
+def build(
+    inputs: Inputs,
+    cohort: str,
+    treatment: dict[str, Any],
+    named: list[str],
+    outcomes: list[str] | None,
+    origin: dict[str, Any],
+) -> Result:
+    """Beside the `named` columns, all that are not `outcomes` are kept, unless that is None."""
+    clinical = inputs.frame("clinical", tables.CLINICAL).assign(cohort=cohort)
+    withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
+    has_left = withdrawn.covers(clinical[["patient"]].assign(sample=clinical["patient"]))
+    clinical = clinical[~has_left].reset_index(drop=True)
+    arms = clinical[treatment["arm"]]
+    if arms.nunique() > _MOST_ARMS:
+        raise InputError(
+            f'Cohort "{cohort}": column "{arms.name}" has {arms.nunique()} arms, and a trial may '
+            f"have {_MOST_ARMS}. Name another column as `arm`, or merge arms with `recode`."
+        )
+    strata = clinical.groupby(["cohort", *treatment["strata"]], dropna=False).ngroup()
+    patients = clinical[KEY].assign(
+        arm=arms,
+        stratum=strata,
+        **_subtypes(inputs, clinical),
+        **_responses(cohort, clinical, treatment),
+    )
+    trial = {
+        "cohort": cohort,
+        "design": _design(patients, treatment["randomised"]),
+        "id_space": origin["id_space"] or cohort,
+        "control": treatment["control"],
+        "strata": ", ".join(treatment["strata"]) or None,
+        "patients": len(patients),
+    }
+    variables = clinical[KEY].join(_variables(clinical, named, outcomes))
+    summary = {"design": trial["design"], "patients": len(patients), "arms": arms.nunique()}
+    return Result({TRIAL_PATIENTS: patients, TRIALS: [trial], tables.COLUMNS: variables}, summary)
+
+
+def _subtypes(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Any]:
+    """Where only some arms were clustered, the classifier that assigns the others decides in all.
+
+    Consensus labels in one arm beside calls in another would be two rules, and the difference
+    between them would pass for an effect of treatment.
+    """
+
+    def subtypes(*sources: tuple[str, Table]) -> pd.Series | None:
+        if not all(inputs.has(*source) for source in sources):
+            return None
+        frames = [inputs.frame(*source)[[*KEY, "subtype"]] for source in sources]
+        return aligned(patients, pd.concat(frames).drop_duplicates(KEY))["subtype"]
+
+    if inputs.has("assignments"):
+        return {"subtype": subtypes(("assignments", tables.ASSIGNMENTS)), "held_out_subtype": None}
+    own, held_out = [("labels", tables.LABELS)], [("held_out", tables.HELD_OUT)]
+    others = ("assignments/other_arms", tables.ASSIGNMENTS)
+    if inputs.has(*others) and len(inputs.frame(*others)):
+        own = [("assignments/other_arms", DISCOVERY_CALLS), others]
+        held_out.append(("held_out", HELD_OUT_OTHER_ARMS))
+    return {"subtype": subtypes(*own), "held_out_subtype": subtypes(*held_out)}
+
+
+def _responses(cohort: str, clinical: pd.DataFrame, treatment: dict[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {"objective_response": None, "clinical_benefit": None}
+    if not treatment["response"] or clinical[treatment["response"]].isna().all():
+        return found
+    categories = response_categories(as_text(clinical[treatment["response"]]))
+    if unknown := categories.isna().sum():
+        raise InputError(
+            f'Cohort "{cohort}": column "{treatment["response"]}" has {unknown} values other than '
+            "CR, PR, SD, PD and NE. Map them with `recode`."
+        )
+    found["objective_response"] = categories == "response"
+    if treatment["duration"]:
+        duration = require_numbers(clinical[treatment["duration"]], f'Cohort "{cohort}"')
+        months = duration.to_numpy() * (DAYS[treatment["unit"]] / DAYS["months"])
+        found["clinical_benefit"] = clinical_benefit(categories, months)
+    return found
+
+
+def _design(patients: pd.DataFrame, is_randomised: bool) -> str:
+    if patients["arm"].nunique() < 2:
+        return "single_arm"
+    if not is_randomised:
+        return "not_randomised"
+    counts = pd.crosstab(patients["arm"], patients["subtype"].notna()).to_numpy()
+    if np.ptp(counts[:, -1] / counts.sum(axis=1)) <= _IMBALANCE:
+        return "randomised"
+    p_value = chi_square_tests(counts[None], generator(0, "balance"))[1][0]
+    return "unbalanced" if p_value < _IMBALANCE_P else "randomised"
+
+
+def _variables(
+    clinical: pd.DataFrame, named: list[str], outcomes: list[str] | None
+) -> pd.DataFrame:
+    """Baseline variables, never ids or free text."""
+    taken = {name.lower() for name in (*KEY, *named)}
+    others = [
+        name
+        for name in clinical
+        if outcomes is not None
+        and name.lower() not in taken
+        and not is_outcome_name(name, outcomes)
+        and not (name.lower().endswith("id") and clinical[name].is_unique)
+    ]
+    picked = pick(clinical.drop(columns=KEY), [*named, *others])
+    return picked[[n for n in picked if is_variable(picked[n]) or picked[n].nunique() == 1]]

@@ -1,0 +1,75 @@
+"""What describes the subtypes within a trial: baseline variables, response, and AUC."""
+
+from subtype_assets.ingest.endpoints import DAYS
+from subtype_assets.methods.profiles.association import clinical_associations
+from subtype_assets.methods.survival.benefit import benefit_tests, exact_limits
+from subtype_assets.methods.survival.group_auc import group_auc
+from subtype_assets.steps.groups import Groups
+from subtype_assets.steps.outcomes.performance import PERFORMANCE
+from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_SUMMARY
+from subtype_assets.steps.trials import tables as declared
+from subtype_assets.steps.trials.data import Rows, TrialData
+from subtype_assets.store.step import Inputs, Result
+
+
+def baseline(data: TrialData, seed: int) -> Rows:
+    if not len(data):
+        return
+    groups = Groups.of(data.patients)
+    found = clinical_associations(data.variables, groups.labels, seed)
+    tests = found.variables[["variable", "p_value", "fdr"]]
+    for part in (found.cells, found.quartiles):
+        rows = part.drop(columns=["p_value", "fdr"]).assign(subtype=groups.named(part["group"]))
+        yield declared.BASELINE_TABLE, rows if len(data.trials) > 1 else rows.merge(tests)
+
+
+def benefit(data: TrialData) -> Rows:
+    for measure in declared.MEASURES:
+        known = data.where(data.patients[measure].notna())
+        if not len(known):
+            continue
+        compared = known.compared
+        rates = (
+            (compared or known).patients.groupby(["subtype", "arm"])[measure].agg(["sum", "size"])
+        )
+        successes, patients = rates.to_numpy(int).T
+        lower, upper = exact_limits(successes, patients)
+        counts = {"successes": successes, "patients": patients, "rate": successes / patients}
+        rates = rates.reset_index().assign(measure=measure, lower=lower, upper=upper, **counts)
+        yield declared.BENEFIT_RATES, rates
+        for part, names in ((known, ["subtype"]), (compared, ["interaction", "treatment"])):
+            if len(part):
+                factors = map(part.column, ("subtype", "arm", "cohort"))
+                tests = benefit_tests(part.column(measure).astype(bool), *factors)
+                tests = tests[tests["test"].isin(names)]
+                yield declared.RESPONSE_TESTS, tests.assign(measure=measure, patients=len(part))
+
+
+def auc(
+    inputs: Inputs, data: TrialData, endpoint: str, evidence: str, months: list[float], seed: int
+) -> Rows:
+    """By discovery's order of risk where there is one; otherwise by that of the other half."""
+    if data.patients["subtype"].nunique() < 2:
+        return
+    ranks = None
+    if inputs.has("risk_order"):
+        order = inputs.frame("risk_order", declared.RISK_ORDER)
+        ranks = dict(order.loc[order["endpoint"] == endpoint, ["subtype", "rank"]].to_numpy())
+    if not ranks and evidence != "apparent":
+        evidence = "cross_validated"
+    outcome, days = data.outcome(), [month * DAYS["months"] for month in months]
+    areas = group_auc(outcome, data.column("subtype"), days, ranks or None, seed)
+    counted = {"patients": len(outcome), "events": outcome.events, "evidence": evidence}
+    yield (
+        PERFORMANCE,
+        areas.assign(model="trial_groups", metric="auc", estimate=areas["auc"], **counted),
+    )
+
+
+def build_risk_order(inputs: Inputs) -> Result:
+    """Only the order is passed on, so that new follow-up in discovery seldom redoes a trial."""
+    groups = inputs.frame("survival", SURVIVAL_SUMMARY)
+    groups = groups[groups["evidence"] != "cross_validated"]
+    excess = groups["events"].astype(float) / groups["expected_events"]
+    ranked = groups.assign(rank=excess.groupby(groups["endpoint"]).rank())
+    return Result({declared.RISK_ORDER: ranked.dropna(subset="rank")})

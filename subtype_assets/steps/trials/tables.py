@@ -1,0 +1,91 @@
+"""The tables of a trial analysis. In each, `cohort` is a trial, `discovery` or `pooled`."""
+
+from subtype_assets.steps.outcomes.survival_tables import ANALYSIS, KAPLAN_MEIER
+from subtype_assets.steps.tables import EVIDENCE
+from subtype_assets.store.tables import (
+    AMOUNT,
+    COUNT,
+    FLAG,
+    GROUP,
+    NUMBER,
+    SHARE,
+    TEXT,
+    Table,
+    one_of,
+)
+
+MEASURES = ("clinical_benefit", "objective_response")
+
+_MEASURED = {"cohort": TEXT, "measure": one_of(*MEASURES), "evidence": EVIDENCE}
+_ADJUSTED = {"p_value": SHARE.optional, "fdr": SHARE.optional}
+_TEST = {"test": TEXT, "statistic": AMOUNT.optional, "df": COUNT, "p_value": SHARE.optional}
+_COUNTED = {"patients": COUNT, "events": COUNT}
+_CONTRAST = {"contrast": one_of("treatment", "subtype"), "level": GROUP, "reference": GROUP}
+
+TRIAL_TESTS = Table(
+    "trial_tests",
+    "A test on a survival endpoint, before it is adjusted for those of the other trials.",
+    ANALYSIS
+    | _TEST
+    | _COUNTED
+    | {"trials": TEXT, "is_randomised": FLAG, "coefficients": COUNT.optional},
+    is_view=False,
+)
+RESPONSE_TESTS = Table(
+    "response_tests",
+    "A test on response, before it is adjusted for those of the other trials.",
+    _MEASURED | _TEST | {"patients": COUNT},
+    is_view=False,
+)
+BENEFIT_TESTS = Table(
+    "benefit_tests",
+    "A likelihood-ratio test on clinical benefit or response, from logistic models within trials.",
+    RESPONSE_TESTS.columns | _ADJUSTED,
+)
+BENEFIT_RATES = Table(
+    "benefit_rates",
+    "The share of a subtype's patients in one arm who benefited, with its exact 95% interval.",
+    _MEASURED
+    | {"subtype": GROUP, "arm": TEXT, "patients": COUNT, "successes": COUNT}
+    | dict.fromkeys(("rate", "lower", "upper"), SHARE),
+)
+TREATMENT_CURVES = Table(
+    "treatment_curves",
+    "A step of the survival curve of one arm within a subtype.",
+    KAPLAN_MEIER.columns | {"arm": TEXT},
+)
+RESTRICTED_MEANS = Table(
+    "restricted_means",
+    "Mean days without the event up to a horizon: an arm against control, within a subtype or in "
+    "all patients; or one subtype against another. The 95% interval is the difference's.",
+    ANALYSIS
+    | _CONTRAST
+    | {"subtype": GROUP.optional, "horizon_days": AMOUNT, "patients": COUNT}
+    | dict.fromkeys(("rmst", "reference_rmst", "difference", "lower", "upper"), NUMBER.optional),
+)
+SUBGROUP_EFFECTS = Table(
+    "subgroup_effects",
+    "The hazard ratio of an arm or a subtype within one subgroup; with no variable, in all. "
+    "The p-value is that of the variable's interaction.",
+    ANALYSIS
+    | _CONTRAST
+    | {"variable": TEXT.optional, "subgroup": TEXT.optional}
+    | dict.fromkeys(("hr", "lower", "upper"), AMOUNT.optional)
+    | _COUNTED
+    | _ADJUSTED,
+)
+BASELINE_TABLE = Table(
+    "baseline_table",
+    "A baseline variable in one subtype, over all arms: a level's count, or a number's quartiles. "
+    "The p-value compares all subtypes, and is left out where trials are pooled.",
+    {"cohort": TEXT, "variable": TEXT, "level": TEXT.optional, "subtype": GROUP, "patients": COUNT}
+    | {"observed": COUNT.optional}
+    | dict.fromkeys(("lower", "median", "upper"), NUMBER.optional)
+    | _ADJUSTED,
+)
+RISK_ORDER = Table(
+    "risk_order",
+    "A subtype's rank in discovery, by observed over expected events; higher is worse.",
+    {"endpoint": TEXT, "subtype": GROUP, "rank": AMOUNT},
+    is_view=False,
+)

@@ -1,0 +1,96 @@
+"""Predictive, prognostic or neither: one primary test among all trials, and the rest adjusted."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.significance import benjamini_hochberg
+from subtype_assets.methods.survival.treatment import EVENTS_PER_COEFFICIENT, treatment_verdict
+from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS
+from subtype_assets.steps.tables import EVIDENCE
+from subtype_assets.steps.trials.tables import BENEFIT_TESTS, RESPONSE_TESTS, TRIAL_TESTS
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import COUNT, SHARE, TEXT, Table, one_of
+
+_SOURCE = {
+    "cohort": TEXT.optional,
+    "endpoint": TEXT.optional,
+    "evidence": EVIDENCE.optional,
+    "p_value": SHARE.optional,
+}
+
+TREATMENT_VERDICT = Table(
+    "treatment_verdict",
+    "The verdict on subtypes and treatment, with the primary interaction test or the obstacle to "
+    "one, and the study's primary test of prognosis.",
+    {"verdict": one_of("predictive", "prognostic", "no_evidence")}
+    | _SOURCE
+    | {"trials": TEXT.optional, "patients": COUNT.optional, "events": COUNT.optional}
+    | {"obstacle": one_of("no_comparison", "not_randomised", "apparent", "few_events").optional}
+    | {f"prognostic_{name}": column for name, column in _SOURCE.items()},
+)
+
+
+def build(inputs: Inputs, candidates: list[str], endpoints: list[str]) -> Result:
+    """`candidates` are the analyses that may give the primary test, the preferred one first."""
+    tests, responses = (_all(inputs, table) for table in (TRIAL_TESTS, RESPONSE_TESTS))
+    primary, obstacle = _primary(tests, candidates, endpoints)
+    tests = tests.assign(term=None, is_primary=tests.index.isin(primary.index))
+    row: dict[str, Any] = dict.fromkeys(TREATMENT_VERDICT.columns, np.nan) | {"obstacle": obstacle}
+    row |= next(iter(primary.to_dict("records")), {})
+    row |= {f"prognostic_{name}": value for name, value in _prognosis(inputs).items()}
+    row["verdict"] = treatment_verdict(row["p_value"], row["prognostic_p_value"])
+    return Result(
+        {
+            TREATMENT_VERDICT: [row],
+            SURVIVAL_TESTS: _adjusted(tests),
+            BENEFIT_TESTS: _adjusted(responses.assign(is_primary=False)),
+        },
+        {"verdict": row["verdict"], "obstacle": obstacle, "interaction_p": row["p_value"]},
+    )
+
+
+def _all(inputs: Inputs, table: Table) -> pd.DataFrame:
+    frames = [inputs.frame(f"trials/{name}", table) for name in inputs.under("trials")]
+    return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+
+
+def _primary(
+    tests: pd.DataFrame, candidates: list[str], endpoints: list[str]
+) -> tuple[pd.DataFrame, str | None]:
+    """The primary interaction test, or no row and what stands in the way.
+
+    The choice reads the trials' design and size, never a p-value.
+    """
+    left = tests[(tests["test"] == "interaction") & tests["cohort"].isin(candidates)]
+    demands = {
+        "no_comparison": left["df"] > 0,
+        "not_randomised": left["is_randomised"],
+        "apparent": left["evidence"] != "apparent",
+        "few_events": left["events"] >= EVENTS_PER_COEFFICIENT * left["coefficients"],
+    }
+    for obstacle, is_met in demands.items():
+        left = left[is_met[left.index].astype(bool)]
+        if not len(left):
+            return left, obstacle
+    places = left["cohort"].map(candidates.index), left["endpoint"].map(endpoints.index)
+    return left.iloc[np.lexsort(places)[:1]], None
+
+
+def _prognosis(inputs: Inputs) -> dict[str, Any]:
+    """The survival test that the study already leads with: validation's, or else discovery's."""
+    for alias in ("pooled", "survival"):
+        if inputs.has(alias, SURVIVAL_TESTS):
+            tests = inputs.frame(alias, SURVIVAL_TESTS).dropna(subset="p_value")
+            leading = tests[tests["is_primary"] & (tests["test"] == "logrank_permutation")]
+            if len(leading):
+                return leading.iloc[0][list(_SOURCE)].to_dict()
+    return {}
+
+
+def _adjusted(tests: pd.DataFrame) -> pd.DataFrame:
+    """Each kind of test over all trials and endpoints. Apparent ones must not flatter the rest."""
+    families = tests["p_value"].groupby([tests["test"], tests["evidence"] == "apparent"])
+    rates = families.transform(lambda family: benjamini_hochberg(family.to_numpy()))
+    return tests.assign(fdr=rates.mask(tests["is_primary"]))
