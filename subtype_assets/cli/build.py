@@ -1,6 +1,5 @@
 """Commands that build results, or say what needs building."""
 
-import gc
 import shutil
 import sys
 import textwrap
@@ -27,7 +26,6 @@ from subtype_assets.store.records import scope_of
 app = commands()
 
 # Loading Dagster and the numerical libraries makes a million objects that are never garbage.
-_OBJECTS_PER_COLLECTION = 100_000
 
 Studies = Annotated[
     list[str] | None, typer.Argument(metavar="[STUDY]...", help="Default: the whole lake.")
@@ -75,7 +73,6 @@ def run(
 @app.command(epilog="Example: subtype status --json")
 def status(studies: Studies = None, lake: LakeOption = None, as_json: JsonOption = False) -> None:
     """Say what is out of date, and why."""
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     found = Lake(lake).status(*studies or [])
     if as_json:
         print_json(found)
@@ -108,14 +105,12 @@ def clean(lake: LakeOption = None) -> None:
 
 @contextmanager
 def _building() -> Iterator[Callable[[str], None]]:
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         with spinner() as progress:
             yield progress
     except KeyboardInterrupt:
         print("Stopped. Finished steps are kept; run again to go on.", file=sys.stderr)
         raise typer.Exit(130) from None
-    gc.freeze()  # spares the collections at exit
 
 
 def _print_run(result: RunResult, as_json: bool) -> None:

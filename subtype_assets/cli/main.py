@@ -1,5 +1,6 @@
 """The entry point. A user's mistake ends in one message and a non-zero exit, with no traceback."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -9,6 +10,9 @@ import typer
 from subtype_assets.cli import audit, build, compare, export, intake, models, query, ui
 from subtype_assets.cli.common import LakeOption, commands
 from subtype_assets.errors import SubtypeError
+
+# Imports make many objects and no garbage; looking for it often would slow every command.
+_OBJECTS_PER_COLLECTION = 200_000
 
 app = commands()
 for group in (intake, build, ui, query, compare, export, models, audit):
@@ -36,6 +40,7 @@ def subtype(
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         app(prog_name="subtype")
     except SubtypeError as error:
@@ -43,3 +48,5 @@ def main() -> None:
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{place}. Put that right and try again.")
+    finally:
+        gc.freeze()  # spares the collections at exit

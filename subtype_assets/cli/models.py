@@ -1,6 +1,5 @@
 """The commands that lock a model and apply it."""
 
-import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -58,7 +57,6 @@ def classify(
     as_json: JsonOption = False,
 ) -> None:
     """Print each patient's subtype as CSV, or the reason why no call is made."""
-    gc.set_threshold(1_000_000)  # In so short a run, collecting costs more than classifying.
     from subtype_assets.report.spreadsheets import as_text
 
     calls = Lake(lake).classify(release, _by_view(files), like)
@@ -68,7 +66,6 @@ def classify(
         as_text(calls).to_csv(sys.stdout, index=False, lineterminator="\n")
     for reason, count in calls["reason"].value_counts().items():
         print(f"No call for {count:,} of {len(calls):,}: {_ADVICE[reason]}.", file=sys.stderr)
-    gc.freeze()  # spares the collection at exit too
 
 
 def _by_view(files: list[str]) -> str | dict[str, str]:

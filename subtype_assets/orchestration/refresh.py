@@ -84,18 +84,22 @@ def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
     ledger = Ledger(layout)
     graph = build_graph(layout, ledger, names)
     stale = Planner(layout, graph, ledger).plan()
-    if stale:  # settings that only the methods can check, before anything is written
+    # Settings that only the methods can check, before anything is written. That imports them.
+    checks_methods = any(entry.reason.startswith(("new", "settings")) for entry in stale)
+    if checks_methods:
         graph = build_graph(layout, ledger, names, checks_methods=True)
         stale = Planner(layout, graph, ledger).plan()
     if stale or removed_scopes(layout, ledger, names):
-        outcome = _build(layout, request, graph, progress)
+        outcome = _build(layout, request, graph, checks_methods, progress)
     else:
         outcome = _outcome(graph, stale)
     outcome.problems[:0] = unfetched
     return outcome
 
 
-def _build(layout: Layout, request: Request, graph: Graph, progress: Progress) -> Refresh:
+def _build(
+    layout: Layout, request: Request, graph: Graph, checks_methods: bool, progress: Progress
+) -> Refresh:
     from subtype_assets.orchestration.cluster import fan_out_to
     from subtype_assets.orchestration.instance import open_instance
     from subtype_assets.orchestration.materialise import close_abandoned, materialise
@@ -114,7 +118,7 @@ def _build(layout: Layout, request: Request, graph: Graph, progress: Progress) -
             run.retire(scope)
             write_index(layout, run.ledger)
         for wave in count(1):
-            run.replan(_graph_now(run, request))
+            run.replan(_graph_now(run, request, checks_methods))
             stale = run.planner.plan()
             if not (keys := _next_wave(run, stale)):
                 break
@@ -130,10 +134,10 @@ def _build(layout: Layout, request: Request, graph: Graph, progress: Progress) -
     return outcome
 
 
-def _graph_now(run: "Run", request: Request) -> Graph:
+def _graph_now(run: "Run", request: Request, checks_methods: bool) -> Graph:
     failed = {scope_of(key) for key in run.failures}
     while True:
-        graph = build_graph(run.layout, run.ledger, request.names, failed, checks_methods=True)
+        graph = build_graph(run.layout, run.ledger, request.names, failed, checks_methods)
         times = change_times(run.layout, graph).values() if request.waits_for_files else ()
         if not any(map(is_recent, times)):
             return graph
