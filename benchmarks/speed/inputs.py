@@ -115,6 +115,8 @@ def write_lung(folder: str) -> None:
     histology, plate, site = (
         pd.factorize(samples[name])[0] for name in ("histology", "plate", "tissue_source_site")
     )
+    sizes = np.bincount(plate)
+    plate[sizes[plate] == 1] = sizes.argmax()  # ComBat needs two patients in a batch.
     Data(
         Normaliser.fit(counts, "counts").transform(counts),
         np.array([len(table)]),

@@ -11,7 +11,7 @@ from benchmarks.speed.session import SUBTYPE, Record, Session
 
 _SEED = 8191
 _CHUNK = 250
-_RESAMPLING = {"learners": {"monti": {"draws": 4000}}, "k": 4}
+_RESAMPLING = {"learners": {"monti": {"draws": 3000}}, "k": 4}
 
 
 def run(session: Session) -> None:

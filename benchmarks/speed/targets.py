@@ -55,7 +55,7 @@ TARGETS = {
         Target("10,000 by 20,000", "expression_10000", "expression_1000", 15, None, 8, 0.9),
         Target("1,000 by 450,000 methylation probes", "methylation", gigabytes=8),
         Target("A million gene pairs by 500 patients", "million_pairs", gigabytes=2),
-        Target("4,000 resamples on two Dask workers", "workers_2", "workers_1", least=1.6),
+        Target("3,000 resamples on two Dask workers", "workers_2", "workers_1", least=1.6),
     ],
 }
 HEADER = ["Case", "Seconds", "Peak GB", "Beside", "Its seconds", "Result", "Target", ""]
