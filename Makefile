@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+	--constraint requirements.lock --editable
 
 .PHONY: demo test lint benchmark lock
 
@@ -19,17 +20,18 @@ lint: .venv/.dev
 benchmark: .venv/.benchmarks
 	$(BIN)/python -m benchmarks
 
-lock: .venv/.dev
+lock: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras \
 		--no-header --no-annotate pyproject.toml --output-file requirements.lock
 
-$(BIN)/python:
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
 
-.venv/.product: pyproject.toml requirements.lock | $(BIN)/python
+.venv/.product: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) .
 	@touch $@
 
-.venv/.dev .venv/.benchmarks: .venv/.%: pyproject.toml requirements.lock | $(BIN)/python
+.venv/.dev .venv/.benchmarks: .venv/.%: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) '.[$*]'
 	@touch $@ .venv/.product

@@ -19,6 +19,8 @@ class Querying(Verbs):
         """A query over the lake's views: now, or as of a run's number or a release."""
         import duckdb
 
+        if not query.strip("; \n"):
+            raise InputError('The query is empty. Try "show tables".')
         try:
             with self.connect(at, query) as connection:
                 return connection.execute(query).df()

@@ -17,6 +17,7 @@ from subtype_assets.ingest.files import Locate, Notes
 from subtype_assets.ingest.ids import BARCODE, require_shared_ids
 from subtype_assets.ingest.mutations import read_calls
 from subtype_assets.ingest.roster import describing_columns, read_roster
+from subtype_assets.ingest.samples import UNLISTED
 from subtype_assets.ingest.scales import require_scale
 from subtype_assets.ingest.sources import collapse, read_rows
 from subtype_assets.ingest.variables import read_variables
@@ -61,6 +62,10 @@ def read_samples(
         variables = read_variables(replace(rows, cells=rows.cells.drop(columns=used)), spec)
         variables = collapse(variables.assign(sample=rows.ids), "sample", rows.name)
         listed = roster.listed_as(list(samples["sample"]))
+        # A barcode describes itself, unless `rows` was meant to leave it out.
+        is_known = pd.Index(listed).isin([*roster.samples.index, *roster.patients])
+        is_known |= samples["sample"].str.fullmatch(BARCODE) & (not spec.samples.rows)
+        samples["sample_type"] = samples["sample_type"].where(is_known, UNLISTED)
         extra = variables.set_index("sample").reindex(listed).set_axis(samples.index)
         extra = extra.drop(columns=[name for name in extra if name.lower() in samples])
     extra = _with_barcode_fields(extra, samples["sample"])

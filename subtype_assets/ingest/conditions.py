@@ -53,6 +53,11 @@ def _require_stage_spelling(condition: str, table: pd.DataFrame, where: str) -> 
     stages = [table[name].dropna() for name in table if name.lower() == "stage"]
     if literal and any(len(s) and s.isin(["0", "I", "II", "III", "IV"]).all() for s in stages):
         raise InputError(f"{where}: `stage` holds I, II, III and IV. Compare it with those.")
+    roman = re.search(r"(?<![\w'])stage\b[^']*'(IV|I{1,3})'", condition, re.I)
+    if roman and any(s.astype(str).str.match("(?i)stage").any() for s in stages):
+        raise InputError(
+            f"{where}: `stage` is not in the form I to IV. Add `group: {{stage: stage}}`."
+        )
 
 
 def _quoted(name: str) -> str:

@@ -1,7 +1,7 @@
 """Whose each sample is, according to a cohort's samples table or else its clinical tables."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,10 +19,10 @@ from subtype_assets.ingest.ids import (
 )
 from subtype_assets.ingest.samples import sample_type
 from subtype_assets.ingest.sources import Rows, collapse, read_rows
+from subtype_assets.ingest.variables import recoded
 from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort_blocks import FFPE_COLUMNS, TYPE_COLUMNS
 
-_TYPE_COLUMNS = ("sample_type", "tissue_type")
-_FFPE_COLUMNS = ("is_ffpe", "ffpe", "preservation_method")
 _YES = ("yes", "y", "1.0", "ffpe")
 
 
@@ -85,13 +85,28 @@ class Roster:
 
 def read_roster(spec: CohortSpec, locate: Locate) -> Roster:
     if spec.samples:
-        return Roster.of(read_rows(spec.samples, locate, "samples"))
-    return Roster.of([rows for table in spec.clinical for rows in read_rows(table, locate)])
+        tables = read_rows(spec.samples, locate, "samples")
+    else:
+        tables = [rows for table in spec.clinical for rows in read_rows(table, locate)]
+    return Roster.of([_edited(table, spec) for table in tables])
+
+
+def _edited(table: Rows, spec: CohortSpec) -> Rows:
+    """With `rename` and `recode` applied to the columns that give a sample's type and fixation."""
+    cells, describing = table.cells, (*TYPE_COLUMNS, *FFPE_COLUMNS)
+    for old, new in spec.rename.items():
+        is_describing = old.lower() in describing or new.lower() in describing
+        if is_describing and (found := find_column(cells, old)) and not find_column(cells, new):
+            cells = cells.rename(columns={found: new})
+    for name, codes in spec.recode.items():
+        if name.lower() in describing and (found := find_column(cells, name)):
+            cells = cells.assign(**{found: recoded(cells[found], codes)})
+    return replace(table, cells=cells)
 
 
 def describing_columns(table: Rows) -> list[str | None]:
     """The columns that give a sample's patient, type and fixation."""
-    kinds = (PATIENT_COLUMNS, _TYPE_COLUMNS, _FFPE_COLUMNS)
+    kinds = (PATIENT_COLUMNS, TYPE_COLUMNS, FFPE_COLUMNS)
     return [find_column(table.cells.columns, *names) for names in kinds]
 
 

@@ -9,13 +9,15 @@ from subtype_assets.ingest.cells import find_column
 from subtype_assets.ingest.ids import BARCODE
 from subtype_assets.ingest.ids import is_tcga as is_tcga
 
+UNLISTED = "unlisted"
+
 _TYPES_BY_WORD = {
-    "normal": r"\bnormal\b|^adjacent|^non.?tumou?r",
+    "normal": r"\bnormal\b|adjacent|^non.?tumou?r|^healthy|^nt?$",
     "control": r"^controls?\b",
     "metastasis": r"metasta",
     "recurrence": r"recurren|relapse",
     "new primary": r"new primary",
-    "tumour": r"^primary|^tumou?rs?\b|^cancer$",
+    "tumour": r"^primary|^tumou?rs?\b|^cancer$|^tp?$",
 }
 _TYPES_BY_CODE = {
     **dict.fromkeys((1, 3, 9), "tumour"),
@@ -72,7 +74,9 @@ def choose_samples(samples: pd.DataFrame, any_type: bool = False) -> pd.Series:
     reasons: list[str | None] = [None] * len(ids)
     best: dict[str, tuple[Any, ...]] = {}
     for row, aliquot in enumerate(aliquots):
-        if kinds[row] in ("normal", "control") and not any_type:
+        if kinds[row] == UNLISTED:
+            reasons[row] = "not in the samples table"
+        elif kinds[row] in ("normal", "control") and not any_type:
             reasons[row] = f"{kinds[row]} sample"
         elif is_fixed[row] and BARCODE.fullmatch(ids[row]):
             reasons[row] = "formalin-fixed sample"

@@ -76,7 +76,7 @@ def read_variables(rows: Rows, spec: CohortSpec, wanted: Collection[str] = ()) -
     for name, found in chosen.items():
         if found:
             source, group = grouped.get(found, (found, None))
-            column = typed(_recoded(cells[source], recodes.get(source, {})), rows.mark, rows.name)
+            column = typed(recoded(cells[source], recodes.get(source, {})), rows.mark, rows.name)
             if group:
                 column = _grouped(column, group, rows.name)
             elif name.lower() == "stage" and source not in recodes and _is_stages(column):
@@ -92,7 +92,9 @@ def to_stage(text: str) -> str | None:
 
 
 def _is_stages(column: pd.Series) -> bool:
-    return column.dtype != float and all(map(to_stage, column.dropna().unique()))
+    """A few cells that are no stage, such as `Stage X`, do not change what the column is."""
+    stages = pd.notna(each(as_text(column).dropna(), to_stage))
+    return bool(len(stages)) and stages.mean() >= 0.9
 
 
 def _at_baseline(rows: Rows) -> pd.DataFrame:
@@ -119,7 +121,7 @@ def _renamed(rows: Rows, rename: dict[str, str]) -> pd.DataFrame:
     return cells
 
 
-def _recoded(column: pd.Series, codes: dict[str, str | None]) -> pd.Series:
+def recoded(column: pd.Series, codes: dict[str, str | None]) -> pd.Series:
     if not codes:
         return column
     new = {level_key(old): value for old, value in codes.items()}

@@ -8,7 +8,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from subtype_assets.specs.base import Spec, listed
 from subtype_assets.specs.cohort_blocks import (
+    FFPE_COLUMNS,
     RESERVED_NAMES,
+    TYPE_COLUMNS,
     Endpoint,
     Group,
     Layout,
@@ -107,7 +109,11 @@ class CohortSpec(Spec):
         """What each table depends on, so that an edit rebuilds only the tables it affects."""
         # Without a samples file, the clinical tables say whose each sample is.
         roster: list[Table] = [self.samples] if self.samples else [*self.clinical]
-        ids = {"roster": [_dump(table) for table in roster], "has_samples": bool(self.samples)}
+        ids: dict[str, Any] = {
+            "roster": [_dump(table) for table in roster],
+            "has_samples": bool(self.samples),
+        }
+        ids["sample_types"] = self._edits([*TYPE_COLUMNS, *FFPE_COLUMNS])
         clinical = ids | {"tables": [_dump(table) for table in self.clinical]}
         control = self.treatment and [self.treatment.arm, self.treatment.control]
         spelling = {"named": self.named_columns(), "control": control}

@@ -10,6 +10,8 @@ Scale = Literal["counts", "tpm", "log2", "beta", "numeric", "binary", "mixed", "
 Orientation = Literal["features_in_rows", "samples_in_rows"]
 Unit = Literal["days", "months", "years"]
 
+TYPE_COLUMNS = ("sample_type", "tissue_type")
+FFPE_COLUMNS = ("is_ffpe", "ffpe", "preservation_method")
 RESERVED_NAMES = ("samples", "clinical", "endpoints", "mutations", "version")
 
 

@@ -58,12 +58,14 @@ def test_a_batch_that_coincides_with_the_guide_is_not_corrected(tmp_path):
 @pytest.mark.parametrize(
     ("path", "settings"),
     [
-        ("cohorts/north.yaml", {"batch": "pfi_days"}),
-        ("studies/small.yaml", {"batch_factors": "pfi_days"}),
+        ("cohorts/north.yaml", {"batch": "dose"}),
+        ("studies/small.yaml", {"batch_factors": "dose"}),
     ],
 )
 def test_a_continuous_column_is_refused_as_batch(tmp_path, path, settings):
     lake = small_lake(tmp_path)
+    clinical = DISEASE.batch("north", 80, 0.0).clinical.assign(dose=np.linspace(0, 1, 80))
+    write(lake, "data/demo/north.clinical.tsv", clinical)
     edit(lake, path, **settings)
     with pytest.raises(RunError, match="size"):
         build_one(lake, "studies/small/batch_report")

@@ -13,7 +13,9 @@ _GENES_DRAWN = 60
 
 def section(results: Results) -> Section | None:
     if not results.has("mutation_tests"):
-        return None
+        needs = "It needs two groups of sequenced patients, and genes that several of them carry."
+        is_planned = "mutation_tests" in results.artefacts
+        return Section("Mutations", skipped={"Mutations by subtype": needs}) if is_planned else None
     tests = results.table("mutation_tests").sort_values(["p_value", "gene"])
     # A heavily mutated group is enriched for every long gene, so a finding must survive both.
     found = tests[(tests["fdr"] < _FDR) & (tests["z"] > 0) & (tests["z_given_burden"] > 2)]

@@ -141,7 +141,7 @@ def _map(results: Results, points: pd.DataFrame, axis_names: tuple[str, ...]) ->
     named = points.merge(results.table("labels"), on=_KEY).rename(columns={"subtype": "group"})
     clouds = [Cloud(f"By {results.noun}", named[["x", "y", "group"]], results.colours)]
     if guide := results.settings["guide"]:
-        levels = points.merge(results.part("guide", "columns"), on=_KEY)[guide]
+        levels = points.merge(results.part("guide", "columns"), on=_KEY).iloc[:, -1]
         group = levels.map(words.number, na_action="ignore")
         colours = colours_in_order(sorted(group.dropna().unique())[:8])
         clouds.insert(0, Cloud(f"By {guide}", points[["x", "y"]].assign(group=group), colours))

@@ -19,7 +19,7 @@ COHORT_VERSION = Table(
 def build(inputs: Inputs, outline: dict[str, Any], definition: dict[str, Any]) -> Result:
     """The same content keeps its number, however it was ordered, spelled or formatted."""
     contents = {part: made.content for part, made in inputs.artefacts.items()}
-    content_hash = digest([contents, outline["treatment"], outline["batch"], outline["id_space"]])
+    content_hash = digest([contents, outline])
     last = inputs.history[-1].summary if inputs.history else {}
     row = {
         "version": last.get("version", 0) + (last.get("content_hash") != content_hash),

@@ -1,10 +1,12 @@
 """Projections: the few clinical columns that a setting names, so that others can change freely."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
 from subtype_assets.errors import InputError, suggest
+from subtype_assets.ingest.cells import level_key
 from subtype_assets.steps import tables
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY, load_patients
@@ -13,6 +15,8 @@ from subtype_assets.store.step import Inputs, Result
 MOST_LEVELS = 20
 
 _RARE_LEVEL = 3
+_OWN_COHORT = "cohort (clinical)"
+_ID_WORD = re.compile(r"(?<![a-z])(id|mrn|u?subjid|ptid|pidnum|accession|barcode)(?![a-z])")
 
 
 def sample_variables(inputs: Inputs, cohort: str) -> pd.DataFrame:
@@ -25,7 +29,26 @@ def sample_variables(inputs: Inputs, cohort: str) -> pd.DataFrame:
         samples = samples.drop(columns=shadowed.difference(fixed)).merge(
             clinical.drop(columns=fixed), how="left", on="patient"
         )
-    return samples.assign(cohort=cohort)
+    own = {name: _OWN_COHORT for name in samples if name.lower() == "cohort"}
+    return samples.rename(columns=dict(list(own.items())[:1])).assign(cohort=cohort)
+
+
+def refuse_ambiguous(names: Iterable[str], columns: Collection[str], setting: str) -> None:
+    """`cohort` means a cohort's name in the lake, which must not silently replace a column."""
+    if _OWN_COHORT in columns and "cohort" in map(str.lower, names):
+        raise InputError(
+            f'`{setting}` names "cohort", which is both a column of yours and the name of each '
+            "cohort in the lake. `rename` your column in the cohort's file."
+        )
+
+
+def spelled_alike(cohorts: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """The same tables, with each column under the first spelling that any of them gives it."""
+    first = {name.lower(): name for table in reversed(cohorts) for name in table}
+    return [
+        table.rename(columns={n: first[n.lower()] for n in table if first[n.lower()] not in table})
+        for table in cohorts
+    ]
 
 
 def pick(variables: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
@@ -40,6 +63,7 @@ def project(inputs: Inputs, columns: list[str], setting: str) -> Result:
     """The named columns. A cohort that lacks one gives missing values, but one must have it."""
     cohorts = _discovery_variables(inputs)
     known = {name for variables in cohorts for name in variables}
+    refuse_ambiguous(columns, known, setting)
     for name in columns:
         if name.lower() not in {column.lower() for column in known}:
             raise InputError(
@@ -48,8 +72,10 @@ def project(inputs: Inputs, columns: list[str], setting: str) -> Result:
             )
         if name.lower() in ("patient", "sample"):
             raise InputError(f'`{setting}` cannot use "{name}": it is an id. Remove it.')
-    frame = _joined(cohorts, columns)
-    if setting == "guide" and (levels := frame[columns[0]].nunique()) > MOST_LEVELS:
+    frame = _joined(cohorts, [name for name in columns if name.lower() != "cohort"])
+    if "cohort" in map(str.lower, columns):
+        frame["source cohort"] = frame["cohort"]
+    if setting == "guide" and (levels := frame.iloc[:, -1].nunique()) > MOST_LEVELS:
         raise InputError(
             f'The guide "{columns[0]}" has {levels} different values, and a guide is a grouping '
             f"of at most {MOST_LEVELS}. Name another column, or group this one in the cohort."
@@ -60,12 +86,12 @@ def project(inputs: Inputs, columns: list[str], setting: str) -> Result:
 def project_baseline(inputs: Inputs, outcomes: list[str]) -> Result:
     """Every clinical column that is not an outcome, nor text with a level for most patients."""
     names = {
-        name
-        for cohort in inputs.under("clinical")
+        name.lower(): name
+        for cohort in reversed(inputs.under("clinical"))
         for name in inputs.frame(f"clinical/{cohort}", tables.CLINICAL)
-        if name not in (*KEY, "sample") and not is_outcome_name(name, outcomes)
+        if name.lower() not in (*KEY, "sample") and not is_outcome_name(name, outcomes)
     }
-    frame = _joined(_discovery_variables(inputs), sorted(names))
+    frame = _joined(_discovery_variables(inputs), sorted(names.values()))
     for name in frame.select_dtypes(object).columns.drop(KEY):
         # A one-off cell, such as a comment, may name a patient, and levels reach the report.
         frame[name] = frame[name].where(frame[name].map(frame[name].value_counts()) >= _RARE_LEVEL)
@@ -78,7 +104,11 @@ def is_variable(values: pd.Series) -> bool:
     """Whether a column varies and is a number or a grouping, as opposed to ids or free text."""
     levels = values.nunique()
     is_grouping = levels <= min(MOST_LEVELS, values.count() / 2)
-    return levels > 1 and (pd.api.types.is_numeric_dtype(values) or is_grouping)
+    if is_grouping or not pd.api.types.is_numeric_dtype(values):
+        return levels > 1 and is_grouping
+    known = values.dropna()  # a number's quartiles are printed, so a record number must not pass
+    is_serial = levels == len(known) and (known % 1 == 0).all() and (known >= 10_000).all()
+    return levels > 1 and not is_serial and not _ID_WORD.search(str(values.name).lower())
 
 
 def _discovery_variables(inputs: Inputs) -> list[pd.DataFrame]:
@@ -92,13 +122,17 @@ def _discovery_variables(inputs: Inputs) -> list[pd.DataFrame]:
 
 
 def _joined(cohorts: list[pd.DataFrame], names: Sequence[str]) -> pd.DataFrame:
-    """The cohorts end to end. A column that is text in any of them is text in all."""
+    """The cohorts end to end. Text in any of them is text in all, each level spelled once."""
     parts = [
         pick(c, list(dict.fromkeys([*KEY, *names]))).dropna(axis=1, how="all") for c in cohorts
     ]
     frame = pd.concat(parts, ignore_index=True).reindex(columns=list(dict.fromkeys([*KEY, *names])))
     for name in frame.select_dtypes(object):
-        frame[name] = frame[name].map(_as_text, na_action="ignore")
+        if name not in KEY:
+            texts = frame[name].map(_as_text, na_action="ignore")
+            levels = texts.dropna().unique()
+            first = {level_key(level): level for level in reversed(levels)}
+            frame[name] = texts.map({level: first[level_key(level)] for level in levels})
     return frame.sort_values(KEY)
 
 

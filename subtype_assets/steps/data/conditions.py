@@ -7,6 +7,8 @@ import pandas as pd
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.conditions import evaluate
 from subtype_assets.steps import tables
+from subtype_assets.steps.data.columns import refuse_ambiguous
+from subtype_assets.steps.graph.outcome_names import names_in
 from subtype_assets.steps.loading import stack
 from subtype_assets.store.step import Inputs
 
@@ -22,6 +24,7 @@ def holds(inputs: Inputs, condition: str, samples: pd.DataFrame, setting: str) -
         terms[name] = _is_mutated(inputs, samples, re.findall(r"[^\s,'\"]+", call[1]), setting)
         return name
 
+    refuse_ambiguous(names_in(condition), samples.columns, setting)
     plain = _MUTATED.sub(as_column, condition)
     return evaluate(plain, samples.assign(**terms), f"`{setting}`")
 

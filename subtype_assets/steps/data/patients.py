@@ -6,6 +6,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.steps import tables
+from subtype_assets.steps.data.columns import spelled_alike
 from subtype_assets.steps.data.conditions import holds
 from subtype_assets.steps.data.roster import choose_in_view, describe_samples
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
@@ -21,7 +22,8 @@ REFERENCE_FLOW = Table(
 
 MIN_PATIENTS = 10
 
-_MOST_VARIABLES = 300  # a wider view holds molecules, whose names may be any word
+_MOST_VARIABLES = 5000
+_MOLECULE = r"[A-Z0-9-]+(\.\d+)?|.*\|.*"  # BCOR and OS9 are genes
 
 _FAILS = "does not meet `where`"
 _UNKNOWN = "`where` cannot be decided: a value is missing"
@@ -40,8 +42,10 @@ def build(
 ) -> Result:
     _refuse_outcomes(inputs, barred)
     described = [describe_samples(inputs, name, origin) for name, origin in cohorts.items()]
+    described = spelled_alike(described)
     samples = pd.concat([d.dropna(axis=1, how="all") for d in described], ignore_index=True)
     samples = samples.reindex(columns=list(dict.fromkeys(c for d in described for c in d)))
+    samples["_batch"] += samples["cohort"].map(_scale_suffixes(inputs)).fillna("")
     samples["_role"], flow = _roles(inputs, samples, where, reference, cohorts)
     fates = pd.concat(
         _fates(inputs, view, samples[samples["cohort"] == cohort], complete_cases)
@@ -72,6 +76,19 @@ def build(
         },
         {**counts.to_dict(), "samples_left_out": len(exclusions)},
     )
+
+
+def _scale_suffixes(inputs: Inputs) -> dict[str, str]:
+    """Cohorts whose views come in different scales were processed apart, so they share no batch."""
+    scales: dict[str, dict[str, str]] = {}
+    for view, cohort in (alias.split("/") for alias in inputs.under("view")):
+        features = inputs.frame(f"view/{view}/{cohort}", tables.COHORT_FEATURES)
+        scales.setdefault(view, {})[cohort] = features["scale"][0]
+    suffixes: dict[str, str] = {}
+    for by_cohort in scales.values():
+        for cohort, scale in by_cohort.items() if len(set(by_cohort.values())) > 1 else []:
+            suffixes[cohort] = f"{suffixes.get(cohort, '')} ({scale})"
+    return suffixes
 
 
 def _roles(
@@ -136,8 +153,8 @@ def _refuse_outcomes(inputs: Inputs, barred: list[str]) -> None:
         names, scale = features["feature"].str.partition("=")[0], features["scale"][0]
         is_barred = names.str.lower().isin([name.lower() for name in barred])
         if scale in ("mixed", "numeric", "binary") and len(names) <= _MOST_VARIABLES:
-            is_gene_like = names.str.fullmatch("[A-Z0-9-]+") & (scale != "mixed")
-            is_barred |= ~is_gene_like & names.map(lambda name: is_outcome_name(name, ()))
+            is_molecule = names.str.fullmatch(_MOLECULE) & (scale != "mixed")
+            is_barred |= ~is_molecule & names.map(lambda name: is_outcome_name(name, ()))
         if is_barred.any():
             view, cohort = alias.split("/")
             raise InputError(

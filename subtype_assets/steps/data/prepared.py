@@ -20,6 +20,7 @@ PREPARED_FEATURES = Table(
     "prepared_features", "A feature that the learners see.", {"view": TEXT, "feature": TEXT}
 )
 
+_LEAST_MATCHED = 0.02
 _NO_COMMON_UNIT = ("numeric", "mixed", "qlq_items")
 
 
@@ -42,6 +43,8 @@ def build(
     summary = {
         "features": len(kept),
         "offered": len(features),
+        "listed": len(_listed(inputs, genes)) or None,
+        "allowed": allowed.sum(),
         "mostly_missing": preparation.n_sparse,
         "constant": preparation.n_constant,
         "imputed_cells": preparation.n_imputed,
@@ -53,18 +56,22 @@ def build(
     return Result({PREPARED_FEATURES: kept, tables.STATE: state}, summary)
 
 
+def _listed(inputs: Inputs, genes: list[str] | str | None) -> list[str]:
+    return read_gene_list(inputs.locate(genes), genes) if isinstance(genes, str) else genes or []
+
+
 def allowed_features(
     inputs: Inputs, features: pd.DataFrame, genes: list[str] | str | None
 ) -> Bools:
     """Those on the gene list, if any, that every input named measured/COHORT also has."""
     allowed = np.ones(len(features), dtype=bool)
-    if genes:
-        names = read_gene_list(inputs.locate(genes), genes) if isinstance(genes, str) else genes
+    if names := _listed(inputs, genes):
         allowed &= match_features(features, names) >= 0
-        if not allowed.any():
+        if allowed.sum() < _LEAST_MATCHED * min(len(names), len(features)):
             raise InputError(
-                f"None of the {len(names)} names in `features` (such as {names[0]}) is a feature "
-                f"of the view (such as {features['feature'][0]}). Use the same kind of id."
+                f"Only {allowed.sum()} of the {len(names)} names in `features` (such as {names[0]}) "
+                f"are features of the view (such as {features['feature'][0]}). Use the same kind "
+                "of id, or list only genes that are measured."
             )
     for cohort in inputs.under("measured"):
         measured = inputs.frame(f"measured/{cohort}", tables.COHORT_FEATURES)

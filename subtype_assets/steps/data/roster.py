@@ -1,5 +1,6 @@
 """Whose each sample is, and which one stands for its patient in a view."""
 
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,12 @@ import pandas as pd
 
 from subtype_assets.audit.id_spaces import TCGA
 from subtype_assets.audit.tokens import Tokens
+from subtype_assets.errors import InputError
 from subtype_assets.ingest.samples import choose_samples, is_tcga
 from subtype_assets.methods.prepare.features import too_incomplete
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import pick, sample_variables
+from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.store.step import Inputs
 
 WITHDRAWN = "the patient has withdrawn"
@@ -26,8 +29,15 @@ def describe_samples(inputs: Inputs, cohort: str, origin: dict[str, Any]) -> pd.
     default = TCGA if is_tcga(samples["patient"]) else cohort
     batch = stratum = origin["batch"] or default
     if origin["batch"] and (column := pick(samples, [origin["batch"]])).shape[1]:
+        if is_outcome_name(origin["batch"], ()):
+            raise InputError(f'The `batch` of "{cohort}" is an outcome. Name another column.')
         batch = f"{origin['batch']} " + column.iloc[:, 0].astype("string").fillna("unknown")
         stratum = default
+    elif origin["batch"] and (near := get_close_matches(origin["batch"], list(samples), 1, 0.9)):
+        raise InputError(
+            f'The `batch` of "{cohort}" is nearly the name of the column "{near[0]}". Spell it so '
+            "to use that column, or give the batch a name of its own."
+        )
     withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
     barred = np.where(withdrawn.covers(samples), np.array(WITHDRAWN, object), np.array(None))
     return samples.assign(

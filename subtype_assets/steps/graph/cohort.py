@@ -11,7 +11,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.specs.base import expand, parse_yaml, validate
 from subtype_assets.specs.cohort import CohortSpec, Part
 from subtype_assets.steps.graph.delivery import with_delivery
-from subtype_assets.steps.graph.outcome_names import OUTCOME
+from subtype_assets.steps.graph.outcome_names import OUTCOME, is_outcome_name, names_in
 from subtype_assets.store.graph import Node
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.records import Manifest
@@ -116,7 +116,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
             inputs=views if part == "samples" else {},
             files={p: locate(catalogue.layout.cohorts, p, name) for p in parts[part].paths},
             context={"spec": spec},
-            marks=(OUTCOME,) if part == "endpoints" else (),
+            marks=(OUTCOME,) if _reads_outcome(spec, part) else (),
             is_gate=True,
         )
         for part in dict.fromkeys([*spec.views, *parts])
@@ -147,6 +147,14 @@ def without_erased(catalogue: "Catalogue", cohorts: list[Cohort], definition: An
 
     text = json.dumps(definition, ensure_ascii=False)
     return json.loads(Tokens(catalogue.layout, tokens).named_in([text]).scrub(text))
+
+
+def _reads_outcome(spec: CohortSpec, part: str) -> bool:
+    """The endpoints do, and so does a table of samples that `rows` chooses by an outcome."""
+    table = spec.samples if part == "samples" else spec.views.get(part)
+    names = names_in(table.rows) if table and table.rows else []
+    named = (name for name in names if name.upper() != "AVAL")  # any ADaM table's values
+    return part == "endpoints" or any(is_outcome_name(n, spec.outcome_columns()) for n in named)
 
 
 def _joined(view: Part, roster: Part) -> Part:

@@ -43,6 +43,8 @@ def build_graph(
         if f"studies/{name}" in wanted:
             where = f"studies/{path.name}"
             try:
+                if name.lower() == "index":
+                    raise InputError("reports/index.html lists the studies. Rename this one.")
                 spec = parse_study(read_definition(path), where)
                 study = StudyGraph(name, spec, catalogue, checks_methods)
                 add_analyses(study)

@@ -49,7 +49,7 @@ def build(inputs: Inputs, seed: int) -> Result:
         row = dict.fromkeys(AGREEMENT.columns)
         row |= {"variable": name, "is_guide": name in guide, "patients": column.count()}
         agreement.append(row)
-        if not 0 < len(levels) <= 5 * MOST_LEVELS:
+        if not 0 < len(levels) <= min(5 * MOST_LEVELS, column.count() / 2):  # else perhaps ids
             continue
         row["ari"] = adjusted_rand(groups.labels, classes)
         row["nmi"] = normalised_mutual_information(groups.labels, classes)
