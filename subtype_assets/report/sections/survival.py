@@ -66,7 +66,8 @@ def section(results: Results) -> Section | None:
         blocks,
         findings,
         [
-            "Survival was compared by the log-rank test within cohorts that were collected apart, asymptotically and by "
+            "Survival was compared by the log-rank test within cohorts that were collected apart, "
+            "asymptotically and by "
             "10,000 permutations, and by Cox models with Efron's ties, fitted by lifelines "
             f"(Davidson-Pilon 2019).{adjusted if covariates else ''} Endpoints after the first "
             "are adjusted by the method of Benjamini and Hochberg (1995)." + _refit(results)
@@ -149,7 +150,8 @@ def _adjusted(results: Results, analysis: dict[str, Any]) -> str:
         return "No adjusted model could be fitted. "
     holds = "The difference remains" if p_value < ALPHA else "It is no longer significant"
     kept = words.join(screen.loc[screen["is_kept"], "covariate"])
-    return f"{holds} after adjusting for {kept} ({words.p_text(p_value)}; {tests['patients'][0]:,} patients). "
+    figures = f"{words.p_text(p_value)}; {tests['patients'][0]:,} patients"
+    return f"{holds} after adjusting for {kept} ({figures}). "
 
 
 def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:

@@ -69,9 +69,9 @@ def allowed_features(
         allowed &= match_features(features, names) >= 0
         if allowed.sum() < _LEAST_MATCHED * min(len(names), len(features)):
             raise InputError(
-                f"Only {allowed.sum()} of the {len(names)} names in `features` (such as {names[0]}) "
-                f"are features of the view (such as {features['feature'][0]}). Use the same kind "
-                "of id, or list only genes that are measured."
+                f"Only {allowed.sum()} of the {len(names)} names in `features` (such as "
+                f"{names[0]}) are features of the view (such as {features['feature'][0]}). Use the "
+                "same kind of id, or list only genes that are measured."
             )
     for cohort in inputs.under("measured"):
         measured = inputs.frame(f"measured/{cohort}", tables.COHORT_FEATURES)
