@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.survival.inference import share_limits
 from subtype_assets.methods.survival.kaplan_meier import Curve
 from subtype_assets.methods.survival.outcome import Outcome, split_by_group
 from subtype_assets.methods.survival.risk_sets import RiskSets
+
+_FEW_RANKS = 64
 
 
 @dataclass(frozen=True)
@@ -71,28 +72,13 @@ def _concordance(outcome: Outcome, marker: Floats, weight: Floats) -> Concordanc
 def _tally(ranks: Ints, weight: Floats, queries: Ints, start: Ints, stop: Ints) -> Floats:
     """Per query, the weight of items `start:stop` that rank below, level with and above it."""
     size = int(max(ranks.max(initial=0), queries.max(initial=0))) + 2
-    up_to_stop = _tally_prefixes(ranks, weight, queries, stop, size)
-    return up_to_stop - _tally_prefixes(ranks, weight, queries, start, size)
+    if size <= _FEW_RANKS:  # as with groups; loading the compiled kernel would take far longer
+        running = np.zeros((len(ranks) + 1, size))
+        running[np.arange(len(ranks)) + 1, ranks] = weight
+        running = running.cumsum(axis=0)
+        within, side = running[stop] - running[start], np.sign(np.arange(size) - queries[:, None])
+        return np.column_stack([np.sum(within * (side == s), axis=1) for s in (-1, 0, 1)])
+    from subtype_assets.methods.survival.fenwick import tally_prefixes
 
-
-@njit(cache=True, nogil=True)
-def _tally_prefixes(ranks: Ints, weight: Floats, queries: Ints, stop: Ints, size: int) -> Floats:
-    """A Fenwick tree, filled as the stops rise."""
-    tree, level, tallies = np.zeros(size), np.zeros(size), np.zeros((len(queries), 3))
-    item, total = 0, 0.0
-    for query in range(len(queries)):
-        while item < stop[query]:
-            node = ranks[item] + 1
-            while node < size:
-                tree[node] += weight[item]
-                node += node & -node
-            level[ranks[item]] += weight[item]
-            total += weight[item]
-            item += 1
-        node = queries[query]
-        tallies[query, 1] = level[node]
-        while node:
-            tallies[query, 0] += tree[node]
-            node -= node & -node
-        tallies[query, 2] = total - tallies[query, 0] - tallies[query, 1]
-    return tallies
+    up_to_stop = tally_prefixes(ranks, weight, queries, stop, size)
+    return up_to_stop - tally_prefixes(ranks, weight, queries, start, size)
