@@ -1,5 +1,7 @@
 """Fit on the patients that a method can take, then give the others their nearest cluster."""
 
+from functools import partial
+
 import numpy as np
 
 from subtype_assets.methods.arrays import NO_LABEL, Ints, one_hot
@@ -26,7 +28,7 @@ def extend_labels(views: Views, rows: Ints, labels: Ints) -> Ints:
     for view in views:
         weights = members[view.present].astype(view.values.dtype)
         centroids = weights.T @ view.values / np.maximum(weights.sum(axis=0), 1)[:, None]
-        centre = view.values.mean(axis=0)
+        centre = views.share(("centre", view.name), partial(view.values.mean, axis=0))
         offsets = np.where(weights.sum(axis=0)[:, None] > 0, centroids - centre, 0)
         along = view.values @ offsets.T - centre @ offsets.T
         closeness[view.present] += along - (offsets**2).sum(axis=1) / 2
