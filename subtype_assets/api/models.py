@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Release:
-    """A locked model. `is_new` is false if the study's last release already holds it."""
+    """A locked model. `is_new` is false if the study's last release already holds these results."""
 
     name: str
     file: Path
@@ -29,7 +29,7 @@ class Release:
 
 class Models(Verbs):
     def release(self, study: str, reason: str | None = None) -> Release:
-        """Lock an up-to-date study's model as STUDY@N. Replacing a release needs a `reason`."""
+        """Lock an up-to-date study's model as STUDY@N. Changing the model needs a `reason`."""
         from importlib.metadata import version
 
         from subtype_assets.steps.transfer.release import gather_release
@@ -43,10 +43,10 @@ class Models(Verbs):
             content, model = gather_release(manifest, Objects(self.layout))
             number = 1 + sum(s.partition("@")[0] == study for s in ledger.subjects("release"))
             if last := ledger.latest("release", f"{study}@{number - 1}"):
-                if last["model"] == model:
+                if (last["model"], last["run"]) == (model, manifest.run):
                     locate_release(self.layout, ledger, last["subject"])
                     return self._described(last, is_new=False)
-                if not (reason and reason.strip()):
+                if last["model"] != model and not (reason and reason.strip()):
                     raise InputError(f"This replaces {last['subject']}. Say why, with --reason.")
             name = f"{study}@{number}"
             sealed = seal({"name": name, "product": version("subtype-assets")} | content)

@@ -15,6 +15,8 @@ from subtype_assets.store.records import Manifest, Stored, owner_of
 
 Copies = dict[str, dict[str, dict[str, Any]]]
 
+_SEVERAL_COHORTS = ("discovery", "pooled")
+
 
 @dataclass(frozen=True)
 class _Use:
@@ -44,11 +46,13 @@ def redact_tables(ledger: Ledger, identity: Identity, staging: Objects) -> Copie
         changed = {}
         for old, use in _uses(ledger.history(scope), person, objects).items():
             table = objects.arrow(old)
-            is_ours = np.ones(table.num_rows, bool)
+            is_ours = may_mention = np.ones(table.num_rows, bool)
             if scope.startswith("studies/") and "cohort" in table.column_names:
-                is_ours = table["cohort"].to_pandas().isin(list(identity.persons)).to_numpy()
+                cohorts = table["cohort"].to_pandas()
+                is_ours = cohorts.isin(list(identity.persons)).to_numpy()
+                may_mention = is_ours | cohorts.isin(_SEVERAL_COHORTS).to_numpy()
             is_kept = ~(is_ours & _own_rows(table, use, person))
-            copy = _scrubbed(table, use.stored, person, is_ours)
+            copy = _scrubbed(table, use.stored, person, may_mention)
             if copy is not table or not is_kept.all():
                 values = objects.matrix(old).values[is_kept] if use.stored.is_matrix else None
                 new, checksum = staging.write(copy.filter(is_kept), values)

@@ -27,9 +27,10 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Validation:
-    """`outcomes` is the first entry that loaded the cohort's outcomes, if any has."""
+    """`lock` is the model's first release, and `outcomes` the entry that first loaded any."""
 
     cohort: str
+    lock: Entry
     outcomes: Entry | None
     was_locked_first: bool
     attempts: list[Attempt]
@@ -44,6 +45,7 @@ def validations(ledger: Ledger, lineage: Lineage) -> list[Validation]:
     releases = {
         name: _model(Lineage.named(ledger, name).study) for name in ledger.subjects("release")
     }
+    lock = next(entry for entry in ledger.entries("release") if releases[entry["subject"]] == own)
     builds = list(ledger.entries("build")) if cohorts else []
     born = {
         entry["artefact"]["tables"]["state"]["hash"]: entry["number"]
@@ -67,8 +69,8 @@ def validations(ledger: Ledger, lineage: Lineage) -> list[Validation]:
             )
             for model, commit in sorted(firsts.items(), key=lambda item: item[1].number)
         ]
-        is_first = not outcomes or lineage.release["number"] < outcomes["number"]
-        found.append(Validation(cohort, outcomes, is_first, attempts))
+        is_first = not outcomes or lock["number"] < outcomes["number"]
+        found.append(Validation(cohort, lock, outcomes, is_first, attempts))
     return found
 
 

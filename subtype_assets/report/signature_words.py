@@ -8,7 +8,6 @@ from subtype_assets.report import words
 from subtype_assets.report.results import Results
 
 ALPHA = 0.05
-MIN_EVENTS = 10  # with fewer, the C-index's Wald interval is far too narrow
 DAYS_PER_YEAR = 12 * words.DAYS_PER_MONTH
 
 CITATIONS = [
@@ -88,7 +87,7 @@ def nomogram_warning(results: Results) -> str:
 
 
 def elsewhere(results: Results, cohort: str) -> str:
-    """The score in one validation cohort, or why it cannot be judged there."""
+    """The score in one validation cohort, or why it has none. The pooled test gives the verdict."""
     summary = results.summary(f"signature_in/{cohort}")
     if summary["problem"]:
         return f"In {cohort} the risk score is not evaluable: {summary['problem']}"
@@ -98,9 +97,6 @@ def elsewhere(results: Results, cohort: str) -> str:
         f"In {cohort} the risk score's C-index for {row.endpoint} is "
         f"{words.ratio_text(row.estimate, row.lower, row.upper)}"
     )
-    if pd.notna(row.estimate):
-        is_better = row.lower > 0.5 and row.events >= MIN_EVENTS
-        text += f", {'better than' if is_better else 'not shown to be better than'} chance"
     high = results.table("assignments", cohort=cohort)["subtype"].dropna().eq("high").mean()
     text += f" ({counted}; {high:.0%} are above the cut-off)."
     if pd.notna(p_value := _test(results, cohort, "score_added_value")):

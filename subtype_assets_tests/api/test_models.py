@@ -1,21 +1,31 @@
 """Releasing a model, and classifying files with the release."""
 
 import io
+import json
+import re
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from subtype_assets import InputError, Lake
+from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.prespecification import validations
 from subtype_assets.ingest.demo import network, quality_of_life
 from subtype_assets.methods.simulate.trials import Truth, simulate_trial
+from subtype_assets.methods.transfer.model import Platform
+from subtype_assets.steps.tables import ASSIGNMENTS, STATE
+from subtype_assets.steps.transfer.assignments import PLATFORMS
 from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.releases import unseal
 from subtype_assets_tests.lakes import (
     DISEASE,
     QUICK_STUDY,
     add_cohort,
     build,
+    build_one,
     edit,
     small_lake,
     subtype,
@@ -215,3 +225,60 @@ def test_a_network_model_aligns_a_cohort_through_its_references(tmp_path):
     assert_same(
         lake.classify("demo_network@1", write(lake, "one.tsv", alone), "blood_second"), expected[:1]
     )
+
+
+def test_a_few_patients_get_calls_only_if_their_platform_is_declared(copy):
+    counts = DISEASE.batch("south", 40, 0.0).counts
+    write(copy, "data/one.tsv", counts.iloc[:, :1].reset_index())
+    views = {"mrna": {"path": "../data/one.tsv", "scale": "counts"}}
+    write(copy, "cohorts/one.yaml", {"views": views})
+    write(copy, "cohorts/declared.yaml", {"views": views, "batch": "north"})
+    edit(copy, "studies/small.yaml", validation=["one", "declared"])
+    refused = build_one(copy, "studies/small/assignments/one")
+    assert refused(ASSIGNMENTS)["reason"].tolist() == ["no_calibration"]
+    assert re.search("`batch: north`.*classify --like", refused(PLATFORMS)["problem"][0])
+    assert not Platform.from_state(json.loads(refused(STATE)["json"][0])).routes
+    called = build_one(copy, "studies/small/assignments/declared")(ASSIGNMENTS)
+    assert called["confidence"][0] == assigned(copy, "south")["confidence"][0]
+
+
+def test_corrected_batches_must_be_named_and_no_cohorts_counts_are_released(tmp_path):
+    lake = small_lake(tmp_path, correct=True, validation=["south", "one"], learners=["kmeans"])
+    north, south = DISEASE.batch("north", 80, 0.0), DISEASE.batch("south", 20, 0.0).counts
+    logs = np.log2(1e6 * north.counts / north.counts.sum() + 1)
+    logs.iloc[:, ::2] += np.random.default_rng(0).normal(0, 1.5, (len(logs), 1))
+    write(lake, "data/demo/north.clinical.tsv", north.clinical.assign(plate=["p1", "p2"] * 40))
+    for name, values in {"north": logs, "south": south, "one": south.iloc[:, :1]}.items():
+        write(lake, f"data/{name}.tsv", values.reset_index())
+        view = {"path": f"../data/{name}.tsv", "scale": "log2" if name == "north" else "counts"}
+        write(lake, f"cohorts/{name}.yaml", {"views": {"mrna": view}})
+    edit(lake, "cohorts/north.yaml", clinical="../data/demo/north.clinical.tsv", batch="plate")
+    build(lake)
+    release = unseal(lake.release("small").file)
+    file = write(lake, "p1.tsv", logs.iloc[:, ::2].reset_index())
+    for like in (None, "north"):
+        with pytest.raises(InputError, match="--like 'north:plate p1' or --like 'north:plate p2'"):
+            lake.classify("small@1", file, like)
+    labels = lake.sql("from labels order by patient")["subtype"][::2]
+    assert lake.classify("small@1", file, "north:plate p1")["subtype"].tolist() == labels.tolist()
+
+    assert not Platform.from_state(release["cohorts"]["one"]["platform"]).routes
+    own = Platform.from_state(release["cohorts"]["south"]["platform"]).routes["mrna"].normaliser
+    [reference] = [field for field in vars(own.tmm).values() if np.size(field) > 1]
+    assert not (np.sort(south, axis=0) == np.sort(reference)[:, None]).all(axis=0).any()
+
+
+def test_results_that_arrive_after_the_lock_are_released_under_the_same_lock(tmp_path):
+    lake = small_lake(tmp_path, validation=["south"], learners=["kmeans"])
+    add_cohort(lake, "south", 40)
+    whole = yaml.safe_load((tmp_path / "cohorts/south.yaml").read_text())
+    write(lake, "cohorts/south.yaml", {"views": whole["views"]})
+    build(lake)
+    lake.release("small")
+    write(lake, "cohorts/south.yaml", whole)
+    build(lake)
+    assert lake.release("small").name == "small@2"
+    assert len(lake.sql("from hazard_ratios where cohort = 'south'", at="small@2"))
+    ledger = Ledger(lake.layout)
+    [south] = validations(ledger, Lineage.named(ledger, "small@2"))
+    assert (south.lock["subject"], south.was_locked_first) == ("small@1", True)

@@ -6,6 +6,7 @@ import pytest
 from lifelines import CoxPHFitter
 
 from subtype_assets.report.blocks import Question
+from subtype_assets.steps.transfer.validation_patients import COPIED, SHARED
 from subtype_assets_tests.lakes import DISEASE, add_cohort, build, edit, small_lake, write
 
 TRUTH = """
@@ -143,15 +144,23 @@ def test_an_unclear_guide_names_the_recode_that_settles_it(lake, planted):
     assert (rows["subtype"].map(planted) == rows["planted_subtype"]).mean() >= 0.9
 
 
-def test_a_patient_of_discovery_is_left_out_only_within_one_id_space(tmp_path):
-    lake = small_lake(tmp_path, validation=["again", "namesakes"])
+def test_a_patient_of_discovery_is_known_by_id_space_and_id_or_by_values(tmp_path):
+    lake = small_lake(tmp_path, validation=["again", "copy", "namesakes"])
     text = (tmp_path / "cohorts/north.yaml").read_text()
     write(lake, "cohorts/again.yaml", text + "id_space: north\n")
-    write(lake, "cohorts/namesakes.yaml", text)
+    write(lake, "cohorts/copy.yaml", text)
+    old, new = (DISEASE.batch(name, 80, 0.0).counts for name in ("north", "east"))
+    counts = pd.concat([new.iloc[:, :70], old.iloc[:, :10]], axis=1).set_axis(old.columns, axis=1)
+    write(lake, "data/namesakes.tsv", counts[::-1].reset_index())
+    view = {"path": "../data/namesakes.tsv", "scale": "counts"}
+    write(lake, "cohorts/namesakes.yaml", {"views": {"mrna": view}})
     build(lake)
-    assert lake.sql("from assignments")["cohort"].value_counts().to_dict() == {"namesakes": 80}
-    reasons = lake.sql("from exclusions where cohort = 'again'")["reason"]
-    assert reasons.value_counts().to_dict() == {"the patient was used in discovery": 80}
+    assert lake.sql("from assignments")["cohort"].value_counts().to_dict() == {"namesakes": 70}
+    assert lake.sql("from exclusions").value_counts(["cohort", "reason"]).to_dict() == {
+        ("again", SHARED): 80,
+        ("copy", COPIED): 80,
+        ("namesakes", COPIED): 10,
+    }
 
 
 def test_survival_in_the_opposite_order_has_not_held(tmp_path):

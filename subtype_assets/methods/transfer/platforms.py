@@ -95,10 +95,9 @@ def fit_platform(
                 problem = unclear.advice(origin.guide_name)
             except InputError as error:
                 problem = str(error)
-    platform = Platform(routes, refusal=NO_CALIBRATION if problem else None)
-    fit = apply_platform(model, deliveries, platform)
+    fit = apply_platform(model, deliveries, Platform(routes))
     if problem:
-        return replace(fit, problem=problem)
+        return _refused(fit, problem, NO_CALIBRATION)
     if isinstance(model.caller, RiskRule):
         if not len(model.caller.features):
             return _refused(fit, "The signature is empty.", EMPTY)
@@ -124,7 +123,16 @@ def _plain_route(view: LockedView, delivery: Delivery) -> Route:
     if delivery.scale in view.harmonisation.normalisers:
         return view.route(delivery.scale, delivery.batch)
     values = delivery.values[np.isfinite(delivery.values).any(axis=1)]
-    return Route(delivery.scale, normaliser=Normaliser.fit(values, delivery.scale, view.lengths))
+    return Route(delivery.scale, normaliser=_own_normaliser(values, delivery.scale, view.lengths))
+
+
+def _own_normaliser(values: Floats, scale: str, lengths: Floats | None) -> Normaliser:
+    """It enters releases, so it may hold neither a patient's values nor the mean of a few."""
+    fitted = Normaliser.fit(values, scale, lengths)
+    if fitted.shares is None or len(values) >= _MANY_PATIENTS:
+        return fitted.for_storage(values)
+    is_measured = np.isfinite(fitted.transform(values)).any(axis=0)
+    return replace(fitted, shares=is_measured / is_measured.sum(), tmm=None)
 
 
 def _line(
@@ -146,12 +154,23 @@ def _line(
     present = np.isfinite(delivery.values).any(axis=1)
     values = view.harmonise(delivery.values[present], route)
     discovery = _filled(origin.values[view.name])
-    # A few patients cannot show that data on another scale are alike.
-    can_tell = not route.normaliser or scales <= set(LINEAR_SCALES) or len(values) >= _MANY_PATIENTS
+    if len(values) < _MANY_PATIENTS and delivery.batch not in origin.batches:
+        raise InputError(_too_few(view, origin))
+    # Even within discovery's batch, a few patients cannot show that logs and counts are alike.
+    can_tell = scales <= set(LINEAR_SCALES) or len(values) >= _MANY_PATIENTS
     if can_tell and is_same_platform(values, discovery, seed):
         return None
     own = None if guide is None else guide[present]
     return Calibration.fit(values, discovery, own, origin.guides[view.name], seed)
+
+
+def _too_few(view: LockedView, origin: Origin) -> str:
+    batch = min(origin.batches) if len(origin.batches) == 1 else "NAME"
+    return (
+        f'Under {_MANY_PATIENTS} patients have the view "{view.delivered}": too few to tell their '
+        f"platform. If they were measured as discovery was, declare its `batch: {batch}` in the "
+        "cohort's file. If as another cohort was, use `subtype classify --like COHORT`."
+    )
 
 
 def _filled(values: Floats) -> Floats:
@@ -185,4 +204,5 @@ def _derive(whole: LockedClassifier, fit: Fit, origin: Origin, seed: int) -> Fit
 
 
 def _refused(fit: Fit, problem: str, refusal: str = NOT_EVALUABLE) -> Fit:
-    return replace(fit, platform=replace(fit.platform, refusal=refusal), problem=problem)
+    """Nothing that was fitted to the cohort is kept."""
+    return replace(fit, platform=Platform({}, refusal=refusal), problem=problem)

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from subtype_assets.methods.transfer.order import expected_order, is_reversed
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, Tabs, listing
 from subtype_assets.report.figures.survival import draw_forest, forest_size
@@ -19,11 +20,6 @@ from subtype_assets.report.sections.survival import (
 
 _POOLED = "pooled"
 _EVIDENCE = "independent"
-_ORDERS = {
-    True: "; in discovery those two were the other way round",
-    False: "; in discovery those two were in the same order",
-    None: "",
-}
 
 
 def replication(found: Section, results: Results) -> None:
@@ -110,9 +106,8 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
 
 
 def _answer(results: Results, analysis: dict[str, Any], cohorts: int) -> str:
-    """A significant difference has not held if discovery orders the groups the other way."""
-    details, is_reversed = [], _is_reversed(results, analysis)
-    order = _ORDERS[is_reversed]
+    """A significant difference has held only if discovery is known to order the groups alike."""
+    details, (verdict, order) = [], _held(results, analysis)
     ratios = results.table("hazard_ratios", model="unadjusted", **analysis)
     if len(ratios) == 1:
         row = ratios.iloc[0]
@@ -122,20 +117,25 @@ def _answer(results: Results, analysis: dict[str, Any], cohorts: int) -> str:
     if len(differing := spread.loc[spread["fdr"] < ALPHA, "term"]):
         details.append(f"The cohorts disagree on {words.join(differing)}.")
     place = f" in {words.count(cohorts, 'cohort')}{' together' if cohorts > 1 else ''}"
-    wording = Wording("No" if is_reversed else "Yes", place, order, details)
-    return headline(results, analysis, wording)
+    return headline(results, analysis, Wording(verdict, place, order, details))
 
 
-def _is_reversed(results: Results, analysis: dict[str, Any]) -> bool | None:
-    """Whether discovery has the worst and the best group the other way round; None if unknown."""
-    here = excess_events(results, analysis)
-    if len(here) < 2:
-        return None
-    worst, best = here.idxmax(), here.idxmin()
-    if results.noun == "risk group":
-        return worst == "low"
-    for evidence in ("blind", "apparent"):
-        there = excess_events(results, analysis | {"cohort": "discovery", "evidence": evidence})
-        if {worst, best} <= set(there.index):
-            return bool(there[worst] < there[best])
-    return None
+def _held(results: Results, analysis: dict[str, Any]) -> tuple[str, str]:
+    """The verdict on a significant difference, and how its order compares with discovery's."""
+    here, ranks = excess_events(results, analysis), pd.Series()
+    if results.has("risk_order"):
+        order = results.table("risk_order", endpoint=analysis["endpoint"])
+        ranks = order.set_index("subtype")["rank"]
+    has_turned = is_reversed(here, ranks)
+    if has_turned is None:
+        return "Not confirmed", f"; discovery gives those two no order for {analysis['endpoint']}"
+    there = expected_order(here, ranks)
+    theirs, ours = (there.idxmax(), there.idxmin()), (here.idxmax(), here.idxmin())
+    if theirs == ours:
+        return "Yes", ", as in discovery"
+    if theirs == ours[::-1]:
+        return "No", "; in discovery those two were the other way round"
+    told = f"; in discovery, of these {results.nouns}, {theirs[0]} fared worst and {theirs[1]} best"
+    if has_turned:
+        return "No", f"{told}, and one of those pairs has changed places"
+    return "Yes", f"{told}, and both pairs keep their order"

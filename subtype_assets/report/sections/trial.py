@@ -20,6 +20,8 @@ _LIMITS = {
     "single_arm": "It has one arm, so it can show prognosis, but no effect of treatment.",
     "not_randomised": "Its arms were not randomised, so their differences may be confounding. "
     "They are shown, but neither pooled nor used for the verdict.",
+    "selected": "An outcome chose its patients, which undoes the randomisation. Its arms are "
+    "shown, but neither pooled nor used for the verdict.",
     "unbalanced": "Its arms differ widely in how many patients have a group, which undoes the "
     "randomisation. They are shown, but neither pooled nor used for the verdict. See who is left "
     "out in the patient flow; `where` should name the column declared as `arm`.",
@@ -68,7 +70,8 @@ def _answer(results: Results, verdict: pd.Series) -> str:
     effect = f"the effect of treatment on {verdict['endpoint']}"
     ending = f"{_ratios(results, verdict)} {words.evidence_text(verdict['evidence'])}"
     if verdict["verdict"] == "predictive":
-        also = " They are prognostic too." if verdict["prognostic_p_value"] < ALPHA else ""
+        is_prognostic = verdict["prognostic_p_value"] < ALPHA and not verdict["is_reversed"]
+        also = " They are prognostic too." if is_prognostic else ""
         return f"Predictive: {effect} differs between the {nouns} ({test}).{also} {ending}"
     return (
         f"{lead} {prognosis}. Nothing shows that {effect} differs between them ({test}), which "
@@ -99,7 +102,9 @@ def _prognosis(verdict: pd.Series) -> str:
     differs = "differs" if p_value < ALPHA else "was not shown to differ"
     where = "discovery" if verdict["prognostic_cohort"] == "discovery" else "validation"
     test = f"permutation log-rank {words.p_text(p_value)} in {where}"
-    return f"{verdict['prognostic_endpoint']} {differs} between them ({test})"
+    turned = ", but against the order of risk in which they were found"
+    order = turned if p_value < ALPHA and verdict["is_reversed"] else ""
+    return f"{verdict['prognostic_endpoint']} {differs} between them ({test}){order}"
 
 
 def _ratios(results: Results, verdict: pd.Series) -> str:

@@ -92,12 +92,19 @@ def project_baseline(inputs: Inputs, outcomes: list[str]) -> Result:
         if name.lower() not in (*KEY, "sample") and not is_outcome_name(name, outcomes)
     }
     frame = _joined(_discovery_variables(inputs), sorted(names.values()))
-    for name in frame.select_dtypes(object).columns.drop(KEY):
-        # A one-off cell, such as a comment, may name a patient, and levels reach the report.
-        frame[name] = frame[name].where(frame[name].map(frame[name].value_counts()) >= _RARE_LEVEL)
+    frame = without_rare_levels(frame)
     kept = [name for name in frame if name in KEY or is_variable(frame[name])]
     summary = {"patients": len(frame), "variables": len(kept) - len(KEY)}
     return Result({tables.COLUMNS: frame[kept]}, summary)
+
+
+def without_rare_levels(frame: pd.DataFrame) -> pd.DataFrame:
+    """A one-off cell, such as a comment, may name a patient, and levels reach the report."""
+    frame = frame.copy()
+    for name in frame.select_dtypes([object, "string"]).columns.difference(KEY):
+        counts = frame[name].value_counts()
+        frame[name] = frame[name].where(frame[name].isin(counts.index[counts >= _RARE_LEVEL]))
+    return frame
 
 
 def is_variable(values: pd.Series) -> bool:

@@ -10,8 +10,10 @@ from subtype_assets.steps.graph.catalogue import Catalogue
 from subtype_assets.steps.graph.cohort import Cohort, locate
 from subtype_assets.steps.graph.outcome_names import OUTCOME, is_outcome_name
 from subtype_assets.store.graph import Node
+from subtype_assets.store.history import current, find_release
 
 _EXPRESSION_NAMES = ("mrna", "rna", "rnaseq", "expression")
+_INHERITED = ("endpoints", "covariates")
 
 
 class StudyGraph:
@@ -31,6 +33,7 @@ class StudyGraph:
         self, name: str, spec: StudySpec, catalogue: Catalogue, checks_methods: bool
     ) -> None:
         self.name = name
+        self._released_endpoints: list[str] = []
         self.spec = spec
         self.catalogue = catalogue
         self.checks_methods = checks_methods
@@ -42,6 +45,8 @@ class StudyGraph:
         if spec.discovery and not self.discovery:
             raise InputError(f"no cohort matches `discovery`. {suggest('', catalogue.files)}")
         self.validation = self._validation_cohorts()
+        if spec.release:
+            self._inherit(spec.release)
         self.views = self._views()
         self.endpoints = self._endpoints()
 
@@ -161,10 +166,23 @@ class StudyGraph:
             )
         return views
 
+    def _inherit(self, release: str) -> None:
+        """What was fixed at the lock stays so, unless this study says otherwise."""
+        ledger = self.catalogue.ledger
+        entry = find_release(ledger, release)
+        released = current(ledger, f"studies/{entry['study']}", entry["run"])
+        settings = released.artefacts[released.head].params["definition"]
+        own = {name: getattr(self.spec, name) or settings[name] for name in _INHERITED}
+        self.spec = self.spec.model_copy(update=own)
+        for artefact in ("pooled", "survival"):
+            if made := released.artefacts.get(f"{released.scope}/{artefact}"):
+                self._released_endpoints += made.params["endpoints"]
+
     def _endpoints(self) -> list[str]:
         cohorts = [*self.discovery, *self.validation]
-        held = list(dict.fromkeys(name for c in cohorts for name in c.outline.endpoints))
-        for name in self.spec.endpoints if self.discovery else []:
+        declared = [name for cohort in cohorts for name in cohort.outline.endpoints]
+        held = list(dict.fromkeys([*self._released_endpoints, *declared]))
+        for name in self.spec.endpoints:
             if name not in held:
                 raise InputError(f'no cohort has an endpoint "{name}". {suggest(name, held)}')
         return list(dict.fromkeys(self.spec.endpoints)) or held

@@ -9,19 +9,21 @@ from subtype_assets.steps.graph.study import StudyGraph
 
 DISCOVERY, POOLED = "discovery", "pooled"
 
+_CALLED = ("assignments", "validation_samples")
+
 
 def add_trials(study: StudyGraph) -> None:
     discovery, validation = (
         [cohort for cohort in cohorts if cohort.outline.treatment]
         for cohorts in (study.discovery, study.validation)
     )
+    if study.validation:
+        _add_risk_order(study)
     if not (discovery or validation):
         return
     subgroups = _subgroups(study, [*discovery, *validation])
     for cohort in [*discovery, *validation]:
         _add_patients(study, cohort, subgroups)
-    if validation:
-        _add_risk_order(study)
     together = {POOLED if len(validation) > 1 else c.name: validation for c in validation}
     together |= {DISCOVERY: discovery} if discovery else {}
     alone = {c.name: [c] for trials in together.values() if len(trials) > 1 for c in trials}
@@ -32,13 +34,13 @@ def add_trials(study: StudyGraph) -> None:
         "trials.verdict:build",
         "One row is the verdict: predictive, prognostic or no evidence. Beside it: every trial's "
         "tests, adjusted for each other.",
-        inputs=study.each("trials") | study.own("survival", "pooled"),
+        inputs=study.each("trials") | study.own("survival", "pooled", "risk_order"),
         params={"candidates": list(together), "endpoints": study.endpoints},
     )
 
 
 def _add_risk_order(study: StudyGraph) -> None:
-    """From discovery's survival analysis: the study's own, or that behind its release."""
+    """What validation is held to, in a trial or not: from discovery, own or behind a release."""
     inputs, released = study.own("survival"), f"studies/{study.spec.release}/survival"
     if study.spec.release and released in study.catalogue.graph.pinned:
         inputs = {"survival": released}
@@ -61,9 +63,13 @@ def _subgroups(study: StudyGraph, trials: Sequence[Cohort]) -> list[str]:
 
 
 def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> None:
-    labels = {"assignments": study.key(f"assignments/{cohort.name}")}
     if cohort in study.discovery:
         labels = study.own("labels", "assignments/other_arms", "held_out")
+        choosers = [study.key("patients")]
+    else:
+        labels = {name: study.key(f"{name}/{cohort.name}") for name in _CALLED}
+        labels["discovery"] = f"studies/{study.spec.release or study.name}/patients"
+        choosers = [cohort.key(part) for part in ("samples", *cohort.outline.scales)]
     study.add(
         f"trial_patients/{cohort.name}",
         "trials.patients:build",
@@ -76,6 +82,7 @@ def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> No
             "named": [*subgroups, *study.spec.variables],
             "outcomes": None if study.spec.variables else cohort.outline.outcome_columns,
             "origin": cohort.origin,
+            "is_selected": any(map(study.is_marked, choosers)),
         },
         is_gate=True,
     )

@@ -7,7 +7,8 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
-from subtype_assets.store.history import current
+from subtype_assets.store.history import cohort_version, current
+from subtype_assets.store.records import Manifest
 from subtype_assets.store.releases import locate_release
 
 _PROCEDURE = {"learners", "ensemble", "k", "seeds", "seed", "min_subtype_size"}
@@ -20,11 +21,13 @@ class _Discovery:
     """The study that made the model: this one, or a released one as it then was.
 
     `keys` are of its artefacts by name, and `training` the inputs that a calibration needs.
+    `delivered` are its cohorts' views, by VIEW/COHORT.
     """
 
     keys: dict[str, str]
     training: dict[str, str]
     views: list[str]
+    delivered: dict[str, str]
 
 
 def add_model(study: StudyGraph) -> None:
@@ -89,7 +92,9 @@ def released_settings(study: StudyGraph) -> dict[str, Any]:
 
 def _own_discovery(study: StudyGraph) -> _Discovery:
     training = {} if study.spec.signature else study.sources | study.own(*_TRAINING)
-    return _Discovery(study.own("patients", "labels", "variables"), training, study.views)
+    delivered = {alias: key for view in study.views for alias, key in study.parts(view).items()}
+    keys = study.own("patients", "labels", "variables")
+    return _Discovery(keys, training, study.views, delivered)
 
 
 def _add_release(study: StudyGraph) -> _Discovery:
@@ -115,7 +120,21 @@ def _add_release(study: StudyGraph) -> _Discovery:
         training = {alias: pinned[key] for alias, key in sources if alias.startswith("harmonised/")}
         training |= {artefact: keys[artefact] for artefact in _TRAINING if artefact in keys}
     views = [key.split("/")[1] for key in keys if key.startswith("harmonised/")]
-    return _Discovery(keys, training, views)
+    return _Discovery(keys, training, views, _pin_delivered(study, manifest))
+
+
+def _pin_delivered(study: StudyGraph, released: Manifest) -> dict[str, str]:
+    """The views of the release's discovery cohorts, in the versions that it used."""
+    catalogue, delivered = study.catalogue, {}
+    for alias in released.edges[f"{released.scope}/patients"]:
+        if alias.startswith("view/"):
+            _, view, cohort = alias.split("/")
+            made = released.artefacts[released.edges[released.head][f"version/{cohort}"]]
+            version = made.summary["version"]
+            scope = f"cohorts/{cohort}@{version}"
+            catalogue.graph.pin(cohort_version(catalogue.ledger, cohort, version), scope)
+            delivered[f"{view}/{cohort}"] = f"{scope}/{view}"
+    return delivered
 
 
 def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -> None:
@@ -123,6 +142,7 @@ def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -
     held = [view for view in discovery.views if view in cohort.outline.scales]
     views = {f"view/{view}/{name}": cohort.key(view) for view in held}
     inputs = {"patients": discovery.keys["patients"]} | views | _variables(study, cohort)
+    inputs |= {f"discovery/{alias}": key for alias, key in discovery.delivered.items()}
     if spec.reference or spec.release:
         inputs |= study.parts("mutations", [cohort])
     params: dict[str, Any] = {"cohort": name, "origin": cohort.origin}

@@ -1,6 +1,7 @@
 """Calling the patients of a file with a release alone. It imports little, so as to start fast."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,8 @@ def classify(release: dict[str, Any], files: Files, like: str | None) -> pd.Data
 def _cohort(cohorts: dict[str, Any], like: str | None) -> dict[str, Any]:
     if like:
         if like not in cohorts:
+            if batches := [name for name in cohorts if name.startswith(f"{like}:")]:
+                raise InputError(f'"{like}" was corrected for batch. {_which(batches)}')
             raise InputError(
                 f'The release has no calibration for "{like}". {suggest(like, cohorts)} For a new '
                 "platform, add a cohort of it to the study's `validation`, run, and release again."
@@ -73,10 +76,13 @@ def _cohort(cohorts: dict[str, Any], like: str | None) -> dict[str, Any]:
     for own in discovery.values():
         if not Platform.from_state(own["platform"]).routes.items() <= routes.items():
             raise InputError(
-                "Discovery's cohorts differ in scale or were corrected for batch. Say which the "
-                f"file is like: --like {' or --like '.join(discovery)}."
+                f"Discovery differs in scale or was corrected for batch. {_which(discovery)}"
             )
     return first
+
+
+def _which(names: Iterable[str]) -> str:
+    return f"Say which the file is like: --like {' or --like '.join(map(shlex.quote, names))}."
 
 
 def _paths(files: Files, readers: dict[str, Any]) -> dict[str, Path]:

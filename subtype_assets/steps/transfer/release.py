@@ -36,14 +36,12 @@ def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any]
     for cohort, role in results.table("study_cohorts")[["cohort", "role"]].to_numpy().tolist():
         readers = _readers(manifest, objects, model, cohort)
         if role == "validation":
-            platform = _state(results, f"assignments/{cohort}", "platform")
+            platforms = {cohort: _state(results, f"assignments/{cohort}", "platform")}
         else:
-            batches = patients.loc[patients["cohort"] == cohort, "batch"].unique()
-            batch = batches[0] if len(batches) == 1 else None
-            views = [view for view in model.views if view.delivered in readers]
-            routes = {v.delivered: v.route(readers[v.delivered]["scale"], batch) for v in views}
-            platform = Platform(routes).to_state()
-        cohorts[cohort] = {"role": role, "platform": platform, "views": readers}
+            batches = sorted(set(patients.loc[patients["cohort"] == cohort, "batch"]))
+            platforms = _discovery_platforms(model, cohort, batches, readers)
+        for name, platform in platforms.items():
+            cohorts[name] = {"role": role, "platform": platform, "views": readers}
     locked = {"model": state, "names": manifest.summary["names"], "cohorts": cohorts}
     structure = results.table("structure")
     described = {
@@ -67,6 +65,21 @@ def build(inputs: Inputs, file: str) -> Result:
         written[CLASSIFIER_RECOVERY] = inputs.frame("released", CLASSIFIER_RECOVERY)
     told = {key: release[key] for key in ("names", "sizes", "noun", "verdict")}
     return Result(written, release["classifier"] | told)
+
+
+def _discovery_platforms(
+    model: LockedModel, cohort: str, batches: list[str], readers: dict[str, dict[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """The cohort's one platform or, if its batches were corrected apart, one as COHORT:BATCH."""
+
+    def platform(batch: str | None) -> dict[str, Any]:
+        views = [view for view in model.views if view.delivered in readers]
+        routes = {v.delivered: v.route(readers[v.delivered]["scale"], batch) for v in views}
+        return Platform(routes).to_state()
+
+    own = {f"{cohort}:{batch}": platform(batch) for batch in batches}
+    common = platform(next(iter(batches), None))
+    return {cohort: common} if all(state == common for state in own.values()) else own
 
 
 def _state(results: Results, artefact: str, name: str) -> dict[str, Any]:

@@ -7,7 +7,12 @@ import pandas as pd
 
 from subtype_assets.methods.arrays import NO_LABEL
 from subtype_assets.steps import tables
-from subtype_assets.steps.data.columns import is_variable, pick, sample_variables
+from subtype_assets.steps.data.columns import (
+    is_variable,
+    pick,
+    sample_variables,
+    without_rare_levels,
+)
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import KEY, aligned, load_columns, load_follow_up, load_groups
 from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, SurvivalTables
@@ -73,7 +78,7 @@ def _clinical(
 ) -> dict[Table, pd.DataFrame]:
     """Discovery is profiled again among the cohort's subtypes, so that "the rest" is the same."""
     theirs = load_columns(inputs, "variables", discovery.patients)
-    own = pick(own, list(theirs))
+    own = without_rare_levels(pick(own, list(theirs)))
     names = [name for name in own if is_variable(own[name])]
     if not names:
         return {}

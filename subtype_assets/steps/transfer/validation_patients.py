@@ -15,6 +15,7 @@ from subtype_assets.steps.data.conditions import holds
 from subtype_assets.steps.data.roster import choose_in_view, describe_samples
 from subtype_assets.steps.groups import codes_of
 from subtype_assets.steps.loading import KEY
+from subtype_assets.steps.transfer.copies import copied_samples
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import ID, TEXT, Table, one_of
 
@@ -28,6 +29,8 @@ VALIDATION_SAMPLES = Table(
 )
 
 SHARED = "the patient was used in discovery"
+COPIED = "the patient has the same values as one in discovery"
+NOT_INDEPENDENT = (SHARED, COPIED)
 
 
 def build(
@@ -45,9 +48,10 @@ def build(
         earlier.loc[earlier["role"] != "other_arm", ["id_space", "patient"]]
     )
     is_shared = pd.MultiIndex.from_frame(samples[["_id_space", "patient"]]).isin(seen)
-    samples["_barred"] = samples["_barred"].mask(
-        samples["_barred"].isna() & is_shared & ~is_reference, SHARED
-    )
+    copied = samples.loc[samples["sample"].isin(copied_samples(inputs, cohort)), "patient"]
+    for reason, applies in {SHARED: is_shared, COPIED: samples["patient"].isin(copied)}.items():
+        is_open = samples["_barred"].isna() & ~is_reference
+        samples["_barred"] = samples["_barred"].mask(is_open & applies, reason)
     levels = pick(samples, [guide] if guide else [])
     described = samples[[*KEY, "sample"]].assign(
         role=is_reference.map({True: "reference", False: "validation"}),
@@ -73,7 +77,7 @@ def build(
         "patients": assigned["patient"].nunique(),
         "references": used.loc[used["role"] == "reference", "patient"].nunique(),
         "shared_with_discovery": exclusions.loc[
-            exclusions["reason"] == SHARED, "patient"
+            exclusions["reason"].isin(NOT_INDEPENDENT), "patient"
         ].nunique(),
         "samples_left_out": len(exclusions),
         "reference_problem": problem,

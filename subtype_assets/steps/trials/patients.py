@@ -13,11 +13,12 @@ from subtype_assets.methods.profiles.contingency import chi_square_tests
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.survival.benefit import clinical_benefit, response_categories
 from subtype_assets.steps import tables
-from subtype_assets.steps.data.columns import is_variable, pick
+from subtype_assets.steps.data.columns import is_variable, pick, without_rare_levels
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY, aligned
 from subtype_assets.steps.outcomes.held_out import HELD_OUT_OTHER_ARMS
 from subtype_assets.steps.transfer.assignments import DISCOVERY_CALLS
+from subtype_assets.steps.transfer.validation_patients import NOT_INDEPENDENT
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, FLAG, GROUP, TEXT, Table, one_of
 
@@ -34,10 +35,10 @@ TRIAL_PATIENTS = Table(
 TRIALS = Table(
     "trials",
     "A cohort that declares `treatment`. It is `unbalanced` if it was randomised, but its arms "
-    "differ widely in how many patients have a subtype.",
+    "differ widely in how many patients have a subtype, and `selected` if an outcome chose them.",
     {
         "cohort": TEXT,
-        "design": one_of("randomised", "not_randomised", "single_arm", "unbalanced"),
+        "design": one_of("randomised", "not_randomised", "single_arm", "unbalanced", "selected"),
         "id_space": TEXT,
         "control": TEXT.optional,
         "strata": TEXT.optional,
@@ -57,12 +58,18 @@ def build(
     named: list[str],
     outcomes: list[str] | None,
     origin: dict[str, Any],
+    is_selected: bool,
 ) -> Result:
-    """Beside the `named` columns, all that are not `outcomes` are kept, unless that is None."""
+    """Beside the `named` columns, all that are not `outcomes` are kept, unless that is None.
+
+    The trial `is_selected` if an outcome had a say in which of its patients get a subtype.
+    """
     clinical = inputs.frame("clinical", tables.CLINICAL).assign(cohort=cohort)
     withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
     has_left = withdrawn.covers(clinical[["patient"]].assign(sample=clinical["patient"]))
-    clinical = clinical[~has_left].reset_index(drop=True)
+    id_space = origin["id_space"] or cohort
+    is_shared = clinical["patient"].isin(_used_in_discovery(inputs, id_space))
+    clinical = clinical[~(has_left | is_shared)].reset_index(drop=True)
     arms = clinical[treatment["arm"]]
     if arms.nunique() > _MOST_ARMS:
         raise InputError(
@@ -78,8 +85,8 @@ def build(
     )
     trial = {
         "cohort": cohort,
-        "design": _design(patients, treatment["randomised"]),
-        "id_space": origin["id_space"] or cohort,
+        "design": _design(patients, treatment["randomised"], is_selected),
+        "id_space": id_space,
         "control": treatment["control"],
         "strata": ", ".join(treatment["strata"]) or None,
         "patients": len(patients),
@@ -87,6 +94,16 @@ def build(
     variables = clinical[KEY].join(_variables(clinical, named, outcomes))
     summary = {"design": trial["design"], "patients": len(patients), "arms": arms.nunique()}
     return Result({TRIAL_PATIENTS: patients, TRIALS: [trial], tables.COLUMNS: variables}, summary)
+
+
+def _used_in_discovery(inputs: Inputs, id_space: str) -> set[str]:
+    """Those of a validation trial who are no independent evidence, with a sample here or not."""
+    if not inputs.has("discovery"):
+        return set()
+    earlier = inputs.frame("discovery", tables.PATIENTS)
+    earlier = earlier[(earlier["role"] != "other_arm") & (earlier["id_space"] == id_space)]
+    left_out = inputs.frame("validation_samples", tables.EXCLUSIONS)
+    return {*earlier["patient"], *left_out.loc[left_out["reason"].isin(NOT_INDEPENDENT), "patient"]}
 
 
 def _subtypes(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Any]:
@@ -130,11 +147,13 @@ def _responses(cohort: str, clinical: pd.DataFrame, treatment: dict[str, Any]) -
     return found
 
 
-def _design(patients: pd.DataFrame, is_randomised: bool) -> str:
+def _design(patients: pd.DataFrame, is_randomised: bool, is_selected: bool) -> str:
     if patients["arm"].nunique() < 2:
         return "single_arm"
     if not is_randomised:
         return "not_randomised"
+    if is_selected:
+        return "selected"
     counts = pd.crosstab(patients["arm"], patients["subtype"].notna()).to_numpy()
     if np.ptp(counts[:, -1] / counts.sum(axis=1)) <= _IMBALANCE:
         return "randomised"
@@ -155,5 +174,5 @@ def _variables(
         and not is_outcome_name(name, outcomes)
         and not (name.lower().endswith("id") and clinical[name].is_unique)
     ]
-    picked = pick(clinical.drop(columns=KEY), [*named, *others])
+    picked = without_rare_levels(pick(clinical.drop(columns=KEY), [*named, *others]))
     return picked[[n for n in picked if is_variable(picked[n]) or picked[n].nunique() == 1]]

@@ -7,11 +7,17 @@ import pandas as pd
 
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.survival.treatment import EVENTS_PER_COEFFICIENT, treatment_verdict
-from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS
+from subtype_assets.methods.transfer.order import is_reversed
+from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_SUMMARY, SURVIVAL_TESTS
 from subtype_assets.steps.tables import EVIDENCE
-from subtype_assets.steps.trials.tables import BENEFIT_TESTS, RESPONSE_TESTS, TRIAL_TESTS
+from subtype_assets.steps.trials.tables import (
+    BENEFIT_TESTS,
+    RESPONSE_TESTS,
+    RISK_ORDER,
+    TRIAL_TESTS,
+)
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, SHARE, TEXT, Table, one_of
+from subtype_assets.store.tables import COUNT, FLAG, SHARE, TEXT, Table, one_of
 
 _SOURCE = {
     "cohort": TEXT.optional,
@@ -23,12 +29,14 @@ _SOURCE = {
 TREATMENT_VERDICT = Table(
     "treatment_verdict",
     "The verdict on subtypes and treatment, with the primary interaction test or the obstacle to "
-    "one, and the study's primary test of prognosis.",
+    "one, and the study's primary test of prognosis, which does not count if the order of risk "
+    "`is_reversed`.",
     {"verdict": one_of("predictive", "prognostic", "no_evidence")}
     | _SOURCE
     | {"trials": TEXT.optional, "patients": COUNT.optional, "events": COUNT.optional}
     | {"obstacle": one_of("no_comparison", "not_randomised", "apparent", "few_events").optional}
-    | {f"prognostic_{name}": column for name, column in _SOURCE.items()},
+    | {f"prognostic_{name}": column for name, column in _SOURCE.items()}
+    | {"is_reversed": FLAG},
 )
 
 
@@ -40,7 +48,9 @@ def build(inputs: Inputs, candidates: list[str], endpoints: list[str]) -> Result
     row: dict[str, Any] = dict.fromkeys(TREATMENT_VERDICT.columns, np.nan) | {"obstacle": obstacle}
     row |= next(iter(primary.to_dict("records")), {})
     row |= {f"prognostic_{name}": value for name, value in _prognosis(inputs).items()}
-    row["verdict"] = treatment_verdict(row["p_value"], row["prognostic_p_value"])
+    row["is_reversed"] = _is_reversed(inputs, row)
+    prognostic_p = np.nan if row["is_reversed"] else row["prognostic_p_value"]
+    row["verdict"] = treatment_verdict(row["p_value"], prognostic_p)
     return Result(
         {
             TREATMENT_VERDICT: [row],
@@ -87,6 +97,22 @@ def _prognosis(inputs: Inputs) -> dict[str, Any]:
             if len(leading):
                 return leading.iloc[0][list(_SOURCE)].to_dict()
     return {}
+
+
+def _is_reversed(inputs: Inputs, row: dict[str, Any]) -> bool:
+    """Whether the groups in the test of prognosis stand against their order in discovery."""
+    if pd.isna(row["prognostic_p_value"]):
+        return False
+    is_validation = row["prognostic_evidence"] == "independent"
+    groups = inputs.frame("pooled" if is_validation else "survival", SURVIVAL_SUMMARY)
+    for name in ("cohort", "endpoint", "evidence"):
+        groups = groups[groups[name] == row[f"prognostic_{name}"]]
+    groups, ranks = groups.set_index("subtype"), pd.Series()
+    if is_validation and inputs.has("risk_order"):
+        order = inputs.frame("risk_order", RISK_ORDER).set_index("subtype")
+        ranks = order.loc[order["endpoint"] == row["prognostic_endpoint"], "rank"]
+    excess = (groups["events"] / groups["expected_events"]).astype(float).dropna()
+    return bool(is_reversed(excess, ranks))
 
 
 def _adjusted(tests: pd.DataFrame) -> pd.DataFrame:
