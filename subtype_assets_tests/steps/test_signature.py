@@ -103,6 +103,7 @@ def test_a_release_gives_one_patient_the_same_score_under_any_increasing_transfo
     both = demo.sql("from performance where metric = 'c_index' and evidence = 'independent'")
     assert len(both) == 2 and both["estimate"].nunique() == 1
     assert "the risk groups" in report(demo, "locked")
+    assert "better than chance" not in report(demo, "locked")
 
 
 def test_a_trials_other_arm_is_called_by_the_held_out_signature_too(tmp_path):
@@ -120,9 +121,10 @@ def test_batch_correction_touches_neither_labels_nor_calls(tmp_path):
     east, north = DISEASE.cohort("east", 90, 20), DISEASE.cohort("north", 60)
     shift = np.random.default_rng(0).normal(0, 1, (len(north.expression), 1))
     north = replace(north, expression=north.expression + shift)
+    again = replace(north, expression=north.expression + 0.5)  # an exact copy would be left out
     lake = pair_lake(
         tmp_path,
-        {"east": east, "north": north, "again": north},
+        {"east": east, "north": north, "again": again},
         discovery=["east", "north"],
         validation=["again"],
         reference=[],
