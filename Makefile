@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 	--constraint requirements.lock --editable
+COMPILE := $(BIN)/python -m compileall -q subtype_assets
 
 .PHONY: demo test lint benchmark lock
 
@@ -9,7 +10,8 @@ demo: .venv/.product
 	$(BIN)/subtype demo
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto \
+		--dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -30,8 +32,10 @@ $(BIN)/uv:
 
 .venv/.product: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) .
+	@$(COMPILE)
 	@touch $@
 
 .venv/.dev .venv/.benchmarks: .venv/.%: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) '.[$*]'
+	@$(COMPILE)
 	@touch $@ .venv/.product

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -40,6 +41,8 @@ def subtype(
 
 
 def main() -> None:
+    # A background job starts with Ctrl-C ignored, and Dagster would then ignore `kill` as well.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         app(prog_name="subtype")

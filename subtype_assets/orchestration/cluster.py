@@ -29,7 +29,7 @@ def fan_out_to(layout: Layout, scheduler: str | None) -> Iterator[None]:
         return
     if not find_spec("distributed"):
         raise InputError(
-            'A scheduler is set, and Dask is not installed. Install "subtype-assets[dask]", or '
+            'A scheduler is set, and Dask is not installed. Install the extra "dask", or '
             "run with `--scheduler local`."
         )
     from subtype_assets.methods.parallel import using

@@ -26,6 +26,7 @@ def json_schema(kind: str) -> dict[str, Any]:
             model["type"] = ["object", "string"]
     if kind == "study":
         schema["$defs"]["Features"]["type"] = ["object", "string", "array"]
+        schema["$defs"]["Immune"]["type"] = ["object", "string"]
         schema["properties"]["preset"]["enum"] = preset_names()
         for key, names in (("learners", LEARNERS), ("ensemble", ENSEMBLES)):
             described = schema["properties"][key]["description"]

@@ -54,4 +54,4 @@ def subtype_ui(lake, *options):
             line = next(line for line in process.stdout if "UI is at" in line)
             yield UI(line.split()[4].rstrip("."), process)
         finally:
-            process.terminate()
+            process.kill()

@@ -1,0 +1,49 @@
+"""A lake that a release of the product wrote opens, whole, in every later one.
+
+Each archive in lakes/ holds simulated data, was written once by the version in its name, and is
+never written again. Its expected/ folder holds what that version answered.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from subtype_assets import Lake
+from subtype_assets_tests.lakes import build
+
+
+@pytest.fixture(
+    params=sorted(Path(__file__).with_name("lakes").glob("*.zip")), ids=lambda p: p.stem
+)
+def lake(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path)
+    return Lake(tmp_path)
+
+
+def expected(lake, name):
+    return pd.read_csv(lake.layout.root / "expected" / f"{name}.csv")
+
+
+def test_every_view_of_every_run_is_there_and_verifies(lake):
+    assert lake.verify().breaks == []
+    sizes = json.loads((lake.layout.root / "expected" / "rows.json").read_text())
+    assert len(sizes) == 2
+    for run, views in sizes.items():
+        with lake.connect(run) as connection:
+            assert {v: connection.table(v).shape[0] for v in views} == views
+    pd.testing.assert_frame_equal(lake.sql("from labels"), expected(lake, "labels"))
+    assert lake.diff("north").summary["count"].sum() > 0
+
+
+def test_its_release_gives_the_same_calls(lake):
+    calls = lake.classify("small@1", lake.layout.root / "data/demo/south.counts.tsv")
+    pd.testing.assert_frame_equal(calls.iloc[:, :3], expected(lake, "calls"), atol=1e-6)
+
+
+def test_it_refreshes_under_the_same_names(lake):
+    build(lake)
+    assert lake.sql("from labels")["subtype"].equals(expected(lake, "labels")["subtype"])
+    assert lake.verify().breaks == []
