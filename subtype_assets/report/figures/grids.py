@@ -89,8 +89,9 @@ def draw_abundance(figure: "Figure", cells: pd.DataFrame, colours: Mapping[str, 
             axes.plot(place(observed[chosen]), rows[chosen], "o", color=colour, mfc=face, ms=5)
     name_rows(axes, labels)
     name_columns(axes, colours)
-    ends = [column + side for column in range(len(colours)) for side in (-0.42, 0.42)]
-    axes.set_xticks(ends, ["0", "100"] * len(colours), fontsize=7)
+    labelled = range(0, len(colours), 1 + len(colours) // 5)  # or neighbours' ends would touch
+    ends = [column + side for column in labelled for side in (-0.42, 0.42)]
+    axes.set_xticks(ends, ["0", "100"] * len(labelled), fontsize=7)
     axes.set_xlabel("Share of the group's patients (%)")
 
 

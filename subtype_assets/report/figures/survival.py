@@ -97,9 +97,10 @@ def draw_forest(figure: "Figure", rows: pd.DataFrame, axis_name: str, title: str
             axes.plot(np.log2([row["lower"], row["upper"]]), [line, line], color=colour)
             axes.plot(np.log2(row["hr"]), line, "s", color=colour, markersize=4.5)
     powers = np.arange(np.ceil(np.log2(low)), np.log2(high))
-    powers = powers[powers % (1 + len(powers) // 7) == 0]
     finer = [tick for tick in (0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 3, 4) if low <= tick <= high]
-    ticks = 2**powers if len(powers) > 3 else np.array(finer)
+    ticks = (
+        2 ** powers[powers % (1 + len(powers) // 7) == 0] if len(powers) > 3 else np.array(finer)
+    )
     axes.set_xticks(np.log2(ticks), [f"{tick:.3g}" for tick in ticks])
     axes.axvline(0, color=MUTED, linewidth=0.8, zorder=0)
     axes.set(xlim=np.log2([low, high]), ylim=(len(rows) - 0.4, -0.6), yticks=[], title=title)
