@@ -43,7 +43,7 @@ def is_run(method: str, source: str, peer: Peer | None = None) -> bool:
 
 
 def run(session: Session) -> None:
-    session.prepared("tiny", inputs.write_simulated, 60, 300)
+    session.prepared("tiny", inputs.write_simulated, 80, 300)
     for source in session.inputs:
         with suppress(RuntimeError):  # Each case that needs the input will report this.
             _folder(session, source)
