@@ -23,7 +23,7 @@ from subtype_assets.methods.views import View, Views
 # Each truth, and how many discoveries are simulated under it.
 TRUTHS = {
     "Two subtypes, one effect in both": (Truth(treatment_hr=(0.7, 0.7)), 20),
-    "A continuum of severity, one effect": (Truth(gap=0, treatment_hr=(0.7, 0.7)), 10),
+    "A continuum of severity, one effect": (Truth(gap=0, treatment_hr=(0.7, 0.7)), 60),
     "Two subtypes, of which one benefits": (Truth(), 5),
 }
 
