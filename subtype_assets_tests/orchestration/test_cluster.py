@@ -145,7 +145,7 @@ def test_the_argument_beats_the_variable_which_beats_the_file(tmp_path, monkeypa
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, closed_port):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with (
-        pytest.raises(InputError, match=r"subtype-assets\[dask\]"),
+        pytest.raises(InputError, match='the extra "dask"'),
         fan_out_to(Layout(tmp_path), closed_port),
     ):
         pass
