@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from subtype_assets.audit import diagram
 from subtype_assets.audit.lineage import Lineage, Step
@@ -12,6 +11,7 @@ from subtype_assets.audit.prespecification import validations
 from subtype_assets.store.ledger import Entry, Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import owner_of
+from subtype_assets.templating import templates_of
 
 DOSSIER = "dossier.html"
 
@@ -19,13 +19,7 @@ DOSSIER = "dossier.html"
 def render_dossier(
     ledger: Ledger, lineage: Lineage, steps: list[Step], stored: list[str], with_data: bool
 ) -> str:
-    environment = Environment(
-        loader=PackageLoader("subtype_assets.audit"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_of("subtype_assets.audit")
     environment.filters.update(
         when=lambda time: f"{time[:10]} {time[11:19]} UTC",
         count=lambda number: "–" if pd.isna(number) else f"{int(number):,}",

@@ -8,13 +8,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Figure, Listing, Question, Section, Tabs, figures_in
 from subtype_assets.report.drawing import figure_key, render
 from subtype_assets.report.results import Results
+from subtype_assets.templating import templates_of
 
 # Each takes `Results` and gives a `Section`, or None if the study has nothing for it.
 SECTIONS = (
@@ -106,13 +107,7 @@ def _in_method_order(sections: list[Section]) -> list[Section]:
 
 
 def templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("subtype_assets.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_of("subtype_assets.report")
     environment.tests.update(
         figure=lambda block: isinstance(block, Figure),
         listing=lambda block: isinstance(block, Listing),
