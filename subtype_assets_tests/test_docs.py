@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 
 from subtype_assets.cli.main import app
 from subtype_assets_tests.lakes import DISEASE
@@ -78,7 +77,7 @@ def test_the_other_commands_parse():
     others = [line for page in PAGES for line in commands(page) if line not in offline(page)]
     assert others
     for line in others:
-        command, words = typer.main.get_command(app), shlex.split(line, comments=True)[1:]
+        command, words = app, shlex.split(line, comments=True)[1:]
         if words[0] == "--lake":
             words = words[2:] + words[:2]
         while hasattr(command, "commands"):
@@ -87,7 +86,7 @@ def test_the_other_commands_parse():
 
 
 def test_every_command_shows_an_example():
-    waiting = list(typer.main.get_command(app).commands.values())
+    waiting = list(app.commands.values())
     for command in waiting:
         waiting += getattr(command, "commands", {}).values()
         assert hasattr(command, "commands") or "Example: subtype " in command.epilog

@@ -3,47 +3,41 @@
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from subtype_assets.api import Lake
 from subtype_assets.cli.audit_text import print_erasure, print_explanation
 from subtype_assets.cli.common import (
-    JsonOption,
-    LakeOption,
-    ReasonOption,
-    commands,
+    PATH,
+    Commands,
     fail_if,
+    json_option,
+    lake_option,
     print_json,
+    reason_option,
     spinner,
 )
 
-app, audit = commands(), commands()
-app.add_typer(
-    audit,
-    name="audit",
+audit = Commands(
+    "audit",
     help="Verify, explain, export and replay the lineage.",
     epilog="Example: subtype audit verify",
 )
+app = Commands(commands=[audit])
 
-Cohort = Annotated[str, typer.Argument(help="A cohort that holds the patient.")]
-Patient = Annotated[str, typer.Argument(help="The patient's id.")]
+_cohort = click.argument("cohort", help="A cohort that holds the patient.")
+_patient = click.argument("patient", help="The patient's id.")
 
 _MOST_BREAKS = 10
 
 
 @audit.command(epilog="Example: subtype audit verify nsclc@1.zip")
-def verify(
-    path: Annotated[
-        Path | None, typer.Argument(help="A bundle or a lake. Default: --lake.")
-    ] = None,
-    head: Annotated[
-        str | None, typer.Option(metavar="HASH", help="A head hash that was kept elsewhere.")
-    ] = None,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("path", required=False, type=PATH, help="A bundle or a lake. Default: --lake.")
+@click.option("--head", metavar="HASH", help="A head hash that was kept elsewhere.")
+@lake_option
+@json_option
+def verify(path: Path | None, head: str | None, lake: Path | None, as_json: bool) -> None:
     """Rehash the ledger and every file, and name the first break."""
     found = Lake(lake).verify(path, head)
     if as_json:
@@ -60,16 +54,13 @@ def verify(
 
 
 @audit.command(epilog="Example: subtype audit explain nsclc --asset hazard_ratios")
+@click.argument("study", help="STUDY, or a release such as STUDY@1.")
+@click.option("--patient", metavar="ID", help="Why this patient has this subtype.")
+@click.option("--asset", metavar="KEY", help="Where this asset or table comes from.")
+@lake_option
+@json_option
 def explain(
-    study: Annotated[str, typer.Argument(help="STUDY, or a release such as STUDY@1.")],
-    patient: Annotated[
-        str | None, typer.Option(metavar="ID", help="Why this patient has this subtype.")
-    ] = None,
-    asset: Annotated[
-        str | None, typer.Option(metavar="KEY", help="Where this asset or table comes from.")
-    ] = None,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
+    study: str, patient: str | None, asset: str | None, lake: Path | None, as_json: bool
 ) -> None:
     """Show the chain from source files to a result."""
     found = Lake(lake).explain(study, patient, asset)
@@ -80,16 +71,13 @@ def explain(
 
 
 @audit.command(epilog="Example: subtype audit export nsclc@1 --out nsclc.zip")
+@click.argument("release", help="STUDY@N.")
+@click.option("--out", type=PATH, metavar="FILE.zip", help="Default: in the lake's exports/.")
+@click.option("--with-data", is_flag=True, help="Add patients' data, so that it can be replayed.")
+@lake_option
+@json_option
 def export(
-    release: Annotated[str, typer.Argument(help="STUDY@N.")],
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE.zip", help="Default: in the lake's exports/.")
-    ] = None,
-    with_data: Annotated[
-        bool, typer.Option("--with-data", help="Add patients' data, so that it can be replayed.")
-    ] = False,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
+    release: str, out: Path | None, with_data: bool, lake: Path | None, as_json: bool
 ) -> None:
     """Write a release's bundle: dossier, ledger, checksums, RO-Crate and PROV."""
     done = Lake(lake).export_bundle(release, out, with_data)
@@ -101,11 +89,10 @@ def export(
 
 
 @audit.command(epilog="Example: subtype audit replay nsclc@1")
-def replay(
-    release: Annotated[str, typer.Argument(help="STUDY@N, or a bundle with data.")],
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("release", help="STUDY@N, or a bundle with data.")
+@lake_option
+@json_option
+def replay(release: str, lake: Path | None, as_json: bool) -> None:
     """Rebuild a release in an empty lake, and compare each artefact."""
     with spinner() as progress:
         found = Lake(lake).replay(release, progress)
@@ -127,12 +114,13 @@ def replay(
 
 
 @app.command(epilog='Example: subtype withdraw trial P0017 --reason "form W-112"')
+@_cohort
+@_patient
+@reason_option
+@lake_option
+@json_option
 def withdraw(
-    cohort: Cohort,
-    patient: Patient,
-    reason: ReasonOption = None,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
+    cohort: str, patient: str, reason: str | None, lake: Path | None, as_json: bool
 ) -> None:
     """Keep a patient out of future results. Past releases stay as they are."""
     done = Lake(lake).withdraw(cohort, patient, reason or "")
@@ -145,13 +133,14 @@ def withdraw(
 
 
 @app.command(epilog='Example: subtype erase trial P0017 --reason "request 2031-14"')
+@_cohort
+@_patient
+@reason_option
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@lake_option
+@json_option
 def erase(
-    cohort: Cohort,
-    patient: Patient,
-    reason: ReasonOption = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
+    cohort: str, patient: str, reason: str | None, yes: bool, lake: Path | None, as_json: bool
 ) -> None:
     """Purge a patient from every stored version, for good."""
     done = Lake(lake).erase(cohort, patient, reason or "", dry_run=not yes)

@@ -6,40 +6,37 @@ import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from subtype_assets.api import Lake
 from subtype_assets.api.building import RunResult
 from subtype_assets.cli.common import (
-    JsonOption,
-    LakeOption,
-    ReasonOption,
-    commands,
+    Commands,
     fail_if,
+    json_option,
+    lake_option,
     print_json,
+    reason_option,
     spinner,
 )
 from subtype_assets.store.records import scope_of
 
-app = commands()
+app = Commands()
 
-# Loading Dagster and the numerical libraries makes a million objects that are never garbage.
-
-Studies = Annotated[
-    list[str] | None, typer.Argument(metavar="[STUDY]...", help="Default: the whole lake.")
-]
+_studies = click.argument(
+    "studies", nargs=-1, metavar="[STUDY]...", help="Default: the whole lake."
+)
 
 
 @app.command(epilog="Example: subtype demo quality-of-life")
-def demo(
-    name: Annotated[
-        str, typer.Argument(help="consensus, quality-of-life, gene-pairs or network.")
-    ] = "consensus",
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument(
+    "name", default="consensus", help="consensus, quality-of-life, gene-pairs or network."
+)
+@lake_option
+@json_option
+def demo(name: str, lake: Path | None, as_json: bool) -> None:
     """Fill the lake with simulated cohorts, and run a study."""
     with _building() as progress:
         result = Lake(lake).demo(name, progress, check=False)
@@ -47,20 +44,24 @@ def demo(
 
 
 @app.command(epilog='Example: subtype run nsclc --reason "March follow-up"')
+@_studies
+@lake_option
+@click.option("--fetch", is_flag=True, help="Download remote sources again.")
+@reason_option
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster for the resampling.")
+@json_option
 def run(
-    studies: Studies = None,
-    lake: LakeOption = None,
-    fetch: Annotated[bool, typer.Option("--fetch", help="Download remote sources again.")] = False,
-    reason: ReasonOption = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster for the resampling.")
-    ] = None,
-    as_json: JsonOption = False,
+    studies: tuple[str, ...],
+    lake: Path | None,
+    fetch: bool,
+    reason: str | None,
+    scheduler: str | None,
+    as_json: bool,
 ) -> None:
     """Build what is out of date, and print the findings."""
     with _building() as progress:
         result = Lake(lake).run(
-            *studies or [],
+            *studies,
             fetch=fetch,
             reason=reason,
             scheduler=scheduler,
@@ -71,9 +72,12 @@ def run(
 
 
 @app.command(epilog="Example: subtype status --json")
-def status(studies: Studies = None, lake: LakeOption = None, as_json: JsonOption = False) -> None:
+@_studies
+@lake_option
+@json_option
+def status(studies: tuple[str, ...], lake: Path | None, as_json: bool) -> None:
     """Say what is out of date, and why."""
-    found = Lake(lake).status(*studies or [])
+    found = Lake(lake).status(*studies)
     if as_json:
         print_json(found)
     elif not (found.stale or found.removed or found.problems):
@@ -97,7 +101,8 @@ def status(studies: Studies = None, lake: LakeOption = None, as_json: JsonOption
 
 
 @app.command(epilog="Example: subtype clean")
-def clean(lake: LakeOption = None) -> None:
+@lake_option
+def clean(lake: Path | None) -> None:
     """Free what no version or release needs."""
     files, size = Lake(lake).clean()
     print(f"Removed {files:,} files, {size / 1e6:,.1f} MB.")
@@ -110,7 +115,7 @@ def _building() -> Iterator[Callable[[str], None]]:
             yield progress
     except KeyboardInterrupt:
         print("Stopped. Finished steps are kept; run again to go on.", file=sys.stderr)
-        raise typer.Exit(130) from None
+        raise SystemExit(130) from None
 
 
 def _print_run(result: RunResult, as_json: bool) -> None:

@@ -6,28 +6,29 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 if TYPE_CHECKING:
     import pandas as pd
 
-LakeOption = Annotated[
-    Path | None,
-    typer.Option("--lake", metavar="DIR", help="The lake. Default: SUBTYPE_LAKE, or ./data_lake."),
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-ReasonOption = Annotated[
-    str | None, typer.Option("--reason", help="Why; recorded in the ledger. Name no patient.")
-]
+PATH = click.Path(path_type=Path, readable=False)
+
+lake_option = click.option(
+    "--lake", type=PATH, metavar="DIR", help="The lake. Default: SUBTYPE_LAKE, or ./data_lake."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+reason_option = click.option("--reason", help="Why; recorded in the ledger. Name no patient.")
 
 _MOST_ROWS = 200
 
 
-def commands() -> typer.Typer:
-    """A group of commands whose help is plain text, which prints at once."""
-    return typer.Typer(rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
+class Commands(click.Group):
+    """Its help lists the commands in the order in which they were added."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
 def print_json(value: Any) -> None:
@@ -76,7 +77,7 @@ def fail_if(problems: list[str]) -> None:
     for problem in problems:
         print(f"Error: {problem}", file=sys.stderr)
     if problems:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 @contextmanager

@@ -1,22 +1,21 @@
 """The command that sets a study's methods side by side."""
 
 import sys
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from subtype_assets.api import Lake
-from subtype_assets.cli.common import JsonOption, LakeOption, commands, print_frame
+from subtype_assets.cli.common import Commands, json_option, lake_option, print_frame
 
-app = commands()
+app = Commands()
 
 
 @app.command(epilog="Example: subtype compare demo")
-def compare(
-    study: Annotated[str, typer.Argument(help="A study that has been run.")],
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("study", help="A study that has been run.")
+@lake_option
+@json_option
+def compare(study: str, lake: Path | None, as_json: bool) -> None:
     """Show every learner and ensemble side by side; CSV when piped.
 
     The study's `profiles: {ensembles: [...]}` says which ensembles are compared.

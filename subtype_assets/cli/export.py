@@ -1,27 +1,21 @@
 """The command that turns results into files for a paper."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from subtype_assets.api import Lake
-from subtype_assets.cli.common import LakeOption, commands, spinner
+from subtype_assets.cli.common import PATH, Commands, lake_option, spinner
 
-app = commands()
+app = Commands()
 
 
 @app.command(epilog="Example: subtype export nsclc --out paper")
-def export(
-    study: str,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: exports/STUDY in the lake.")
-    ] = None,
-    at: Annotated[
-        str | None, typer.Option(metavar="RUN", help="As of a run's number, or a release.")
-    ] = None,
-    lake: LakeOption = None,
-) -> None:
+@click.argument("study", help="A study that has been run.")
+@click.option("--out", type=PATH, metavar="DIR", help="Default: exports/STUDY in the lake.")
+@click.option("--at", metavar="RUN", help="As of a run's number, or a release.")
+@lake_option
+def export(study: str, out: Path | None, at: str | None, lake: Path | None) -> None:
     """Write a study's figures, tables and labels as files."""
     with spinner() as progress:
         progress("drawing and writing")

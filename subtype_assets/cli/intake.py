@@ -1,33 +1,28 @@
 """Commands that write a lake's YAML files."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from pathlib import Path
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from subtype_assets.api import Lake
-from subtype_assets.cli.common import JsonOption, LakeOption, commands, print_json
+from subtype_assets.cli.common import Commands, json_option, lake_option, print_json
 from subtype_assets.errors import InputError
 
-app = commands()
+app = Commands()
 
-Name = Annotated[str, typer.Argument(help="Letters, digits, _ and -.")]
-Replace = Annotated[bool, typer.Option("--replace", help="Overwrite a file of this name.")]
-
-
-def _option(help: str, metavar: str = "TEXT") -> Any:
-    return typer.Option(help=help, metavar=metavar, show_default=False)
+_name = click.argument("name", help="Letters, digits, _ and -.")
+_replace = click.option("--replace", is_flag=True, help="Overwrite a file of this name.")
 
 
-def _split(values: list[str] | None) -> list[str]:
-    return [item.strip() for value in values or [] for item in value.split(",") if item.strip()]
+def _split(values: tuple[str, ...]) -> list[str]:
+    return [item.strip() for value in values for item in value.split(",") if item.strip()]
 
 
-class _TakesLists(TyperCommand):
+class _TakesLists(click.Command):
     """Reads `--discovery a b` as `--discovery a --discovery b`."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         lists = {name for option in self.params if option.multiple for name in option.opts}
         repeated: list[str] = []
         for argument in args:
@@ -38,34 +33,50 @@ class _TakesLists(TyperCommand):
 
 
 @app.command(epilog="Example: subtype add luad counts.tsv.gz genes.tsv clinical.xlsx calls.maf")
+@_name
+@click.argument(
+    "files",
+    nargs=-1,
+    required=True,
+    metavar="FILE...",
+    help="Files and folders; or gdc:PROJECT, cbioportal:STUDY, xena:HUB/DATASET, "
+    "geo:GSE12345 or a URL.",
+)
+@click.option("--scale", help="counts, tpm, log2, beta, numeric, binary, mixed or qlq_items.")
+@click.option("--unit", help="Of times: days, months or years.")
+@click.option("--orientation", help="features_in_rows or samples_in_rows.")
+@click.option("--id", metavar="COLUMN", help="The ids.")
+@click.option("--columns", multiple=True, metavar="A,B", help="Columns that are features.")
+@click.option("--event", metavar="VALUE", help="The status that means an event.")
+@click.option("--endpoint", multiple=True, metavar="NAME=TIME,STATUS", help="An endpoint.")
+@click.option("--arm", metavar="COLUMN", help="The treatment arm.")
+@click.option("--control", metavar="VALUE", help="The control arm.")
+@click.option("--rows", metavar="SQL", help="Leaves one row for each patient.")
+@click.option("--layer", help="An AnnData layer or cBioPortal profile.")
+@click.option("--sheet", help="The sheet of a workbook.")
+@click.option("--decimal", metavar="MARK", help="The decimal mark: . or ,")
+@_replace
+@lake_option
+@json_option
 def add(
-    name: Name,
-    files: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="FILE...",
-            help="Files and folders; or gdc:PROJECT, cbioportal:STUDY, xena:HUB/DATASET, "
-            "geo:GSE12345 or a URL.",
-        ),
-    ],
-    scale: Annotated[
-        str | None, _option("counts, tpm, log2, beta, numeric, binary, mixed or qlq_items.")
-    ] = None,
-    unit: Annotated[str | None, _option("Of times: days, months or years.")] = None,
-    orientation: Annotated[str | None, _option("features_in_rows or samples_in_rows.")] = None,
-    id: Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="The ids.")] = None,
-    columns: Annotated[list[str] | None, _option("Columns that are features.", "A,B")] = None,
-    event: Annotated[str | None, _option("The status that means an event.", "VALUE")] = None,
-    endpoint: Annotated[list[str] | None, _option("An endpoint.", "NAME=TIME,STATUS")] = None,
-    arm: Annotated[str | None, _option("The treatment arm.", "COLUMN")] = None,
-    control: Annotated[str | None, _option("The control arm.", "VALUE")] = None,
-    rows: Annotated[str | None, _option("Leaves one row for each patient.", "SQL")] = None,
-    layer: Annotated[str | None, _option("An AnnData layer or cBioPortal profile.")] = None,
-    sheet: Annotated[str | None, _option("The sheet of a workbook.")] = None,
-    decimal: Annotated[str | None, _option("The decimal mark: . or ,", "MARK")] = None,
-    replace: Replace = False,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
+    name: str,
+    files: tuple[str, ...],
+    scale: str | None,
+    unit: str | None,
+    orientation: str | None,
+    id: str | None,
+    columns: tuple[str, ...],
+    event: str | None,
+    endpoint: tuple[str, ...],
+    arm: str | None,
+    control: str | None,
+    rows: str | None,
+    layer: str | None,
+    sheet: str | None,
+    decimal: str | None,
+    replace: bool,
+    lake: Path | None,
+    as_json: bool,
 ) -> None:
     """Write a cohort's YAML from files or a download."""
     added = Lake(lake).add(
@@ -78,7 +89,7 @@ def add(
         id=id,
         columns=_split(columns),
         event=event,
-        endpoint=endpoint,
+        endpoint=list(endpoint),
         arm=arm,
         control=control,
         rows=rows,
@@ -94,24 +105,39 @@ def add(
 
 
 @app.command(cls=_TakesLists, epilog="Example: subtype study nsclc --discovery luad lusc --k 4")
+@_name
+@click.option(
+    "--discovery",
+    multiple=True,
+    required=True,
+    metavar="COHORT...",
+    help="Cohorts to find subtypes in.",
+)
+@click.option("--validation", multiple=True, metavar="COHORT...", help="Cohorts to check in.")
+@click.option("--preset", help="consensus, weslr, gene_pairs, network or quality_of_life.")
+@click.option("--k", "-k", multiple=True, metavar="K...", help="k, or its candidates.")
+@click.option("--guide", metavar="COLUMN", help="A known grouping that may steer.")
+@click.option("--where", metavar="SQL", help="Who discovery uses.")
+@click.option("--reference", metavar="SQL", help="Who the controls are.")
+@click.option("--endpoints", multiple=True, metavar="NAME...", help="The first is primary.")
+@click.option("--covariates", multiple=True, metavar="COLUMN...", help="For the Cox model.")
+@click.option("--gene-sets", multiple=True, metavar="FILE...", help="GMT files.")
+@_replace
+@lake_option
 def study(
-    name: Name,
-    discovery: Annotated[list[str], _option("Cohorts to find subtypes in.", "COHORT...")],
-    validation: Annotated[list[str] | None, _option("Cohorts to check in.", "COHORT...")] = None,
-    preset: Annotated[
-        str | None, _option("consensus, weslr, gene_pairs, network or quality_of_life.")
-    ] = None,
-    k: Annotated[
-        list[str] | None, typer.Option("--k", "-k", metavar="K...", help="k, or its candidates.")
-    ] = None,
-    guide: Annotated[str | None, _option("A known grouping that may steer.", "COLUMN")] = None,
-    where: Annotated[str | None, _option("Who discovery uses.", "SQL")] = None,
-    reference: Annotated[str | None, _option("Who the controls are.", "SQL")] = None,
-    endpoints: Annotated[list[str] | None, _option("The first is primary.", "NAME...")] = None,
-    covariates: Annotated[list[str] | None, _option("For the Cox model.", "COLUMN...")] = None,
-    gene_sets: Annotated[list[str] | None, _option("GMT files.", "FILE...")] = None,
-    replace: Replace = False,
-    lake: LakeOption = None,
+    name: str,
+    discovery: tuple[str, ...],
+    validation: tuple[str, ...],
+    preset: str | None,
+    k: tuple[str, ...],
+    guide: str | None,
+    where: str | None,
+    reference: str | None,
+    endpoints: tuple[str, ...],
+    covariates: tuple[str, ...],
+    gene_sets: tuple[str, ...],
+    replace: bool,
+    lake: Path | None,
 ) -> None:
     """Write a commented study file."""
     if not all(number.isdecimal() for number in _split(k)):
@@ -129,12 +155,13 @@ def study(
         reference=reference,
         endpoints=_split(endpoints),
         covariates=_split(covariates),
-        gene_sets=gene_sets,
+        gene_sets=list(gene_sets),
     )
     print(f"Wrote {path}\nNext: subtype run {name}")
 
 
 @app.command(epilog="Example: subtype schema study")
-def schema(kind: Annotated[str, typer.Argument(help="cohort or study.")]) -> None:
+@click.argument("kind", help="cohort or study.")
+def schema(kind: str) -> None:
     """Print the JSON Schema of a YAML file, for editors."""
     print_json(Lake.schema(kind))

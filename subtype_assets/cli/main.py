@@ -4,48 +4,36 @@ import gc
 import os
 import signal
 import sys
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from subtype_assets.cli import audit, build, compare, export, intake, models, query, ui
-from subtype_assets.cli.common import LakeOption, commands
+from subtype_assets.cli.common import Commands, lake_option
 from subtype_assets.errors import SubtypeError
-
-# Imports make many objects and no garbage; looking for it often would slow every command.
-_OBJECTS_PER_COLLECTION = 200_000
-
-app = commands()
-for group in (intake, build, ui, query, compare, export, models, audit):
-    app.add_typer(group.app)
+from subtype_assets.orchestration.garbage import rare_collections
 
 
-def _show_version(is_asked: bool) -> None:
-    if is_asked:
-        from importlib.metadata import version
-
-        print(f"subtype-assets {version('subtype-assets')}")
-        raise typer.Exit
-
-
-@app.callback(epilog="Example: subtype demo")
-def subtype(
-    lake: LakeOption = None,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(cls=Commands, epilog="Example: subtype demo")
+@lake_option
+@click.version_option(package_name="subtype-assets", message="%(package)s %(version)s")
+def app(lake: Path | None) -> None:
     """Find patient subtypes, keep them current, and show how each figure came about."""
     if lake:
         os.environ["SUBTYPE_LAKE"] = str(lake)
 
 
+for group in (intake, build, ui, query, compare, export, models, audit):
+    for command in group.app.commands.values():
+        app.add_command(command)
+
+
+@rare_collections()
 def main() -> None:
     # A background job starts with Ctrl-C ignored, and Dagster would then ignore `kill` as well.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
-        app(prog_name="subtype")
+        app(prog_name="subtype", windows_expand_args=False)
     except SubtypeError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

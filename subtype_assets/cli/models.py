@@ -2,22 +2,21 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from subtype_assets.api import Lake
 from subtype_assets.cli.common import (
-    JsonOption,
-    LakeOption,
-    ReasonOption,
-    commands,
+    Commands,
+    json_option,
+    lake_option,
     print_frame,
     print_json,
+    reason_option,
 )
 from subtype_assets.errors import InputError
 
-app = commands()
+app = Commands()
 
 _ADVICE = {
     "no_calibration": "not measured like the model's data. Name their cohort with --like",
@@ -29,12 +28,11 @@ _ADVICE = {
 
 
 @app.command(epilog='Example: subtype release nsclc --reason "adds the 2027 delivery"')
-def release(
-    study: Annotated[str, typer.Argument(help="A study that is up to date.")],
-    reason: ReasonOption = None,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("study", help="A study that is up to date.")
+@reason_option
+@lake_option
+@json_option
+def release(study: str, reason: str | None, lake: Path | None, as_json: bool) -> None:
     """Lock a study's model as STUDY@1, STUDY@2, ..."""
     locked = Lake(lake).release(study, reason)
     if as_json:
@@ -45,16 +43,19 @@ def release(
 
 
 @app.command(epilog="Example: subtype classify nsclc@1 new_counts.tsv")
+@click.argument("release", help="STUDY@N, or a release's file.")
+@click.argument(
+    "files",
+    nargs=-1,
+    required=True,
+    metavar="FILE...",
+    help="Like discovery's; or VIEW=FILE for each.",
+)
+@click.option("--like", metavar="COHORT", help="The cohort that FILE was measured like.")
+@lake_option
+@json_option
 def classify(
-    release: Annotated[str, typer.Argument(help="STUDY@N, or a release's file.")],
-    files: Annotated[
-        list[str], typer.Argument(metavar="FILE", help="Like discovery's; or VIEW=FILE for each.")
-    ],
-    like: Annotated[
-        str | None, typer.Option(metavar="COHORT", help="The cohort that FILE was measured like.")
-    ] = None,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
+    release: str, files: tuple[str, ...], like: str | None, lake: Path | None, as_json: bool
 ) -> None:
     """Print each patient's subtype as CSV, or the reason why no call is made."""
     from subtype_assets.report.spreadsheets import as_text
@@ -68,7 +69,7 @@ def classify(
         print(f"No call for {count:,} of {len(calls):,}: {_ADVICE[reason]}.", file=sys.stderr)
 
 
-def _by_view(files: list[str]) -> str | dict[str, str]:
+def _by_view(files: tuple[str, ...]) -> str | dict[str, str]:
     if len(files) == 1 and ("=" not in files[0] or Path(files[0]).exists()):
         return files[0]
     if not all("=" in file for file in files):

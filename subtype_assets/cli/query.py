@@ -1,43 +1,39 @@
 """Commands that read results."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from subtype_assets.api import Lake
 from subtype_assets.cli.common import (
-    JsonOption,
-    LakeOption,
-    commands,
+    Commands,
+    json_option,
+    lake_option,
     print_frame,
     print_json,
     print_table,
 )
 
-app = commands()
+app = Commands()
 
 
 @app.command(epilog='Example: subtype sql "select subtype, count(*) from labels group by all"')
-def sql(
-    query: Annotated[str, typer.Argument(help='DuckDB SQL. "show tables" lists the views.')],
-    at: Annotated[
-        str | None, typer.Option(metavar="RUN", help="As of a run's number, or a release.")
-    ] = None,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("query", help='DuckDB SQL. "show tables" lists the views.')
+@click.option("--at", metavar="RUN", help="As of a run's number, or a release.")
+@lake_option
+@json_option
+def sql(query: str, at: str | None, lake: Path | None, as_json: bool) -> None:
     """Query the results; CSV when piped."""
     print_frame(Lake(lake).sql(query, at), as_json)
 
 
 @app.command(epilog="Example: subtype diff nsclc 1 3")
-def diff(
-    name: Annotated[str, typer.Argument(help="A cohort or a study.")],
-    old: Annotated[str | None, typer.Argument(help="A version, run or release.")] = None,
-    new: Annotated[str | None, typer.Argument(help="Default: the latest.")] = None,
-    lake: LakeOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.argument("name", help="A cohort or a study.")
+@click.argument("old", required=False, help="A version, run or release.")
+@click.argument("new", required=False, help="Default: the latest.")
+@lake_option
+@json_option
+def diff(name: str, old: str | None, new: str | None, lake: Path | None, as_json: bool) -> None:
     """Show who came, left or changed between two versions."""
     found = Lake(lake).diff(name, old, new)
     if as_json:

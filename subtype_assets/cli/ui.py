@@ -1,24 +1,27 @@
 """The command that serves Dagster's UI."""
 
 from contextlib import suppress
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from subtype_assets.api import Lake
-from subtype_assets.cli.common import LakeOption, commands
+from subtype_assets.cli.common import Commands, lake_option
 
-app = commands()
+app = Commands()
 
 
 @app.command(epilog="Example: subtype ui --port 3001")
-def ui(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 3000,
-    read_only: Annotated[
-        bool, typer.Option("--read-only", help="For auditors: nothing can be launched or changed.")
-    ] = False,
-    lake: LakeOption = None,
-) -> None:
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=3000,
+    show_default=True,
+    help="0 takes any that is free.",
+)
+@click.option("--read-only", is_flag=True, help="For auditors: nothing can be launched or changed.")
+@lake_option
+def ui(port: int, read_only: bool, lake: Path | None) -> None:
     """Serve Dagster's UI on this machine, and refresh the lake as its files change."""
 
     def announce(address: str) -> None:

@@ -1,8 +1,9 @@
 """What a feature's name says about it, and what an annotation table adds."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -43,10 +44,11 @@ _MONTHS = {"mar": "MARCH", "03": "MARCH", "sep": "SEPT", "09": "SEPT", "dec": "D
 def parse_name(name: str) -> tuple[str, str | None, str | None, str | None]:
     """A feature's name without its version, and the symbol, Ensembl and Entrez ids in it."""
     if ensembl := _ENSEMBL.fullmatch(name):
-        return ensembl[1].upper(), None, ensembl[1].upper(), None
+        stem = ensembl[1].upper()
+        return stem, None, stem, None
     if entrez := _ENTREZ.fullmatch(name):
         return entrez[1], None, None, entrez[1]
-    if pair := _PAIR.fullmatch(name):
+    if "|" in name and (pair := _PAIR.fullmatch(name)):
         left, right = parse_name(pair[1]), parse_name(pair[2])
         if not (left[1] and right[1]):
             symbol = left[1] or right[1]
@@ -56,15 +58,15 @@ def parse_name(name: str) -> tuple[str, str | None, str | None, str | None]:
 
 def describe_names(names: list[str]) -> pd.DataFrame:
     """A features table from names alone."""
-    return _typed(pd.DataFrame(map(parse_name, names), columns=FEATURE_COLUMNS[:4], dtype=object))
+    return _typed(_table(list(map(parse_name, names))))
 
 
 def usable_name(name: str) -> str | None:
     """A name with a spreadsheet's date undone; None for a summary row or an ambiguous date."""
-    if date := _DATE.fullmatch(name):
+    if "-" in name and (date := _DATE.fullmatch(name)):
         symbol = _MONTHS[(date[2] or date[3]).lower()] + (date[1] or date[4])
         return None if symbol in ("MARCH1", "MARCH2") else symbol  # Or MARC1 and MARC2.
-    return None if _SUMMARY.fullmatch(name) else name
+    return None if "_" in name and _SUMMARY.fullmatch(name) else name
 
 
 def describe(labels: pd.DataFrame, symbol: str | None = None) -> pd.DataFrame:
@@ -75,13 +77,10 @@ def describe(labels: pd.DataFrame, symbol: str | None = None) -> pd.DataFrame:
         column = symbol if field == "symbol" and symbol else None
         if column := column or find_column(labels.columns[1:], *names):
             given[field] = each(labels[column], partial(_read_cell, _READERS[field]))
-    ids = pd.Series(each(labels.iloc[:, 0], _trimmed))
-    is_unnamed = ids.isna()
-    ids = pd.Series(each(ids, usable_name))
-    if "entrez" in given:
-        ids = ids.mask(is_unnamed, pd.Series(given["entrez"]))
-    parsed = (parse_name(name) if isinstance(name, str) else (None,) * 4 for name in ids)
-    table = pd.DataFrame(parsed, columns=FEATURE_COLUMNS[:4], dtype=object)
+    written = map(_trimmed, labels.iloc[:, 0].to_numpy(object, na_value=""))
+    spares = given.get("entrez", repeat(None))
+    ids = (usable_name(id) if id else spare for id, spare in zip(written, spares, strict=False))
+    table = _table([parse_name(name) if name else (None,) * 4 for name in ids])
     if labels.columns[0] in ("ID_REF", "ID"):  # A numbered probe is not an Entrez id.
         table["entrez"] = None
     for field, values in given.items():
@@ -131,6 +130,10 @@ def _distinct(column: pd.Series) -> set[str]:
 
 def _coding_first(column: pd.Series) -> pd.Series:
     return column.replace("protein_coding", "") if column.name == "biotype" else column
+
+
+def _table(parsed: Sequence[tuple[str | None, ...]]) -> pd.DataFrame:
+    return pd.DataFrame(parsed, columns=FEATURE_COLUMNS[:4], dtype=object)
 
 
 def _typed(table: pd.DataFrame) -> pd.DataFrame:

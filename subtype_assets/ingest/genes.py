@@ -46,8 +46,9 @@ def match_features(
             break
         seekers = _owners(left, column, found < 0, loosen)
         owners = _owners(right, column, is_free, loosen)
-        for key in seekers.keys() & owners.keys():
-            found[seekers[key]], is_free[owners[key]] = owners[key], False
+        pairs = [(row, owners[key]) for key, row in seekers.items() if key in owners]
+        rows, matches = np.array(pairs, dtype=int).reshape(-1, 2).T
+        found[rows], is_free[matches] = matches, False
     return found
 
 
@@ -123,7 +124,7 @@ def _owners(
         keys = each(keys, loosen)
         counts = Counter(keys)
         return {key: row for key, row in zip(keys, rows, strict=True) if counts[key] == 1}
-    owners = dict(zip(keys, rows, strict=True))
+    owners = dict(zip(keys.tolist(), rows.tolist(), strict=True))
     if len(owners) < len(rows):
         is_other = table["biotype"].to_numpy(object, na_value="")[rows] != "protein_coding"
         order = np.lexsort((table["feature"].to_numpy(str)[rows], is_other))[::-1]

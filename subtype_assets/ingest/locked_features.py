@@ -11,6 +11,7 @@ from subtype_assets.ingest.genes import align_values
 from subtype_assets.methods.arrays import Floats, Texts
 
 _KINDS = ("feature", "symbol", "ensembl", "entrez", "biotype")
+_NONE = np.array(None)
 
 
 def ids_of(features: pd.DataFrame) -> dict[str, Texts]:
@@ -19,8 +20,8 @@ def ids_of(features: pd.DataFrame) -> dict[str, Texts]:
 
 
 def features_of(ids: Mapping[str, Texts]) -> pd.DataFrame:
-    table = {kind: [text or None for text in texts.tolist()] for kind, texts in ids.items()}
-    return pd.DataFrame(table, dtype=object)
+    table = {kind: np.where(texts == "", _NONE, texts) for kind, texts in ids.items()}
+    return pd.DataFrame(table, dtype=object, copy=False)
 
 
 def in_columns(wanted: pd.DataFrame, offered: pd.DataFrame, values: Floats, scale: str) -> Floats:

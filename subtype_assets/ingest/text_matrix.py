@@ -44,7 +44,8 @@ def read_text_matrix(file: File, decimal: str | None = None) -> Matrix:
     if rows is not None and rows != len(numbers):
         raise InputError(f"{file.name} declares {rows} rows and has {len(numbers)}. Copy it again.")
     names = [row for block in blocks for row in block[1]]
-    labels = pd.DataFrame(names, numbers, [n or "unnamed" for n in layout.header[:n_labels]])
+    headings = [name or "unnamed" for name in layout.header[:n_labels]]
+    labels = pd.DataFrame(names, np.array(numbers), headings, object)
     is_fixed = rows is not None or layout.header[0] == "ID_REF"
     values = np.concatenate([block[2] for block in blocks])
     return Matrix(

@@ -89,19 +89,19 @@ def tidy(view: ViewData, where: str) -> ViewData:
         raise InputError(f"{where} has no named sample or no named feature. Check its header.")
     require_shape(len(rows), len(features), where)
     names = features["feature"].to_numpy(object)
-    is_repeated = features["feature"].duplicated(keep=False).to_numpy()
+    is_repeated = features["feature"].duplicated(keep=False)
     features = (
         features.sort_values(list(features))
         if is_repeated.any()
-        else features.iloc[np.argsort(names)]
+        else features.iloc[np.argsort(names, kind="stable")]
     )
-    kept = features.drop_duplicates("feature").copy()
+    kept = features.drop_duplicates("feature") if is_repeated.any() else features
     require_memory(4 * len(rows) * len(kept), where)
     values = _take(view.values, rows, kept.index.to_numpy())
 
     is_summed = view.scale in ("counts", "tpm")
     place = pd.Index(kept["feature"])
-    for name, group in features[features["feature"].duplicated(keep=False)].groupby("feature"):
+    for name, group in features[is_repeated.reindex(features.index)].groupby("feature"):
         copies = view.values[np.ix_(rows, group.index)]
         values[:, place.get_loc(name)] = _sum(copies) if is_summed else copies[:, highest(copies)]
     rule = "summed" if is_summed else "left out for the one with the highest mean"

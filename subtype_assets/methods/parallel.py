@@ -1,15 +1,14 @@
 """Fan-out: the same tasks run on this machine's threads, or on the cluster that is in use."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from subtype_assets.native import one_native_thread
 
 Answer = TypeVar("Answer")
 
@@ -33,10 +32,7 @@ def fan_out(function: Callable[..., Answer], tasks: Iterable[Any], *shared: Any)
         return _clusters[-1](function, tasks, shared)
     if not is_worthwhile or thread_count() == 1:
         return [function(task, *shared) for task in tasks]
-    with (
-        _native_pools(len(sys.modules)).limit(limits=1),
-        ThreadPoolExecutor(thread_count()) as pool,
-    ):
+    with one_native_thread(), ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(lambda task: run_task(function, task, shared), tasks))
 
 
@@ -69,9 +65,3 @@ def _cores() -> int:
     from joblib import cpu_count  # Unlike the standard library's, it knows a container's quota.
 
     return cpu_count()
-
-
-@lru_cache(maxsize=1)
-def _native_pools(modules_loaded: int) -> ThreadpoolController:
-    """Finding the BLAS libraries takes milliseconds, and only an import can add one."""
-    return ThreadpoolController()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from subtype_assets.audit.removals import finish_erasures
 from subtype_assets.errors import RunError
 from subtype_assets.orchestration.downloads import fetch_sources
+from subtype_assets.orchestration.garbage import rare_collections
 from subtype_assets.orchestration.settling import change_times, is_recent
 from subtype_assets.orchestration.survey import distinct
 from subtype_assets.steps.graph.lake import build_graph, removed_scopes
@@ -73,6 +75,7 @@ class Refresh:
     faulty: dict[str, str] = field(default_factory=dict)
 
 
+@rare_collections()
 def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
     """Fetch, and then build what is out of date. With nothing to do, Dagster is not imported."""
     finish_erasures(layout)
@@ -90,7 +93,11 @@ def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
         graph = build_graph(layout, ledger, names, checks_methods=True)
         stale = Planner(layout, graph, ledger).plan()
     if stale or removed_scopes(layout, ledger, names):
-        outcome = _build(layout, request, graph, checks_methods, progress)
+        from subtype_assets.report.drawers import drawing_helpers
+
+        will_draw = any(entry.asset.startswith("studies/") for entry in stale)
+        with drawing_helpers() if will_draw else nullcontext():
+            outcome = _build(layout, request, graph, checks_methods, progress)
     else:
         outcome = _outcome(graph, stale)
     outcome.problems[:0] = unfetched

@@ -46,8 +46,10 @@ def render(figure: Figure, *formats: str) -> list[bytes]:
     import matplotlib.figure
     from matplotlib.backends.backend_svg import FigureCanvasSVG
 
+    # A user's own Matplotlib settings would make a report depend on where it was drawn.
+    style = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"}
     images = []
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with matplotlib.rc_context(style | _STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # the browser supplies what the font lacks
         canvas = matplotlib.figure.Figure(figsize=figure.size, layout="constrained", dpi=72)
         FigureCanvasSVG(canvas)

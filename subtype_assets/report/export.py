@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from subtype_assets.report.blocks import figures_in
-from subtype_assets.report.drawing import render
+from subtype_assets.report.drawers import drawing_helpers, render_all
 from subtype_assets.report.page import sections_of
 from subtype_assets.report.results import Results
 from subtype_assets.report.spreadsheets import as_text, write_workbook
@@ -29,8 +29,10 @@ def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Pat
         return folder / name
 
     figures = figures_in([block for section in sections_of(results) for block in section.blocks])
-    for figure in figures:
-        for kind, image in zip(_FORMATS, render(figure, *_FORMATS), strict=True):
+    with drawing_helpers():
+        images = render_all(figures, *_FORMATS)
+    for figure, formats in zip(figures, images, strict=True):
+        for kind, image in zip(_FORMATS, formats, strict=True):
             publish(path(f"figures/{figure.name}.{kind}"), image)
     captions = "".join(f"{figure.name}: {figure.caption}\n" for figure in figures)
     publish(path("figures/captions.txt"), captions.encode())

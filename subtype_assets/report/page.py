@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -13,7 +13,8 @@ from markupsafe import Markup, escape
 
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Figure, Listing, Question, Section, Tabs, figures_in
-from subtype_assets.report.drawing import figure_key, render
+from subtype_assets.report.drawers import render_all
+from subtype_assets.report.drawing import figure_key
 from subtype_assets.report.results import Results
 from subtype_assets.templating import templates_of
 
@@ -53,19 +54,27 @@ class Page:
     figures: list[dict[str, Any]]
 
 
-def sections_of(results: Results) -> list[Section]:
-    sections = (resolve_name(name)(results) for name in SECTIONS)
-    return [section for section in sections if section]
+def sections_of(results: Results) -> Iterator[Section]:
+    return filter(None, (resolve_name(name)(results) for name in SECTIONS))
 
 
 def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
     """`drawn` holds the SVG of earlier figures by key; those that still fit are not redrawn."""
-    sections = sections_of(results)
+    sections: list[Section] = []
     figures: list[dict[str, Any]] = []
-    for figure in figures_in([block for section in sections for block in section.blocks]):
-        key = figure_key(figure)
-        svg = drawn.get(key) or render(figure, "svg")[0].decode()
-        figures.append({"name": figure.name, "key": key, "svg": svg, "is_key": figure.is_key})
+
+    def undrawn() -> Iterator[Figure]:
+        for section in sections_of(results):
+            sections.append(section)
+            for figure in figures_in(section.blocks):
+                key = figure_key(figure)
+                figures.append({"name": figure.name, "key": key, "is_key": figure.is_key})
+                if key not in drawn:
+                    yield figure
+
+    new = iter(render_all(undrawn(), "svg"))
+    for row in figures:
+        row["svg"] = drawn[row["key"]] if row["key"] in drawn else next(new)[0].decode()
     answers = _answers(sections, results.groups)
     skipped = {row["analysis"]: row["needs"] for row in results.table("skipped").to_dict("records")}
     html = (

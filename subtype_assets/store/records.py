@@ -76,6 +76,11 @@ class Stored:
     def is_matrix(self) -> bool:
         return self.columns[-1][1].startswith("float[")
 
+    @property
+    def width(self) -> int:
+        """A matrix's number of features."""
+        return int(self.columns[-1][1].removeprefix("float[").removesuffix("]"))
+
 
 @dataclass(frozen=True)
 class Source:

@@ -3,8 +3,8 @@
 import json
 import platform
 import time
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from importlib.metadata import version
@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from subtype_assets.errors import RunError
+from subtype_assets.native import one_native_thread
 from subtype_assets.store.faults import explain
 from subtype_assets.store.files import publish, sync_folder
 from subtype_assets.store.graph import Graph, Node
@@ -29,6 +30,8 @@ FILES = Table(
     {"path": TEXT, "text": TEXT},
     is_view=False,
 )
+
+_FEW_OPERATIONS = 1e9  # to multiply a matrix by itself, or to decompose the product
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,8 @@ class Run:
         assert draft
         history = self.ledger.history(node.scope) if node.commits else []
         inputs = Inputs(node, artefacts, self.objects, self._memory, history)
-        result: Result = resolve_name(node.step)(inputs, **node.params, **node.context)
+        with one_native_thread() if _are_small(artefacts.values()) else nullcontext():
+            result: Result = resolve_name(node.step)(inputs, **node.params, **node.context)
         contents = dict(result.tables)
         if result.files:
             contents[FILES] = {"path": list(result.files), "text": list(result.files.values())}
@@ -175,3 +179,10 @@ class Run:
             )
             self._has_begun = True
         self.ledger.append(kind, subject, run=self.number, **body)
+
+
+def _are_small(inputs: Iterable[Artefact]) -> bool:
+    """On small matrices BLAS's threads gain nothing, and they stall whenever a core is busy."""
+    matrices = [table for made in inputs for table in made.tables.values() if table.is_matrix]
+    work = [matrix.rows**2 * max(matrix.rows, matrix.width) for matrix in matrices]
+    return max(work, default=_FEW_OPERATIONS) < _FEW_OPERATIONS

@@ -97,7 +97,7 @@ class Table:
         if not len(frame):
             frame = frame.reindex(columns=list(dict.fromkeys([*self.columns, *frame.columns])))
         try:
-            frame = self.schema.validate(frame, lazy=True)
+            frame = self.schema.validate(frame, lazy=True, inplace=True)
         except pandera.errors.SchemaErrors as errors:
             # Pandera's own message quotes the failing values, which may be patients' data.
             cases = errors.failure_cases
@@ -107,7 +107,8 @@ class Table:
             fault = f'column "{column}" fails the check {check} in {count} of {len(frame)} rows'
         else:
             others = [name for name in frame if name not in self.columns] if self.is_open else []
-            return frame[[*self.columns, *others]]
+            kept = [*self.columns, *others]
+            return frame if kept == list(frame) else frame[kept]
         raise SchemaFault(f'The table "{self.name}" fails its schema: {fault}.')
 
     def to_arrow(self, content: Any) -> pa.Table:
@@ -145,7 +146,7 @@ class Table:
             dtype = "boolean"
         else:
             dtype = "float64" if pd.api.types.is_numeric_dtype(values) else "string"
-        return pa.array(values.astype(dtype), from_pandas=True).cast(_ARROW[dtype])
+        return pa.array(values.astype(dtype, copy=False), from_pandas=True).cast(_ARROW[dtype])
 
 
 def redeclare(name: str, stored: Stored) -> Table:

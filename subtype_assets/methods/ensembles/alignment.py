@@ -28,11 +28,17 @@ def match_clusters(table: Floats, method: Alignment = "hungarian") -> Ints:
     if len(rows) == 0:
         return names
     if method == "hungarian":
-        from scipy.optimize import linear_sum_assignment
-
-        matched, columns = linear_sum_assignment(table[rows], maximize=True)
+        matched, columns = best_matching(table[rows])
         names[columns] = rows[matched]
     else:
         for row in sorted(rows, key=lambda row: (table[row].max(), -row)):
             names[table[row].argmax()] = row
     return names
+
+
+def best_matching(table: Floats) -> tuple[Ints, Ints]:
+    """Rows and columns, paired one to one, that share the most. Overlaps are not negative."""
+    # This solves the same problem as scipy.optimize does, and is far quicker to import.
+    from scipy.sparse import csgraph, csr_array
+
+    return csgraph.min_weight_full_bipartite_matching(csr_array(table + 1), maximize=True)

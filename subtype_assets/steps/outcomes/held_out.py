@@ -8,6 +8,7 @@ import numpy as np
 from subtype_assets.errors import InputError
 from subtype_assets.methods.agreement import cross_table
 from subtype_assets.methods.arrays import Ints
+from subtype_assets.methods.ensembles.alignment import best_matching
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import FeatureRule, NoFeatureSelected, Procedure
 from subtype_assets.methods.registry import make
@@ -104,8 +105,6 @@ def _procedure(inputs: Inputs, settings: dict[str, Any]) -> Procedure:
 
 def _names(refitted: Ints, labels: Ints, names: list[str]) -> list[str]:
     """The study's name for each refitted group. None are merged: that would leak into the test."""
-    from scipy.optimize import linear_sum_assignment
-
-    rows, columns = linear_sum_assignment(cross_table(refitted, labels), maximize=True)
+    rows, columns = best_matching(cross_table(refitted, labels))
     matched = {row: names[column] for row, column in zip(rows, columns, strict=True)}
     return [matched.get(row, f"group {row + 1}") for row in range(refitted.max() + 1)]

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -120,11 +121,14 @@ def _read_matrix(reader: dict[str, Any], path: Path, wanted: pd.DataFrame) -> Vi
     layout = reader["layout"]
     options = {key: layout.get(key) for key in ("id", "layer", "modality", "decimal")}
     matrix = open_matrix(open_path(path, path.name), reader["scale"], sheet=None, **options)
-    known = {name for kind in ("feature", "symbol", "ensembl") for name in wanted[kind]}
-    in_rows, in_header = (
-        sum(str(name).partition(".")[0] in known for name in names[:: 1 + len(names) // 500])
+    sides = [
+        [str(name).partition(".")[0] for name in names[:: 1 + len(names) // 500]]
         for names in (matrix.labels.iloc[:, 0].tolist(), matrix.header)
+    ]
+    known = set(chain(*sides)).intersection(
+        chain(*(wanted[kind].tolist() for kind in ("feature", "symbol", "ensembl")))
     )
+    in_rows, in_header = (sum(name in known for name in side) for side in sides)
     is_in_rows = in_rows > in_header if in_rows != in_header else reader["samples_in"] == "columns"
     orientation = matrix.orientation or ("features_in_rows" if is_in_rows else "samples_in_rows")
     return tidy(orient(matrix, orientation, reader["scale"]), path.name)

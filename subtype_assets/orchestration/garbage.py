@@ -1,0 +1,18 @@
+"""Keeping Python's cycle collector from searching, again and again, what imports have made."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_OBJECTS_PER_COLLECTION = 200_000
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Imports make many objects and no garbage. Arrays are freed at once all the same."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
