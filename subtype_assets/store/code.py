@@ -18,7 +18,6 @@ _IMPORT = re.compile(rb"(?:import|from) (\w+)")
 _LIBRARIES = {
     "anndata": "anndata",
     "duckdb": "duckdb",
-    "lifelines": "lifelines",
     "matplotlib": "matplotlib",
     "minisom": "minisom",
     "networkx": "networkx",

@@ -1,13 +1,12 @@
-"""The Cox models that are reported: fitted by lifelines, described in tidy tables."""
+"""The Cox models that are reported, described in tidy tables."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.arrays import Bools
 from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratio
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton, likelihood_ratio
 from subtype_assets.methods.survival.outcome import Outcome
@@ -68,7 +67,7 @@ def fit_cox(
     outcome = outcome.take(is_used)
     main = encode_table(table[is_used], outcome.event, references)
     terms = [*main.values(), *(interact(main[a], main[b]) for a, b in interactions)]
-    fit = fit_reported(design(terms, len(outcome)), outcome)
+    fit = fit_newton(design(terms, len(outcome)), outcome)
     return CoxModel(
         _hazard_ratios(terms, fit),
         term_tests(terms, outcome, fit),
@@ -78,36 +77,6 @@ def fit_cox(
         is_used,
         fit,
     )
-
-
-def fit_reported(x: Floats, outcome: Outcome) -> CoxFit:
-    """lifelines' estimates. It starts from `fit_newton`, which also finds what is estimable."""
-    start = fit_newton(x, outcome)
-    free = start.is_free
-    if not free.any():
-        return start
-    from lifelines import CoxPHFitter
-
-    strata = start.outcome.strata
-    frame = pd.DataFrame(x[:, free] / start.scale[free]).add_prefix("x")
-    informative = np.isin(strata, strata[outcome.event]) & (np.bincount(strata)[strata] > 1)
-    initial = (start.coefficients * start.scale)[free] * frame[informative].std().to_numpy()
-    frame = frame.assign(time=outcome.time, event=outcome.event, stratum=strata)[informative]
-    is_stratified = frame["stratum"].nunique() > 1
-    with warnings.catch_warnings():
-        # Its guesses about separation and low variance are settled by the starting fit.
-        warnings.filterwarnings("ignore", module="lifelines")
-        model = CoxPHFitter(strata="stratum" if is_stratified else None).fit(
-            frame if is_stratified else frame.drop(columns="stratum"),
-            "time",
-            "event",
-            initial_point=initial,
-        )
-    coefficients, covariance = np.zeros_like(start.coefficients), np.zeros_like(start.covariance)
-    coefficients[free] = model.params_.to_numpy()
-    covariance[np.ix_(free, free)] = model.variance_matrix_.to_numpy()
-    covariance /= np.outer(start.scale, start.scale)
-    return replace(start, coefficients=coefficients / start.scale, covariance=covariance)
 
 
 def term_tests(terms: Sequence[Term], outcome: Outcome, fit: CoxFit) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Floats
-from subtype_assets.methods.survival.cox import fit_reported
+from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.prediction import BaselineHazard
 from subtype_assets.methods.survival.terms import Term, complete_cases, design, encode_table
@@ -42,7 +42,7 @@ def nomogram(outcome: Outcome, table: pd.DataFrame, horizons: Sequence[float]) -
     outcome = Outcome(outcome.time[known], outcome.event[known])
     terms = list(encode_table(table[known], outcome.event).values())
     x = design(terms, len(outcome))
-    fit = fit_reported(x, outcome)
+    fit = fit_newton(x, outcome)
     if not fit.is_determined or not fit.coefficients.any():
         return None
     own = np.split(fit.coefficients, np.cumsum([len(term.levels) for term in terms])[:-1])

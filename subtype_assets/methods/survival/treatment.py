@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats
 from subtype_assets.methods.survival.covariates import ALPHA, MAX_LEVELS
-from subtype_assets.methods.survival.cox import fit_reported
 from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratio
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton, likelihood_ratio
 from subtype_assets.methods.survival.outcome import Outcome, code_groups
@@ -58,7 +57,7 @@ def overall_effects(outcome: Outcome, arms: ArrayLike, control: object) -> pd.Da
     known = values.notna().to_numpy()
     outcome = outcome.take(known)
     arm = _contrast(values[known], outcome, control)
-    rows = _effects(arm, fit_reported(arm.columns, outcome), np.eye(len(arm.levels)), known[known])
+    rows = _effects(arm, _fit([arm], outcome), np.eye(len(arm.levels)), known[known])
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
 
@@ -86,7 +85,7 @@ def treatment_effects(
     arm, subtype = _contrast(arm_values, outcome, control), encode(subtype_values, outcome.event)
     product = interact(subtype, arm)
     additive = _fit([arm, subtype], outcome)
-    full = fit_reported(design([arm, subtype, product], len(outcome)), outcome)
+    full = _fit([arm, subtype, product], outcome)
     with_product, without = full, additive
     if trials is not None:
         own = [

@@ -68,12 +68,11 @@ def section(results: Results) -> Section | None:
         [
             "Survival was compared by the log-rank test within cohorts that were collected apart, "
             "asymptotically and by "
-            "10,000 permutations, and by Cox models with Efron's ties, fitted by lifelines "
-            f"(Davidson-Pilon 2019).{adjusted if covariates else ''} Endpoints after the first "
+            "10,000 permutations, and by Cox models with Efron's ties."
+            f"{adjusted if covariates else ''} Endpoints after the first "
             "are adjusted by the method of Benjamini and Hochberg (1995)." + _refit(results)
         ],
         [
-            "Davidson-Pilon C (2019). lifelines: survival analysis in Python. JOSS 4:1317.",
             "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. J R Stat Soc B "
             "57:289-300.",
         ],

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from subtype_assets.methods.survival.covariates import screen_covariates
-from subtype_assets.methods.survival.cox import fit_cox, fit_reported
+from subtype_assets.methods.survival.cox import fit_cox
 from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.screen import univariate_cox
@@ -53,10 +53,10 @@ def test_kernel_matches_lifelines_started_from_zero():
     outcome = simulate(x[:, 0], rng, rng.integers(3, size=150), decimals=1)
     frame = pd.DataFrame(x).assign(t=outcome.time, e=outcome.event, s=outcome.strata)
     peer = CoxPHFitter(strata="s").fit(frame.rename(columns=str), "t", "e")
-    for fit in (fit_newton(x, outcome), fit_reported(x, outcome)):
-        assert_allclose(fit.coefficients, peer.params_, atol=1e-4)
-        assert_allclose(fit.covariance, peer.variance_matrix_, atol=1e-5)
-        assert fit.log_likelihood == pytest.approx(peer.log_likelihood_)
+    fit = fit_newton(x, outcome)
+    assert_allclose(fit.coefficients, peer.params_, atol=1e-4)
+    assert_allclose(fit.covariance, peer.variance_matrix_, atol=1e-5)
+    assert fit.log_likelihood == pytest.approx(peer.log_likelihood_)
 
 
 @pytest.mark.parametrize("reference", ["B", "A"])
