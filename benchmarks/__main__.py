@@ -4,16 +4,28 @@ import argparse
 import os
 from pathlib import Path
 
-from benchmarks.speed import methods, scale, study, tables
+from benchmarks.speed import features, methods, refresh, scale, study, tables
 from benchmarks.speed.session import Session
 
-GROUPS = {"study": study.run, "methods": methods.run, "scale": scale.run}
+GROUPS = {
+    "study": study.run,
+    "refresh": refresh.run,
+    "features": features.run,
+    "methods": methods.run,
+    "scale": scale.run,
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 add = parser.add_argument
-add("groups", nargs="*", default=[*GROUPS], help="study, methods, scale; or tables, to run nothing")
+add("groups", nargs="*", default=[*GROUPS], help=f"{', '.join(GROUPS)}; or tables, to run nothing")
 add("--only", default="", metavar="REGEX", help="run the cases whose names match")
-add("--inputs", nargs="+", default=methods.INPUTS, choices=methods.INPUTS, help="of `methods`")
+add(
+    "--inputs",
+    nargs="+",
+    default=methods.INPUTS,
+    choices=methods.INPUTS,
+    help="of `methods` and `features`",
+)
 add("--cap", type=float, default=10, help="CPU seconds after which a method's peer is stopped")
 add("--cores", type=int, default=len(os.sched_getaffinity(0)))
 add("--work", type=Path, default=Path("build/benchmarks"), help="holds inputs, lakes and results")

@@ -10,7 +10,7 @@ from benchmarks.speed.session import real_data
 LUNG_COUNTS = [f"lung/tcga/TCGA-{name}.htseq_counts.tsv.gz" for name in ("LUAD", "LUSC")]
 HALLMARK = "genesets/hallmark.v7.5.1.symbols.gmt"
 
-_SEED = 8191  # used nowhere else, so that no method was tuned on these inputs
+SEED = 8191  # used nowhere else, so that no method was tuned on these inputs
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Data:
 
 def write_simulated(folder: str, patients: int, genes: int = 2000) -> None:
     """Four subtypes in correlated, overdispersed counts, with batches and follow-up."""
-    random = np.random.default_rng([_SEED, patients])
+    random = np.random.default_rng([SEED, patients])
     classes, batch = random.permutation(patients) % 4, random.permutation(patients) % 5
     effects = random.normal(0, 0.8, (4, genes)) * (random.random((4, genes)) < 0.1)
     shared = random.normal(size=(patients, 10)) @ random.normal(0, 0.08, (10, genes))
@@ -106,7 +106,7 @@ def write_lung(folder: str) -> None:
 
     samples = read("lung/tcga/samples.tsv").query("one_tumor_per_patient")
     samples = samples.join(read("lung/tcga/clinical.tsv")[["os_days", "os_event"]], "patient_id")
-    samples = samples.query("os_days > 0").sample(970, random_state=_SEED)
+    samples = samples.query("os_days > 0").sample(970, random_state=SEED)
     table = pd.concat(map(read, LUNG_COUNTS), axis=1)[samples.index]
     table = table.loc[table.filter(like="ENSG", axis=0).mean(axis=1).nlargest(17_000).index]
     symbols = read("lung/genes_gencode_v22.tsv.gz")["symbol_v36"].reindex(table.index)
@@ -148,7 +148,7 @@ def write_stand_in(folder: str) -> None:
 
     mrna = by_spread(views["mrna"][:643])
     methylation = by_spread(1 / (1 + 2 ** -views["methylation"][:643]))
-    random = np.random.default_rng(_SEED)
+    random = np.random.default_rng(SEED)
     mutations = random.random((643, 30)) < random.uniform(0.03, 0.3, 30)
     parts = [mrna[:, :500], mrna[:, 500:1000], methylation[:, :1000], mutations]
     _save_views(folder, parts, classes[:643])

@@ -7,9 +7,10 @@ import numpy as np
 import yaml
 
 from benchmarks.loopback import LoopbackCluster
+from benchmarks.speed.inputs import SEED
+from benchmarks.speed.lakes import summarise, write_lake
 from benchmarks.speed.session import SUBTYPE, Record, Session
 
-_SEED = 8191
 _CHUNK = 250
 _RESAMPLING = {"learners": {"monti": {"draws": 3000}}, "k": 4}
 
@@ -19,6 +20,7 @@ def run(session: Session) -> None:
         name = f"expression_{patients}"
         session.case(f"scale/{name}", _study, session, name, write_expression, patients, 20_000)
     session.case("scale/methylation", _study, session, "methylation", write_methylation, 450_000)
+    session.case("scale/trial", _trial, session, 50_000)
     session.case("scale/million_pairs", session.call, screen_million_pairs)
     for workers in (1, 2):
         session.case(f"scale/workers_{workers}", _on_workers, session, workers)
@@ -52,24 +54,15 @@ def _lake(session: Session, name: str, source: Path, study: dict) -> Path:
 
 def _run(session: Session, lake: Path, *options: str) -> Record:
     record = session.time(SUBTYPE, "run", "--lake", lake, *options)
-    found = session.call(summarise, lake)
+    record = session.call(summarise, lake) | record
     shutil.rmtree(lake)
-    return record | {name: found[name] for name in ("recovery", "slowest")}
+    return record
 
 
-def summarise(folder: str) -> Record:
-    """How well the planted subtypes were recovered, and the seconds of the slowest assets."""
-    import pandas as pd
-
-    from subtype_assets import Lake
-    from subtype_assets.methods.agreement import adjusted_rand
-
-    lake = Lake(folder)
-    planted = pd.read_csv(Path(folder, "data/planted.tsv"), sep="\t")
-    both = lake.sql("select patient, subtype from labels").merge(planted, validate="one_to_one")
-    codes = (pd.factorize(both[name])[0] for name in ("subtype", "planted_subtype"))
-    slowest = lake.sql("select asset, seconds from builds order by seconds desc limit 12")
-    return {"recovery": adjusted_rand(*codes), "slowest": dict(slowest.to_numpy())}
+def _trial(session: Session, patients: int) -> Record:
+    lake = session.fresh_folder("trial")
+    session.call(write_lake, lake, "quality_of_life", patients)
+    return _run(session, lake)
 
 
 def write_expression(folder: str, patients: int, genes: int) -> None:
@@ -78,7 +71,7 @@ def write_expression(folder: str, patients: int, genes: int) -> None:
 
     from subtype_assets.methods.simulate.tumours import Disease
 
-    disease, root = Disease(_SEED, genes), Path(folder)
+    disease, root = Disease(SEED, genes), Path(folder)
     counts, clinical, mutations = np.empty((patients, genes), np.float32), [], []
     for start in range(0, patients, _CHUNK):
         tumours = disease.batch(f"P{start:05}", _CHUNK, batch_effect=0)
@@ -87,7 +80,7 @@ def write_expression(folder: str, patients: int, genes: int) -> None:
         mutations.append(tumours.mutations)
     pd.concat(mutations).to_csv(root / "calls.maf", sep="\t", index=False)
     disease.genes.to_csv(root / "genes.tsv", sep="\t", index=False)
-    random, symbols = np.random.default_rng(_SEED), disease.genes["symbol"]
+    random, symbols = np.random.default_rng(SEED), disease.genes["symbol"]
     sets = ["\t".join([f"SET_{n}", "", *random.choice(symbols, 150, False)]) for n in range(50)]
     (root / "sets.gmt").write_text("\n".join(sets))
     cohort = {
@@ -103,7 +96,7 @@ def write_methylation(folder: str, probes: int) -> None:
     """Beta values of 1,000 patients. Each of four subtypes shifts 2% of the probes."""
     import pandas as pd
 
-    random = np.random.default_rng(_SEED)
+    random = np.random.default_rng(SEED)
     subtypes = random.integers(4, size=1000)
     means = random.normal(0, 2, probes) + (random.random((4, probes)) < 0.02)
     betas = random.standard_normal((len(subtypes), probes), np.float32)
@@ -121,8 +114,7 @@ def _write(root: Path, values, features: list[str], clinical, cohort: dict, stud
 
     rows, columns = (pd.DataFrame(index=list(ids)) for ids in (clinical["patient"], features))
     AnnData(values, rows, columns).write_h5ad(root / "values.h5ad")
-    clinical[["patient", "planted_subtype"]].to_csv(root / "planted.tsv", sep="\t", index=False)
-    clinical.drop(columns="planted_subtype").to_csv(root / "clinical.tsv", sep="\t", index=False)
+    clinical.to_csv(root / "clinical.tsv", sep="\t", index=False)
     for view in cohort["views"].values():
         view["path"] = "../data/values.h5ad"
     (root / "cohort.yaml").write_text(yaml.safe_dump(cohort | {"clinical": "../data/clinical.tsv"}))
@@ -133,7 +125,7 @@ def screen_million_pairs() -> Record:
     from subtype_assets.methods.signatures.pairs import screen_pairs
     from subtype_assets.methods.survival.outcome import Outcome
 
-    random = np.random.default_rng(_SEED)
+    random = np.random.default_rng(SEED)
     days, events = np.ceil(random.exponential(1000, 500)), random.random(500) < 0.5
     outcome = Outcome(days, events, np.zeros(500, np.int64))
     return {"pairs": len(screen_pairs(random.normal(size=(500, 1415)), outcome))}

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,7 +26,6 @@ Record = dict[str, Any]
 ROOT = Path(__file__).parents[2]
 SUBTYPE = Path(sys.executable).with_name("subtype")
 
-_LIMIT_SECONDS = 900
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 _PACKAGES = (
     "subtype-assets", "numpy", "scipy", "pandas", "numba", "dagster", "distributed",
@@ -61,17 +59,27 @@ class Session:
     def case(self, name: str, measure: Callable[..., Record], *arguments: Any) -> None:
         """Measure a case unless it is done. A failure is recorded, and stops nothing else."""
         if self.wants(name):
-            try:
-                record = measure(*arguments)
-            except Exception as error:
-                record = {"error": f"{type(error).__name__}: {error}"}
-            self.save(name, record)
+            self._measure(name, measure, arguments)
+
+    def story(self, cases: dict[str, Callable[..., Record]], *arguments: Any) -> None:
+        """Cases that each go on from the one before, so a wanted one brings the earlier ones."""
+        last = max((place for place, name in enumerate(cases) if self.wants(name)), default=-1)
+        for name, measure in list(cases.items())[: last + 1]:
+            self._measure(name, measure, arguments)
+
+    def _measure(self, name: str, measure: Callable[..., Record], arguments: Sequence) -> None:
+        try:
+            record = measure(*arguments)
+        except Exception as error:
+            record = {"error": f"{type(error).__name__}: {error}"}
+        self.save(name, record)
 
     def save(self, name: str, record: Record) -> None:
         with self._saving:
             self.results |= {name: record, "machine": self._machine()}
             publish(self.file, json.dumps(self.results, indent=1, sort_keys=True).encode())
-            print(name, json.dumps(record), file=sys.stderr, flush=True)
+            brief = {key: value for key, value in record.items() if not isinstance(value, dict)}
+            print(name, json.dumps(brief), file=sys.stderr, flush=True)
 
     def environment(self, threads: int | None = None) -> dict[str, str]:
         inherited = {name: text for name, text in os.environ.items() if name != "SUBTYPE_SCHEDULER"}
@@ -82,6 +90,9 @@ class Session:
         """The fastest of some runs of a command, each in a fresh process."""
         runs = [self._run(command, variables)[0] for _ in range(repeats)]
         return min(runs, key=lambda run: run["seconds"])
+
+    def time_import(self, module: str) -> Record:
+        return self.time(sys.executable, "-c", f"import {module}", repeats=5)
 
     def call(self, function: Callable[..., Any], *arguments: str | Path | int) -> Record:
         """Time a function in a fresh process. What it returns replaces or adds to the record."""
@@ -109,23 +120,15 @@ class Session:
         return folder
 
     def _run(self, command: Sequence[str | Path], variables: dict[str, str]) -> tuple[Record, str]:
-        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                command, stdout=output, stderr=errors, env=self.environment() | variables
+        with tempfile.NamedTemporaryFile("r") as costs:
+            timed = [sys.executable, "-I", Path(__file__).with_name("stopwatch.py"), costs.name]
+            environment = self.environment() | variables
+            done = subprocess.run(
+                [*timed, *command], capture_output=True, text=True, env=environment
             )
-            limit = threading.Timer(_LIMIT_SECONDS, process.kill)
-            limit.daemon = True
-            limit.start()
-            _, process.returncode, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            limit.cancel()
-            output.seek(0)
-            errors.seek(0)
-            if process.returncode:
-                raise RuntimeError(errors.read().strip()[-500:] or "it was stopped")
-            cpu, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
-            return {"seconds": seconds, "cpu": cpu, "peak_mb": peak}, output.read()
+            if done.returncode:
+                raise RuntimeError(done.stderr.strip()[-500:] or "it was stopped")
+            return json.load(costs), done.stdout
 
     def _machine(self) -> Record:
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())

@@ -2,14 +2,15 @@
 
 import gzip
 import shutil
-import sys
 import time
 from pathlib import Path
 
 import yaml
 
 from benchmarks.speed.inputs import HALLMARK, LUNG_COUNTS
+from benchmarks.speed.interfaces import time_verb
 from benchmarks.speed.session import ROOT, SUBTYPE, Record, Session, real_data
+from subtype_assets.ingest.demo.files import write_demo
 
 _MORE_SETS = ("genesets/go_bp.v7.5.1.symbols.gmt.gz", "genesets/reactome.v7.5.1.symbols.gmt")
 _GENES = {"path": "${SUBTYPE_DATA}/lung/genes_gencode_v22.tsv.gz", "symbol": "symbol_v36"}
@@ -20,10 +21,10 @@ def run(session: Session) -> None:
         session.case(f"study/{name}", measure, session, *arguments)
 
     for module in ("pandas", "dagster"):
-        case(f"import_{module}", _quick, sys.executable, "-c", f"import {module}")
+        case(f"import_{module}", Session.time_import, module)
     case("help", _quick, SUBTYPE, "--help")
     case("demo", _best_of, 2, _demo)  # The first of the two compiles any kernel that is not cached.
-    case("demo_python", _demo_in_python)
+    case("demo_python", _best_of, 2, _demo_in_python)
     case("demo_dagster", _demo_as_job)
     case("floor", _best_of, 2, Session.call, floor)
     case("lung", _example, "lung", "nsclc", "nsclc")
@@ -34,6 +35,7 @@ def run(session: Session) -> None:
     case("verify", _verify)
     case("verify_start", _quick, SUBTYPE, "audit", "verify", "--help")
     case("network", _example, "network", "network", "lung_network")
+    case("trial", _trial)
     case("read_pandas", Session.call, read_with_pandas)
     case("read", _read, None)
     case("read_once", _read, 1)
@@ -43,7 +45,7 @@ def run(session: Session) -> None:
 
 
 def _quick(session: Session, *command: str | Path) -> Record:
-    return session.time(*command, repeats=3)
+    return session.time(*command, repeats=5)
 
 
 def _best_of(session: Session, count: int, measure, *arguments) -> Record:
@@ -60,28 +62,19 @@ def _first_run(session: Session) -> Record:
 
 
 def _demo_in_python(session: Session) -> Record:
-    script = "import sys; from subtype_assets import Lake; Lake(sys.argv[1]).demo()"
-    return session.time(sys.executable, "-c", script, session.fresh_folder("demo"))
+    return time_verb(session, "python", session.fresh_folder("demo"), "demo")
 
 
 def _demo_as_job(session: Session) -> Record:
     lake = session.fresh_folder("demo")
-    session.call(write_demo_files, lake)
-    job = ("job", "execute", "-m", "subtype_assets.definitions", "-j", "refresh")
-    home = str(lake / "store/dagster")
-    return session.time(
-        SUBTYPE.with_name("dagster"), *job, SUBTYPE_LAKE=str(lake), DAGSTER_HOME=home
-    )
+    write_demo(lake, "consensus")
+    return time_verb(session, "dagster", lake, "run")
 
 
-def write_demo_files(folder: str) -> None:
-    from subtype_assets.ingest.demo.files import write_demo
-    from subtype_assets.orchestration.instance import open_instance
-    from subtype_assets.store.layout import Layout
-
-    write_demo(Path(folder), "consensus")
-    with open_instance(Layout(folder)):
-        pass
+def _trial(session: Session) -> Record:
+    lake = session.fresh_folder("trial")
+    write_demo(lake, "quality-of-life")
+    return time_verb(session, "command", lake, "run")
 
 
 def _example(session: Session, name: str, example: str, study: str, **settings) -> Record:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed import targets
+from benchmarks.speed import features, targets
 from benchmarks.speed.methods import INPUTS, case_name
 from benchmarks.speed.ours import METHODS
 from benchmarks.speed.peers import HIGHER_TARGETS, PEERS, RECORDED, YARDSTICK
@@ -40,6 +40,8 @@ def render(results: Results) -> str:
     failures = [[f"`{name}`"] for name, record in results.items() if "error" in record]
     sections = [
         ("Studies and commands", targets.HEADER, list(targets.rows(results, "study"))),
+        ("Refreshing", targets.HEADER, list(targets.rows(results, "refresh"))),
+        ("Each interface at each size", features.HEADER, list(features.rows(results))),
         ("Scale", targets.HEADER, list(targets.rows(results, "scale"))),
         *((_TITLES[source], _HEADER, _method_rows(results, source)) for source in INPUTS),
         ("Cases that failed to run", ["Case"], failures),

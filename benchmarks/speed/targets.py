@@ -30,6 +30,8 @@ BASES = {
     "read_once": "a tenth of it",
     "sha256sum": "`sha256sum`",
     "expression_1000": "1,000 patients",
+    "cold": "the cold run",
+    "status_1": "one study",
     "workers_1": "one worker",
 }
 TARGETS = {
@@ -40,6 +42,7 @@ TARGETS = {
         Target("With GO and Reactome", "lung_more_sets", "lung", most=2),
         Target("Adding a validation cohort", "add_validation", "lung", most=0.25),
         Target("Network preset on the lung tumours, cold", "network", "lung", most=2),
+        Target("Quality-of-life preset at the paper's size, cold", "trial", "lung", most=1),
         Target("`subtype demo`", "demo", "import_dagster", most=10),
         Target("The demo from Python", "demo_python", "import_dagster", most=10),
         Target("The demo by `dagster job execute`", "demo_dagster", "import_dagster"),
@@ -50,10 +53,19 @@ TARGETS = {
         Target("Ten times the counts, start-up aside", "read_tenfold", "read_once", most=12),
         Target("`subtype audit verify`, start-up aside", "verify_net", "sha256sum", most=2),
     ],
+    "refresh": [
+        Target("The lung study less 50 patients, cold", "cold"),
+        Target("The 50 patients come", "more_patients", "cold"),
+        Target("Nothing changed", "idle", "import_dagster", most=1),
+        Target("90 days more follow-up", "follow_up", "cold", most=0.25),
+        Target("One setting of SNF", "one_setting", "cold"),
+        Target("`status` of 50 simulated studies of 20 cohorts", "status_50", "status_1", most=2),
+    ],
     "scale": [
         Target("1,000 patients by 20,000 genes", "expression_1000", recovery=0.9),
         Target("10,000 by 20,000", "expression_10000", "expression_1000", 15, None, 8, 0.9),
         Target("1,000 by 450,000 methylation probes", "methylation", gigabytes=8),
+        Target("Quality-of-life preset on 50,000 patients", "trial", gigabytes=8),
         Target("A million gene pairs by 500 patients", "million_pairs", gigabytes=2),
         Target("3,000 resamples on two Dask workers", "workers_2", "workers_1", least=1.6),
     ],
@@ -95,6 +107,7 @@ def _row(target: Target, ours: Record, base: Record | None) -> list[str]:
         [f"{figure(1 / ratio)}× as fast" if target.least else f"{figure(ratio)}×"] if base else []
     )
     found += [f"ARI {ours['recovery']:.2f}"] if "recovery" in ours else []
+    found += [ours["note"]] if "note" in ours else []
     demands: list[tuple[float | None, str, Callable[[], bool]]] = [
         (target.most, "at most {}×", lambda: ratio <= target.most),
         (target.least, "at least {}×", lambda: 1 / ratio >= target.least),

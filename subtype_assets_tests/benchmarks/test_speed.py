@@ -63,3 +63,21 @@ def test_a_method_is_judged_by_its_peer_s_kind_time_and_answer(peer, theirs, ver
 def test_a_study_must_meet_every_part_of_its_target(seconds, peak_mb, verdict):
     lung = {"seconds": seconds, "peak_mb": peak_mb}
     assert verdict in row_with("the floor", {"study/lung": lung, "study/floor": {"seconds": 3}})
+
+
+def test_a_story_repeats_the_steps_that_lead_to_a_wanted_one(tmp_path):
+    called = []
+    steps = {name: lambda name=name: called.append(name) or {"seconds": 1} for name in "abc"}
+    Session(tmp_path, tmp_path / "results.json", only="b").story(steps)
+    assert called == ["a", "b"]
+
+
+@pytest.mark.parametrize(("answer", "is_flagged"), [("same", False), ("other", True)])
+def test_interfaces_that_answer_differently_are_flagged(answer, is_flagged):
+    answers = {"python": "same", "command": "same", "dagster": answer}
+    results = {
+        f"features/weslr/1000/{way}": {"seconds": seconds, "peak_mb": 500, "answer": found}
+        for seconds, (way, found) in enumerate(answers.items(), 7)
+    }
+    row = row_with("weslr", results)
+    assert "7 / 8 / 9" in row and ("answers differ" in row) == is_flagged

@@ -20,8 +20,8 @@ drugs:
 """
 
 
-def files() -> dict[str, str]:
-    disease = PairDisease()
+def files(seed: int = 1, patients: int = 260, elsewhere: int = 120) -> dict[str, str]:
+    disease = PairDisease(seed)
     lines, response = disease.cell_lines()
     return {
         "studies/demo_gene_pairs.yaml": _STUDY,
@@ -29,8 +29,8 @@ def files() -> dict[str, str]:
         f"{_FOLDER}/cell_signature.tsv": disease.cell_signature.round(2).to_csv(sep="\t"),
         f"{_FOLDER}/cell_lines.tsv": lines.to_csv(sep="\t"),
         f"{_FOLDER}/log_ic50.tsv": response.to_csv(sep="\t"),
-        **cohort_files("demo_pairs", disease.cohort("east", 260, normals=40)),
-        **cohort_files("demo_pairs_elsewhere", disease.cohort("west", 120)),
+        **cohort_files("demo_pairs", disease.cohort("east", patients, normals=40)),
+        **cohort_files("demo_pairs_elsewhere", disease.cohort("west", elsewhere)),
     }
 
 

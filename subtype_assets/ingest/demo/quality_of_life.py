@@ -27,13 +27,11 @@ _C30 = [f"q{number}" for number in range(1, 31)]
 _ENDPOINTS = ("os", "pfs")
 
 
-def files(discovery_scale: float = 1.0) -> dict[str, str]:
-    """`discovery_scale` multiplies the size of the discovery trial."""
+def files() -> dict[str, str]:
+    def trial(name: str, arms: Mapping[str, int]) -> Trial:
+        return simulate_trial(name, arms, Truth())
 
-    def trial(name: str, arms: Mapping[str, int], scale: float = 1.0) -> Trial:
-        return simulate_trial(name, {arm: round(n * scale) for arm, n in arms.items()}, Truth())
-
-    first_line = trial("first", {_DRUG: 360, f"{_DRUG} plus": 359, CONTROL: 350}, discovery_scale)
+    first_line = trial("first", {_DRUG: 360, f"{_DRUG} plus": 359, CONTROL: 350})
     return {
         "studies/quality_of_life.yaml": _STUDY,
         **wide_files("qol_first_line", first_line, has_lc13=True),
