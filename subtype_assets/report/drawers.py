@@ -8,66 +8,102 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import threading
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from queue import SimpleQueue
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from subtype_assets.methods.parallel import thread_count
 
 if TYPE_CHECKING:
     from subtype_assets.report.blocks import Figure
 
-_MOST_HELPERS = 3
+_MOST_HELPERS = 4
 
-_helpers: ContextVar[Sequence["subprocess.Popen[bytes]"]] = ContextVar("helpers", default=())
+
+class _Helper:
+    """It loads nothing until it is first asked."""
+
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        )
+
+    def ask(self, *request: Any) -> list[bytes] | None:
+        """None if the helper has died."""
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            _send(request, cast(IO[bytes], self.process.stdin))
+            return cast(list[bytes], pickle.load(cast(IO[bytes], self.process.stdout)))
+        return None
+
+
+class _Team:
+    """Helpers get ready one after another, so that together they take only one spare core."""
+
+    def __init__(self, size: int) -> None:
+        self.helpers = [_Helper() for _ in range(size)]
+        self.idle: SimpleQueue[_Helper] = SimpleQueue()
+        self.preparing = threading.Thread(target=self._prepare)
+        self.preparing.start()
+
+    def render(self, figure: "Figure", formats: tuple[str, ...]) -> list[bytes] | None:
+        helper = self.idle.get()
+        try:
+            return helper.ask(figure, *formats)
+        finally:
+            self.idle.put(helper)
+
+    def dismiss(self) -> None:
+        for helper in self.helpers:
+            helper.process.kill()
+        self.preparing.join()
+        for helper in self.helpers:
+            helper.process.communicate()
+
+    def _prepare(self) -> None:
+        for helper in self.helpers:
+            helper.ask()
+            self.idle.put(helper)
+
+
+_team: ContextVar[_Team | None] = ContextVar("team", default=None)
 
 
 @contextmanager
 def drawing_helpers() -> Iterator[None]:
-    """Start a helper for each spare core. Enter this early: one takes a second to get ready."""
-    command = [sys.executable, "-P", "-m", __name__]
-    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-    pipe, silence = subprocess.PIPE, subprocess.DEVNULL
-    with ExitStack() as stack:
-        stack.enter_context(suppress(BrokenPipeError))  # from closing a dead helper's input
-        started = []
-        for _ in range(min(thread_count() - 1, _MOST_HELPERS)):
-            helper = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=silence, env=variables
-            )
-            started.append(stack.enter_context(helper))
-            stack.callback(helper.kill)
-        stack.callback(_helpers.reset, _helpers.set(started))
+    """Start a helper for each core, if there are several. Each takes a second, so enter early."""
+    if thread_count() == 1:
         yield
+        return
+    team = _Team(min(thread_count(), _MOST_HELPERS))
+    token = _team.set(team)
+    try:
+        yield
+    finally:
+        _team.reset(token)
+        team.dismiss()
 
 
 def render_all(figures: Iterable["Figure"], *formats: str) -> list[list[bytes]]:
     """Each figure in each format. Helpers begin on the first while later ones are being made."""
     from subtype_assets.report.drawing import render
 
-    if not (helpers := _helpers.get()):
+    if not (team := _team.get()):
         return [render(figure, *formats) for figure in figures]
-    idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
-    for helper in helpers:
-        idle.put(helper)
-
-    def delegate(figure: "Figure") -> list[bytes] | None:
-        helper = idle.get()
-        try:
-            _send((figure, formats), cast(IO[bytes], helper.stdin))
-            return cast(list[bytes], pickle.load(cast(IO[bytes], helper.stdout)))
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None  # It died. If the figure is the cause, drawing it here will say why.
-        finally:
-            idle.put(helper)
-
-    with ThreadPoolExecutor(len(helpers)) as pool:
-        jobs = {pool.submit(delegate, figure): figure for figure in figures}
-        own = {job: render(jobs[job], *formats) for job in reversed(jobs) if job.cancel()}
-        return [own.get(job) or job.result() or render(jobs[job], *formats) for job in jobs]
+    pool = ThreadPoolExecutor(len(team.helpers))
+    try:
+        jobs = [(figure, pool.submit(team.render, figure, formats)) for figure in figures]
+        # If it was the figure that ended a helper, drawing it here will say why.
+        return [job.result() or render(figure, *formats) for figure, job in jobs]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _send(message: object, stream: IO[bytes]) -> None:
@@ -76,14 +112,15 @@ def _send(message: object, stream: IO[bytes]) -> None:
 
 
 def _serve() -> None:
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    pickle.load(sys.stdin.buffer)
     from subtype_assets.report.blocks import Figure
     from subtype_assets.report.drawing import render
 
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    render(Figure("", "", lambda canvas: canvas.subplots().imshow([[0]]), {}), "svg")  # loads fonts
+    request = Figure("", "", lambda canvas: canvas.subplots().imshow([[0]]), {}), "svg"  # a trial
     while True:
-        figure, formats = pickle.load(sys.stdin.buffer)
-        _send(render(figure, *formats), answers)
+        _send(render(*request), answers)
+        request = pickle.load(sys.stdin.buffer)
 
 
 if __name__ == "__main__":

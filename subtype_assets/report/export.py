@@ -19,6 +19,7 @@ _CONTENTS = "contents.txt"
 _OWN_FILE = re.compile(r"(figures|tables)/[\w-]+\.(svg|pdf|png|csv)|labels\.h5ad")
 
 
+@drawing_helpers()
 def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Path]:
     """Write one commit's files, and remove those that an earlier export left beside them."""
     results = Results.committed(manifest, objects)
@@ -29,9 +30,7 @@ def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Pat
         return folder / name
 
     figures = figures_in([block for section in sections_of(results) for block in section.blocks])
-    with drawing_helpers():
-        images = render_all(figures, *_FORMATS)
-    for figure, formats in zip(figures, images, strict=True):
+    for figure, formats in zip(figures, render_all(figures, *_FORMATS), strict=True):
         for kind, image in zip(_FORMATS, formats, strict=True):
             publish(path(f"figures/{figure.name}.{kind}"), image)
     captions = "".join(f"{figure.name}: {figure.caption}\n" for figure in figures)
