@@ -4,6 +4,8 @@ import numpy as np
 from numba import njit
 
 from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.survival.likelihood import Likelihood
+from subtype_assets.methods.survival.newton import standardise
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.risk_sets import RiskSets
 
@@ -13,7 +15,7 @@ TOLERANCE = 1e-5
 def penalty_grid(x: Floats, outcome: Outcome) -> Floats:
     """glmnet's 100 penalties, falling from the smallest that keeps no column."""
     sets = RiskSets.of(outcome).without_tie_correction()
-    slopes = _standardise(x[sets.order])[0] @ sets.residuals(np.zeros(len(x))) / len(x)
+    slopes = standardise(x, sets)[0] @ Likelihood(sets, np.zeros(len(x))).residuals() / len(x)
     return np.abs(slopes).max() * np.geomspace(1, 1e-2 if len(x) < x.shape[1] else 1e-4, 100)
 
 
@@ -23,7 +25,7 @@ def lasso_path(x: Floats, outcome: Outcome, penalties: Floats, max_terms: int) -
     The path ends before the first penalty that keeps more than `max_terms` columns.
     """
     sets = RiskSets.of(outcome)
-    columns, scale = _standardise(x[sets.order])
+    columns, scale = standardise(x, sets)
     return _path(columns, (sets.events, sets.start, sets.stop), penalties, max_terms) / scale
 
 
@@ -36,8 +38,8 @@ def fold_likelihoods(x: Floats, outcome: Outcome, penalties: Floats, folds: Ints
         part = outcome.take(rows)
         training = RiskSets.of(part).without_tie_correction()
         risks = lasso_path(x[rows], part, penalties, x.shape[1]) @ x.T
-        totals += [everyone.log_likelihood(risk) for risk in risks[:, everyone.order]]
-        totals -= [training.log_likelihood(risk) for risk in risks[:, rows][:, training.order]]
+        totals += Likelihood(everyone, risks.take(everyone.order, axis=1)).log()
+        totals -= Likelihood(training, risks[:, rows].take(training.order, axis=1)).log()
     return totals
 
 
@@ -46,11 +48,6 @@ def select_by_lasso(x: Floats, outcome: Outcome, folds: Ints, max_terms: int) ->
     penalties = penalty_grid(x, outcome)
     path = lasso_path(x, outcome, penalties, max_terms)
     return path[np.nanargmax(fold_likelihoods(x, outcome, penalties[: len(path)], folds))]
-
-
-def _standardise(x: Floats) -> tuple[Floats, Floats]:
-    scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
-    return np.ascontiguousarray(((x - x.mean(axis=0)) / scale).T, dtype=np.float64), scale
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

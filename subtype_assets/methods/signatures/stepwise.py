@@ -3,9 +3,9 @@
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.survival.likelihood import Likelihood
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
-from subtype_assets.methods.survival.risk_sets import RiskSets
 
 SHORTLIST = 3
 
@@ -36,8 +36,8 @@ def _aic(fit: CoxFit) -> float:
 
 
 def _additions(x: Floats, chosen: list[int], fit: CoxFit) -> list[tuple[list[int], CoxFit]]:
-    sets = RiskSets.of(fit.outcome)
-    score, information = sets.derivatives(x[sets.order], fit.risk[sets.order])
+    sets = fit.sets
+    score, information = Likelihood(sets, fit.risk[sets.order]).derivatives(x[sets.order].T)
     cross = information[:, chosen]
     variance = np.diag(information) - ((cross @ fit.covariance) * cross).sum(axis=1)
     open_columns = np.setdiff1d(np.flatnonzero(variance > 1e-6), chosen)

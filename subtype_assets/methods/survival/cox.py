@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from subtype_assets.methods.arrays import Bools
-from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratio
-from subtype_assets.methods.survival.newton import CoxFit, fit_newton, likelihood_ratio
+from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratios
+from subtype_assets.methods.survival.newton import CoxFit, drop_tests, fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.proportional_hazards import proportional_hazards
 from subtype_assets.methods.survival.terms import (
@@ -17,7 +18,12 @@ from subtype_assets.methods.survival.terms import (
     design,
     encode_table,
     interact,
+    owners,
 )
+
+_TEST_COLUMNS = pd.Index(["term", "statistic", "df", "p_value"])
+_COUNTS = ["patients", "events", "level_patients", "level_events"]
+_RATIO_COLUMNS = pd.Index(["term", "level", "reference", *RATIO_COLUMNS, *_COUNTS])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +70,15 @@ def fit_cox(
     or categories. A factor's reference is its commonest level, unless `references` names one.
     """
     is_used = complete_cases(table)
-    outcome = outcome.take(is_used)
-    main = encode_table(table[is_used], outcome.event, references)
+    if not is_used.all():
+        outcome, table = outcome.take(is_used), table[is_used]
+    main = encode_table(table, outcome.event, references)
     terms = [*main.values(), *(interact(main[a], main[b]) for a, b in interactions)]
     fit = fit_newton(design(terms, len(outcome)), outcome)
     return CoxModel(
         _hazard_ratios(terms, fit),
         term_tests(terms, outcome, fit),
-        proportional_hazards(terms, fit),
+        _tests([*(term.name for term in terms), None], proportional_hazards(terms, fit)),
         len(outcome),
         outcome.events,
         is_used,
@@ -81,24 +88,41 @@ def fit_cox(
 
 def term_tests(terms: Sequence[Term], outcome: Outcome, fit: CoxFit) -> pd.DataFrame:
     """Drop each term in turn, together with the interactions that hold it."""
-    rows = []
-    for term in terms:
-        others = [other for other in terms if not set(term.variables) <= set(other.variables)]
-        nested = fit_newton(design(others, len(outcome)), outcome)
-        rows.append((term.name, *likelihood_ratio(fit, nested)))
-    return pd.DataFrame(rows, columns=["term", "statistic", "df", "p_value"])
+    held = [set(term.variables) for term in terms]
+    stays = np.array([[not dropped <= other for other in held] for dropped in held], dtype=bool)
+    kept = stays.reshape(len(terms), len(terms))[:, owners(terms)]
+    tests = drop_tests(design(terms, len(outcome)), outcome, fit, kept)
+    return _tests([term.name for term in terms], tests)
+
+
+def _tests(names: Sequence[str | None], tests: list[tuple[float, int, float]]) -> pd.DataFrame:
+    statistics, df, p_values = np.array(tests).reshape(-1, 3).T
+    return _frame(_TEST_COLUMNS, [_texts(names), statistics, df.astype(np.int64), p_values])
 
 
 def _hazard_ratios(terms: Sequence[Term], fit: CoxFit) -> pd.DataFrame:
-    outcome, units = fit.outcome, iter(np.eye(len(fit.coefficients)))
-    rows = []
-    for term in terms:
-        for level, column in zip(term.levels, term.columns.T, strict=True):
-            ratio = hazard_ratio(*fit.contrast(next(units))).values()
-            is_level = level is not None and np.isin(column, (0, 1)).all()
-            own = (column.sum(), column[outcome.event].sum()) if is_level else (None, None)
-            totals = len(outcome), outcome.events
-            rows.append((term.name, level, term.reference, *ratio, *totals, *own))
-    counts = ["patients", "events", "level_patients", "level_events"]
-    table = pd.DataFrame(rows, columns=["term", "level", "reference", *RATIO_COLUMNS, *counts])
-    return table.astype({"level_patients": "Int64", "level_events": "Int64"})
+    outcome, x = fit.outcome, design(terms, len(fit.outcome))
+    labels = [(term.name, level, term.reference) for term in terms for level in term.levels]
+    names, levels, references = _texts(labels).reshape(-1, 3).T
+    ratios = hazard_ratios(*fit.contrasts(np.eye(len(labels))))
+    is_level = np.array(
+        [at is not None and ((c == 0) | (c == 1)).all() for at, c in zip(levels, x.T, strict=True)],
+        dtype=bool,
+    )
+    totals = [np.full(len(labels), total) for total in (len(outcome), outcome.events)]
+    counts = np.zeros((2, len(labels)), dtype=np.int64)
+    members = x[:, is_level]
+    counts[:, is_level] = members.sum(axis=0), outcome.event @ members
+    own = [pd.arrays.IntegerArray(count, ~is_level) for count in counts]
+    return _frame(_RATIO_COLUMNS, [names, levels, references, *ratios.values(), *totals, *own])
+
+
+def _texts(values: Sequence[object]) -> NDArray[np.object_]:
+    return np.array(values, dtype=object)
+
+
+def _frame(names: pd.Index, columns: Sequence[object]) -> pd.DataFrame:
+    """Typed columns and ready-made names spare pandas its inference, which outlasts a small fit."""
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns = names.view()
+    return frame

@@ -13,6 +13,7 @@ from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, one_hot
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.significance import benjamini_hochberg, permutation_p
 from subtype_assets.methods.survival.inference import score_test, whitener
+from subtype_assets.methods.survival.likelihood import Likelihood
 from subtype_assets.methods.survival.outcome import Outcome, code_groups
 from subtype_assets.methods.survival.risk_sets import RiskSets
 
@@ -47,7 +48,7 @@ def logrank(outcome: Outcome, groups: ArrayLike) -> LogRank:
     """Compare all groups, as R's `survdiff` does. Patients without a group are left out."""
     sets, members = _arrange(outcome, groups)
     at_risk = sets.stop - sets.start
-    shares = sets.sums(members) / at_risk[:, None]
+    shares = (sets.sums(members.T) / at_risk).T
     tie_factor = (sets.tied - sets.start) / np.maximum(at_risk - 1, 1)
     variance = np.diag(tie_factor @ shares) - (shares.T * tie_factor) @ shares
     observed, expected = members[sets.events].sum(axis=0), shares.sum(axis=0)
@@ -80,7 +81,7 @@ def permutation_logrank(
     pairwise independent, so its Monte Carlo variance is that of m² separate shuffles.
     """
     sets, members = _arrange(outcome, groups)
-    scores = sets.residuals(np.zeros(len(members)))
+    scores = Likelihood(sets, np.zeros(len(members))).residuals()
     white = whitener(_permutation_variance(scores, members, sets.bounds))
     if not white.size:
         return PermutationTest(np.nan, np.nan, np.nan, 0)
@@ -95,7 +96,7 @@ def permutation_trend(
     sets = RiskSets.of(outcome).without_tie_correction()
     if not outcome.events or not np.ptp(marker) > 0:
         return PermutationTest(np.nan, np.nan, np.nan, 0)
-    scores = sets.residuals(np.zeros(len(marker)))
+    scores = Likelihood(sets, np.zeros(len(marker))).residuals()
     return _rank_observed(_grids(scores, marker[sets.order, None], sets.bounds, permutations, seed))
 
 

@@ -1,15 +1,18 @@
 """A fast Cox fit on a numeric matrix, with Efron's ties, that knows what it cannot estimate."""
 
 from dataclasses import dataclass, replace
+from math import isnan
 
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats
 from subtype_assets.methods.survival.inference import chi_square_p
+from subtype_assets.methods.survival.likelihood import Likelihood
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.risk_sets import RiskSets
 
 MAX_STEPS = 60
+_NESTED_STEPS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,8 @@ class CoxFit:
         Columns by directions: coefficients can move along these without lowering the likelihood.
     outcome
         What the free columns were fitted to: the given outcome, with finer strata in a limit.
+    sets, columns
+        Its risk sets, and the free columns, standardised, by patients in the order of those.
     df
         The number of independent columns, those with infinite coefficients included.
     risk
@@ -38,6 +43,8 @@ class CoxFit:
     undetermined: Floats
     scale: Floats
     outcome: Outcome
+    sets: RiskSets
+    columns: Floats
     log_likelihood: float
     df: int
     risk: Floats
@@ -49,11 +56,18 @@ class CoxFit:
 
     def contrast(self, weights: Floats) -> tuple[float, float]:
         """A weighted sum of coefficients and its standard error; missing if not estimable."""
-        scaled = weights / self.scale
-        if np.abs(scaled @ self.undetermined).max(initial=0) > 1e-6 * np.abs(scaled).max():
-            return np.nan, np.nan
-        variance = weights @ self.covariance @ weights
-        return float(weights @ self.coefficients), float(np.sqrt(variance))
+        estimates, errors = self.contrasts(weights[None])
+        return float(estimates[0]), float(errors[0])
+
+    def contrasts(self, weights: Floats) -> tuple[Floats, Floats]:
+        """`contrast` for each row of weights."""
+        estimates = weights @ self.coefficients
+        variances = ((weights @ self.covariance) * weights).sum(axis=1)
+        if self.undetermined.size:
+            scaled = weights / self.scale
+            is_open = np.abs(scaled @ self.undetermined).max(axis=1) > 1e-6 * np.abs(scaled).max(1)
+            estimates[is_open] = variances[is_open] = np.nan
+        return estimates, np.sqrt(variances)
 
 
 def fit_newton(x: Floats, outcome: Outcome) -> CoxFit:
@@ -64,37 +78,83 @@ def fit_newton(x: Floats, outcome: Outcome) -> CoxFit:
     stratified model, and it gives the exact limit of everything that stays finite.
     """
     sets = RiskSets.of(outcome)
-    standard, scale = _standardise(np.asarray(x, dtype=np.float64))
-    ordered = standard[sets.order]
-    is_free, undetermined = _free_columns(sets.derivatives(ordered, np.zeros(len(x)))[1])
-    beta, last_step, log_likelihood = _climb(ordered[:, is_free], sets)
-    risk, drift = standard[:, is_free] @ beta, standard[:, is_free] @ last_step
-    df = int(is_free.sum())
-    if df and np.ptp(drift) > 0.05:
-        return replace(fit_newton(x, _limit(outcome, drift)), df=df, risk=risk)
-    coefficients, covariance = np.zeros(len(scale)), np.zeros((len(scale),) * 2)
-    coefficients[is_free] = beta / scale[is_free]
-    information = sets.derivatives(ordered[:, is_free], risk[sets.order])[1]
-    covariance[np.ix_(is_free, is_free)] = np.linalg.pinv(information, hermitian=True)
-    covariance /= np.outer(scale, scale)
+    columns, scale = standardise(x, sets)
+    null = Likelihood(sets, np.zeros(len(x)))
+    score, information = null.derivatives(columns)
+    is_free, undetermined = _free_columns(information)
+    columns, block = columns[is_free], is_free[:, None] & is_free
+    df, risk = len(columns), np.empty(len(x))
+    start = float(null.log()), score[is_free], information[block].reshape(df, df)
+    beta, last_step, height, inverse = _climb(columns, sets, *start)
+    risk[sets.order], drift = beta @ columns, last_step @ columns
+    if df and drift.max() - drift.min() > 0.05:
+        return replace(
+            fit_newton(x, _limit(outcome, drift[sets.order.argsort()])), df=df, risk=risk
+        )
+    coefficients, covariance = np.zeros(len(scale)), np.zeros(block.shape)
+    coefficients[is_free], covariance[block] = beta, inverse.ravel()
+    estimates = coefficients / scale, covariance / (scale[:, None] * scale)
     return CoxFit(
-        coefficients, covariance, is_free, undetermined, scale, outcome, log_likelihood, df, risk
+        *estimates, is_free, undetermined, scale, outcome, sets, columns, height, df, risk
     )
 
 
 def likelihood_ratio(full: CoxFit, nested: CoxFit) -> tuple[float, int, float]:
     """The statistic, degrees of freedom and p-value for what `full` adds to `nested`."""
-    df = full.df - nested.df
-    statistic = max(2 * (full.log_likelihood - nested.log_likelihood), 0.0) if df > 0 else np.nan
+    return _ratio_test(full.log_likelihood - nested.log_likelihood, full.df - nested.df)
+
+
+def drop_tests(
+    x: Floats, outcome: Outcome, full: CoxFit, kept: Bools
+) -> list[tuple[float, int, float]]:
+    """`likelihood_ratio` against each model whose columns of `x` are a row of `kept`."""
+    has_top = full.is_determined and full.outcome is outcome
+    heights = _nested_heights(full, kept) if has_top else np.full(len(kept), np.nan)
+    return [
+        likelihood_ratio(full, fit_newton(x[:, own], outcome))
+        if isnan(height)
+        else _ratio_test(full.log_likelihood - height, full.df - int(own.sum()))
+        for own, height in zip(kept, heights.tolist(), strict=True)
+    ]
+
+
+def standardise(x: Floats, sets: RiskSets) -> tuple[Floats, Floats]:
+    """Columns by sorted patients, with mean 0 and variance 1 or else all 0; and their scales."""
+    columns = np.ascontiguousarray(x.take(sets.order, axis=0).T, dtype=np.float64)
+    size = max(len(x), 1)
+    columns -= columns[:, :1].copy()  # so that a constant becomes exactly 0
+    columns -= columns.sum(axis=1, keepdims=True) / size
+    scale = np.sqrt(np.vecdot(columns, columns) / size)
+    scale[scale == 0] = 1
+    columns /= scale[:, None]
+    return columns, scale
+
+
+def _ratio_test(gain: float, df: int) -> tuple[float, int, float]:
+    statistic = max(2 * gain, 0.0) if df > 0 else np.nan
     return statistic, df, chi_square_p(statistic, df)
 
 
-def _standardise(x: Floats) -> tuple[Floats, Floats]:
-    if not len(x):
-        return x, np.ones(x.shape[1])
-    varies = np.ptp(x, axis=0) > 0
-    scale = np.where(varies, x.std(axis=0), 1)
-    return (x - x.mean(axis=0)) / scale * varies, scale
+def _nested_heights(full: CoxFit, kept: Bools) -> Floats:
+    """The nested models' log-likelihoods; missing where this shortcut does not converge.
+
+    All climb together from the top of the full model's quadratic, and keep its curvature.
+    """
+    x, scale = full.columns, full.scale
+    information = np.linalg.inv(full.covariance * (scale[:, None] * scale))
+    block = kept[:, :, None] & kept[:, None, :]
+    inverses = np.linalg.inv(np.where(block, information, np.eye(len(x)))) * block
+    betas = inverses @ (information @ (full.coefficients * scale))
+    with np.errstate(all="ignore"):
+        for _ in range(_NESTED_STEPS):
+            likelihood = Likelihood(full.sets, betas @ x)
+            scores = likelihood.residuals() @ x.T
+            steps = (inverses @ scores[:, :, None])[:, :, 0]
+            gains = np.vecdot(scores, steps) / 2
+            if not (gains > 1e-9).any():
+                break
+            betas += steps
+        return np.where(gains <= 1e-9, likelihood.log() + gains, np.nan)
 
 
 def _free_columns(information: Floats) -> tuple[Bools, Floats]:
@@ -106,29 +166,40 @@ def _free_columns(information: Floats) -> tuple[Bools, Floats]:
         if left[column, column] > 1e-9 * max(information[column, column], 10):
             is_free[column] = True
             slopes = left[column] / left[column, column]
-            left -= np.outer(left[column], slopes)
-            directions -= np.outer(directions[:, column], slopes)
+            left -= left[column, :, None] * slopes
+            directions -= directions[:, column, None] * slopes
     return is_free, directions[:, ~is_free]
 
 
-def _climb(x: Floats, sets: RiskSets) -> tuple[Floats, Floats, float]:
-    """Newton's method with step halving. The last full step stays long if there is no top."""
-    beta: Floats = np.zeros(x.shape[1])
-    step = beta
-    height = sets.log_likelihood(x @ beta)
-    for _ in range(MAX_STEPS):
-        score, information = sets.derivatives(x, x @ beta)
-        step = np.linalg.solve(information + 1e-12 * np.eye(len(beta)), score)
+def _climb(
+    x: Floats, sets: RiskSets, height: float, score: Floats, information: Floats
+) -> tuple[Floats, Floats, float, Floats]:
+    """Newton's method with step halving, from the height and derivatives at 0.
+
+    Gives the coefficients, the last full step, which stays long if there is no top, the height
+    and the inverse information.
+    """
+    beta: Floats = np.zeros(len(x))
+    step, ridge = beta, 1e-12 * np.eye(len(x))
+    inverse = np.linalg.inv(information + ridge)
+    for turn in range(MAX_STEPS):
+        step = inverse @ score
         # A long first step would overshoot to where rounding hides the curvature.
-        length = 1.0 if beta.any() else 5 / max(np.abs(x @ step).max(initial=0), 5)
-        while (reached := sets.log_likelihood(x @ (beta + length * step))) < height - 1e-9:
+        length = 1.0 if turn else 5 / max(np.abs(step @ x).max(initial=0), 5)
+        while True:
+            moved = beta + length * step
+            likelihood = Likelihood(sets, moved @ x)
+            if not (reached := float(likelihood.log())) < height - 1e-9:
+                break
             length /= 2
             if length < 1e-9:
-                return beta, step, height
-        beta, height = beta + length * step, reached
-        if score @ step < 1e-8:
+                return beta, step, height, inverse
+        beta, height, is_last = moved, reached, score @ step < 1e-8
+        score, information = likelihood.derivatives(x)
+        inverse = np.linalg.inv(information + ridge)
+        if is_last:
             break
-    return beta, step, height
+    return beta, step, height, inverse
 
 
 def _limit(outcome: Outcome, drift: Floats) -> Outcome:

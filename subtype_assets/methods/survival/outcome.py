@@ -42,10 +42,12 @@ class Outcome:
     @property
     def events(self) -> int:
         """How many patients had the event."""
-        return int(self.event.sum())
+        return int(np.count_nonzero(self.event))
 
     def take(self, rows: Ints | Bools) -> Self:
         """The outcome of the patients at these positions, or under this mask."""
+        if rows.dtype == bool and len(rows) == len(self) and rows.all():
+            return self
         return type(self)(self.time[rows], self.event[rows], self.strata[rows])
 
     def stratified_by(self, values: ArrayLike) -> Self:
@@ -59,7 +61,15 @@ class Outcome:
 
 def _stratum_codes(values: ArrayLike) -> Ints:
     """Missing values make a stratum of their own."""
-    return pd.factorize(np.asarray(values), sort=True, use_na_sentinel=False)[0]
+    return _factorise(np.asarray(values))[0]
+
+
+def _factorise(values: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
+    """Each value's position among the sorted distinct values, and those."""
+    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < len(values):
+        is_present = np.bincount(values) > 0
+        return (is_present.cumsum() - 1)[values], is_present.nonzero()[0]
+    return pd.factorize(values, sort=True, use_na_sentinel=False)
 
 
 def code_groups(groups: ArrayLike) -> tuple[NDArray[Any], Ints]:
@@ -70,7 +80,7 @@ def code_groups(groups: ArrayLike) -> tuple[NDArray[Any], Ints]:
     values = np.asarray(groups)
     has_group = values != NO_LABEL if values.dtype.kind == "i" else ~pd.isna(values)
     codes = np.full(len(values), NO_LABEL)
-    codes[has_group], names = pd.factorize(values[has_group], sort=True)
+    codes[has_group], names = _factorise(values[has_group])
     return names, codes
 
 

@@ -10,6 +10,7 @@ from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.survival.covariates import unusable_covariates
 from subtype_assets.methods.survival.kaplan_meier import Curve
+from subtype_assets.methods.survival.likelihood import Likelihood
 from subtype_assets.methods.survival.newton import fit_newton, likelihood_ratio
 from subtype_assets.methods.survival.outcome import Outcome, split_by_group
 from subtype_assets.methods.survival.risk_sets import RiskSets
@@ -99,7 +100,7 @@ def added_value(outcome: Outcome, score: Floats, covariates: pd.DataFrame) -> fl
     x = design(list(encode_table(covariates[known], outcome.event).values()), len(outcome))
     alone, combined = fit_newton(x, outcome), fit_newton(np.c_[x, score], outcome)
     half, sets = likelihood_ratio(combined, alone)[2] / 2, RiskSets.of(outcome)
-    slope = score[sets.order] @ sets.residuals(alone.risk[sets.order])
+    slope = score[sets.order] @ Likelihood(sets, alone.risk[sets.order]).residuals()
     return half if slope > 0 else 1 - half
 
 

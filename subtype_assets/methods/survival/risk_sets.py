@@ -1,7 +1,9 @@
 """Who is at risk at each event, arranged so that a sum over a risk set is a running sum."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from math import prod
 from typing import Self
 
 import numpy as np
@@ -14,7 +16,8 @@ from subtype_assets.methods.survival.outcome import Outcome
 class RiskSets:
     """Patients sorted by stratum, then latest first, with events after censorings at one time.
 
-    Methods take and return patients' values in this order. For event e, patients
+    Methods take and return patients' values in this order, along the last axis.
+    For event e, patients
     `start[e]:stop[e]` are at risk, and `tied[e]:stop[e]` have the event at that time.
 
     Attributes
@@ -41,15 +44,15 @@ class RiskSets:
     def of(cls, outcome: Outcome) -> Self:
         """Sort once."""
         order = np.lexsort((outcome.event, -outcome.time, outcome.strata))
-        time, event = outcome.time[order], outcome.event[order]
-        opens_stratum = np.diff(outcome.strata[order], prepend=-1) != 0
-        opens_run = opens_stratum | (np.diff(time, prepend=-1) != 0) | np.diff(event, prepend=False)
-        bounds = np.append(np.flatnonzero(opens_stratum), len(order))
-        runs = np.append(np.flatnonzero(opens_run), len(order))
-        events = np.flatnonzero(event)
-        run = np.cumsum(opens_run)[events] - 1
+        time, event, strata = outcome.time[order], outcome.event[order], outcome.strata[order]
+        opens_stratum, opens_run = np.ones((2, len(order) + 1), dtype=bool)
+        opens_stratum[1:-1] = strata[1:] != strata[:-1]
+        opens_run[1:-1] = opens_stratum[1:-1] | (time[1:] != time[:-1]) | (event[1:] != event[:-1])
+        bounds, runs = opens_stratum.nonzero()[0], opens_run.nonzero()[0]
+        events = event.nonzero()[0]
+        run = opens_run.cumsum()[events] - 1
         tied, stop = runs[run], runs[run + 1]
-        start = bounds[np.cumsum(opens_stratum)[events] - 1]
+        start = bounds[opens_stratum.cumsum()[events] - 1]
         return cls(order, bounds, events, start, tied, stop, (events - tied) / (stop - tied))
 
     def without_tie_correction(self) -> Self:
@@ -58,47 +61,38 @@ class RiskSets:
         return type(self)(*layout, np.zeros_like(self.fraction))
 
     def sums(self, values: Floats) -> Floats:
-        """For each event, the sum of the patients' values (or rows) over its risk set."""
+        """For each event, the sum of the patients' values over its risk set."""
         running = np.empty(values.shape)
-        for start, stop in pairwise(self.bounds):
-            np.cumsum(values[start:stop], axis=0, out=running[start:stop])
-        whole = running[self.stop - 1].T * (1 - self.fraction)
-        survivors = running[self.tied - 1].T * (self.fraction * (self.tied > self.start))
-        return (whole + survivors).T
+        for stratum in self._strata:
+            np.add.accumulate(values[..., stratum], axis=-1, out=running[..., stratum])
+        ends, shares = self._prefixes
+        parts = running.take(ends, axis=-1)
+        parts *= shares
+        return parts[..., 0, :] + parts[..., 1, :]
 
     def accumulate(self, values: Floats) -> Floats:
         """For each patient, the sum of the events' values over the risk sets that she is in."""
-        size = len(self.order)
-        steps = np.zeros(size)
-        steps += np.bincount(self.stop - 1, values * (1 - self.fraction), size)
-        survivors = values * self.fraction * (self.tied > self.start)
-        steps += np.bincount(np.maximum(self.tied - 1, 0), survivors, size)
-        for start, stop in pairwise(self.bounds):
-            steps[start:stop] = np.cumsum(steps[start:stop][::-1])[::-1]
-        return steps
+        (ends, shares), size, rows = self._prefixes, len(self.order), prod(values.shape[:-1])
+        if values.ndim > 1:
+            ends = ends + size * np.arange(rows)[:, None, None]
+        steps = np.bincount(ends.ravel(), (values[..., None, :] * shares).ravel(), rows * size)
+        totals = steps.astype(np.float64, copy=False).reshape(*values.shape[:-1], size)
+        for stratum in self._strata:
+            backwards = totals[..., stratum][..., ::-1]
+            np.add.accumulate(backwards, axis=-1, out=backwards)
+        return totals
 
-    def residuals(self, risk: Floats) -> Floats:
-        """Martingale residuals: the slope of the log partial likelihood in each patient's risk."""
-        weight = np.exp(risk - risk.max(initial=0))
-        residuals = -weight * self.accumulate(1 / self.sums(weight))
-        residuals[self.events] += 1
-        return residuals
+    @cached_property
+    def is_event(self) -> Floats:
+        """For each patient, 1 or 0."""
+        return np.bincount(self.events, minlength=len(self.order)).astype(np.float64)
 
-    def log_likelihood(self, risk: Floats) -> float:
-        """The log partial likelihood of a linear predictor; -inf if it is too wide to evaluate."""
-        shifted = risk - risk.max(initial=0)
-        totals = self.sums(np.exp(shifted))
-        if totals.min(initial=1) < 1e-290:
-            return -np.inf
-        return float(shifted[self.events].sum() - np.log(totals).sum())
+    @cached_property
+    def _strata(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(self.bounds.tolist())]
 
-    def derivatives(
-        self, x: Floats, risk: Floats, event_weight: Floats | float = 1.0
-    ) -> tuple[Floats, Floats]:
-        """The score vector and information matrix, with each event's term weighted."""
-        weight = np.exp(risk - risk.max(initial=0))
-        totals = self.sums(weight)
-        means = self.sums(x * weight[:, None]) / totals[:, None]
-        score = ((x[self.events] - means).T * event_weight).sum(axis=1)
-        expected = weight * self.accumulate(event_weight / totals)
-        return score, (x.T * expected) @ x - (means.T * event_weight) @ means
+    @cached_property
+    def _prefixes(self) -> tuple[Ints, Floats]:
+        """A risk set is a blend of two running sums: with the tied events, and without them."""
+        ends = np.array([self.stop - 1, np.maximum(self.tied - 1, 0)])
+        return ends, np.array([1 - self.fraction, self.fraction * (self.tied > self.start)])

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.arrays import Bools, Floats, one_hot
+from subtype_assets.methods.arrays import Bools, Floats, Ints, one_hot
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +35,18 @@ class Term:
 
 def is_factor(values: pd.Series) -> bool:
     """Text, categories and booleans are factors; numbers are continuous."""
-    return pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values)
+    dtype = values.dtype
+    return pd.api.types.is_bool_dtype(dtype) or not pd.api.types.is_numeric_dtype(dtype)
 
 
 def is_known(table: pd.DataFrame) -> pd.DataFrame:
     """Which cells are neither missing nor infinite."""
-    return table.notna() & ~table.isin([np.inf, -np.inf])
+    return pd.DataFrame(_known(table).T, table.index, table.columns)
 
 
 def complete_cases(table: pd.DataFrame) -> Bools:
     """Which patients have every column."""
-    return is_known(table).all(axis=1).to_numpy(dtype=bool)
+    return np.asarray(_known(table).all(axis=0))
 
 
 def encode(values: pd.Series, event: Bools, reference: object = None) -> Term:
@@ -55,7 +56,7 @@ def encode(values: pd.Series, event: Bools, reference: object = None) -> Term:
     """
     name = (str(values.name),)
     if not is_factor(values):
-        return Term(name, values.to_numpy(dtype=np.float64)[:, None], [None], None)
+        return Term(name, _numbers(values)[:, None], [None], None)
     codes, found = pd.factorize(values.astype(str), sort=True)
     levels, members = list(found), one_hot(codes, len(found))
     if not levels:
@@ -87,6 +88,25 @@ def interact(first: Term, second: Term) -> Term:
 def design(terms: Sequence[Term], patients: int) -> Floats:
     """The terms' columns side by side."""
     return np.hstack([np.empty((patients, 0)), *(term.columns for term in terms)])
+
+
+def owners(terms: Sequence[Term]) -> Ints:
+    """For each column of the design, the position of its term."""
+    return np.array([at for at, term in enumerate(terms) for _ in term.levels], dtype=np.int64)
+
+
+def _known(table: pd.DataFrame) -> Bools:
+    known = np.empty(table.shape[::-1], dtype=bool)
+    for row, (_, values) in zip(known, table.items(), strict=True):
+        if is_factor(values):
+            row[:] = values.notna().to_numpy() & ~values.isin([np.inf, -np.inf]).to_numpy(bool)
+        else:
+            row[:] = np.isfinite(_numbers(values))
+    return known
+
+
+def _numbers(values: pd.Series) -> Floats:
+    return np.asarray(values.values, dtype=np.float64)
 
 
 def _join(*levels: str | None) -> str | None:

@@ -126,3 +126,20 @@ def test_screen_matches_the_kernel_and_flags_what_has_no_estimate():
     expected = [fit_newton(x[:, [j]], outcome).contrast(np.ones(1)) for j in range(5)]
     assert_allclose(screen[["log_hr", "se"]][:5], expected, rtol=1e-4)
     assert screen[5:].notna().sum(axis=1).tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("effect", [0.3, 6.0])
+def test_term_tests_match_separate_fits_by_statsmodels(effect):
+    from statsmodels.duration.hazard_regression import PHReg
+
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=(80, 3)) + rng.normal(size=(80, 1))
+    outcome = simulate(effect * x[:, 0], rng, rng.integers(2, size=80), decimals=2)
+
+    def height(columns):
+        model = PHReg(outcome.time, columns, outcome.event, strata=outcome.strata, ties="efron")
+        return model.fit().llf
+
+    expected = [2 * (height(x) - height(np.delete(x, column, axis=1))) for column in range(3)]
+    tests = fit_cox(outcome, pd.DataFrame(x, columns=list("abc"))).term_tests
+    assert_allclose(tests["statistic"], expected, atol=1e-7)
