@@ -1,6 +1,7 @@
 """The page of a bundle that an auditor reads first. It counts patients, and names none."""
 
 import json
+from importlib import metadata
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from subtype_assets.audit import diagram
 from subtype_assets.audit.lineage import Lineage, Step
 from subtype_assets.audit.prespecification import validations
+from subtype_assets.audit.recomputation import TOLERANCE, recompute
 from subtype_assets.store.ledger import Entry, Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import owner_of
@@ -23,9 +25,11 @@ def render_dossier(
     environment.filters.update(
         when=lambda time: f"{time[:10]} {time[11:19]} UTC",
         count=lambda number: "–" if pd.isna(number) else f"{int(number):,}",
+        figure=lambda number: "–" if pd.isna(number) else f"{number:.6g}",
         settings=json.dumps,
     )
     objects, boxes = Objects(ledger.layout), diagram.draw(lineage)
+    erasures = [entry for entry in ledger.erasures if lineage.name in entry["releases"]]
     return environment.get_template(DOSSIER).render(
         lineage=lineage,
         release=lineage.release,
@@ -43,13 +47,11 @@ def render_dossier(
         validations=validations(ledger, lineage),
         failures=[e for e in ledger.entries("failure") if owner_of(e["asset"]) in lineage.scopes],
         events=_events(ledger, lineage),
-        erasures=[entry for entry in ledger.erasures if lineage.name in entry["releases"]],
+        erasures=erasures,
+        figures=[] if erasures else recompute(lineage, objects),
+        tolerance=TOLERANCE,
+        lifelines_version=metadata.version("lifelines"),
     )
-
-
-def _table(lineage: Lineage, objects: Objects, name: str, columns: list[str]) -> pd.DataFrame:
-    pieces = [piece.hash for piece in lineage.study.tables.get(name, [])]
-    return (objects.joined(pieces) if pieces else pd.DataFrame()).reindex(columns=columns)
 
 
 def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
@@ -57,7 +59,7 @@ def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
     version = lineage.cohorts[cohort]
     samples = objects.frame(version.tables["samples"][0].hash)
     names, columns = ("exclusions", "labels", "assignments"), ["cohort", "subtype", "reason"]
-    frames = {name: _table(lineage, objects, name, columns) for name in names}
+    frames = {name: lineage.frame(objects, name, columns) for name in names}
     rows = {name: frame[frame["cohort"] == cohort] for name, frame in frames.items()}
     return {
         "cohort": cohort,
@@ -75,7 +77,7 @@ def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
 def _analyses(lineage: Lineage, objects: Objects) -> list[dict[str, Any]]:
     """The patients and events of each Cox model."""
     by = ["cohort", "endpoint", "model", "evidence"]
-    ratios = _table(lineage, objects, "hazard_ratios", [*by, "patients", "events"])
+    ratios = lineage.frame(objects, "hazard_ratios", [*by, "patients", "events"])
     return ratios.groupby(by, sort=False).max().reset_index().to_dict("records")
 
 

@@ -4,13 +4,18 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import NAME_PATTERN
 from subtype_assets.store import history
 from subtype_assets.store.ledger import Entry, Ledger
 from subtype_assets.store.records import Artefact, Manifest, Source, owner_of, scope_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from subtype_assets.store.objects import Objects
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,13 @@ class Lineage:
     def libraries(self) -> dict[str, str]:
         used = (item for made in self.artefacts.values() for item in made.libraries.items())
         return dict(sorted(used))
+
+    def frame(self, objects: "Objects", name: str, columns: list[str]) -> "pd.DataFrame":
+        """These columns of one of the study's tables; no rows if it has no such table."""
+        import pandas as pd  # verifying a bundle does without it
+
+        pieces = [piece.hash for piece in self.study.tables.get(name, [])]
+        return (objects.joined(pieces) if pieces else pd.DataFrame()).reindex(columns=columns)
 
     def upstream(self, key: str) -> list[str]:
         """`key` and all that it was made from, in order."""

@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from statsmodels.duration.survfunc import survdiff
+
+from subtype_assets.methods.survival.cox import fit_cox
+from subtype_assets.methods.survival.logrank import logrank
+from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.second_opinion import group_ratios, logrank_p
+from subtype_assets_tests.methods.survival.cohorts import simulate
+
+
+def cohort(strata):
+    rng = np.random.default_rng(5)
+    groups, stratum = rng.choice(["A", "B", "C ~ `x`"], 120), rng.integers(strata, size=120)
+    outcome = simulate(0.7 * (groups == "A") + stratum, rng, decimals=1)
+    columns = {"time": outcome.time, "event": outcome.event, "group": groups, "stratum": stratum}
+    return pd.DataFrame(columns)
+
+
+@pytest.mark.parametrize("strata", [1, 3])
+def test_logrank_within_strata_matches_statsmodels(strata):
+    rows = cohort(strata)
+    expected = survdiff(rows["time"], rows["event"], rows["group"], strata=rows["stratum"])[1]
+    assert logrank_p(rows) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("strata", [1, 3])
+def test_it_agrees_with_ours_despite_a_group_without_events_and_a_lone_patient(strata):
+    rows = cohort(strata)
+    rows.loc[:9, ["group", "event"]] = "D", False
+    rows.loc[10, ["group", "stratum"]] = "E", 9
+    outcome = Outcome(rows["time"], rows["event"], rows["stratum"])
+    ours = fit_cox(outcome, rows[["group"]], {"group": "B"}).hazard_ratios.set_index("level")
+    again = group_ratios(rows, "B")
+    assert_allclose(again.reindex(ours.index), ours[list(again)], rtol=1e-6)
+    assert logrank_p(rows) == pytest.approx(logrank(outcome, rows["group"]).p_value, rel=1e-9)
+
+
+def test_without_events_there_is_no_figure():
+    rows = cohort(2).assign(event=False)
+    assert np.isnan(logrank_p(rows))
+    assert group_ratios(rows, "B").empty
