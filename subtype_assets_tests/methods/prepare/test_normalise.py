@@ -6,7 +6,7 @@ import pytest
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.prepare.normalise import Normaliser
-from subtype_assets.methods.prepare.tmm import tmm_factors
+from subtype_assets.methods.prepare.tmm import Tmm, library_totals, tmm_factors
 
 LENGTHS = np.random.default_rng(1).uniform(500, 5000, 400)
 LINEAR = [("counts", LENGTHS), ("counts", None), ("tpm", None)]
@@ -33,6 +33,16 @@ def test_tmm_sees_through_a_few_dominant_genes(counts):
     counts[1, :10] *= 500
     logged = Normaliser.fit(counts, "counts").transform(counts)
     np.testing.assert_allclose(logged[1, 10:], logged[0, 10:], atol=0.05)
+
+
+def test_a_tmm_factor_has_the_same_bits_alone_and_in_a_batch():
+    rng = np.random.default_rng(2)
+    counts = rng.poisson(rng.lognormal(1, 2, 3001), (70, 3001)).astype(np.float32)
+    counts[rng.random(counts.shape) < 0.05] = np.nan
+    totals = library_totals(counts)
+    fitted = Tmm.fit(counts, totals)
+    alone = [fitted.transform(counts[[row]], totals[[row]])[0] for row in range(70)]
+    np.testing.assert_array_equal(fitted.transform(np.asfortranarray(counts), totals), alone)
 
 
 def test_tpm_divides_by_length_and_leaves_unknown_lengths_missing():
