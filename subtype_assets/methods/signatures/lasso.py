@@ -58,6 +58,8 @@ def _path(columns: Floats, layout: tuple, penalties: Floats, max_terms: int) -> 
     expected, residual = np.empty(patients), np.empty(patients)
     for position in range(len(penalties)):
         threshold, change = penalties[position] * patients * (1 + 1e-12), 0.0
+        if position > 1:
+            _extrapolate(columns, beta, risk, path[position - 2], penalties[position - 2 :])
         for turn in range(2000):
             _expected_events(risk, layout, expected, residual)
             is_check = change < TOLERANCE or turn % 10 == 0
@@ -70,6 +72,20 @@ def _path(columns: Floats, layout: tuple, penalties: Floats, max_terms: int) -> 
         for column in range(width):
             path[position, column] = beta[column]
     return path
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _extrapolate(
+    columns: Floats, beta: Floats, risk: Floats, earlier: Floats, penalties: Floats
+) -> None:
+    """Start from the line through the last two solutions, since the path is nearly straight."""
+    ratio = (penalties[2] - penalties[1]) / (penalties[1] - penalties[0])
+    for column in range(len(beta)):
+        step = ratio * (beta[column] - earlier[column])
+        if 0 < ratio <= 1 and beta[column] * (beta[column] + step) > 0:
+            beta[column] += step
+            for row in range(len(risk)):
+                risk[row] += step * columns[column, row]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -114,8 +130,11 @@ def _sweep(
             continue
         slope = first = second = 0.0
         for row in range(len(risk)):
+            slope += columns[column, row] * residual[row]
+        if not beta[column] and abs(slope) <= threshold:
+            continue
+        for row in range(len(risk)):
             value = columns[column, row]
-            slope += value * residual[row]
             first += value * expected[row]
             second += value * value * expected[row]
         # A shift of every risk leaves the likelihood alone, so centre on the current weights.
