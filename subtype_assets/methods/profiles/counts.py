@@ -1,13 +1,15 @@
 """Raw counts made ready for a test between groups."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
-from subtype_assets.methods.prepare.tmm import tmm_factors
+from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.prepare.tmm import library_totals, tmm_factors
 
 _MIN_COUNT = 10
 _MIN_TOTAL = 15
@@ -18,19 +20,22 @@ def expressed(counts: Floats, labels: Ints) -> Bools:
 
     Library sizes are TMM's. Every patient needs a label and some reads.
     """
-    totals = np.nansum(counts, axis=1, dtype=np.float64) * tmm_factors(counts)
+    totals = library_totals(counts) * tmm_factors(counts)
     smallest = np.unique(labels, return_counts=True)[1].min()
     needed = smallest if smallest <= 10 else 10 + 0.7 * (smallest - 10)
     enough = counts >= (_MIN_COUNT * (totals / np.median(totals)))[:, None]
-    return (enough.sum(axis=0) >= needed - 1e-9) & (counts.sum(axis=0) >= _MIN_TOTAL)
+    return (enough.sum(axis=0, dtype=np.int32) >= needed - 1e-9) & (
+        counts.sum(axis=0) >= _MIN_TOTAL
+    )
 
 
 @dataclass(frozen=True)
 class Libraries:
     """The expressed genes of the labelled patients who have reads, with TMM library sizes.
 
-    `counts` is genes by patients, since the tests work gene by gene. `features` gives each
-    gene's column in the original matrix, and `codes` each patient's position in `groups`.
+    `counts` is genes by patients, since the tests work gene by gene. Patients are sorted by group,
+    then size. `features` gives each gene's column in the original matrix, and `codes` each
+    patient's position in `groups`.
     """
 
     counts: Floats
@@ -44,16 +49,26 @@ class Libraries:
         if (counts < 0).any():
             raise InputError("This test needs raw counts, and some values are negative.")
         rows = np.flatnonzero((labels != NO_LABEL) & (counts > 0).any(axis=1))
-        counts, labels = counts[rows], labels[rows]
+        if len(rows) < len(counts):
+            counts, labels = counts[rows], labels[rows]
         features = np.flatnonzero(expressed(counts, labels)) if len(rows) else rows
         counts = counts.take(features, axis=1)
-        has_reads = counts.sum(axis=1) > 0
-        counts = counts[has_reads]
-        groups, codes = np.unique(labels[has_reads], return_inverse=True)
         sizes = counts.sum(axis=1, dtype=np.float64)
+        if not (has_reads := sizes > 0).all():
+            counts, labels, sizes = counts[has_reads], labels[has_reads], sizes[has_reads]
+        groups, codes = np.unique(labels, return_inverse=True)
         if counts.size:
             sizes *= tmm_factors(counts)
-        return cls(np.ascontiguousarray(counts.T), sizes, features, groups, codes)
+        order, by_gene = np.lexsort((sizes, codes)), np.empty(counts.shape[::-1], counts.dtype)
+        for patients in blocks(len(order), len(features)):
+            by_gene[:, patients] = counts[order[patients]].T
+        return cls(by_gene, sizes[order], features, groups, codes[order])
+
+    @property
+    def members(self) -> list[slice]:
+        """Each group's patients."""
+        bounds = self.codes.searchsorted(np.arange(len(self.groups) + 1))
+        return [slice(*ends) for ends in pairwise(bounds.tolist())]
 
     @property
     def is_testable(self) -> bool:

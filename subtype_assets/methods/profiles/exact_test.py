@@ -1,5 +1,7 @@
 """The negative binomial exact test (Robinson and Smyth 2007, 2008): edgeR's classic route."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.special import betainc, betaln, gammaln
@@ -9,10 +11,12 @@ from subtype_assets.methods.parallel import fan_out
 from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.profiles.counts import Libraries
 from subtype_assets.methods.profiles.groups import comparisons, stack
+from subtype_assets.methods.profiles.log_gamma import log_gamma_sums
 from subtype_assets.methods.profiles.pseudo_counts import fitted_rates, pseudo_counts
 
 _BLOCK = 100_000
 _COMMON_VALUES = 1_000_000
+_COMMON_RANGE = 1e-4, 100
 _DOUBLINGS = np.linspace(-6, 6, 11)
 _PRIOR_FREEDOM = 10
 _TREND_SPAN = 0.3
@@ -46,10 +50,12 @@ def common_dispersion(libraries: Libraries) -> float:
     step = max(1, len(order) // wanted)
     genes, dispersion = order[step // 2 :: step], 0.01
     for _ in range(2):
-        groups = _equalise(genes, libraries, dispersion)
+        parts = blocks(len(genes), len(libraries.codes), _BLOCK)
+        pseudo = np.vstack([_equalise(genes[part], libraries, dispersion) for part in parts])
+        likelihood = _likelihood(pseudo[None], libraries, _COMMON_RANGE[1])
         best = minimize_scalar(
-            lambda log, groups=groups: -_likelihoods(groups, np.exp(log)).sum(),
-            bounds=np.log([1e-4, 100]),
+            lambda log, likelihood=likelihood: -likelihood(np.exp(log))[0],
+            bounds=np.log(_COMMON_RANGE),
             options={"xatol": 1e-5},
         )
         dispersion = float(np.exp(best.x))
@@ -109,10 +115,14 @@ def _compare_genes(
     genes: slice, libraries: Libraries, dispersions: Floats, first: Bools, second: Bools
 ) -> Floats:
     both = first | second
-    counts, sizes = libraries.counts[genes][:, both].astype(np.float64), libraries.sizes[both]
+    counts, sizes = (
+        libraries.counts[genes].compress(both, axis=1).astype(np.float64),
+        libraries.sizes[both],
+    )
     column, sides = dispersions[genes, None], (first[both], second[both])
     own, other = (
-        _shrunk_rates(counts[:, side], sizes[side], 0.125 / sizes.mean(), column) for side in sides
+        _shrunk_rates(counts.compress(side, axis=1), sizes[side], 0.125 / sizes.mean(), column)
+        for side in sides
     )
     pseudo = pseudo_counts(counts, sizes, np.exp(np.log(sizes).mean()), column)
     sums = np.maximum(pseudo @ np.transpose(sides), 0)
@@ -127,28 +137,39 @@ def _shrunk_rates(counts: Floats, sizes: Floats, prior_rate: float, dispersions:
 
 
 def _likelihood_curves(genes: slice, libraries: Libraries, common: float) -> tuple[Floats, Floats]:
-    sizes, groups = libraries.sizes, _equalise(genes, libraries, common)
+    sizes, dispersions = libraries.sizes, common * 2**_DOUBLINGS
+    likelihood = _likelihood(
+        _equalise(genes, libraries, common)[:, None], libraries, dispersions[-1]
+    )
     abundances = _shrunk_rates(
         libraries.counts[genes], sizes, 2 / sizes.mean(), np.array([[common]])
     )
-    return abundances, np.transpose([_likelihoods(groups, common * 2**d) for d in _DOUBLINGS])
+    return abundances, np.transpose([likelihood(dispersion) for dispersion in dispersions])
 
 
-def _equalise(genes: slice | Ints, libraries: Libraries, dispersion: float) -> list[Floats]:
-    """Each group's pseudo-counts at the geometric mean library size."""
-    counts, sizes = libraries.counts[genes].astype(np.float64), libraries.sizes
+def _equalise(genes: slice | Ints, libraries: Libraries, dispersion: float) -> Floats:
+    """Pseudo-counts at the geometric mean library size, matched within each group."""
+    counts, sizes = libraries.counts[genes], libraries.sizes
     target, column = np.exp(np.log(sizes).mean()), np.array([[dispersion]])
-    return [
-        np.maximum(pseudo_counts(counts[:, members], sizes[members], target, column), 0)
-        for members in libraries.codes == np.arange(len(libraries.groups))[:, None]
+    groups = [
+        pseudo_counts(counts[:, members].astype(np.float64), sizes[members], target, column)
+        for members in libraries.members
     ]
+    return np.maximum(np.hstack(groups), 0)
 
 
-def _likelihoods(groups: list[Floats], dispersion: float) -> Floats:
-    """Each gene's log-likelihood, conditional on its sum in each group."""
-    shape, total = 1 / dispersion, np.zeros(len(groups[0]))
-    for pseudo in groups:
-        n = pseudo.shape[1]
-        total += gammaln(pseudo + shape).sum(axis=1) - n * gammaln(shape)
-        total += gammaln(n * shape) - gammaln(pseudo.sum(axis=1) + n * shape)
-    return total
+def _likelihood(pseudo: Floats, libraries: Libraries, most: float) -> Callable[[float], Floats]:
+    """From a dispersion, up to `most`, to the log-likelihood given each gene's sum in each group.
+
+    `pseudo` is sets by genes by patients, and each set of genes gets one log-likelihood.
+    """
+    own = log_gamma_sums(pseudo.reshape(len(pseudo), -1), 1 / most)
+    sums = np.stack([pseudo[..., members].sum(axis=2) for members in libraries.members], axis=2)
+    sizes, values = np.bincount(libraries.codes), pseudo[0].size
+
+    def at(dispersion: float) -> Floats:
+        shape = 1 / dispersion
+        given = gammaln(sizes * shape) - gammaln(sums + sizes * shape)
+        return own(shape) - values * gammaln(shape) + given.sum(axis=(1, 2))
+
+    return at

@@ -4,7 +4,7 @@ After Robinson and Smyth 2008. Matrices here are genes by patients, and dispersi
 """
 
 import numpy as np
-from numpy.polynomial import chebyshev
+from numpy.polynomial import chebyshev, polynomial
 from scipy.special import gammainc, gammaincc, gammainccinv, gammaincinv
 
 from subtype_assets.methods.arrays import Floats
@@ -66,10 +66,12 @@ def _interpolated_match(
     sources = (rates * size_nodes)[:, None]
     exact = _gamma_match(count_nodes[..., None], sources, goal[..., None], dispersions[..., None])
     coefficients = count_solver @ np.log(np.maximum(exact, 1e-300)) @ size_solver.T
-    by_patient = (
-        coefficients.transpose(1, 0, 2) @ chebyshev.chebvander(size_at[0], _SIZE_NODES - 1).T
-    )
-    return np.exp(chebyshev.chebval(count_at, by_patient, tensor=False)) * positive
+    powers = polynomial.polyvander(size_at[0], _SIZE_NODES - 1).T
+    matched, term = np.zeros((2, *counts.shape))
+    for degree in reversed(range(_COUNT_NODES)):  # Horner's rule
+        matched *= count_at
+        matched += np.matmul(coefficients[:, degree], powers, out=term)
+    return np.exp(matched, out=matched) * positive
 
 
 def _grid(logs: Floats, nodes: int) -> tuple[Floats, Floats, Floats]:
@@ -77,5 +79,5 @@ def _grid(logs: Floats, nodes: int) -> tuple[Floats, Floats, Floats]:
     low, high = logs.min(axis=1, keepdims=True), logs.max(axis=1, keepdims=True)
     centre, radius = (low + high) / 2, np.maximum((high - low) / 2, 1e-6)
     points = chebyshev.chebpts1(nodes)
-    solver = np.linalg.inv(chebyshev.chebvander(points, nodes - 1))
+    solver = np.linalg.inv(polynomial.polyvander(points, nodes - 1))
     return np.exp(centre + radius * points), (logs - centre) / radius, solver

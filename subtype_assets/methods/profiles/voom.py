@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.arrays import Floats, Ints, one_hot
+from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.profiles.counts import Libraries
 from subtype_assets.methods.profiles.groups import GroupMoments, stack
@@ -11,6 +11,7 @@ from subtype_assets.methods.profiles.lowess import lowess
 from subtype_assets.methods.profiles.moderated import t_tests
 
 _SPAN = 0.5
+_BLOCK = 30_000
 
 
 def voom(counts: Floats, labels: Ints, pairwise: bool = False) -> pd.DataFrame:
@@ -34,17 +35,23 @@ def _summarise(
     libraries: Libraries, depths: Floats, trend: tuple[Floats, Floats, Floats] | None = None
 ) -> GroupMoments:
     """Group moments of log2 CPM; weighted if given the plain means, knots and curve."""
-    codes, members = libraries.codes, one_hot(libraries.codes)
-    totals, means, squares = np.empty((3, len(libraries.features), len(libraries.groups)))
-    for genes in blocks(len(libraries.features), len(codes), 100_000):
-        logs = np.log2(libraries.counts[genes].astype(np.float64) + 0.5) - depths
-        if trend is None:
-            weights = np.ones(logs.shape)
-        else:
-            fitted = trend[0].T[genes].take(codes, axis=1) + depths
-            weights = 1 / np.square(np.square(np.interp(fitted, trend[1], trend[2])))
-        totals[genes] = weights @ members
-        means[genes] = (weights * logs) @ members / totals[genes]
-        squares[genes] = (weights * (logs - means[genes].take(codes, axis=1)) ** 2) @ members
-    counts = np.broadcast_to(np.bincount(codes), totals.shape)
-    return GroupMoments(libraries.groups, counts.T, totals.T, means.T, squares.T)
+    totals, means, squares = np.empty((3, len(libraries.groups), len(libraries.features)))
+    for group, patients in enumerate(libraries.members):
+        own = depths[patients]
+        for genes in blocks(len(libraries.features), len(own), _BLOCK):
+            logs = np.add(libraries.counts[genes, patients], 0.5, dtype=np.float64)
+            np.log2(logs, out=logs)
+            logs -= own
+            if trend is None:
+                weights = np.ones((1, len(own)))
+            else:
+                weights = np.interp(trend[0][group, genes, None] + own, trend[1], trend[2])
+                weights *= weights
+                weights *= weights
+                np.reciprocal(weights, out=weights)
+            totals[group, genes] = weights.sum(axis=1)
+            means[group, genes] = np.vecdot(weights, logs) / totals[group, genes]
+            logs -= means[group, genes, None]
+            squares[group, genes] = np.vecdot(weights, np.square(logs, out=logs))
+    counts = np.broadcast_to(np.bincount(libraries.codes)[:, None], totals.shape)
+    return GroupMoments(libraries.groups, counts, totals, means, squares)

@@ -3,12 +3,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 from subtype_assets.methods.prepare.normalise import Normaliser
 from subtype_assets.methods.profiles import exact_test as exact
 from subtype_assets.methods.profiles import pseudo_counts
 from subtype_assets.methods.profiles.counts import Libraries
+from subtype_assets.methods.profiles.log_gamma import log_gamma_sums
 from subtype_assets.methods.profiles.moderated import moderated_f, moderated_t, paired_moderated_t
 from subtype_assets.methods.profiles.voom import voom
 
@@ -76,6 +77,21 @@ def test_the_exact_test_matches_edger(oracles, reference_counts):
 
 def test_an_exact_tail():
     assert exact.exact_p(15, 76, (3, 4), 0.2) == pytest.approx(0.00380095, rel=1e-5)
+
+
+@pytest.mark.parametrize("shape", [0.01, 1.0, 1e4])
+def test_binned_log_gamma_sums_are_close_to_exact_ones(shape):
+    values = np.random.default_rng(0).gamma(0.5, [[0], [0.1], [10], [1e6]], (4, 500))
+    errors = log_gamma_sums(values, 0.01)(shape) - special.gammaln(values + shape).sum(axis=1)
+    assert (np.abs(errors) < 2e-8 * (1 + values + shape).sum(axis=1)).all()
+
+
+def test_binning_leaves_the_exact_test_alone(monkeypatch):
+    rng = np.random.default_rng(1)
+    counts = rng.poisson(rng.lognormal(4, 1, 40) * rng.gamma(5, 0.2, (250, 40))).astype(float)
+    binned = exact.exact_test(counts, np.arange(250) % 2, True)
+    monkeypatch.setattr("subtype_assets.methods.profiles.log_gamma._SHORT_ROW", np.inf)
+    pd.testing.assert_frame_equal(binned, exact.exact_test(counts, np.arange(250) % 2, True))
 
 
 def test_interpolated_pseudo_counts_are_close_to_exact_ones(simulated, monkeypatch):
