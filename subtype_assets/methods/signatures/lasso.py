@@ -4,6 +4,8 @@ import numpy as np
 from numba import njit
 
 from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.survival.likelihood import Likelihood
+from subtype_assets.methods.survival.newton import standardise
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.risk_sets import RiskSets
 
@@ -13,7 +15,7 @@ TOLERANCE = 1e-5
 def penalty_grid(x: Floats, outcome: Outcome) -> Floats:
     """glmnet's 100 penalties, falling from the smallest that keeps no column."""
     sets = RiskSets.of(outcome).without_tie_correction()
-    slopes = _standardise(x[sets.order])[0] @ sets.residuals(np.zeros(len(x))) / len(x)
+    slopes = standardise(x, sets)[0] @ Likelihood(sets, np.zeros(len(x))).residuals() / len(x)
     return np.abs(slopes).max() * np.geomspace(1, 1e-2 if len(x) < x.shape[1] else 1e-4, 100)
 
 
@@ -23,7 +25,7 @@ def lasso_path(x: Floats, outcome: Outcome, penalties: Floats, max_terms: int) -
     The path ends before the first penalty that keeps more than `max_terms` columns.
     """
     sets = RiskSets.of(outcome)
-    columns, scale = _standardise(x[sets.order])
+    columns, scale = standardise(x, sets)
     return _path(columns, (sets.events, sets.start, sets.stop), penalties, max_terms) / scale
 
 
@@ -36,8 +38,8 @@ def fold_likelihoods(x: Floats, outcome: Outcome, penalties: Floats, folds: Ints
         part = outcome.take(rows)
         training = RiskSets.of(part).without_tie_correction()
         risks = lasso_path(x[rows], part, penalties, x.shape[1]) @ x.T
-        totals += [everyone.log_likelihood(risk) for risk in risks[:, everyone.order]]
-        totals -= [training.log_likelihood(risk) for risk in risks[:, rows][:, training.order]]
+        totals += Likelihood(everyone, risks.take(everyone.order, axis=1)).log()
+        totals -= Likelihood(training, risks[:, rows].take(training.order, axis=1)).log()
     return totals
 
 
@@ -48,11 +50,6 @@ def select_by_lasso(x: Floats, outcome: Outcome, folds: Ints, max_terms: int) ->
     return path[np.nanargmax(fold_likelihoods(x, outcome, penalties[: len(path)], folds))]
 
 
-def _standardise(x: Floats) -> tuple[Floats, Floats]:
-    scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
-    return np.ascontiguousarray(((x - x.mean(axis=0)) / scale).T, dtype=np.float64), scale
-
-
 @njit(cache=True, nogil=True, error_model="numpy")
 def _path(columns: Floats, layout: tuple, penalties: Floats, max_terms: int) -> Floats:
     """Coordinate descent on a quadratic that is renewed every few sweeps, with warm starts."""
@@ -61,6 +58,8 @@ def _path(columns: Floats, layout: tuple, penalties: Floats, max_terms: int) -> 
     expected, residual = np.empty(patients), np.empty(patients)
     for position in range(len(penalties)):
         threshold, change = penalties[position] * patients * (1 + 1e-12), 0.0
+        if position > 1:
+            _extrapolate(columns, beta, risk, path[position - 2], penalties[position - 2 :])
         for turn in range(2000):
             _expected_events(risk, layout, expected, residual)
             is_check = change < TOLERANCE or turn % 10 == 0
@@ -73,6 +72,20 @@ def _path(columns: Floats, layout: tuple, penalties: Floats, max_terms: int) -> 
         for column in range(width):
             path[position, column] = beta[column]
     return path
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _extrapolate(
+    columns: Floats, beta: Floats, risk: Floats, earlier: Floats, penalties: Floats
+) -> None:
+    """Start from the line through the last two solutions, since the path is nearly straight."""
+    ratio = (penalties[2] - penalties[1]) / (penalties[1] - penalties[0])
+    for column in range(len(beta)):
+        step = ratio * (beta[column] - earlier[column])
+        if 0 < ratio <= 1 and beta[column] * (beta[column] + step) > 0:
+            beta[column] += step
+            for row in range(len(risk)):
+                risk[row] += step * columns[column, row]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -117,8 +130,11 @@ def _sweep(
             continue
         slope = first = second = 0.0
         for row in range(len(risk)):
+            slope += columns[column, row] * residual[row]
+        if not beta[column] and abs(slope) <= threshold:
+            continue
+        for row in range(len(risk)):
             value = columns[column, row]
-            slope += value * residual[row]
             first += value * expected[row]
             second += value * value * expected[row]
         # A shift of every risk leaves the likelihood alone, so centre on the current weights.
