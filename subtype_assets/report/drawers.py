@@ -8,7 +8,6 @@ import os
 import pickle
 import subprocess
 import sys
-import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -50,8 +49,8 @@ class _Team:
     def __init__(self, size: int) -> None:
         self.helpers = [_Helper() for _ in range(size)]
         self.idle: SimpleQueue[_Helper] = SimpleQueue()
-        self.preparing = threading.Thread(target=self._prepare)
-        self.preparing.start()
+        self.threads = ThreadPoolExecutor(size + 1)
+        self.threads.submit(self._prepare)
 
     def render(self, figure: "Figure", formats: tuple[str, ...]) -> list[bytes] | None:
         helper = self.idle.get()
@@ -63,7 +62,7 @@ class _Team:
     def dismiss(self) -> None:
         for helper in self.helpers:
             helper.process.kill()
-        self.preparing.join()
+        self.threads.shutdown(cancel_futures=True)
         for helper in self.helpers:
             helper.process.communicate()
 
@@ -91,19 +90,16 @@ def drawing_helpers() -> Iterator[None]:
         team.dismiss()
 
 
-def render_all(figures: Iterable["Figure"], *formats: str) -> list[list[bytes]]:
-    """Each figure in each format. Helpers begin on the first while later ones are being made."""
+def render_all(figures: Iterable["Figure"], *formats: str) -> Iterator[list[bytes]]:
+    """Each figure in each format. Helpers begin at once, and go on while the caller works."""
     from subtype_assets.report.drawing import render
 
-    if not (team := _team.get()):
-        return [render(figure, *formats) for figure in figures]
-    pool = ThreadPoolExecutor(len(team.helpers))
-    try:
-        jobs = [(figure, pool.submit(team.render, figure, formats)) for figure in figures]
-        # If it was the figure that ended a helper, drawing it here will say why.
-        return [job.result() or render(figure, *formats) for figure, job in jobs]
-    finally:
-        pool.shutdown(cancel_futures=True)
+    team = _team.get()
+    jobs = [
+        (figure, team and team.threads.submit(team.render, figure, formats)) for figure in figures
+    ]
+    # If it was the figure that ended a helper, drawing it here will say why.
+    return ((job and job.result()) or render(figure, *formats) for figure, job in jobs)
 
 
 def _send(message: object, stream: IO[bytes]) -> None:

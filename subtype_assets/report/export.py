@@ -30,11 +30,7 @@ def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Pat
         return folder / name
 
     figures = figures_in([block for section in sections_of(results) for block in section.blocks])
-    for figure, formats in zip(figures, render_all(figures, *_FORMATS), strict=True):
-        for kind, image in zip(_FORMATS, formats, strict=True):
-            publish(path(f"figures/{figure.name}.{kind}"), image)
-    captions = "".join(f"{figure.name}: {figure.caption}\n" for figure in figures)
-    publish(path("figures/captions.txt"), captions.encode())
+    images = render_all(figures, *_FORMATS)
 
     shown = {n: pieces for n, pieces in sorted(manifest.tables.items()) if pieces[0].is_view}
     tables = {name: results.table(name) for name in shown if results.has(name)}
@@ -45,6 +41,12 @@ def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Pat
     if results.has("labels") or results.has("assignments"):
         with publishing(path("labels.h5ad")) as partial:
             _write_anndata(results, partial)
+
+    for figure, formats in zip(figures, images, strict=True):
+        for kind, image in zip(_FORMATS, formats, strict=True):
+            publish(path(f"figures/{figure.name}.{kind}"), image)
+    captions = "".join(f"{figure.name}: {figure.caption}\n" for figure in figures)
+    publish(path("figures/captions.txt"), captions.encode())
 
     listed = folder / _CONTENTS
     for name in set(listed.read_text().split() if listed.exists() else []) - set(names):

@@ -72,7 +72,7 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
                 if key not in drawn:
                     yield figure
 
-    new = iter(render_all(undrawn(), "svg"))
+    new = render_all(undrawn(), "svg")
     for row in figures:
         row["svg"] = drawn[row["key"]] if row["key"] in drawn else next(new)[0].decode()
     answers = _answers(sections, results.groups)

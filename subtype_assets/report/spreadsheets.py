@@ -49,7 +49,9 @@ def write_workbook(path: Path, tables: dict[str, pd.DataFrame], rows: dict[str, 
                 sheet.write_string(0, column, heading, bold)
             for row, cells in enumerate(table.astype(object).to_numpy().tolist(), 1):
                 for column, cell in enumerate(cells):
-                    if isinstance(cell, str) or cell in (math.inf, -math.inf):
+                    if type(cell) in (int, float) and math.isfinite(cell):
+                        sheet.write_number(row, column, cell)
+                    elif isinstance(cell, str) or cell in (math.inf, -math.inf):
                         sheet.write_string(row, column, str(cell))
                     elif not pd.isna(cell):
                         sheet.write(row, column, cell)

@@ -38,10 +38,10 @@ def test_helpers_give_the_same_bytes_in_order_and_then_go():
 def test_a_faulty_figure_raises_its_own_error_and_lost_helpers_lose_no_figure():
     with drawing_helpers():
         with pytest.raises(TypeError, match="heights"):
-            render_all([Figure("", "", line, {})], "svg")
+            list(render_all([Figure("", "", line, {})], "svg"))
         for helper in helpers_of(psutil.Process()):
             helper.kill()
-        assert render_all(FIGURES, "svg") == [render(figure, "svg") for figure in FIGURES]
+        assert [*render_all(FIGURES, "svg")] == [render(figure, "svg") for figure in FIGURES]
 
 
 def test_helpers_end_when_the_run_is_killed():
