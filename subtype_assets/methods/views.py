@@ -11,6 +11,13 @@ from subtype_assets.methods.arrays import Bools, Floats, Ints, fix_signs
 Shared = TypeVar("Shared")
 
 _BLOCK_VALUES = 4_000_000
+_STRIPE_VALUES = 40_000
+
+
+def stripes(rows: int, columns: int) -> list[slice]:
+    """Runs of a matrix's rows, each small enough to stay in the cache over several operations."""
+    height = max(1, _STRIPE_VALUES // max(columns, 1))
+    return [slice(start, start + height) for start in range(0, rows, height)]
 
 
 def leading_eigenvectors(matrix: Floats, count: int) -> tuple[Floats, Floats]:
@@ -25,6 +32,12 @@ def leading_eigenvectors(matrix: Floats, count: int) -> tuple[Floats, Floats]:
     if len(values) < count:
         values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count], fix_signs(vectors[:, ::-1][:, :count])
+
+
+def _centred_products(values: Floats) -> Floats:
+    centred = values.astype(np.float64)
+    centred -= centred.mean(axis=0)
+    return centred @ centred.T
 
 
 class Geometry:
@@ -43,12 +56,10 @@ class Geometry:
     def gram(self) -> Floats:
         """Inner products between patients, after centring each feature."""
         n, p = self.shape
-        gram = np.zeros((n, n))
         width = max(256, _BLOCK_VALUES // n)
-        for start in range(0, p, width):
-            block = self.values[:, start : start + width].astype(np.float64)
-            block -= block.mean(axis=0)
-            gram += block @ block.T
+        gram = _centred_products(self.values[:, :width])
+        for start in range(width, p, width):
+            gram += _centred_products(self.values[:, start : start + width])
         return gram
 
     @cached_property
@@ -71,10 +82,14 @@ class Geometry:
 
     @cached_property
     def squared_distances(self) -> Floats:
-        lengths = np.diag(self.gram)
-        squared = lengths[:, None] + lengths - 2 * self.gram
+        lengths = self.gram.diagonal().copy()
         # Rounding leaves identical patients a hair apart, which a square root would magnify.
-        squared[squared < 1e-13 * lengths.max()] = 0
+        least = 1e-13 * lengths.max()
+        squared = np.empty_like(self.gram)
+        for rows in stripes(*squared.shape):
+            stripe = np.add(lengths[rows, None], lengths, out=squared[rows])
+            stripe -= 2 * self.gram[rows]
+            stripe[stripe < least] = 0
         return squared
 
 

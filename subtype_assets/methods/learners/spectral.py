@@ -7,12 +7,10 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints, number_by_size, one_hot
+from subtype_assets.methods.learners._lanczos import Spectrum
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
-from subtype_assets.methods.views import Views, leading_eigenvectors
-
-# Eigenvectors are solved in blocks, so those for one k are the same whichever ks come with it.
-_BLOCK = 10
+from subtype_assets.methods.views import Views, stripes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,24 +23,38 @@ class Spectral(Learner):
     sigma: PositiveFloat = 0.5
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
-        return cuts(affinity(np.sqrt(views.squared_distances), self.neighbours, self.sigma), ks)
+        distances = np.sqrt(views.squared_distances)
+        return cuts(_to_kernel(distances, self.neighbours, self.sigma), ks)
 
 
 def affinity(dissimilarity: Floats, neighbours: int = 20, sigma: float = 0.5) -> Floats:
-    """The scaled exponential kernel of Wang et al. (2014), for a matrix with a zero diagonal."""
-    count = max(1, min(neighbours, len(dissimilarity) - 1))
-    nearest = np.sort(dissimilarity, axis=1)[:, : count + 1]
+    """The scaled exponential kernel of Wang et al. (2014); symmetric input, zero diagonal."""
+    return _to_kernel(np.array(dissimilarity, dtype=np.float64), neighbours, sigma)
+
+
+def _to_kernel(matrix: Floats, neighbours: int, sigma: float) -> Floats:
+    """Overwrite dissimilarities with their affinities, working out each pair once."""
+    n = len(matrix)
+    count = max(1, min(neighbours, n - 1))
+    reach = np.empty(n)
+    for rows in stripes(n, n):
+        nearest = np.partition(matrix[rows], min(count, n - 1))[:, : count + 1]
+        reach[rows] = np.sort(nearest).sum(axis=1) / count
     # Among duplicate rows the reach is zero, and their density would swamp everyone else's.
-    reach = np.maximum(nearest.sum(axis=1) / count, 1e-3 * dissimilarity.mean() or 1.0)
-    width = np.add.outer(reach, reach)
-    width += dissimilarity
-    width *= sigma / 3
-    kernel = np.square(dissimilarity / width)
-    kernel *= -0.5
-    np.exp(kernel, out=kernel)
-    width *= np.sqrt(2 * np.pi)
-    kernel /= width
-    return kernel
+    reach = np.maximum(reach, 1e-3 * matrix.mean() or 1.0)
+    for rows in stripes(n, n):
+        onward = slice(rows.start, n)
+        width = np.add.outer(reach[rows], reach[onward])
+        width += matrix[rows, onward]
+        precision = np.divide(3 / sigma, width, out=width)
+        density = matrix[rows, onward] * precision
+        density *= density
+        density *= -0.5
+        np.exp(density, out=density)
+        density *= precision
+        density *= (2 * np.pi) ** -0.5
+        matrix[rows, onward], matrix[onward, rows] = density, density.T
+    return matrix
 
 
 def nearest_neighbours(affinity: Floats, count: int) -> Bools:
@@ -58,17 +70,8 @@ def cut(affinity: Floats, k: int) -> Ints:
 
 def cuts(affinity: Floats, ks: Sequence[int]) -> dict[int, Ints]:
     """`cut` at each k, from shared eigenvectors."""
-    scale = 1 / np.sqrt(np.maximum(affinity.sum(axis=1), np.finfo(float).tiny))
-    normalised = affinity * scale[:, None] * scale
-    counts = {k: -(-k // _BLOCK) * _BLOCK for k in ks}
-    solved = {count: leading_eigenvectors(normalised, count) for count in set(counts.values())}
-    labels = {}
-    for k in ks:
-        values, vectors = solved[counts[k]]
-        # Null directions are arbitrary, and would split identical patients.
-        rank = min(k, np.count_nonzero(np.abs(values) > 1e-9))
-        labels[k] = _discretise(vectors[:, :rank])
-    return labels
+    spectrum = Spectrum(affinity)
+    return {k: _discretise(spectrum.leading(k)[1]) for k in ks}
 
 
 def _discretise(vectors: Floats) -> Ints:
