@@ -1,8 +1,8 @@
 """The interface of every classifier, and what they share.
 
 A patient's call must not depend on who else is in the file, down to the last bit. So prediction
-sums along each row with NumPy's own reductions, never through BLAS, whose rounding follows the
-shape of the matrix.
+sums along one row at a time, never in a matrix product, whose rounding follows the shape of the
+matrix.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from subtype_assets.methods.state import Fitted
 
 _MAX_FEATURES = 2000
 _BLOCK_ROWS = 2000
+_DOT_LENGTH = 8192  # BLAS would share a longer sum between threads, and round it differently
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,12 @@ def read_columns(values: Floats, columns: Ints) -> Floats:
 
 def row_products(rows: Floats, others: Floats) -> Floats:
     """`rows @ others.T`, with each row's result independent of the other rows."""
-    return np.column_stack([(rows * other).sum(axis=1) for other in others])
+    left, right = (np.ascontiguousarray(side, dtype=np.float64) for side in (rows, others))
+    products = np.zeros((len(left), len(right)))
+    for start in range(0, left.shape[1], _DOT_LENGTH):
+        part = slice(start, start + _DOT_LENGTH)
+        products += np.vecdot(left[:, None, part], right[:, part])
+    return products
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

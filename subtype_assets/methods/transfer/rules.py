@@ -8,6 +8,7 @@ import numpy as np
 from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.selection.space import centres
 from subtype_assets.methods.transfer.base import Rule, ratio, row_products
+from subtype_assets.methods.views import stripes
 
 _MARKERS = 200
 _PAIR_CANDIDATES = 50
@@ -25,11 +26,19 @@ class EuclideanCentroid(Rule):
         return cls(centres(values, labels)), np.arange(values.shape[1])
 
     def similarities(self, values: Floats) -> Floats:
-        is_measured = ~np.isnan(values)
-        known = np.where(is_measured, values, 0)
-        lengths = row_products(is_measured.astype(np.float64), self.centroids**2)
-        nearness = 2 * row_products(known, self.centroids) - lengths
-        return np.where(is_measured.any(axis=1, keepdims=True), nearness, np.nan)
+        centroids = self.centroids.astype(np.float64)
+        products = np.empty((len(values), len(centroids)))
+        for rows in stripes(*values.shape):
+            products[rows] = row_products(values[rows], centroids)
+        squares = centroids**2
+        lengths = np.tile(squares.sum(axis=1), (len(values), 1))
+        has_gaps = np.isnan(products[:, 0])
+        if has_gaps.any():
+            is_measured = ~np.isnan(values[has_gaps])
+            products[has_gaps] = row_products(np.where(is_measured, values[has_gaps], 0), centroids)
+            measured = row_products(is_measured.astype(np.float64), squares)
+            lengths[has_gaps] = np.where(is_measured.any(axis=1, keepdims=True), measured, np.nan)
+        return 2 * products - lengths
 
 
 @dataclass(frozen=True)

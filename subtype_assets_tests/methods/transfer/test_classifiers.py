@@ -12,7 +12,7 @@ from subtype_assets.methods.transfer.base import Classifier
 from subtype_assets.methods.transfer.cross_validation import cross_validate, measure_recovery
 from subtype_assets.methods.transfer.in_group import check_recurrence, in_group_proportion
 from subtype_assets.methods.transfer.locked import LockedClassifier
-from subtype_assets.methods.transfer.rules import RULES, PearsonCentroid
+from subtype_assets.methods.transfer.rules import RULES, EuclideanCentroid, PearsonCentroid
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,18 @@ def test_euclidean_rule_matches_scikit_learn():
     values, labels = planted(np.random.default_rng(0), 3, 10, 2)
     predicted, _ = Classifier.fit(values, labels, RULES["euclidean"]).predict(values)
     assert np.array_equal(predicted, NearestCentroid().fit(values, labels).predict(values))
+
+
+@pytest.mark.parametrize("width", [1, 37, 9001])
+def test_euclidean_similarities_rank_measured_distances_alone_as_in_a_batch(width):
+    random = np.random.default_rng(0)
+    values, rule = random.normal(size=(12, width)), EuclideanCentroid(random.random((3, width)))
+    values[::3, ::2] = values[1] = np.nan
+    found = rule.similarities(np.asfortranarray(values))
+    np.testing.assert_array_equal(found, [rule.similarities(row[None].copy())[0] for row in values])
+    expected = np.nansum(values[:, None] ** 2 - (values[:, None] - rule.centroids) ** 2, axis=2)
+    expected[np.isnan(values).all(axis=1)] = np.nan
+    np.testing.assert_allclose(found, expected)
 
 
 def test_pearson_rule_correlates_the_measured_features(cohorts):
