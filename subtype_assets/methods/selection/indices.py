@@ -5,7 +5,7 @@ Here every patient has a label. An index that is undefined for a partition is Na
 
 import numpy as np
 
-from subtype_assets.methods.arrays import Floats, Ints, one_hot
+from subtype_assets.methods.arrays import Bools, Floats, Ints, one_hot
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import derive_seed, generator
 from subtype_assets.methods.selection.space import (
@@ -14,9 +14,9 @@ from subtype_assets.methods.selection.space import (
     subsample,
     within_squares,
 )
+from subtype_assets.methods.tiles import Tile, in_single_precision, squares_if_apart, upper_tiles
 
-_REFERENCE_PATIENTS = 2000
-_BLOCK = 2000
+_REFERENCE_PATIENTS = 10_000
 _GAP_DRAWS = 20
 _PAC_DRAWS = 40
 _NEIGHBOURS = 20
@@ -25,27 +25,45 @@ _NEIGHBOURS = 20
 def silhouettes(scores: Floats, partitions: dict[int, Ints], seed: int) -> dict[int, Floats]:
     """Each patient's silhouette width (Rousseeuw 1987) in each partition; 0 for one who is alone.
 
-    Above 2,000 patients, the mean distances are to a seeded sample of that many.
+    Above 10,000 patients, the mean distances are to a seeded sample of that many.
     """
-    reference = subsample(len(scores), _REFERENCE_PATIENTS, seed)
-    members = {k: one_hot(labels[reference], labels.max() + 1) for k, labels in partitions.items()}
-    totals = {k: np.empty((len(scores), held.shape[1])) for k, held in members.items()}
-    for start in range(0, len(scores), _BLOCK):
-        distances = np.sqrt(squared_distances(scores[start : start + _BLOCK], scores[reference]))
+    is_reference = np.zeros(len(scores), dtype=bool)
+    is_reference[subsample(len(scores), _REFERENCE_PATIENTS, seed)] = True
+    order = np.argsort(~is_reference, kind="stable")
+    points = scores if is_reference.all() else scores[order]
+    members = {k: (one_hot(at) * is_reference[:, None])[order] for k, at in partitions.items()}
+    totals = {k: np.zeros_like(held) for k, held in members.items()}
+    single = in_single_precision(points)
+    for rows, columns in upper_tiles(len(points)):
+        if rows.start >= _REFERENCE_PATIENTS:
+            break
+        distances = _distances((rows, columns), points, single)
         for k, held in members.items():
-            totals[k][start : start + _BLOCK] = distances @ held
+            totals[k][order[rows]] += distances @ held[columns]
+            if rows != columns:
+                totals[k][order[columns]] += distances.T @ held[rows]
     return {
-        k: _widths(totals[k], members[k].sum(axis=0), labels, reference)
+        k: _widths(totals[k], members[k].sum(axis=0), labels, is_reference)
         for k, labels in partitions.items()
     }
 
 
-def _widths(totals: Floats, sizes: Floats, labels: Ints, reference: Ints) -> Floats:
+def _distances(tile: Tile, points: Floats, single: Floats | None) -> Floats:
+    rows, columns = tile
+    squared = None if single is None else squares_if_apart(tile, single)
+    if squared is None:
+        origin = points[rows].mean(axis=0, dtype=np.float64)
+        squared = squared_distances(points[rows] - origin, points[columns] - origin)
+        if rows == columns:
+            np.fill_diagonal(squared, 0)
+    return np.sqrt(squared, out=squared).astype(np.float64, copy=False)
+
+
+def _widths(totals: Floats, sizes: Floats, labels: Ints, is_reference: Bools) -> Floats:
     if np.count_nonzero(sizes) < 2:
         return np.full(len(labels), np.nan)
     own = np.arange(len(labels)), labels
-    companions = sizes[labels]
-    companions[reference] -= 1
+    companions = sizes[labels] - is_reference
     inside = totals[own] / np.maximum(companions, 1)
     means = np.where(sizes > 0, totals / np.maximum(sizes, 1), np.inf)
     means[own] = np.inf

@@ -5,6 +5,7 @@ from sklearn import metrics
 
 from benchmarks.validity.clouds import planted
 from subtype_assets.methods.learners.kmeans import kmeans
+from subtype_assets.methods.selection import indices
 from subtype_assets.methods.selection.choice import choose_k, compare_k
 from subtype_assets.methods.selection.indices import gap_statistic, silhouettes
 from subtype_assets.methods.selection.stability import bootstrap_stability
@@ -30,7 +31,16 @@ def test_indices_match_scikit_learn_and_find_the_planted_k():
     assert table.pac.idxmin() == 3
 
 
-def test_sampled_silhouettes_are_close_to_the_exact_ones():
+@pytest.mark.parametrize("repeats", [0, 30])
+def test_silhouettes_of_many_wide_rows_match_scikit_learn(repeats):
+    values, labels = planted(np.random.default_rng(0), 3, 200, 7, size=400)
+    values[:repeats] = values[0]
+    expected = metrics.silhouette_samples(values, labels)
+    assert silhouettes(values + 1e4, {3: labels}, 0)[3] == pytest.approx(expected, abs=1e-6)
+
+
+def test_sampled_silhouettes_are_close_to_the_exact_ones(monkeypatch):
+    monkeypatch.setattr(indices, "_REFERENCE_PATIENTS", 2000)
     values, labels = planted(np.random.default_rng(0), 2, 3, 4, size=1300)
     widths = silhouettes(values, {2: labels}, 0)[2]
     assert widths == pytest.approx(metrics.silhouette_samples(values, labels), abs=0.02)
