@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from pydantic import PositiveInt
 
+from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.learners._eigen import approximate_svd
 from subtype_assets.methods.learners._features import varying
@@ -15,6 +17,8 @@ from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.views import Views
 
 _SKETCH_RANK = 32
+_TIED_ERROR = 1e-4  # about what a run could still gain when its labels come to rest
+_ROUNDING = 3e-7  # of the explained sum of squares, in single precision
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,25 @@ def best_factors(matrix: Floats, k: int, seed: int, starts: int) -> Factors:
     exact = Operand(matrix)
     sketch = Operand.sketch(matrix, random) if 2 * k <= _SKETCH_RANK else exact
     bases = [_nndsvd(matrix, k, random), *random.random((starts - 1, len(matrix), k))]
-    best = max((factorise(sketch, basis) for basis in bases), key=lambda found: found.explained)
-    return best if sketch.right is None else factorise(exact, best.basis)
+    total = np.einsum("ij,ij->", matrix, matrix, dtype=np.float64)
+    best = _typical_of_the_closest([factorise(sketch, basis) for basis in bases], total)
+    return factorise(exact, best.basis)
+
+
+def _typical_of_the_closest(runs: list[Factors], total: float) -> Factors:
+    """Of the runs that tie for the least error, the one whose labels agree most with the others'.
+
+    Bases that mix the same factors differently fit equally well. Among those, the error is least
+    for the runs that went on longest, which are the ones whose labels would not rest.
+    """
+    runs = sorted(runs, key=lambda run: -run.explained)
+    most = runs[0].explained
+    margin = _TIED_ERROR * abs(total - most) + _ROUNDING * total
+    tied = [run.labels for run in runs if most - run.explained <= margin]
+    agreement = np.zeros((len(tied), len(tied)))
+    for first, second in combinations(range(len(tied)), 2):
+        agreement[first, second] = adjusted_rand(tied[first], tied[second])
+    return runs[(agreement + agreement.T).sum(axis=1).round(9).argmax()]
 
 
 def factorise(operand: Operand, start: Floats, rounds: int = 200, patience: int = 20) -> Factors:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numba import njit
@@ -15,12 +16,16 @@ from subtype_assets.methods.parallel import fan_out
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.views import Views
 
+Four: TypeAlias = tuple[np.float32, np.float32, np.float32, np.float32]
+
 _UPDATES_PER_CHECK = 10
 _MAX_CHECKS = 200
 _PATIENCE = 10
 _MOVING_SHARE = 0.005
-_LANES = 32  # loops of a multiple of this length run wholly in vector instructions
+_LANES = 8  # loops of a multiple of this length run wholly in vector instructions
+_GROUP = 4  # factors that one pass over a row keeps in registers
 _TINY = np.float32(1e-12)
+_ZEROS: Four = (np.float32(0), np.float32(0), np.float32(0), np.float32(0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,68 +65,93 @@ def non_negative(views: Views, features: int) -> Floats:
 def factorise(matrix: Floats, k: int, random: np.random.Generator) -> tuple[Floats, Floats]:
     """W and H from a uniform start, once the labels have settled. H's rows sum to 1."""
     n, p = matrix.shape
-    padding = ((0, 0), (0, -n % _LANES))
-    features = np.ascontiguousarray(np.pad(matrix.T, padding))
-    basis = np.pad(random.random((k, n), dtype=np.float32), padding)
-    loadings = random.random((p, k), dtype=np.float32)
+    patients, features = _pad(matrix, 1), _pad(matrix.T, 1)
+    basis = _pad(random.random((k, n), dtype=np.float32), _GROUP)
+    loadings = _pad(random.random((p, k), dtype=np.float32).T, _GROUP)
     labels, calm = np.full(n, -1), 0
     for _ in range(_MAX_CHECKS):
         for _ in range(_UPDATES_PER_CHECK):
-            update(features, basis, loadings)
-        totals = loadings.sum(axis=0)
-        previous, labels = labels, (basis.T[:n] * totals).argmax(axis=1)
+            update(features, basis, loadings, k)
+            update(patients, loadings, basis, k)
+        totals = loadings[:k].sum(axis=1)
+        previous, labels = labels, (basis[:k, :n].T * totals).argmax(axis=1)
         calm = calm + 1 if np.mean(labels != previous) <= _MOVING_SHARE else 0
         if calm == _PATIENCE:
             break
-    return basis.T[:n] * totals, (loadings / totals).T
+    return basis[:k, :n].T * totals, loadings[:k, :p] / totals[:, None]
+
+
+def _pad(matrix: Floats, rows: int) -> Floats:
+    """Zeros, which add nothing to any sum, fill it to a multiple of `rows` by one of `_LANES`."""
+    n, p = matrix.shape
+    padded = np.zeros((n + -n % rows, p + -p % _LANES), dtype=np.float32)
+    padded[:n, :p] = matrix
+    return padded
 
 
 def _run(run: int, matrix: Floats, k: int, seed: int) -> Ints:
     return factorise(matrix, k, generator(seed, "nmf", k, run))[0].argmax(axis=1)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def update(features: Floats, basis: Floats, loadings: Floats) -> None:
-    """Lee and Seung's multiplicative update of H, then of W, reading the matrix once.
+# Full fastmath would replace the division by an estimated reciprocal, which is slower here.
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def update(matrix: Floats, fixed: Floats, moving: Floats, k: int) -> None:
+    """Lee and Seung's multiplicative update of `moving`, where `matrix` ≈ `moving.T @ fixed`.
 
-    All three are transposed: `features` is features by patients, `basis` is Wᵀ, `loadings` is Hᵀ.
+    Both factors have k rows, then rows of zeros up to a multiple of four.
     """
-    k, n = basis.shape
+    size, n = fixed.shape
+    scales = np.zeros(size, dtype=np.float32)
+    for axis in range(k):
+        for i in range(n):
+            scales[axis] += fixed[axis, i]
+        scales[axis] = np.float32(1) / scales[axis]
+    gains = np.empty((size, len(matrix)), dtype=np.float32)
     ratios = np.empty(n, dtype=np.float32)
-    gains = np.zeros((k, n), dtype=np.float32)
-    basis_totals, loading_totals = np.zeros(k), np.zeros(k)
-    for axis in range(k):
-        for i in range(n):
-            basis_totals[axis] += basis[axis, i]
-    for j in range(len(features)):
-        _fill_ratios(features[j], basis, loadings[j], ratios)
-        for axis in range(k):
-            gain = np.float32(0)
+    for j in range(len(matrix)):
+        if size == _GROUP:
+            weights, sums = _column(moving, 0, j), _ZEROS
             for i in range(n):
-                gain += basis[axis, i] * ratios[i]
-            loadings[j, axis] = max(loadings[j, axis] * gain / basis_totals[axis], _TINY)
-            loading_totals[axis] += loadings[j, axis]
-        _fill_ratios(features[j], basis, loadings[j], ratios)
-        for axis in range(k):
-            loading = loadings[j, axis]
-            for i in range(n):
-                gains[axis, i] += loading * ratios[i]
-    for axis in range(k):
-        scale = np.float32(1 / loading_totals[axis])
+                parts = _column(fixed, 0, i)
+                sums = _add(sums, parts, matrix[j, i] / _fit(weights, parts, _TINY))
+            gains[0, j], gains[1, j], gains[2, j], gains[3, j] = sums
+            continue
+        weights = _column(moving, 0, j)
         for i in range(n):
-            basis[axis, i] = max(basis[axis, i] * gains[axis, i] * scale, _TINY)
+            ratios[i] = _fit(weights, _column(fixed, 0, i), _TINY)
+        last = size - _GROUP
+        for at in range(_GROUP, last, _GROUP):
+            weights = _column(moving, at, j)
+            for i in range(n):
+                ratios[i] = _fit(weights, _column(fixed, at, i), ratios[i])
+        weights, sums = _column(moving, last, j), _ZEROS
+        for i in range(n):
+            parts = _column(fixed, last, i)
+            ratios[i] = ratio = matrix[j, i] / _fit(weights, parts, ratios[i])
+            sums = _add(sums, parts, ratio)
+        gains[last, j], gains[last + 1, j], gains[last + 2, j], gains[last + 3, j] = sums
+        for at in range(0, last, _GROUP):
+            sums = _ZEROS
+            for i in range(n):
+                sums = _add(sums, _column(fixed, at, i), ratios[i])
+            gains[at, j], gains[at + 1, j], gains[at + 2, j], gains[at + 3, j] = sums
+    for axis in range(k):
+        for j in range(len(matrix)):
+            moving[axis, j] = max(moving[axis, j] * gains[axis, j] * scales[axis], _TINY)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
-def _fill_ratios(values: Floats, basis: Floats, loadings: Floats, ratios: Floats) -> None:
-    """One feature's values over their fitted values."""
-    first, last = loadings[0], len(basis) - 1
-    for i in range(len(ratios)):
-        ratios[i] = first * basis[0, i] + _TINY
-    for axis in range(1, last):
-        loading = loadings[axis]
-        for i in range(len(ratios)):
-            ratios[i] += loading * basis[axis, i]
-    loading = loadings[last] if last else np.float32(0)
-    for i in range(len(ratios)):
-        ratios[i] = values[i] / (ratios[i] + loading * basis[last, i])
+@njit(inline="always")
+def _column(factor: Floats, at: int, i: int) -> Four:
+    return factor[at, i], factor[at + 1, i], factor[at + 2, i], factor[at + 3, i]
+
+
+@njit(inline="always")
+def _fit(weights: Four, parts: Four, rest: np.float32) -> np.float32:
+    a, b, c, d = weights
+    return rest + a * parts[0] + b * parts[1] + c * parts[2] + d * parts[3]
+
+
+@njit(inline="always")
+def _add(sums: Four, parts: Four, ratio: np.float32) -> Four:
+    a, b, c, d = sums
+    return a + parts[0] * ratio, b + parts[1] * ratio, c + parts[2] * ratio, d + parts[3] * ratio

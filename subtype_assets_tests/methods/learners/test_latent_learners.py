@@ -94,15 +94,25 @@ def test_intnmf_loses_nothing_by_comparing_starts_on_a_sketch(random):
     assert np.sum(matrix**2) - found.explained == pytest.approx(error**2, rel=1e-3)
 
 
-@pytest.mark.parametrize("k", [1, 2, 5])
+@pytest.mark.parametrize("seed", range(3))
+def test_intnmf_chooses_the_usual_labels_among_equally_close_fits(random, seed):
+    truth = np.arange(100) % 4
+    shifts = random.normal(0, 0.8, (4, 1000)) * (random.random((4, 1000)) < 0.15)
+    values = random.normal(8, 1.5, 1000) + shifts[truth] + random.normal(0, 0.6, (100, 1000))
+    found = intnmf.best_factors(intnmf.unit_range(Views.of({"a": values})), 4, seed, starts=15)
+    assert adjusted_rand(found.labels, truth) == 1
+
+
+@pytest.mark.parametrize("k", [1, 2, 4, 5, 9, 13])
 def test_nmf_update_is_lee_and_seungs(random, k):
     matrix, basis, loadings = (random.random(s, np.float32) for s in [(37, 9), (37, k), (k, 9)])
-    found = basis.T.copy(), loadings.T.copy()
-    nmf.update(matrix.T.copy(), *found)
+    found = [np.pad(factor, ((0, -k % 4), (0, 0))) for factor in (basis.T.copy(), loadings)]
+    nmf.update(matrix.T.copy(), found[0], found[1], k)
+    nmf.update(matrix, found[1], found[0], k)
     loadings *= basis.T @ (matrix / (basis @ loadings)) / basis.sum(axis=0)[:, None]
     basis *= (matrix / (basis @ loadings)) @ loadings.T / loadings.sum(axis=1)
-    np.testing.assert_allclose(found[0].T, basis, rtol=1e-4)
-    np.testing.assert_allclose(found[1].T, loadings, rtol=1e-4)
+    np.testing.assert_allclose(found[0][:k].T, basis, rtol=1e-4)
+    np.testing.assert_allclose(found[1][:k], loadings, rtol=1e-4)
 
 
 def test_nmf_splits_only_signed_features():
