@@ -14,7 +14,7 @@ from subtype_assets.methods.parallel import fan_out
 
 Tile: TypeAlias = tuple[slice, slice]
 
-_SIDE = 1024
+_SIDE = 1000  # transposing at a power of two thrashes the cache
 _MANY_COLUMNS = 200
 _ORIGIN_ROWS = 50
 _CLOSE = 1e-3

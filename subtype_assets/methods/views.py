@@ -82,15 +82,25 @@ class Geometry:
 
     @cached_property
     def squared_distances(self) -> Floats:
-        lengths = self.gram.diagonal().copy()
+        return self._distances(is_squared=True)
+
+    def distances(self) -> Floats:
+        """A new matrix, which the caller may overwrite."""
+        return self._distances(is_squared=False)
+
+    def _distances(self, is_squared: bool) -> Floats:
+        halves = self.gram.diagonal() / 2
         # Rounding leaves identical patients a hair apart, which a square root would magnify.
-        least = 1e-13 * lengths.max()
-        squared = np.empty_like(self.gram)
-        for rows in stripes(*squared.shape):
-            stripe = np.add(lengths[rows, None], lengths, out=squared[rows])
-            stripe -= 2 * self.gram[rows]
+        least = 2e-13 * halves.max()
+        found = np.empty_like(self.gram)
+        for rows in stripes(*found.shape):
+            stripe = np.add(halves[rows, None], halves, out=found[rows])
+            stripe -= self.gram[rows]
+            stripe *= 2
             stripe[stripe < least] = 0
-        return squared
+            if not is_squared:
+                np.sqrt(stripe, out=stripe)
+        return found
 
 
 class View(Geometry):

@@ -20,7 +20,7 @@ class COCA(Learner):
     linkage: Linkage = "complete"
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
-        trees = [build_tree(np.sqrt(view.squared_distances), self.linkage) for view in views]
+        trees = [build_tree(view.distances(), self.linkage) for view in views]
         labels = {}
         for k in ks:
             members = np.hstack([one_hot(cut(tree, k)) for tree in trees])

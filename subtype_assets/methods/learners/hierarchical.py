@@ -27,7 +27,7 @@ class Hierarchical(Learner):
     linkage: Linkage = "ward.D2"
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
-        tree = views.share(self, lambda: build_tree(np.sqrt(views.squared_distances), self.linkage))
+        tree = views.share(self, lambda: build_tree(views.distances(), self.linkage))
         return {k: cut(tree, k) for k in ks}
 
 
@@ -63,7 +63,7 @@ def cut(tree: Floats, k: int) -> Ints:
 
 def cluster_points(points: Floats, ks: Sequence[int], linkage: Linkage) -> dict[int, Ints]:
     """Labels at each k from one Euclidean tree."""
-    tree = build_tree(np.sqrt(Views.of({"points": points}).squared_distances), linkage)
+    tree = build_tree(Views.of({"points": points}).distances(), linkage)
     return {k: cut(tree, k) for k in ks}
 
 

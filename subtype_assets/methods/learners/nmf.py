@@ -75,7 +75,7 @@ def factorise(matrix: Floats, k: int, random: np.random.Generator) -> tuple[Floa
             update(patients, loadings, basis, k)
         totals = loadings[:k].sum(axis=1)
         previous, labels = labels, (basis[:k, :n].T * totals).argmax(axis=1)
-        calm = calm + 1 if np.mean(labels != previous) <= _MOVING_SHARE else 0
+        calm = calm + 1 if np.count_nonzero(labels != previous) <= _MOVING_SHARE * n else 0
         if calm == _PATIENCE:
             break
     return basis[:k, :n].T * totals, loadings[:k, :p] / totals[:, None]

@@ -23,8 +23,7 @@ class Spectral(Learner):
     sigma: PositiveFloat = 0.5
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
-        distances = np.sqrt(views.squared_distances)
-        return cuts(_to_kernel(distances, self.neighbours, self.sigma), ks)
+        return cuts(_to_kernel(views.distances(), self.neighbours, self.sigma), ks)
 
 
 def affinity(dissimilarity: Floats, neighbours: int = 20, sigma: float = 0.5) -> Floats:
