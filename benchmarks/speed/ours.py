@@ -86,8 +86,7 @@ def pvca(data: Data):
 def silhouette(data: Data):
     from subtype_assets.methods.selection.indices import silhouettes
 
-    centred = data.values - data.values.mean(axis=0, dtype=np.float64)
-    return silhouettes(centred, {data.k: data.classes}, 1)[data.k]
+    return silhouettes(data.values, {data.k: data.classes}, 1)[data.k]
 
 
 def verdict(data: Data):
@@ -203,8 +202,8 @@ def drug_response(data: Data):
 def nearest_centroid(data: Data):
     from subtype_assets.methods.transfer.rules import EuclideanCentroid
 
-    rule, used = EuclideanCentroid.fit(data.values, data.classes)
-    return rule.similarities(data.values[:, used]).argmax(axis=1)
+    rule, _ = EuclideanCentroid.fit(data.values, data.classes)  # It reads every column.
+    return rule.similarities(data.values).argmax(axis=1)
 
 
 def in_group_proportion(data: Data):

@@ -1,5 +1,6 @@
 """Learners and ensembles by the names that a study uses. Importing this loads none of them."""
 
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -42,7 +43,7 @@ def make(name: str, settings: dict[str, Any]) -> Any:
     """The learner or ensemble of this name, with its settings checked against its fields."""
     import dataclasses
 
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
 
     known = LEARNERS | ENSEMBLES
     if name not in known:
@@ -53,10 +54,17 @@ def make(name: str, settings: dict[str, Any]) -> Any:
         if key not in fields:
             raise InputError(f'"{name}" has no setting "{key}". {suggest(key, fields)}')
     try:
-        return TypeAdapter(method).validate_python(settings)
+        return _checker(name).validate_python(settings)
     except ValidationError as error:
         fault = error.errors()[0]
         if isinstance(own := fault.get("ctx", {}).get("error"), InputError):
             raise own from None
         place = ".".join(str(part) for part in (name, *fault["loc"]))
         raise InputError(f"{place}: {fault['msg']}.") from None
+
+
+@cache
+def _checker(name: str) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(resolve_name((LEARNERS | ENSEMBLES)[name]))
