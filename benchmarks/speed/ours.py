@@ -154,13 +154,15 @@ def time_auc(data: Data):
 
 
 def cox_model(data: Data):
-    """Five covariates, with a test of each and of proportional hazards."""
+    """Five covariates, with Wald tests and tests of proportional hazards, as the peers give."""
     import pandas as pd
 
     from subtype_assets.methods.survival.cox import fit_cox
 
     table = pd.DataFrame(data.values[:, :5], columns=list("abcde"), dtype=float)
-    return np.log(fit_cox(_outcome(data), table).hazard_ratios["hr"])
+    model = fit_cox(_outcome(data), table)
+    assert len(model.proportional_hazards)
+    return model.hazard_ratios["log_hr"]
 
 
 def cox_screen(data: Data):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,21 +37,28 @@ class CoxModel:
         One row per coefficient: term, level, reference, hr, lower, upper, p_value, log_hr, se
         (missing where not estimable), the model's patients and events, and for a factor's level
         its own level_patients and level_events. A number's ratio is per unit.
-    term_tests
-        One likelihood-ratio test per term: term, statistic, df, p_value.
-    proportional_hazards
-        The same columns; the last row, with no term, is the global test.
     is_used
         Which of the given patients were complete cases. `fit.risk` is in their order.
     """
 
     hazard_ratios: pd.DataFrame
-    term_tests: pd.DataFrame
-    proportional_hazards: pd.DataFrame
+    terms: list[Term]
+    outcome: Outcome
     patients: int
     events: int
     is_used: Bools
     fit: CoxFit
+
+    @cached_property
+    def term_tests(self) -> pd.DataFrame:
+        """One likelihood-ratio test per term: term, statistic, df, p_value."""
+        return term_tests(self.terms, self.outcome, self.fit)
+
+    @cached_property
+    def proportional_hazards(self) -> pd.DataFrame:
+        """The same columns; the last row, with no term, is the global test."""
+        names = [*(term.name for term in self.terms), None]
+        return _tests(names, proportional_hazards(self.terms, self.fit))
 
     @property
     def events_per_coefficient(self) -> float:
@@ -77,8 +85,8 @@ def fit_cox(
     fit = fit_newton(design(terms, len(outcome)), outcome)
     return CoxModel(
         _hazard_ratios(terms, fit),
-        term_tests(terms, outcome, fit),
-        _tests([*(term.name for term in terms), None], proportional_hazards(terms, fit)),
+        terms,
+        outcome,
         len(outcome),
         outcome.events,
         is_used,
