@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
 from subtype_assets.errors import RunError
+from subtype_assets.orchestration.garbage import rare_collections
 from subtype_assets.store import history
 from subtype_assets.store.ledger import Ledger
 
@@ -81,6 +82,7 @@ class Building(Verbs):
         results = [self._result(ledger, name) for name in done.studies]
         return RunResult(done.number, done.built, done.reused, done.retired, results, done.problems)
 
+    @rare_collections()
     def demo(
         self,
         name: str = "consensus",

@@ -15,4 +15,7 @@ def rare_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # Everything counts as old now, at the cost of no search.
+            gc.freeze()
+            gc.unfreeze()
         gc.set_threshold(*usual)

@@ -43,7 +43,7 @@ class Column:
     def to_pandera(self) -> pandera.Column:
         checks = [pandera.Check.in_range(*self.bounds)] if self.bounds else []
         checks += [pandera.Check.isin(self.choices)] if self.choices else []
-        return pandera.Column(self.dtype, checks, nullable=self.is_optional, coerce=True)
+        return pandera.Column(self.dtype, checks, nullable=self.is_optional)
 
 
 TEXT = Column("string")
@@ -93,11 +93,14 @@ class Table:
 
     def validate(self, content: Any) -> pd.DataFrame:
         """`content` (a frame, or anything that makes one) with the declared columns and types."""
-        frame = pd.DataFrame(content).reset_index(drop=True)
-        if not len(frame):
-            frame = frame.reindex(columns=list(dict.fromkeys([*self.columns, *frame.columns])))
+        given = pd.DataFrame(content)
+        names = list(dict.fromkeys([*self.columns, *(given if self.is_open else [])]))
+        if not len(given):
+            given = given.reindex(columns=names)
+        typed = {name: self._typed(name, given[name]) for name in names if name in given}
+        frame = pd.DataFrame(typed, pd.RangeIndex(len(given)), copy=False)
         try:
-            frame = self.schema.validate(frame, lazy=True, inplace=True)
+            return self.schema.validate(frame, lazy=True, inplace=True)
         except pandera.errors.SchemaErrors as errors:
             # Pandera's own message quotes the failing values, which may be patients' data.
             cases = errors.failure_cases
@@ -105,10 +108,6 @@ class Table:
             cases["column"] = cases["column"].mask(is_absent, cases["failure_case"])
             (column, check), count = next(iter(cases.value_counts(["column", "check"]).items()))
             fault = f'column "{column}" fails the check {check} in {count} of {len(frame)} rows'
-        else:
-            others = [name for name in frame if name not in self.columns] if self.is_open else []
-            kept = [*self.columns, *others]
-            return frame if kept == list(frame) else frame[kept]
         raise SchemaFault(f'The table "{self.name}" fails its schema: {fault}.')
 
     def to_arrow(self, content: Any) -> pa.Table:
@@ -120,7 +119,12 @@ class Table:
                 raise SchemaFault(f'The matrix "{self.name}" holds infinite values.')
             content = content.rows
         frame = self.validate(content)
-        return pa.table({name: self._array(name, frame[name]) for name in frame})
+        return pa.table(
+            {
+                name: pa.array(values.values, _ARROW[str(values.dtype)], from_pandas=True)
+                for name, values in frame.items()
+            }
+        )
 
     def store(self, objects: Objects, table: pa.Table, values: Any = None) -> Stored:
         """Write what `to_arrow` gave, with a matrix's values."""
@@ -139,14 +143,15 @@ class Table:
             is_content=self.is_content,
         )
 
-    def _array(self, name: str, values: pd.Series) -> pa.Array:
+    def _typed(self, name: str, values: pd.Series) -> Any:
+        """A column in its stored type. One that cannot be is left as it is, to fail the schema."""
         if name in self.columns:
             dtype = self.columns[name].dtype
         elif pd.api.types.is_bool_dtype(values):
             dtype = "boolean"
         else:
             dtype = "float64" if pd.api.types.is_numeric_dtype(values) else "string"
-        return pa.array(values.astype(dtype, copy=False), from_pandas=True).cast(_ARROW[dtype])
+        return values.astype(dtype, copy=False, errors="ignore").values
 
 
 def redeclare(name: str, stored: Stored) -> Table:

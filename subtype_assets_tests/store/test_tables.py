@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from subtype_assets import InputError
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.objects import Matrix, Objects
-from subtype_assets.store.tables import ID, NUMBER, SHARE, TEXT, SchemaFault, Table
+from subtype_assets.store.tables import FLAG, ID, INTEGER, NUMBER, SHARE, TEXT, SchemaFault, Table
 
 TABLE = Table("shares", "A share.", {"patient": ID, "share": SHARE}, key=("patient",))
 LOOSE = Table("loose", "Anything.", {"text": TEXT.optional, "number": NUMBER.optional})
@@ -38,6 +38,14 @@ def test_a_fault_names_the_column_and_no_value(content, column):
         TABLE.to_arrow(content)
     assert "SECRET" not in str(fault.value)
     assert fault.value.__context__ is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"), [(NUMBER, "x"), (INTEGER, 1.5), (FLAG, "no"), (FLAG, 2)]
+)
+def test_a_value_of_another_type_is_refused(kind, value):
+    with pytest.raises(SchemaFault, match='column "cell"'):
+        Table("cells", "A cell.", {"cell": kind}).to_arrow({"cell": [value]})
 
 
 @given(ROWS, ROWS)
