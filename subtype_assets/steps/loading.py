@@ -1,7 +1,7 @@
 """Reading a step's inputs as the arrays that methods take, aligned by patient."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -44,13 +44,19 @@ def stack(inputs: Inputs, part: str, table: Table) -> pd.DataFrame:
 
 def rows_of(patients: pd.DataFrame, among: pd.DataFrame) -> Ints:
     """Where each patient stands in another table of cohort and patient; -1 if nowhere."""
-    index = pd.MultiIndex.from_frame(among[KEY])
-    return index.get_indexer(pd.MultiIndex.from_frame(patients[KEY]))
+    places = {key: row for row, key in enumerate(_keys(among))}
+    assert len(places) == len(among)
+    return np.array([places.get(key, -1) for key in _keys(patients)], dtype=np.intp)
+
+
+def _keys(table: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+    return zip(*(table[column].tolist() for column in KEY), strict=True)
 
 
 def aligned(patients: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """The other columns of `table`, with a row for each patient, missing where it has none."""
-    return patients[KEY].merge(table, how="left", on=KEY, validate="many_to_one").drop(columns=KEY)
+    others = table.drop(columns=KEY).reset_index(drop=True)
+    return others.reindex(rows_of(patients, table)).reset_index(drop=True)
 
 
 def load_groups(inputs: Inputs) -> Groups:

@@ -21,6 +21,7 @@ from subtype_assets.store.records import canonical
 VALUES = "values"
 
 _VALUES_PER_ROW_GROUP = 2_000_000
+_SMALL_BYTES, _MOST_KEPT = 500_000, 200
 
 
 class Matrix(NamedTuple):
@@ -35,6 +36,7 @@ class Objects:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self._small: dict[str, pa.Table] = {}  # the ones last read, oldest first
 
     def path(self, content_hash: str) -> Path:
         return self.layout.objects / f"{content_hash}.parquet"
@@ -53,17 +55,24 @@ class Objects:
 
     def arrow(self, content_hash: str) -> pa.Table:
         """A table, or the id columns of a matrix."""
+        if content_hash in self._small:
+            return self._small[content_hash]
         with self._open(content_hash) as file:
             names = [f.name for f in file.schema_arrow if not pa.types.is_fixed_size_list(f.type)]
-            return file.read(names, use_threads=False)
+            table = file.read(names, use_threads=False)
+        if table.nbytes < _SMALL_BYTES:
+            if len(self._small) == _MOST_KEPT:
+                del self._small[next(iter(self._small))]
+            self._small[content_hash] = table
+        return table
 
     def frame(self, content_hash: str) -> pd.DataFrame:
-        return self.arrow(content_hash).to_pandas()
+        return self.arrow(content_hash).to_pandas(use_threads=False)
 
     def joined(self, content_hashes: list[str]) -> pd.DataFrame:
         """The pieces of one table, end to end."""
         pieces = [self.arrow(content_hash) for content_hash in content_hashes]
-        return pa.concat_tables(pieces, promote_options="default").to_pandas()
+        return pa.concat_tables(pieces, promote_options="default").to_pandas(use_threads=False)
 
     def matrix(self, content_hash: str) -> Matrix:
         rows = self.frame(content_hash)

@@ -40,7 +40,8 @@ class Column:
     def optional(self) -> "Column":
         return replace(self, is_optional=True)
 
-    def to_pandera(self) -> pandera.Column:
+    @cached_property
+    def schema(self) -> pandera.Column:
         checks = [pandera.Check.in_range(*self.bounds)] if self.bounds else []
         checks += [pandera.Check.isin(self.choices)] if self.choices else []
         return pandera.Column(self.dtype, checks, nullable=self.is_optional)
@@ -88,7 +89,7 @@ class Table:
 
     @cached_property
     def schema(self) -> pandera.DataFrameSchema:
-        columns = {name: column.to_pandera() for name, column in self.columns.items()}
+        columns = {name: column.schema for name, column in self.columns.items()}
         return pandera.DataFrameSchema(columns, name=self.name, unique=list(self.key) or None)
 
     def validate(self, content: Any) -> pd.DataFrame:

@@ -37,19 +37,17 @@ def build(
 
 
 def as_result(name: str, patients: pd.DataFrame, runs: Sequence[Partitions]) -> Result:
-    rows = [
-        patients.assign(
-            learner=name,
-            seed=number,
-            k=k,
-            cluster=np.where(labels == NO_LABEL, np.nan, labels + 1),
-            is_fitted=run.is_fitted,
-        )
-        for number, run in enumerate(runs, 1)
-        for k, labels in run.labels.items()
-    ]
+    n, cases = len(patients), [(at, k) for at, run in enumerate(runs) for k in run.labels]
+    labels = np.concatenate([runs[at].labels[k] for at, k in cases])
+    rows = patients.take(np.tile(np.arange(n), len(cases))).assign(
+        learner=name,
+        seed=np.repeat([at + 1 for at, _ in cases], n),
+        k=np.repeat([k for _, k in cases], n),
+        cluster=np.where(labels == NO_LABEL, np.nan, labels + 1),
+        is_fitted=np.concatenate([runs[at].is_fitted for at, _ in cases]),
+    )
     summary = {"runs": len(runs), "patients": len(patients), "fitted": runs[0].is_fitted.sum()}
-    return Result({tables.BASE_PARTITIONS: pd.concat(rows)}, summary)
+    return Result({tables.BASE_PARTITIONS: rows}, summary)
 
 
 def load_runs(inputs: Inputs, patients: pd.DataFrame) -> dict[str, list[Partitions]]:
