@@ -10,7 +10,7 @@ from benchmarks.speed.session import real_data
 LUNG_COUNTS = [f"lung/tcga/TCGA-{name}.htseq_counts.tsv.gz" for name in ("LUAD", "LUSC")]
 HALLMARK = "genesets/hallmark.v7.5.1.symbols.gmt"
 
-SEED = 8191  # used nowhere else, so that no method was tuned on these inputs
+SEED = 52361  # Draw another after tuning a method on these inputs.
 
 
 @dataclass(frozen=True)

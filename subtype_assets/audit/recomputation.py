@@ -1,7 +1,7 @@
 """A release's headline survival figures, computed again from its stored patients by lifelines."""
 
 from dataclasses import dataclass
-from math import isclose
+from math import isclose, isnan
 
 import pandas as pd
 
@@ -24,6 +24,10 @@ class Figure:
     name: str
     reported: float
     recomputed: float
+
+    @property
+    def is_missing(self) -> bool:
+        return isnan(self.recomputed)
 
     @property
     def agrees(self) -> bool:

@@ -25,10 +25,16 @@ _MOST_ROWS = 200
 
 
 class Commands(click.Group):
-    """Its help lists the commands in the order in which they were added."""
+    """Its help lists commands in the order of their adding, and Ctrl-C exits as shells expect."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            sys.exit(130)
 
 
 def print_json(value: Any) -> None:

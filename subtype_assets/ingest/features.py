@@ -77,7 +77,7 @@ def describe(labels: pd.DataFrame, symbol: str | None = None) -> pd.DataFrame:
         column = symbol if field == "symbol" and symbol else None
         if column := column or find_column(labels.columns[1:], *names):
             given[field] = each(labels[column], partial(_read_cell, _READERS[field]))
-    written = map(_trimmed, labels.iloc[:, 0].to_numpy(object, na_value=""))
+    written = map(_trimmed, labels.iloc[:, 0].astype(object).to_numpy(na_value=""))
     spares = given.get("entrez", repeat(None))
     ids = (usable_name(id) if id else spare for id, spare in zip(written, spares, strict=False))
     table = _table([parse_name(name) if name else (None,) * 4 for name in ids])

@@ -15,7 +15,5 @@ def rare_collections() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():  # Everything counts as old now, at the cost of no search.
-            gc.freeze()
-            gc.unfreeze()
-        gc.set_threshold(*usual)
+        if usual[0] != _OBJECTS_PER_COLLECTION:  # or else whoever raised it will put it back
+            gc.set_threshold(*usual)

@@ -75,7 +75,6 @@ class Refresh:
     faulty: dict[str, str] = field(default_factory=dict)
 
 
-@rare_collections()
 def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
     """Fetch, and then build what is out of date. With nothing to do, Dagster is not imported."""
     finish_erasures(layout)
@@ -104,6 +103,7 @@ def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
     return outcome
 
 
+@rare_collections()
 def _build(
     layout: Layout, request: Request, graph: Graph, checks_methods: bool, progress: Progress
 ) -> Refresh:

@@ -21,25 +21,27 @@ if TYPE_CHECKING:
     from subtype_assets.report.blocks import Figure
 
 _MOST_HELPERS = 4
+_MARK = b"\0subtype-assets\n"
 
 
 class _Helper:
     """It loads nothing until it is first asked."""
 
     def __init__(self) -> None:
+        path = os.pathsep.join(entry for entry in sys.path if isinstance(entry, str))
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
         )
 
     def ask(self, *request: Any) -> list[bytes] | None:
         """None if the helper has died."""
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             _send(request, cast(IO[bytes], self.process.stdin))
-            return cast(list[bytes], pickle.load(cast(IO[bytes], self.process.stdout)))
+            return cast(list[bytes], _receive(cast(IO[bytes], self.process.stdout)))
         return None
 
 
@@ -103,20 +105,26 @@ def render_all(figures: Iterable["Figure"], *formats: str) -> Iterator[list[byte
 
 
 def _send(message: object, stream: IO[bytes]) -> None:
-    stream.write(pickle.dumps(message))
+    stream.write(_MARK + pickle.dumps(message))
     stream.flush()
+
+
+def _receive(stream: IO[bytes]) -> Any:
+    """The next message, past whatever Python's start-up or a library has printed."""
+    next((line for line in stream if line.endswith(_MARK)), None)
+    return pickle.load(stream)
 
 
 def _serve() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    pickle.load(sys.stdin.buffer)
+    _receive(sys.stdin.buffer)
     from subtype_assets.report.blocks import Figure
     from subtype_assets.report.drawing import render
 
     request = Figure("", "", lambda canvas: canvas.subplots().imshow([[0]]), {}), "svg"  # a trial
     while True:
         _send(render(*request), answers)
-        request = pickle.load(sys.stdin.buffer)
+        request = _receive(sys.stdin.buffer)
 
 
 if __name__ == "__main__":

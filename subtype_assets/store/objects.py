@@ -1,6 +1,7 @@
 """Immutable Parquet files, named by the hash of their content."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -70,8 +71,10 @@ class Objects:
         return self.arrow(content_hash).to_pandas(use_threads=False)
 
     def joined(self, content_hashes: list[str]) -> pd.DataFrame:
-        """The pieces of one table, end to end."""
+        """The pieces of one table, end to end. A column whose type varies becomes text."""
         pieces = [self.arrow(content_hash) for content_hash in content_hashes]
+        kinds = Counter(name for name, _ in {(f.name, f.type) for p in pieces for f in p.schema})
+        pieces = [_as_text(piece, {name for name in kinds if kinds[name] > 1}) for piece in pieces]
         return pa.concat_tables(pieces, promote_options="default").to_pandas(use_threads=False)
 
     def matrix(self, content_hash: str) -> Matrix:
@@ -98,6 +101,13 @@ class Objects:
                 f"The stored table {path.name} is missing or damaged. Restore it from a backup "
                 "of the lake; `subtype audit verify` checks the rest."
             ) from None
+
+
+def _as_text(table: pa.Table, names: set[str]) -> pa.Table:
+    for place, name in enumerate(table.column_names):
+        if name in names:
+            table = table.set_column(place, name, table[place].cast(pa.string()))
+    return table
 
 
 def _blocks(values: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.float32]]]:

@@ -1,5 +1,6 @@
 """A table is declared once. Its pandera schema, its Parquet types and its record follow."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -152,7 +153,9 @@ class Table:
             dtype = "boolean"
         else:
             dtype = "float64" if pd.api.types.is_numeric_dtype(values) else "string"
-        return values.astype(dtype, copy=False, errors="ignore").values
+        with suppress(ValueError, TypeError, OverflowError):
+            values = values.astype(dtype, copy=False)
+        return values.values
 
 
 def redeclare(name: str, stored: Stored) -> Table:

@@ -44,6 +44,14 @@ def test_a_faulty_figure_raises_its_own_error_and_lost_helpers_lose_no_figure():
         assert [*render_all(FIGURES, "svg")] == [render(figure, "svg") for figure in FIGURES]
 
 
+def test_helpers_cope_with_a_talkative_start_and_an_odd_search_path(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Loading modules', end='', flush=True)")
+    monkeypatch.setattr(sys, "path", [str(tmp_path), tmp_path, *sys.path])
+    with drawing_helpers():
+        [[signed]] = render_all([Figure("", "", process_id, {})], "svg")
+    assert b"process " in signed and f"process {os.getpid()}<".encode() not in signed
+
+
 def test_helpers_end_when_the_run_is_killed():
     script = (
         "from subtype_assets.report.drawers import drawing_helpers\n"

@@ -41,7 +41,7 @@ def test_a_fault_names_the_column_and_no_value(content, column):
 
 
 @pytest.mark.parametrize(
-    ("kind", "value"), [(NUMBER, "x"), (INTEGER, 1.5), (FLAG, "no"), (FLAG, 2)]
+    ("kind", "value"), [(NUMBER, "x"), (INTEGER, 1.5), (INTEGER, np.inf), (FLAG, "no"), (FLAG, 2)]
 )
 def test_a_value_of_another_type_is_refused(kind, value):
     with pytest.raises(SchemaFault, match='column "cell"'):
@@ -75,3 +75,10 @@ def test_a_damaged_object_is_never_read_as_data(objects):
     objects.path(stored.hash).write_bytes(damaged)
     with pytest.raises(InputError, match="damaged"):
         objects.frame(stored.hash)
+
+
+def test_a_column_that_is_numbers_in_one_piece_and_text_in_another_joins_as_text(objects):
+    table = Table("open", "A patient.", {"patient": ID}, is_open=True)
+    pieces = [{"patient": ["a"], "age": [63.0], "dose": 1}, {"patient": ["b"], "age": ["<60"]}]
+    joined = objects.joined([table.store(objects, table.to_arrow(p)).hash for p in pieces])
+    assert joined["age"].tolist() == ["63", "<60"] and joined["dose"][0] == 1

@@ -37,8 +37,12 @@ def match_clusters(table: Floats, method: Alignment = "hungarian") -> Ints:
 
 
 def best_matching(table: Floats) -> tuple[Ints, Ints]:
-    """Rows and columns, paired one to one, that share the most. Overlaps are not negative."""
+    """Rows and columns, paired one to one, that share the most patients.
+
+    Of pairings that tie, the one with the larger squared counts wins: it keeps big overlaps whole.
+    """
     # This solves the same problem as scipy.optimize does, and is far quicker to import.
     from scipy.sparse import csgraph, csr_array
 
-    return csgraph.min_weight_full_bipartite_matching(csr_array(table + 1), maximize=True)
+    weights = table * (np.sum(table**2) + 1) + table**2 + 1  # whole numbers, and none is zero
+    return csgraph.min_weight_full_bipartite_matching(csr_array(weights), maximize=True)

@@ -41,7 +41,8 @@ def group_ratios(patients: pd.DataFrame, reference: str) -> pd.DataFrame:
     frame = patients.drop(columns="group").assign(**members)
     if others and (patients["group"] == reference).any():
         with warnings.catch_warnings(action="ignore"), suppress(ConvergenceError):
-            options = {"precision": 1e-14, "r_precision": 0}
+            # Whole steps overshoot when a small group has a high risk.
+            options = {"precision": 1e-14, "r_precision": 0, "step_size": 0.5}
             fit = CoxPHFitter(strata="stratum").fit(frame, "time", "event", fit_options=options)
             return fit.summary[list(_LIMITS)].rename(columns=_LIMITS).set_axis(others)
     return pd.DataFrame(columns=list(_LIMITS.values()), dtype=float)

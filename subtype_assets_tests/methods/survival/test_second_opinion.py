@@ -38,6 +38,15 @@ def test_it_agrees_with_ours_despite_a_group_without_events_and_a_lone_patient(s
     assert logrank_p(rows) == pytest.approx(logrank(outcome, rows["group"]).p_value, rel=1e-9)
 
 
+def test_a_small_group_at_high_risk_gets_its_ratio():
+    for seed in range(8):
+        groups = np.repeat(["A", "B"], [195, 5])
+        outcome = simulate(2.5 * (groups == "B"), np.random.default_rng(seed), decimals=3)
+        rows = pd.DataFrame({"time": outcome.time, "event": outcome.event, "group": groups})
+        ours = fit_cox(outcome, rows[["group"]]).hazard_ratios["hr"]
+        assert_allclose(group_ratios(rows.assign(stratum=0), "A")["hr"], ours, rtol=1e-5)
+
+
 def test_without_events_there_is_no_figure():
     rows = cohort(2).assign(event=False)
     assert np.isnan(logrank_p(rows))
