@@ -1,6 +1,7 @@
 """Large inputs through the command line, and two Dask workers beside one."""
 
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ from benchmarks.speed.lakes import summarise, write_lake
 from benchmarks.speed.session import SUBTYPE, Record, Session
 
 _CHUNK = 250
-_RESAMPLING = {"learners": {"monti": {"draws": 3000}}, "k": 4}
 
 
 def run(session: Session) -> None:
@@ -22,8 +22,8 @@ def run(session: Session) -> None:
     session.case("scale/methylation", _study, session, "methylation", write_methylation, 450_000)
     session.case("scale/trial", _trial, session, 50_000)
     session.case("scale/million_pairs", session.call, screen_million_pairs)
-    for workers in (1, 2):
-        session.case(f"scale/workers_{workers}", _on_workers, session, workers)
+    for draws, workers in product((3000, 10_000), (1, 2)):
+        session.case(f"scale/workers_{workers}_{draws}", _on_workers, session, workers, draws)
 
 
 def _study(session: Session, name: str, write, *sizes: int) -> Record:
@@ -31,10 +31,10 @@ def _study(session: Session, name: str, write, *sizes: int) -> Record:
     return _run(session, lake)
 
 
-def _on_workers(session: Session, workers: int) -> Record:
+def _on_workers(session: Session, workers: int, draws: int) -> Record:
     """The cohort is read beforehand; the workers are fresh."""
     source = session.prepared("resampled", write_expression, 1000, 2000)
-    lake = _lake(session, "resampled", source, _RESAMPLING)
+    lake = _lake(session, "resampled", source, {"learners": {"monti": {"draws": draws}}, "k": 4})
     session.time(SUBTYPE, "run", "large", "--lake", lake)
     with LoopbackCluster(session.fresh_folder("cluster")) as cluster:
         cluster.add_workers(workers)

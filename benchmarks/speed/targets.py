@@ -32,7 +32,8 @@ BASES = {
     "expression_1000": "1,000 patients",
     "cold": "the cold run",
     "status_1": "one study",
-    "workers_1": "one worker",
+    "workers_1_3000": "one worker",
+    "workers_1_10000": "one worker",
 }
 TARGETS = {
     "study": [
@@ -67,7 +68,12 @@ TARGETS = {
         Target("1,000 by 450,000 methylation probes", "methylation", gigabytes=8),
         Target("Quality-of-life preset on 50,000 patients", "trial", gigabytes=8),
         Target("A million gene pairs by 500 patients", "million_pairs", gigabytes=2),
-        Target("3,000 resamples on two Dask workers", "workers_2", "workers_1", least=1.6),
+        Target(
+            "3,000 resamples on two Dask workers", "workers_2_3000", "workers_1_3000", least=1.6
+        ),
+        Target(
+            "10,000 resamples on two Dask workers", "workers_2_10000", "workers_1_10000", least=1.6
+        ),
     ],
 }
 HEADER = ["Case", "Seconds", "Peak GB", "Beside", "Its seconds", "Result", "Target", ""]

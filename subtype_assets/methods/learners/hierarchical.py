@@ -27,16 +27,20 @@ class Hierarchical(Learner):
     linkage: Linkage = "ward.D2"
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
-        tree = views.share(self, lambda: build_tree(views.distances(), self.linkage))
+        tree = views.share(
+            self, lambda: build_tree(views.distances(), self.linkage, overwrite=True)
+        )
         return {k: cut(tree, k) for k in ks}
 
 
-def build_tree(distances: Floats, linkage: Linkage, sizes: Floats | None = None) -> Floats:
+def build_tree(
+    distances: Floats, linkage: Linkage, sizes: Floats | None = None, overwrite: bool = False
+) -> Floats:
     """The merges, in SciPy's linkage format, for a square matrix of unsquared distances.
 
     With `sizes`, row i stands for that many identical points.
     """
-    costs = np.array(distances, dtype=np.float64, order="C")
+    costs = np.array(distances, dtype=np.float64, order="C", copy=None if overwrite else True)
     if not np.isfinite(costs.sum()):
         raise ValueError("Distances must be finite.")
     mass = np.ones(len(costs)) if sizes is None else np.array(sizes, dtype=np.float64)

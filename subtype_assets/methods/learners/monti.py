@@ -77,10 +77,11 @@ class _Moments:
         self.sums = self.features.sum(axis=0, dtype=np.float64)
         self.products = (self.features.T @ self.features).astype(np.float64)
 
-    def distances(self, patients: Ints, left_out: Ints) -> Floats:
-        """Between `patients`, on every feature but those `left_out`."""
-        removed = self.features[left_out].take(patients, axis=1)
-        products = _subtract(self.products, patients, (removed.T @ removed).astype(np.float64))
+    def distances(self, patients: Ints, left_out: Ints, room: "_Room") -> Floats:
+        """Between `patients`, on every feature but those `left_out`. It overwrites `room`."""
+        removed = _gather(self.features, left_out, patients, room.removed)
+        np.matmul(removed.T, removed, out=room.removed_products)
+        products = _subtract(self.products, patients, room.removed_products, room.products)
         if self.is_pearson:
             sums = self.sums[patients] - removed.sum(axis=0, dtype=np.float64)
             return _one_minus_correlation(products, sums, len(self.features) - len(left_out))
@@ -88,27 +89,49 @@ class _Moments:
         return np.sqrt(np.maximum(np.add.outer(lengths, lengths) - 2 * products, 0))
 
 
+class _Room:
+    """A task's draws all work in the same memory: fresh pages for each would slow every core."""
+
+    def __init__(self, moments: _Moments, patients: int, left_out: int) -> None:
+        self.removed = np.empty((left_out, patients), moments.features.dtype)
+        self.removed_products = np.empty((patients, patients), moments.features.dtype)
+        self.products = np.empty((patients, patients))
+
+
 def _cluster_draws(seeds: list[int], monti: Monti, moments: _Moments, ks: Sequence[int]) -> Ints:
     """Labels as draws by ks by patients."""
     p, n = moments.features.shape
     labels = np.full((len(seeds), len(ks), n), NO_LABEL, dtype=np.int32)
+    drawn, kept = max(2, int(monti.patient_share * n)), max(3, int(monti.feature_share * p))
+    room = _Room(moments, min(drawn, n), max(p - kept, 0))
     for draw, seed in enumerate(seeds):
         random = generator(seed)
-        patients = np.sort(random.permutation(n)[: max(2, int(monti.patient_share * n))])
-        left_out = random.permutation(p)[max(3, int(monti.feature_share * p)) :]
-        tree = build_tree(moments.distances(patients, left_out), monti.linkage)
+        patients = np.sort(random.permutation(n)[:drawn])
+        left_out = random.permutation(p)[kept:]
+        tree = build_tree(
+            moments.distances(patients, left_out, room), monti.linkage, overwrite=True
+        )
         labels[draw][:, patients] = [cut(tree, k) for k in ks]
     return labels
 
 
 @njit(cache=True, nogil=True)
-def _subtract(products: Floats, patients: Ints, removed: Floats) -> Floats:
-    """The block of `products` for `patients`, less `removed`, which is overwritten."""
-    for i in range(len(patients)):
-        whole, row = products[patients[i]], removed[i]
+def _gather(features: Floats, rows: Ints, patients: Ints, out: Floats) -> Floats:
+    for i in range(len(rows)):
+        whole, row = features[rows[i]], out[i]
         for j in range(len(patients)):
-            row[j] = whole[patients[j]] - row[j]
-    return removed
+            row[j] = whole[patients[j]]
+    return out
+
+
+@njit(cache=True, nogil=True)
+def _subtract(products: Floats, patients: Ints, removed: Floats, out: Floats) -> Floats:
+    """The block of `products` for `patients`, less `removed`."""
+    for i in range(len(patients)):
+        whole, less, row = products[patients[i]], removed[i], out[i]
+        for j in range(len(patients)):
+            row[j] = whole[patients[j]] - less[j]
+    return out
 
 
 @njit(cache=True, nogil=True)
