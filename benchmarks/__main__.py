@@ -26,7 +26,7 @@ add(
     choices=methods.INPUTS,
     help="of `methods` and `features`",
 )
-add("--cap", type=float, default=10, help="CPU seconds after which a method's peer is stopped")
+add("--cap", type=float, default=150, help="CPU seconds after which a peer is stopped")
 add("--cores", type=int, default=len(os.sched_getaffinity(0)))
 add("--work", type=Path, default=Path("build/benchmarks"), help="holds inputs, lakes and results")
 add("--results", type=Path, help="the JSON file to extend (default: results.json under --work)")

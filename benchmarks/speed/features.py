@@ -41,7 +41,12 @@ _VERBS: dict[str, tuple[list[str], dict]] = {
 _TITLES = {name: f"Preset `{name}`, cold" for name in STUDIES}
 _TITLES |= {name: name.replace("_", " ").capitalize() for name in _REFRESHES}
 _TITLES["other_learners"] = "`nmf`, `subtype_gan` and `clustomics`, cold"
-HEADER = ["Feature", *(f"{int(size):,} patients" for size in SIZES), "Peak GB", "Planted, ARI"]
+HEADER = [
+    "Seconds by Python / command / Dagster",
+    *(f"{int(size):,} patients" for size in SIZES),
+    "Peak GB",
+    "Planted, ARI",
+]
 
 
 def run(session: Session) -> None:

@@ -43,7 +43,7 @@ class Session:
     again: bool = False
     cores: int = 1
     inputs: Sequence[str] = ()
-    cap: float = 10
+    cap: float = 150
 
     def __post_init__(self) -> None:
         self.work.mkdir(parents=True, exist_ok=True)
