@@ -1,6 +1,7 @@
 """The interface of every learner."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,6 +11,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Ints, number_by_size
 from subtype_assets.methods.extension import choose_fitted, extend_labels
 from subtype_assets.methods.views import Views
+from subtype_assets.native import one_native_thread
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Learner:
                 f"{type(self).__name__} can use. Lower k, or use views that more patients have."
             )
         fitted = views.subset(rows)
-        found = self.cluster(fitted, ks, seed)
+        # Long iterations magnify rounding, which varies with BLAS's threads. A task gets one.
+        with one_native_thread() if self.task_per else nullcontext():
+            found = self.cluster(fitted, ks, seed)
         labels = {k: number_by_size(extend_labels(views, rows, found[k])) for k in ks}
         return Partitions(labels, np.isin(np.arange(views.n_patients), rows))
