@@ -7,17 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints, fix_signs
+from subtype_assets.methods.prepare.blocks import STRIPE, blocks
 
 Shared = TypeVar("Shared")
 
 _BLOCK_VALUES = 4_000_000
-_STRIPE_VALUES = 40_000
-
-
-def stripes(rows: int, columns: int) -> list[slice]:
-    """Runs of a matrix's rows, each small enough to stay in the cache over several operations."""
-    height = max(1, _STRIPE_VALUES // max(columns, 1))
-    return [slice(start, start + height) for start in range(0, rows, height)]
 
 
 def leading_eigenvectors(matrix: Floats, count: int) -> tuple[Floats, Floats]:
@@ -93,7 +87,7 @@ class Geometry:
         # Rounding leaves identical patients a hair apart, which a square root would magnify.
         least = 2e-13 * halves.max()
         found = np.empty_like(self.gram)
-        for rows in stripes(*found.shape):
+        for rows in blocks(len(found), len(found), STRIPE):
             stripe = np.add(halves[rows, None], halves, out=found[rows])
             stripe -= self.gram[rows]
             stripe *= 2

@@ -116,14 +116,13 @@ def _receive(stream: IO[bytes]) -> Any:
 
 
 def _serve() -> None:
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
     _receive(sys.stdin.buffer)
     from subtype_assets.report.blocks import Figure
     from subtype_assets.report.drawing import render
 
     request = Figure("", "", lambda canvas: canvas.subplots().imshow([[0]]), {}), "svg"  # a trial
     while True:
-        _send(render(*request), answers)
+        _send(render(*request), sys.stdout.buffer)
         request = _receive(sys.stdin.buffer)
 
 

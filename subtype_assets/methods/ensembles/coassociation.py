@@ -25,7 +25,7 @@ class CoAssociation(Ensemble):
         together = CoMembership(voters)
         rows, sizes = together.patterns(_MAX_PATTERNS, seed)
         profiles = View("profiles", together.shares(rows) * np.sqrt(sizes))
-        tree = build_tree(np.sqrt(profiles.squared_distances), "ward.D", sizes)
+        tree = build_tree(profiles.distances(), "ward.D", sizes)
         return settle(together.spread(rows, cut(tree, k)), voters, views)
 
 

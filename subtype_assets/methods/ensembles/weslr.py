@@ -108,7 +108,7 @@ class WESLR(Ensemble):
     def _neighbour_graph(self, view: View) -> Any:
         from scipy.sparse import csr_array
 
-        kernel = affinity(np.sqrt(view.squared_distances), self.neighbours, self.sigma)
+        kernel = affinity(view.distances(), self.neighbours, self.sigma)
         near = nearest_neighbours(kernel, self.neighbours)
         np.fill_diagonal(near, False)
         return csr_array(near | near.T, dtype=np.float64)

@@ -10,7 +10,8 @@ from subtype_assets.methods.arrays import Bools, Floats, Ints, number_by_size, o
 from subtype_assets.methods.learners._lanczos import Spectrum
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
-from subtype_assets.methods.views import Views, stripes
+from subtype_assets.methods.prepare.blocks import STRIPE, blocks
+from subtype_assets.methods.views import Views
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,12 +37,12 @@ def _to_kernel(matrix: Floats, neighbours: int, sigma: float) -> Floats:
     n = len(matrix)
     count = max(1, min(neighbours, n - 1))
     reach = np.empty(n)
-    for rows in stripes(n, n):
+    for rows in blocks(n, n, STRIPE):
         nearest = np.partition(matrix[rows], min(count, n - 1))[:, : count + 1]
         reach[rows] = np.sort(nearest).sum(axis=1) / count
     # Among duplicate rows the reach is zero, and their density would swamp everyone else's.
     reach = np.maximum(reach, 1e-3 * matrix.mean() or 1.0)
-    for rows in stripes(n, n):
+    for rows in blocks(n, n, STRIPE):
         onward = slice(rows.start, n)
         width = np.add.outer(reach[rows], reach[onward])
         width += matrix[rows, onward]

@@ -7,6 +7,8 @@ import numpy as np
 
 from subtype_assets.methods.arrays import Floats, Ints
 
+STRIPE = 40_000  # values that stay in the processor's cache over several operations
+
 
 def blocks(count: int, values_each: int, values_per_block: int = 500_000) -> Iterator[slice]:
     """Consecutive slices of `count` rows or columns, each about `values_per_block` values."""

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.prepare.blocks import STRIPE, blocks
 from subtype_assets.methods.selection.space import centres
 from subtype_assets.methods.transfer.base import Rule, ratio, row_products
-from subtype_assets.methods.views import stripes
 
 _MARKERS = 200
 _PAIR_CANDIDATES = 50
@@ -28,7 +28,7 @@ class EuclideanCentroid(Rule):
     def similarities(self, values: Floats) -> Floats:
         centroids = self.centroids.astype(np.float64)
         products = np.empty((len(values), len(centroids)))
-        for rows in stripes(*values.shape):
+        for rows in blocks(len(values), values.shape[1], STRIPE):
             products[rows] = row_products(values[rows], centroids)
         squares = centroids**2
         lengths = np.tile(squares.sum(axis=1), (len(values), 1))
