@@ -59,7 +59,7 @@ def _scan(module: str) -> tuple[str, list[str], set[str]] | None:
         mentioned.append(name.decode())
         if _is_package(name.decode()):
             mentioned += [f"{name.decode()}.{m}" for m in re.findall(r"\w+", members.decode())]
-    if b"PackageLoader" in source:
+    if b"templates_of(" in source:
         source += b"".join(t.read_bytes() for t in sorted(path.parent.glob("templates/*")))
     imported = {name.decode() for name in _IMPORT.findall(source)} & _LIBRARIES.keys()
     portable = source.replace(b"\r\n", b"\n")
