@@ -88,10 +88,8 @@ class Results:
     @cached_property
     def noun(self) -> str:
         """What the groups may be called: "subtype" only when the data support it."""
-        if released := self.summary("model").get("noun"):
-            return released
-        if self.settings["signature"]:
-            return "risk group"
+        if told := self.summary("model").get("noun"):
+            return told
         verdicts = self.table("structure")
         if not len(verdicts):
             return "subtype"

@@ -17,7 +17,7 @@ from subtype_assets.methods.procedure import Procedure
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.transfer.base import Rule
 from subtype_assets.methods.transfer.locked import LockedClassifier
-from subtype_assets.methods.transfer.model import Training, keep_unmeasured, spread
+from subtype_assets.methods.transfer.model import keep_unmeasured, spread, training_set
 from subtype_assets.methods.views import Views
 
 Chooser = Callable[[Views, Mapping[str, Preparation]], dict[str, Preparation]]
@@ -52,7 +52,7 @@ class Refit:
         own_guide = None if guide is None else guide[training]
         found = procedure.fit(part, own_guide, follow_up.take(training))
         preparations = choose(part, found.preparations)
-        seen = Training.of(preparations, part, found.labels)
+        seen = training_set(preparations, part, found.labels)
         classifier = LockedClassifier.fit(seen.features, seen.labels, procedure.seed, rule)
         return cls(found.labels, preparations, classifier)
 

@@ -1,45 +1,30 @@
 """A classifier that declines to call what it cannot judge."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
-from subtype_assets.methods.state import Fitted
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.transfer.base import Classifier, Rule, read_columns
+from subtype_assets.methods.transfer.caller import Caller, Calls, Carried, Training
+from subtype_assets.methods.transfer.cross_validation import cross_validate
 from subtype_assets.methods.transfer.rules import EuclideanCentroid
 from subtype_assets.methods.transfer.typicality import Typicality
 
 MIN_COVERAGE = 0.8
+MIN_SHARED = 0.05  # of the classifier's features, for another to be derived
+MIN_KAPPA_KEPT = 2 / 3  # of the whole classifier's
+
+_MIN_PATIENTS = 5
+_MANY_PATIENTS = 30
 
 
 @dataclass(frozen=True)
-class Calls:
-    """One entry per patient.
-
-    Attributes
-    ----------
-    labels, confidence
-        -1 and NaN where no call is made.
-    coverage
-        The share of the classifier's features that were measured.
-    reasons
-        Why there is no call: "low_coverage" or "unlike_discovery". Otherwise empty.
-    scores
-        A signature's risk scores.
-    """
-
-    labels: Ints
-    confidence: Floats
-    coverage: Floats
-    reasons: Texts
-    scores: Floats | None = None
-
-
-@dataclass(frozen=True)
-class LockedClassifier(Fitted):
+class LockedClassifier(Caller):
     """A classifier with its no-call limits, all learned from discovery alone."""
+
+    transfer: ClassVar[str] = "frozen"
 
     classifier: Classifier
     typicality: Typicality
@@ -56,13 +41,11 @@ class LockedClassifier(Fitted):
 
     @property
     def features(self) -> Ints:
-        """The columns that are read."""
         return self.classifier.features
 
     def predict(self, values: Floats) -> Calls:
-        """`values` has the columns given to `fit`; NaN is unmeasured."""
         used = read_columns(values, self.classifier.features)
-        coverage = np.mean(~np.isnan(used), axis=1)
+        coverage = self.coverage(np.isfinite(values))
         labels, confidence = self.classifier.predict(values)
         is_unlike = ~self.typicality.predict(used) | (labels == NO_LABEL)
         reasons = np.select(
@@ -71,3 +54,37 @@ class LockedClassifier(Fitted):
         is_called = reasons == ""
         labels = np.where(is_called, labels, NO_LABEL)
         return Calls(labels, np.where(is_called, confidence, np.nan), coverage, reasons)
+
+    def carry(
+        self, is_measured: Bools, is_calibrated: bool, training: Training | None, seed: int
+    ) -> Carried:
+        """A platform that lacks too much gets a classifier of the features that it has."""
+        assert training
+        coverage = self.coverage(is_measured[None])[0]
+        if coverage >= (1 if is_calibrated else MIN_COVERAGE):
+            return Carried(kappa=training.kappa)
+        measures = f"It measures {coverage:.0%} of the classifier's features"
+        if coverage < MIN_SHARED:
+            return Carried(problem=f"{measures}, and {MIN_SHARED:.0%} are needed.")
+        shared = np.flatnonzero(is_measured)
+        values, labels = training.features.take(shared, axis=1), training.labels
+        rule = type(self.classifier.rule)
+        kappa = cross_validate(values, labels, rule, seed).kappa
+        if kappa < MIN_KAPPA_KEPT * training.kappa:
+            problem = (
+                f"{measures}, which reproduce discovery's labels too poorly: kappa {kappa:.2f}, "
+                f"against {training.kappa:.2f} with all."
+            )
+            return Carried(kappa=kappa, problem=problem)
+        derived = self.fit(values, labels, seed, rule)
+        placed = replace(derived.classifier, features=shared[derived.classifier.features])
+        return Carried(replace(derived, classifier=placed), kappa)
+
+    def compared(self, sizes: Ints, discovery_sizes: Ints) -> Bools:
+        return present_groups(sizes, discovery_sizes)
+
+
+def present_groups(sizes: Ints, discovery_sizes: Ints) -> Bools:
+    """Those with 30 patients, or with 5 and at least half of their share in discovery."""
+    is_common = 2 * sizes * discovery_sizes.sum() >= discovery_sizes * sizes.sum()
+    return (sizes >= _MANY_PATIENTS) | ((sizes >= _MIN_PATIENTS) & is_common)

@@ -5,7 +5,6 @@ Validation cohorts, a trial's other arms, held-out patients and `subtype classif
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
@@ -17,12 +16,13 @@ from subtype_assets.methods.prepare.network.perturbation import Perturbation
 from subtype_assets.methods.prepare.normalise import Normaliser
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.calibration import Calibration
-from subtype_assets.methods.transfer.locked import Calls, LockedClassifier
+from subtype_assets.methods.transfer.caller import Caller, Calls, Training
+from subtype_assets.methods.transfer.locked import LockedClassifier
+from subtype_assets.methods.transfer.risk import RiskRule
 from subtype_assets.methods.views import Views
 
-NO_CALIBRATION = "no_calibration"
-NOT_EVALUABLE = "not_evaluable"
-EMPTY = "empty_signature"
+# A stored model can hold only classes that are imported.
+CALLERS = (LockedClassifier, RiskRule)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Platform(Fitted):
     """
 
     routes: dict[str, Route]
-    classifier: LockedClassifier | None = None
+    classifier: Caller | None = None
     refusal: str | None = None
 
 
@@ -109,36 +109,11 @@ class LockedView(Fitted):
 
 
 @dataclass(frozen=True)
-class RiskRule(Fitted):
-    """A gene-pair signature by column. Label 1 is a score above the cut-off, and 0 the rest."""
-
-    first: Ints
-    second: Ints
-    coefficients: Floats
-    cut_off: float
-
-    @property
-    def features(self) -> Ints:
-        return np.union1d(self.first, self.second)
-
-    def predict(self, values: Floats) -> Calls:
-        """A patient who lacks any of the genes has no score, and without pairs nobody has."""
-        is_measured = np.isfinite(values[:, self.features])
-        coverage = is_measured.sum(axis=1) / max(1, len(self.features))
-        scores = np.where(coverage == 1, 0.0, np.nan)
-        for first, second, weight in zip(self.first, self.second, self.coefficients, strict=True):
-            scores += weight * (values[:, first] > values[:, second])
-        labels = np.where(coverage == 1, scores > self.cut_off, NO_LABEL)
-        reasons = np.where(coverage == 1, "", NOT_EVALUABLE if len(self.first) else EMPTY)
-        return Calls(labels, np.full(len(values), np.nan), coverage, reasons, scores)
-
-
-@dataclass(frozen=True)
 class LockedModel(Fitted):
     """Features, preprocessing, classifier and thresholds. Label i is the group `names[i]`."""
 
     views: list[LockedView]
-    caller: LockedClassifier | RiskRule
+    caller: Caller
     names: list[str]
 
     def features(self, n: int, delivered: Mapping[str, Floats], platform: Platform) -> Floats:
@@ -167,24 +142,18 @@ class LockedModel(Fitted):
         return Calls(np.full(n, NO_LABEL), blank, calls.coverage, reasons, scores)
 
 
-@dataclass(frozen=True)
-class Training:
-    """Discovery's patients as the classifier sees them; `features` has no missing cell."""
-
-    features: Floats
-    labels: Ints
-
-    @classmethod
-    def of(cls, preparations: Mapping[str, Preparation], clustered: Views, labels: Ints) -> Self:
-        """Patients who lack a view do not count, unless that would cost a whole subtype."""
-        parts, is_complete = [], np.ones(len(labels), dtype=bool)
-        for view in clustered:
-            if view.name in preparations:
-                parts.append(preparations[view.name].transform(spread(view.values, view.present)))
-                is_complete &= view.present
-        if set(labels[is_complete]) == set(labels):
-            labels = np.where(is_complete, labels, NO_LABEL)
-        return cls(parts[0] if len(parts) == 1 else np.hstack(parts), labels)
+def training_set(
+    preparations: Mapping[str, Preparation], clustered: Views, labels: Ints
+) -> Training:
+    """Patients who lack a view do not count, unless that would cost a whole subtype."""
+    parts, is_complete = [], np.ones(len(labels), dtype=bool)
+    for view in clustered:
+        if view.name in preparations:
+            parts.append(preparations[view.name].transform(spread(view.values, view.present)))
+            is_complete &= view.present
+    if set(labels[is_complete]) == set(labels):
+        labels = np.where(is_complete, labels, NO_LABEL)
+    return Training(parts[0] if len(parts) == 1 else np.hstack(parts), labels)
 
 
 def keep_unmeasured(preparation: Preparation, values: Floats) -> Floats:

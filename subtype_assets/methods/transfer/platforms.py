@@ -6,28 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.arrays import Floats, Texts
+from subtype_assets.methods.arrays import Bools, Floats, Texts
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.network.alignment import ReferenceAlignment
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES, Normaliser
 from subtype_assets.methods.transfer.calibration import Calibration, is_same_platform
+from subtype_assets.methods.transfer.caller import NO_CALIBRATION, Training
 from subtype_assets.methods.transfer.case_mix import UnclearGuide
-from subtype_assets.methods.transfer.cross_validation import cross_validate
-from subtype_assets.methods.transfer.locked import MIN_COVERAGE, LockedClassifier
-from subtype_assets.methods.transfer.model import (
-    EMPTY,
-    NO_CALIBRATION,
-    NOT_EVALUABLE,
-    LockedModel,
-    LockedView,
-    Platform,
-    RiskRule,
-    Route,
-    Training,
-)
-
-MIN_SHARED = 0.05  # of the classifier's features
-MIN_KAPPA_KEPT = 2 / 3  # of the whole classifier's
+from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform, Route
 
 _INSTRUMENTS = ("mixed", "qlq_items", "binary")
 _MANY_FEATURES = 50
@@ -53,7 +39,6 @@ class Origin:
     guide_name: str
     batches: set[str]
     training: Training
-    kappa: float
 
 
 @dataclass(frozen=True)
@@ -82,7 +67,7 @@ def fit_platform(
     origin: Origin | None,
     seed: int,
 ) -> Fit:
-    """The platform of a cohort that cannot be called refuses. A signature needs no `origin`."""
+    """A cohort that cannot be called gets a platform that refuses. Calibration needs `origin`."""
     routes, problem = {}, None
     for view in (view for view in model.views if view.delivered in deliveries):
         delivery = deliveries[view.delivered]
@@ -98,25 +83,22 @@ def fit_platform(
     fit = apply_platform(model, deliveries, Platform(routes))
     if problem:
         return _refused(fit, problem, NO_CALIBRATION)
-    if isinstance(model.caller, RiskRule):
-        if not len(model.caller.features):
-            return _refused(fit, "The signature is empty.", EMPTY)
-        if fit.coverage == 1:
-            return fit
-        return _refused(fit, f"It measures {fit.coverage:.0%} of the signature's genes, not all.")
-    assert origin
     is_calibrated = any(route.line for route in routes.values())
-    if fit.coverage >= (1 if is_calibrated else MIN_COVERAGE):
-        return replace(fit, kappa=origin.kappa)
-    return _derive(model.caller, fit, origin, seed)
+    training = origin.training if origin else None
+    carried = model.caller.carry(_measured(fit.features), is_calibrated, training, seed)
+    fit = replace(fit, platform=Platform(routes, carried.derived), kappa=carried.kappa)
+    return _refused(fit, carried.problem, carried.refusal) if carried.problem else fit
 
 
 def apply_platform(model: LockedModel, deliveries: Mapping[str, Delivery], given: Platform) -> Fit:
     """A cohort on a platform that is already fitted."""
     values = {view: delivery.values for view, delivery in deliveries.items()}
     features = model.features(len(next(iter(values.values()))), values, given)
-    is_measured = np.isfinite(features[:, model.caller.features]).any(axis=0)
-    return Fit(given, features, np.count_nonzero(is_measured) / max(1, is_measured.size))
+    return Fit(given, features, float(model.caller.coverage(_measured(features)[None])[0]))
+
+
+def _measured(features: Floats) -> Bools:
+    return np.asarray(np.isfinite(features).any(axis=0))
 
 
 def _plain_route(view: LockedView, delivery: Delivery) -> Route:
@@ -182,27 +164,6 @@ def _filled(values: Floats) -> Floats:
     return filled
 
 
-def _derive(whole: LockedClassifier, fit: Fit, origin: Origin, seed: int) -> Fit:
-    """A classifier of the features that the cohort has, learned from discovery alone."""
-    measures = f"It measures {fit.coverage:.0%} of the classifier's features"
-    if fit.coverage < MIN_SHARED:
-        return _refused(fit, f"{measures}, and {MIN_SHARED:.0%} are needed.")
-    shared = np.flatnonzero(np.isfinite(fit.features).any(axis=0))
-    values, labels = origin.training.features.take(shared, axis=1), origin.training.labels
-    rule = type(whole.classifier.rule)
-    fit = replace(fit, kappa=cross_validate(values, labels, rule, seed).kappa)
-    if fit.kappa < MIN_KAPPA_KEPT * origin.kappa:
-        return _refused(
-            fit,
-            f"{measures}, which reproduce discovery's labels too poorly: kappa {fit.kappa:.2f}, "
-            f"against {origin.kappa:.2f} with all.",
-        )
-    derived = LockedClassifier.fit(values, labels, seed, rule)
-    placed = replace(derived.classifier, features=shared[derived.classifier.features])
-    classifier = replace(derived, classifier=placed)
-    return replace(fit, platform=replace(fit.platform, classifier=classifier))
-
-
-def _refused(fit: Fit, problem: str, refusal: str = NOT_EVALUABLE) -> Fit:
+def _refused(fit: Fit, problem: str, refusal: str) -> Fit:
     """Nothing that was fitted to the cohort is kept."""
     return replace(fit, platform=Platform({}, refusal=refusal), problem=problem)

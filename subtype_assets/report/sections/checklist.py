@@ -37,7 +37,7 @@ _ITEMS = (
     Item("How new patients are assigned", "10c", "", "platforms"),
     Item("Measures of performance", "10d", "10", "methods"),
     Item("Recalibration", "10e, 17", "", "platforms"),
-    Item("How the groups were formed", "11", "11", "structure signature methods"),
+    Item("How the groups were formed", "11", "11", "structure risk_scores methods"),
     Item("Discovery against validation", "12, 13c", "", "platforms trials", "How settings differ"),
     Item("Flow of patients", "13a", "12", "flow"),
     Item("Patients' characteristics", "13b", "13", "clinical_screen trials"),
@@ -90,7 +90,7 @@ def _places(results: Results) -> dict[str, str]:
         "covariate_screen": survival,
         "platforms": "Validation",
         "trials": "Treatment",
+        "risk_scores": "Signature",
     }
     always = {"flow": "Patient flow", "methods": "Methods", "survival": survival}
-    always |= {"signature": "Signature"} if results.settings["signature"] else {}
     return always | {table: title for table, title in titles.items() if results.has(table)}

@@ -20,6 +20,10 @@ from subtype_assets.report.sections.survival import (
 
 _POOLED = "pooled"
 _EVIDENCE = "independent"
+_STRAYS = (
+    "A group was compared in a cohort if it had 30 patients there, or 5 and half of its share in "
+    "discovery. "
+)
 
 
 def replication(found: Section, results: Results) -> None:
@@ -40,8 +44,8 @@ def replication(found: Section, results: Results) -> None:
             text = _answer(results, analysis, len(own))
             found.findings.append(Finding(Question.ELSEWHERE, text))
     found.blocks += [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
-    compared = "A group was compared in a cohort if it had 30 patients there, or 5 and half of its "
-    compared = "" if results.noun == "risk group" else f"{compared}share in discovery. "
+    has_strays = results.table("recurrence", is_compared=False)["patients"].any()
+    compared = _STRAYS if has_strays else ""
     found.methods.append(
         "In validation, survival was compared in each cohort and in all together, stratified by "
         f"cohort. The pooled test of {pooled['endpoint'].iloc[0]} is primary; the others are "

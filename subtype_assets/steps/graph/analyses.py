@@ -10,13 +10,16 @@ from subtype_assets.steps.graph import (
     validation,
 )
 from subtype_assets.steps.graph.cohort import without_erased
+from subtype_assets.steps.graph.kinds import Analyses, kind_of
 from subtype_assets.steps.graph.study import StudyGraph
 
 
 def add_analyses(study: StudyGraph) -> None:
-    """The five presets differ only in their settings; this is the one pipeline."""
+    """What differs between kinds of study is in `kinds`; the rest is one pipeline."""
+    kind = kind_of(study)
     if study.discovery:
-        _add_groups(study)
+        discovery.add_patients(study)
+        _add_all(study, kind.groups)
         study.stage = "4_outcomes"
         profiles.add_survival(study)
         study.stage = "5_profiles"
@@ -25,26 +28,20 @@ def add_analyses(study: StudyGraph) -> None:
         profiles.add_mutations(study)
         profiles.add_enrichment(study)
         omics.add_profiles(study)
+        _add_all(study, kind.profiles)
         signature.add_profiles(study)
         network.add_profiles(study)
     study.stage = "6_validation"
-    validation.add_validation(study)
-    signature.add_validation(study)
+    validation.add_validation(study, kind.is_calibrated)
+    _add_all(study, kind.validation)
     trial.add_trials(study)
     study.stage = "7_report"
     _add_report(study)
 
 
-def _add_groups(study: StudyGraph) -> None:
-    """The nodes up to `labels` and `model`: subtypes, or the risk groups of a signature."""
-    discovery.add_patients(study)
-    if study.spec.signature:
-        signature.add_signature(study)
-        return
-    network.add_perturbation(study)
-    discovery.add_preparation(study)
-    discovery.add_subtypes(study)
-    validation.add_model(study)
+def _add_all(study: StudyGraph, analyses: Analyses) -> None:
+    for add in analyses:
+        add(study)
 
 
 def _add_report(study: StudyGraph) -> None:

@@ -17,10 +17,6 @@ def add_profiles(study: StudyGraph) -> None:
         _add_ranked_sets(study, genes)
     _add_targeted_sets(study)
     _add_genome(study)
-    if not study.spec.signature:
-        _add_concordance(study)
-        _add_prediction_index(study)
-        _add_comparison(study)
 
 
 def _tested(study: StudyGraph, view: str) -> tuple[dict[str, str], dict[str, object]]:
@@ -135,7 +131,7 @@ def _add_genome(study: StudyGraph) -> None:
         )
 
 
-def _add_concordance(study: StudyGraph) -> None:
+def add_concordance(study: StudyGraph) -> None:
     if study.discovery_endpoints:
         study.add(
             "concordance",
@@ -146,7 +142,7 @@ def _add_concordance(study: StudyGraph) -> None:
         )
 
 
-def _add_prediction_index(study: StudyGraph) -> None:
+def add_prediction_index(study: StudyGraph) -> None:
     spec = study.spec
     if spec.profiles.prediction_index:
         study.add(
@@ -158,7 +154,7 @@ def _add_prediction_index(study: StudyGraph) -> None:
         )
 
 
-def _add_comparison(study: StudyGraph) -> None:
+def add_comparison(study: StudyGraph) -> None:
     """Only the last of these nodes reads follow-up, so new follow-up redoes no ensemble."""
     spec = study.spec
     [own] = spec.ensemble

@@ -5,7 +5,7 @@ from typing import Any
 from subtype_assets.errors import InputError
 from subtype_assets.specs.signature import CHECKPOINTS, Signature
 from subtype_assets.steps.graph.study import StudyGraph
-from subtype_assets.steps.graph.validation import other_arm_views, released_settings
+from subtype_assets.steps.graph.validation import model_settings, other_arm_views
 
 _MOST_GENES = 500
 _FOR_LEARNERS = ("cox_p", "cox_top", "standardise", "variance_share")
@@ -63,11 +63,7 @@ def add_signature(study: StudyGraph) -> None:
 
 def add_validation(study: StudyGraph) -> None:
     """The risk score in each validation cohort."""
-    settings = study.spec.signature
-    if study.spec.release and (released := released_settings(study)["signature"]):
-        settings = Signature.model_validate(released)
-    if not settings:
-        return
+    settings = Signature.model_validate(model_settings(study)["signature"])
     for cohort in study.validation:
         name = cohort.name
         inputs = study.own("model", f"assignments/{name}", f"validation_samples/{name}")

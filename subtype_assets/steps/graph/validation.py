@@ -1,13 +1,13 @@
 """The nodes that lock a model, and carry it to patients outside discovery."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
-from subtype_assets.store.history import cohort_version, current
+from subtype_assets.store.history import cohort_version, current, find_release
 from subtype_assets.store.records import Manifest
 from subtype_assets.store.releases import locate_release
 
@@ -56,9 +56,11 @@ def add_model(study: StudyGraph) -> None:
         )
 
 
-def add_validation(study: StudyGraph) -> None:
+def add_validation(study: StudyGraph, is_calibrated: bool) -> None:
     """Calls for the other arms and for each validation cohort, and what became of those called."""
     discovery = _add_release(study) if study.spec.release else _own_discovery(study)
+    if not is_calibrated:
+        discovery = replace(discovery, training={})
     if views := other_arm_views(study):
         study.add(
             "assignments/other_arms",
@@ -85,13 +87,17 @@ def add_validation(study: StudyGraph) -> None:
     )
 
 
-def released_settings(study: StudyGraph) -> dict[str, Any]:
-    """The settings of the study behind `release`, with its conditions as hashes."""
-    return study.catalogue.graph.pinned[f"studies/{study.spec.release}/report"].params["definition"]
+def model_settings(study: StudyGraph) -> dict[str, Any]:
+    """The settings of the study that makes the model: this one, or the one behind `release`."""
+    if not study.spec.release:
+        return study.spec.model_dump(mode="json")
+    entry = find_release(study.catalogue.ledger, study.spec.release)
+    released = current(study.catalogue.ledger, f"studies/{entry['study']}", entry["run"])
+    return released.artefacts[released.head].params["definition"]
 
 
 def _own_discovery(study: StudyGraph) -> _Discovery:
-    training = {} if study.spec.signature else study.sources | study.own(*_TRAINING)
+    training = study.sources | study.own(*_TRAINING)
     delivered = {alias: key for view in study.views for alias, key in study.parts(view).items()}
     keys = study.own("patients", "labels", "variables")
     return _Discovery(keys, training, study.views, delivered)
@@ -114,11 +120,9 @@ def _add_release(study: StudyGraph) -> _Discovery:
         params={"file": entry["file"]},
         files={entry["file"]: path},
     )
-    training = {}
-    if not released_settings(study)["signature"]:
-        sources = manifest.edges[f"{start}model"].items()
-        training = {alias: pinned[key] for alias, key in sources if alias.startswith("harmonised/")}
-        training |= {artefact: keys[artefact] for artefact in _TRAINING if artefact in keys}
+    sources = manifest.edges[f"{start}model"].items()
+    training = {alias: pinned[key] for alias, key in sources if alias.startswith("harmonised/")}
+    training |= {artefact: keys[artefact] for artefact in _TRAINING if artefact in keys}
     views = [key.split("/")[1] for key in keys if key.startswith("harmonised/")]
     return _Discovery(keys, training, views, _pin_delivered(study, manifest))
 

@@ -58,7 +58,9 @@ def build_model(inputs: Inputs, view: str) -> Result:
     signature = load_state(inputs, "labels", "signature", PairSignature)
     model = lock_signature(inputs, view, signature)
     summary = {"pairs": len(signature.coefficients), "features": len(signature.features)}
-    return Result({tables.STATE: state_rows(model=model)}, summary | {"views": [view]})
+    return Result(
+        {tables.STATE: state_rows(model=model)}, summary | {"views": [view], "noun": "risk group"}
+    )
 
 
 def risk_groups(labels: Ints) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The locked model's calls for patients outside discovery. No outcome is among the inputs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,9 @@ from subtype_assets.ingest.locked_features import features_of
 from subtype_assets.methods.arrays import NO_LABEL, Texts
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.transfer.calibration import Calibration
+from subtype_assets.methods.transfer.caller import NOT_EVALUABLE, Calls
 from subtype_assets.methods.transfer.in_group import check_recurrence
-from subtype_assets.methods.transfer.locked import Calls
-from subtype_assets.methods.transfer.model import (
-    NOT_EVALUABLE,
-    LockedModel,
-    Platform,
-    RiskRule,
-    Training,
-)
+from subtype_assets.methods.transfer.model import LockedModel, Platform, training_set
 from subtype_assets.methods.transfer.platforms import (
     Delivery,
     Fit,
@@ -27,7 +22,6 @@ from subtype_assets.methods.transfer.platforms import (
     apply_platform,
     fit_platform,
 )
-from subtype_assets.methods.transfer.presence import present_groups
 from subtype_assets.steps import tables
 from subtype_assets.steps.loading import (
     KEY,
@@ -89,7 +83,7 @@ def build(inputs: Inputs, cohort: str, seed: int) -> Result:
     used = inputs.frame("samples", VALIDATION_SAMPLES)
     cases = used[used["role"] == "validation"]
     patients = cases.drop_duplicates(KEY).reset_index(drop=True)
-    origin = None if isinstance(model.caller, RiskRule) else _origin(inputs, model)
+    origin = _origin(inputs, model) if inputs.under("harmonised") else None
     try:
         deliveries = _deliveries(inputs, model, cohort, used, patients)
         if given := _locked_platform(inputs, cohort, deliveries):
@@ -138,13 +132,13 @@ def _origin(inputs: Inputs, model: LockedModel) -> Origin:
         guide = load_columns(inputs, "guide", patients)
         levels = _texts(pd.Series(as_levels(guide.iloc[:, 0]))) if guide.shape[1] else None
         preparations = {view.name: view.preparation for view in model.views if view.preparation}
+        training = training_set(preparations, clustered, load_groups(inputs).labels)
         return Origin(
             values={view.name: view.values for view in clustered},
             guides={v.name: None if levels is None else levels[v.present] for v in clustered},
             guide_name="".join(guide.columns),
             batches=set(load_patients(inputs)["batch"]),
-            training=Training.of(preparations, clustered, load_groups(inputs).labels),
-            kappa=inputs.artefacts["model"].summary["kappa"] or np.nan,
+            training=replace(training, kappa=inputs.artefacts["model"].summary["kappa"] or np.nan),
         )
 
     own = ("samples", "view/")
@@ -184,9 +178,7 @@ def _texts(levels: pd.Series) -> Texts:
 def _describe(model: LockedModel, fit: Fit, calls: Calls) -> dict[str, Any]:
     lines = [route.line for route in fit.platform.routes.values() if route.line]
     calibrations = [line for line in lines if isinstance(line, Calibration)]
-    transfer = "calibrated" if calibrations else "aligned" if lines else "frozen"
-    if isinstance(model.caller, RiskRule):
-        transfer = "ranks"
+    transfer = "calibrated" if calibrations else "aligned" if lines else model.caller.transfer
     matches = {f"{a} = {b}" for line in calibrations for a, b in line.matches.items() if a != b}
     return {
         "transfer": "none" if fit.platform.refusal else transfer,
@@ -208,9 +200,7 @@ def _recurrence(
     table = pd.DataFrame({"subtype": model.names, "patients": sizes})
     table["prevalence"] = sizes / (sizes.sum() or np.nan)
     expected = discovered.value_counts().reindex(model.names, fill_value=0)
-    # A risk group is one side of a cut-off, and so is never a stray call.
-    is_risk = isinstance(model.caller, RiskRule)
-    table["is_compared"] = sizes > 0 if is_risk else present_groups(sizes, expected.to_numpy(int))
+    table["is_compared"] = model.caller.compared(sizes, expected.to_numpy(int))
     if origin and sizes.sum():
         training = origin.training
         found = check_recurrence(

@@ -5,7 +5,7 @@ import pandas as pd
 
 from subtype_assets.ingest.locked_features import features_of, in_columns
 from subtype_assets.methods.arrays import Floats
-from subtype_assets.methods.transfer.locked import Calls
+from subtype_assets.methods.transfer.caller import Calls
 from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform, spread
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups

@@ -17,13 +17,8 @@ from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.scales import Spread
 from subtype_assets.ingest.views import ViewData, orient, tidy
 from subtype_assets.methods.arrays import Bools, Floats
-from subtype_assets.methods.transfer.model import (
-    NO_CALIBRATION,
-    LockedModel,
-    LockedView,
-    Platform,
-    spread,
-)
+from subtype_assets.methods.transfer.caller import NO_CALIBRATION
+from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform, spread
 
 Files = str | Path | Mapping[str, str | Path]
 

@@ -19,10 +19,10 @@ from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.model import (
     LockedModel,
     LockedView,
-    RiskRule,
-    Training,
     for_classifier,
+    training_set,
 )
+from subtype_assets.methods.transfer.risk import RiskRule
 from subtype_assets.methods.transfer.rules import RULES
 from subtype_assets.methods.views import Views
 from subtype_assets.steps import tables
@@ -57,7 +57,7 @@ def build(
         raise InputError("The learners put every patient in one group. Choose other learners.")
     learned = {view: load_preparation(inputs, view) for view in delivered}
     preparations = choose_features(inputs, clustered, learned, classifier["features"])
-    training = Training.of(preparations, clustered, groups.labels)
+    training = training_set(preparations, clustered, groups.labels)
     rule = RULES[classifier["rule"]]
     locked = LockedClassifier.fit(training.features, training.labels, seed, rule)
     views = lock_views(inputs, delivered, preparations)

@@ -1,0 +1,102 @@
+"""What calls a patient. Flat subtypes, trees and signatures are all used through this interface."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from subtype_assets.methods.arrays import Bools, Floats, Ints, Texts
+from subtype_assets.methods.state import Fitted
+
+NO_CALIBRATION = "no_calibration"
+NOT_EVALUABLE = "not_evaluable"
+
+
+@dataclass(frozen=True)
+class Calls:
+    """One entry per patient.
+
+    Attributes
+    ----------
+    labels, confidence
+        -1 and NaN where no call is made.
+    coverage
+        The share of the caller's features that were measured.
+    reasons
+        Why there is no call, such as "low_coverage" or "unlike_discovery". Otherwise empty.
+    scores
+        A signature's risk scores.
+    """
+
+    labels: Ints
+    confidence: Floats
+    coverage: Floats
+    reasons: Texts
+    scores: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    """Discovery's patients as the classifier sees them; `features` has no missing cell.
+
+    `kappa` is the cross-validated one of the classifier that reads all of them.
+    """
+
+    features: Floats
+    labels: Ints
+    kappa: float = np.nan
+
+
+@dataclass(frozen=True)
+class Carried:
+    """What becomes of a caller on another platform.
+
+    Attributes
+    ----------
+    derived
+        What calls patients there; None for the caller itself.
+    kappa
+        Cross-validated in discovery, for whichever of the two it is.
+    problem, refusal
+        Why nobody there can be called, if so: in words, and as each patient's reason.
+    """
+
+    derived: "Caller | None" = None
+    kappa: float = np.nan
+    problem: str | None = None
+    refusal: str = NOT_EVALUABLE
+
+
+class Caller(Fitted):
+    """The part of a locked model that turns prepared features into calls.
+
+    Attributes
+    ----------
+    transfer
+        The word for how it reaches a cohort to which nothing was fitted.
+    """
+
+    transfer: ClassVar[str]
+
+    @property
+    def features(self) -> Ints:
+        """The columns that are read."""
+        raise NotImplementedError
+
+    def coverage(self, is_measured: Bools) -> Floats:
+        """For each row of flags, over all columns, the share that it has of what is read."""
+        return is_measured[:, self.features].sum(axis=1) / max(1, len(self.features))
+
+    def predict(self, values: Floats) -> Calls:
+        """Patients by all columns; NaN is unmeasured. No row's call depends on another row."""
+        raise NotImplementedError
+
+    def carry(
+        self, is_measured: Bools, is_calibrated: bool, training: Training | None, seed: int
+    ) -> Carried:
+        """To a platform that measures these columns. Nothing but discovery may be learned from."""
+        raise NotImplementedError
+
+    def compared(self, sizes: Ints, discovery_sizes: Ints) -> Bools:
+        """The groups that a cohort with these calls really has, as opposed to a few stray calls."""
+        raise NotImplementedError
