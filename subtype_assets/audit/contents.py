@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from subtype_assets.audit.person import Person
-from subtype_assets.store.sources import files_in
+from subtype_assets.folders import files_in
 
 GZIP = b"\x1f\x8b"
 

@@ -14,13 +14,14 @@ from subtype_assets.audit.redaction import Inexact, Redactor
 from subtype_assets.audit.removals import removed_from
 from subtype_assets.audit.tokens import KEY, Tokens
 from subtype_assets.errors import InputError
+from subtype_assets.folders import files_in
 from subtype_assets.specs.base import expand
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Source
-from subtype_assets.store.sources import files_in, kept_files
+from subtype_assets.store.sources import kept_files
 
 
 @dataclass
@@ -57,7 +58,9 @@ def sources_read(ledger: Ledger, scopes: dict[str, Person], copies: Copies) -> l
         for made in (made for commit in ledger.history(scope) for made in commit.own.values()):
             changed = copies.get(scope, {})
             lost = any(t.hash in changed and t.ids for t in made.tables.values())
-            genes = (made.params.get("settings") or {}).get("genes") or {}
+            settings = made.params.get("settings") or {}
+            view = settings.get("views", {}).get(made.params.get("part"), settings)
+            genes = view.get("genes") or {}
             for written, source in made.sources.items():
                 is_listed = lost and scope.startswith("cohorts/") and written != genes.get("path")
                 reads.append(Read(scope, written, source, is_listed))

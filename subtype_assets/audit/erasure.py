@@ -19,12 +19,13 @@ from subtype_assets.audit.removals import STAGING, removed_from, unfinished_eras
 from subtype_assets.audit.tokens import require_key
 from subtype_assets.audit.withdrawal import NOT_FOUND
 from subtype_assets.errors import InputError
+from subtype_assets.folders import files_in
 from subtype_assets.store.clean import remove_unneeded, unneeded_files
 from subtype_assets.store.files import file_checksum, publish, sync_folder
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
-from subtype_assets.store.sources import files_in, kept_files, supersede
+from subtype_assets.store.sources import kept_files, supersede
 
 _CHANGES = "changes.json"
 

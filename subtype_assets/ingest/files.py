@@ -16,6 +16,7 @@ from typing import IO, Any, cast
 from isal import igzip, isal_zlib
 
 from subtype_assets.errors import InputError
+from subtype_assets.folders import files_in
 from subtype_assets.ingest.limits import MAX_ARCHIVE_MEMBERS, require_memory
 
 Locate = Callable[[str], Path]
@@ -114,10 +115,9 @@ def open_path(path: Path, name: str | None = None) -> File | Folder:
     base = path.name if path.suffix else PurePosixPath(name).name
     with _readable(name):
         if path.is_dir():
-            found = {
-                p.relative_to(path).as_posix(): p for p in sorted(path.rglob("*")) if p.is_file()
+            files = {
+                p.relative_to(path).as_posix(): _on_disk(p, name, p.name) for p in files_in(path)
             }
-            files = {key: _on_disk(p, name, p.name) for key, p in found.items()}
         elif not path.is_file():
             raise InputError(f"{name}: no such file. Check the path.")
         elif base.lower().endswith(_ARCHIVES):
@@ -160,6 +160,8 @@ def _readable(name: str) -> Iterator[None]:
         yield
     except PermissionError:
         raise InputError(f"{name}: permission denied. Make it readable.") from None
+    except FileNotFoundError:
+        raise InputError(f"{name} holds a link that leads nowhere. Mend or remove it.") from None
     except _DAMAGE:
         raise InputError(f"{name} is damaged or cut short. Copy it again.") from None
 

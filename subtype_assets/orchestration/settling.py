@@ -4,10 +4,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from subtype_assets.folders import files_in
 from subtype_assets.steps.graph.catalogue import definitions_in
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
-from subtype_assets.store.sources import files_in
 
 SETTLE_SECONDS = 10
 

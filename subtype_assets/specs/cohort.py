@@ -8,9 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from subtype_assets.specs.base import Spec, listed
 from subtype_assets.specs.cohort_blocks import (
-    FFPE_COLUMNS,
     RESERVED_NAMES,
-    TYPE_COLUMNS,
     Endpoint,
     Group,
     Layout,
@@ -25,9 +23,11 @@ from subtype_assets.specs.cohort_blocks import (
     from_cuts,
 )
 
+_EDITS = ("rename", "recode", "group")
+
 
 class Part(NamedTuple):
-    """All that one of a cohort's tables depends on: paths as written, and settings."""
+    """The paths, as written, and the keys of the cohort's file that one step is given."""
 
     paths: tuple[str, ...]
     settings: dict[str, Any]
@@ -105,70 +105,61 @@ class CohortSpec(Spec):
             own = self.clinical[0].model_dump(include={"path", "id", "sheet", "decimal"}) | own
         return PatientTable(**own)
 
-    def parts(self) -> dict[str, Part]:
-        """What each table depends on, so that an edit rebuilds only the tables it affects."""
+    def parts(self, knows_patients: bool = False) -> dict[str, Part]:
+        """All that each table's step is given. `knows_patients` adds the roster to the views."""
+        whole = _dump(self)
         # Without a samples file, the clinical tables say whose each sample is.
-        roster: list[Table] = [self.samples] if self.samples else [*self.clinical]
-        ids: dict[str, Any] = {
-            "roster": [_dump(table) for table in roster],
-            "has_samples": bool(self.samples),
-        }
-        ids["sample_types"] = self._edits([*TYPE_COLUMNS, *FFPE_COLUMNS])
-        clinical = ids | {"tables": [_dump(table) for table in self.clinical]}
-        control = self.treatment and [self.treatment.arm, self.treatment.control]
-        spelling = {"named": self.named_columns(), "control": control}
-        parts = {
-            "samples": _part(roster, ids | (self._edits(None) if self.samples else {})),
-            "clinical": _part(roster + self.clinical, clinical | self._edits(None) | spelling),
-        }
-        parts |= {name: self._view_part(view) for name, view in self.views.items()}
+        roster = ["samples", *([] if self.samples else ["clinical"]), *_EDITS]
+        patients = [*roster, "clinical"]
+
+        def part(keys: list[str], *tables: Table | None) -> Part:
+            listed = [*tables, *(self.roster_tables() if "samples" in keys else [])]
+            settings = {key: whole.get(key, type(self).model_fields[key].default) for key in keys}
+            return Part(tuple(dict.fromkeys(table.path for table in listed if table)), settings)
+
+        parts = {}
+        for name, view in self.views.items():
+            keys = ["endpoints", "treatment", *(_EDITS if view.is_table else ["group"])]
+            parts[name] = part(keys + (roster if knows_patients else []), view, view.genes)
+            parts[name].settings["views"] = {name: whole["views"][name]}
+        parts["samples"] = part([*roster, "views"])
+        parts["clinical"] = part([*patients, "views", "endpoints", "treatment"], *self.clinical)
         if self.endpoints:
-            own = [table for name in self.endpoints if (table := self.endpoint_table(name))]
-            settings: dict[str, Any] = {
-                "endpoints": {name: _dump(e) for name, e in self.endpoints.items()}
-            }
-            settings |= clinical | self._edits(self.outcome_columns())
-            parts["endpoints"] = _part(roster + self.clinical + own, settings)
-        if self.mutations:
-            listed = [Table(path=self.mutations.sequenced)] if self.mutations.sequenced else []
-            settings = ids | _dump(self.mutations)
-            parts["mutations"] = _part([*roster, self.mutations, *listed], settings)
+            own = map(self.endpoint_table, self.endpoints)
+            parts["endpoints"] = part([*patients, "endpoints"], *self.clinical, *own)
+        if calls := self.mutations:
+            sequenced = Table(path=calls.sequenced) if calls.sequenced else None
+            parts["mutations"] = part([*roster, "mutations"], calls, sequenced)
         return parts
+
+    def roster_tables(self) -> list[Table]:
+        return [self.samples] if self.samples else [*self.clinical]
 
     def named_columns(self) -> list[str]:
         """Columns that take this file's spelling in the clinical table, whatever their case."""
         strata = self.treatment.strata if self.treatment else []
         return sorted({*self.outcome_columns(), *self.treatment_columns(), *strata})
 
-    def _view_part(self, view: ViewSpec) -> Part:
-        settings = _dump(view)
-        if view.is_table:
-            settings |= self._edits(view.columns or None)
-        shared = [t.path for t in self.clinical] + [e.path for e in self.endpoints.values()]
-        if not view.columns and view.path in shared:
-            settings["barred"] = self.outcome_columns() + self.treatment_columns()
-        return _part([view, *([view.genes] if view.genes else [])], settings)
-
     def _with_groups(self, names: list[str]) -> list[str]:
         lower = {name.lower() for name in names}
         made = [name for name, g in self.group.items() if (g.column or name).lower() in lower]
         return sorted({*names, *made})
 
-    def _edits(self, columns: list[str] | None) -> dict[str, Any]:
-        """The renames, recodes and groups that bear on some columns, or on any."""
-        wanted = {name.lower() for name in columns or ()}
-        wanted |= {
-            g.column.lower() for n, g in self.group.items() if g.column and n.lower() in wanted
-        }
 
-        def bears(*names: str) -> bool:
-            return columns is None or any(name.lower() in wanted for name in names)
+class Excerpt(CohortSpec):
+    """Some keys of a cohort's file. Reading any other is an error, and never gives its default."""
 
-        return {
-            "rename": {old: new for old, new in self.rename.items() if bears(old, new)},
-            "recode": {name: codes for name, codes in self.recode.items() if bears(name)},
-            "group": {name: _dump(group) for name, group in self.group.items() if bears(name)},
-        }
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        return self
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in _KEYS and name not in self.model_fields_set:
+            raise LookupError(f"the step reads `{name}`, which is not among its settings")
+        return super().__getattribute__(name)
+
+
+_KEYS = frozenset(CohortSpec.model_fields)
 
 
 def _is_cron(text: str) -> bool:
@@ -182,7 +173,3 @@ def _is_cron(text: str) -> bool:
 
 def _dump(spec: Spec) -> dict[str, Any]:
     return spec.model_dump(mode="json", exclude_defaults=True)
-
-
-def _part(tables: Iterable[Table], settings: dict[str, Any]) -> Part:
-    return Part(tuple(dict.fromkeys(table.path for table in tables)), settings)

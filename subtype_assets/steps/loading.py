@@ -120,13 +120,13 @@ def load_preparation(inputs: Inputs, view: str) -> Preparation:
 
 def load_prepared(inputs: Inputs) -> tuple[pd.DataFrame, Views]:
     """As `load_harmonised`, after each view's preparation. A run computes their geometry once."""
-
-    def prepare() -> tuple[pd.DataFrame, Views]:
-        patients, harmonised = load_harmonised(inputs)
-        preparations = {view.name: load_preparation(inputs, view.name) for view in harmonised}
-        return patients, apply_preparations(harmonised, preparations)
-
     aliases = [
-        f"{stage}/{v}" for v in inputs.under("prepared") for stage in ("harmonised", "prepared")
+        f"{kind}/{v}" for v in inputs.under("prepared") for kind in ("harmonised", "prepared")
     ]
-    return inputs.remember(tuple(inputs.artefacts[alias].content for alias in aliases), prepare)
+    return inputs.remember(_prepared, aliases)
+
+
+def _prepared(inputs: Inputs) -> tuple[pd.DataFrame, Views]:
+    patients, harmonised = load_harmonised(inputs)
+    preparations = {view.name: load_preparation(inputs, view.name) for view in harmonised}
+    return patients, apply_preparations(harmonised, preparations)

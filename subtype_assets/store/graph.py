@@ -19,9 +19,8 @@ class Node:
         The key of each upstream asset, by the name under which the step reads it.
     files
         Where each file or folder that the step reads lies, by its path as the user wrote it.
-    context
-        Further arguments of the step, which are not hashed. `params` must hold all of them that
-        can affect the result.
+    reads_notes
+        Whether the step is given its inputs' side notes too, which then enter its recipe.
     marks
         Tags that this artefact and all made from it carry.
     commits
@@ -37,7 +36,7 @@ class Node:
     params: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
-    context: dict[str, Any] = field(default_factory=dict)
+    reads_notes: bool = False
     marks: tuple[str, ...] = ()
     stage: str = ""
     commits: bool = False

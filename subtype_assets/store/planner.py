@@ -1,6 +1,7 @@
 """What is out of date, and why. Imports no Dagster, pandas or NumPy, so an idle run is instant."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -8,7 +9,7 @@ from subtype_assets.store.code import code_of
 from subtype_assets.store.graph import Graph, Node
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
-from subtype_assets.store.records import Artefact, Source, digest, redact
+from subtype_assets.store.records import Artefact, Source, digest, redact, scope_of
 from subtype_assets.store.sources import Sources, kept_files
 
 
@@ -49,21 +50,34 @@ class Planner:
         """The node's record without its outputs; None while an input has to be built first."""
         if node.key in self._drafts:
             return self._drafts[node.key]
-        inputs, marks = {}, set(node.marks)
+        inputs, read, marks = {}, [], set(node.marks)
         for alias, key in node.inputs.items():
-            if not (made := self.resolve(key)):
+            if not (made := self.given(node, key)):
                 return None
             inputs[alias] = made.content
+            read.append([alias, {name: t.hash for name, t in made.tables.items()}, made.marks])
             marks.update(made.marks)
         code, libraries = code_of(node.step)
         sources = {written: self._describe(path) for written, path in node.files.items()}
-        checksums = {written: source.checksum for written, source in sources.items()}
+        files = {written: astuple(source) for written, source in sources.items()}
         tags = sorted(marks)
-        recipe = digest([node.step, code, libraries, node.params, checksums, inputs, tags])
+        settings = json.dumps(node.params)  # in their own order, which a step can see
+        recipe = digest([node.step, code, libraries, settings, files, read, tags])
         self._drafts[node.key] = Artefact(
             recipe, node.step, code, libraries, redact(node.params), sources, inputs, tags, {}
         )
         return self._drafts[node.key]
+
+    def given(self, node: Node, key: str) -> Artefact | None:
+        """As much of an input as the node's recipe covers, which is all that its step is given.
+
+        A committing step sees the whole of its own scope, since any change there redoes it.
+        """
+        made = self.resolve(key)
+        if not made or (node.commits and scope_of(key) == node.scope):
+            return made
+        tables = {name: t for name, t in made.tables.items() if t.is_content or node.reads_notes}
+        return Artefact("", "", "", {}, {}, {}, {}, made.marks, tables)
 
     def resolve(self, key: str) -> Artefact | None:
         """The stored artefact that is right for this asset now, if there is one."""
@@ -95,7 +109,7 @@ class Planner:
         try:
             return self.sources.describe(path)
         except OSError:
-            return Source("unreadable", is_folder=False)
+            return Source("0" * 64, is_folder=False)
 
     def _committed(self, node: Node) -> Artefact | None:
         head = self.ledger.head(node.scope)
@@ -154,7 +168,7 @@ def _change(node: Node, committed: Artefact | None, draft: Artefact) -> str:
         return f"file changed: {', '.join(names)}"
     if aliases := _differing(draft.inputs, committed.inputs):
         return f"input changed: {', '.join(node.inputs.get(a, a) for a in aliases[:3])}"
-    return "its parts were made again" if node.commits else "its lineage changed"
+    return "its parts were made again" if node.commits else "its lineage or order changed"
 
 
 def _differing(new: dict, old: dict) -> list[str]:

@@ -116,7 +116,7 @@ class Run:
     def _make(self, node: Node) -> Artefact:
         artefacts = {}
         for alias, key in node.inputs.items():
-            if not (made := self.planner.resolve(key)):
+            if not (made := self.planner.given(node, key)):
                 raise RunError(f"its input {key} is out of date. Materialise that as well.")
             artefacts[alias] = made
         draft = self.planner.draft(node)
@@ -124,7 +124,7 @@ class Run:
         history = self.ledger.history(node.scope) if node.commits else []
         inputs = Inputs(node, artefacts, self.objects, self._memory, history)
         with one_native_thread() if _are_small(artefacts.values()) else nullcontext():
-            result: Result = resolve_name(node.step)(inputs, **node.params, **node.context)
+            result: Result = resolve_name(node.step)(inputs, **node.params)
         contents = dict(result.tables)
         if result.files:
             contents[FILES] = {"path": list(result.files), "text": list(result.files.values())}

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from subtype_assets.errors import InputError
+from subtype_assets.folders import files_in
 from subtype_assets.store.files import file_checksum, publish, publishing
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import Source, canonical, require_hash
@@ -19,12 +20,6 @@ _SETTLED_SECONDS = 2
 # Stands in the place of a source that held an erased patient, so that it is never kept again. It
 # holds the checksum of the redacted copy, or nothing.
 TOMBSTONE = ".erased"
-
-
-def files_in(folder: Path) -> list[Path]:
-    """A folder's files at any depth, without hidden ones."""
-    found = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(p for p in found if not any(n[0] == "." for n in p.relative_to(folder).parts))
 
 
 class Sources:

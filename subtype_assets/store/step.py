@@ -1,6 +1,6 @@
 """What a step is given, and what it gives back."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +9,7 @@ import pandas as pd
 
 from subtype_assets.store.graph import Node
 from subtype_assets.store.objects import Matrix, Objects
-from subtype_assets.store.records import Artefact, Manifest
+from subtype_assets.store.records import Artefact, Manifest, digest
 from subtype_assets.store.tables import Table
 
 Kept = TypeVar("Kept")
@@ -37,6 +37,8 @@ class Result:
 class Inputs:
     """A step's view of its inputs, by the names that its node gave them.
 
+    It holds nothing that the node's recipe does not cover.
+
     Attributes
     ----------
     marks
@@ -57,7 +59,7 @@ class Inputs:
         self.objects = objects
         self.history = history
         self.marks = {*node.marks, *(mark for made in artefacts.values() for mark in made.marks)}
-        self._files = node.files
+        self.files = node.files
         self._memory = memory
 
     def has(self, alias: str, table: Table | None = None) -> bool:
@@ -75,7 +77,9 @@ class Inputs:
     def matrix(self, alias: str, table: Table) -> Matrix:
         """A matrix, shared with the other steps of this run: its values are read-only."""
         content_hash = self.hash(alias, table)
-        values = self.remember(content_hash, lambda: self.objects.matrix(content_hash).values)
+        if content_hash not in self._memory:
+            self._memory[content_hash] = self.objects.matrix(content_hash).values
+        values = self._memory[content_hash]
         values.flags.writeable = False
         return Matrix(self.frame(alias, table), values)
 
@@ -84,10 +88,21 @@ class Inputs:
 
     def locate(self, written: str) -> Path:
         """Where a file that the node declares lies."""
-        return self._files[written]
+        return self.files[written]
 
-    def remember(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:
-        """Share something costly with later steps. `key` must hold the hashes that it rests on."""
+    def remember(self, compute: Callable[..., Kept], among: Iterable[str], *args: Hashable) -> Kept:
+        """`compute(inputs, *args)`, shared with later steps that have the same inputs.
+
+        It is given only the inputs that `among` names, in full or by what precedes a slash.
+        """
+        assert not getattr(compute, "__closure__", None), "it would read more than its key holds"
+        starts = tuple(f"{name}/" for name in among)
+        shown = {a: made for a, made in self.artefacts.items() if f"{a}/".startswith(starts)}
+        held = {
+            a: [made.marks, *(t.hash for t in made.tables.values())] for a, made in shown.items()
+        }
+        key = (compute, digest(held), *args)
         if key not in self._memory:
-            self._memory[key] = compute()
+            narrowed = Inputs(Node("", "", ""), shown, self.objects, self._memory, [])
+            self._memory[key] = compute(narrowed, *args)
         return self._memory[key]

@@ -27,9 +27,9 @@ def spec(**changes):
 @pytest.mark.parametrize(
     ("changes", "affected"),
     [
-        ({"endpoints": {"os": OS | {"unit": "months"}}}, {"endpoints"}),
-        ({"rename": {"years": "age"}}, {"base", "clinical", "samples"}),
-        ({"recode": {"dead": {2: 1}}}, {"endpoints", "clinical", "samples"}),
+        ({"endpoints": {"os": OS | {"unit": "months"}}}, {"endpoints", "clinical", "base", "mrna"}),
+        ({"rename": {"years": "age"}}, {"base", "clinical", "samples", "endpoints", "mutations"}),
+        ({"mutations": "others.maf"}, {"mutations"}),
         ({"batch": "x", "refresh": "0 3 * * 1"}, set()),
     ],
 )

@@ -22,15 +22,17 @@ class Erased:
     ----------
     ids
         Tables of `patient`, with `sample` where known, for all that the step has read.
+    listed_in
+        The one file that those ids come from, if the others hold none.
     """
 
     def __init__(
         self,
         inputs: Inputs,
         spec: CohortSpec,
-        part: str,
         tokens: list[str] | None,
         *ids: pd.DataFrame,
+        listed_in: str | None = None,
     ) -> None:
         self._layout = inputs.objects.layout
         self._paths: dict[str, Path] = {}
@@ -38,9 +40,9 @@ class Erased:
         self.person = Person()
         if not tokens:
             return
-        roster, parts = read_roster(spec, inputs.locate), spec.parts()
+        roster = read_roster(spec, inputs.locate)
         known = Tokens(self._layout, tokens)
-        self._paths = {p: inputs.locate(p) for p in (*parts[part].paths, *parts["samples"].paths)}
+        self._paths = inputs.files
         own = [f if "patient" in f else roster.describe(f["sample"]) for f in ids]
         rows = pd.concat([roster.samples.rename_axis("sample").reset_index(), *own])
         rows = rows[["sample", "patient"]].fillna({"sample": ""})
@@ -53,9 +55,9 @@ class Erased:
             others,
         )
         if roster.samples["patient"].isin(self.person.patients).any():
-            self._listed = set(parts["samples"].paths)
+            self._listed = {table.path for table in spec.roster_tables()}
         if any(frame["patient"].isin(self.person.patients).any() for frame in own):
-            self._listed |= {spec.views[part].path} if part in spec.views else set(self._paths)
+            self._listed |= {listed_in} if listed_in else set(self._paths)
 
     def drop(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Without the patients' rows, and without mention of them in anyone else's."""

@@ -1,6 +1,6 @@
 """A cohort's parts, read from its files.
 
-`settings` only keys the step; `spec` holds the same. `erased` holds the tokens of erased patients.
+`settings` holds keys of the cohort's file. `erased` holds the tokens of erased patients.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ import pandas as pd
 from subtype_assets.ingest import cohort as ingest
 from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.questionnaire import score_view
-from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort import Excerpt
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.erased import Erased
 from subtype_assets.store.objects import Matrix
@@ -29,9 +29,11 @@ POSITIONS = Table(
 )
 
 
-def view(inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None) -> Result:
+def view(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:
+    spec = Excerpt(**settings)
     data = ingest.read_view(spec, part, inputs.locate)
-    gone = Erased(inputs, spec, part, erased, pd.DataFrame({"sample": data.samples}))
+    ids = pd.DataFrame({"sample": data.samples})
+    gone = Erased(inputs, spec, erased, ids, listed_in=spec.views[part].path)
     if left_out := gone.person.samples.intersection(data.samples):
         kept = [sample not in left_out for sample in data.samples]
         places = {sample: data.positions[sample] for sample in data.samples[kept]}
@@ -60,24 +62,22 @@ def view(inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gon
     )
 
 
-def samples(
-    inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None
-) -> Result:
+def samples(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:
+    spec = Excerpt(**settings)
     ids = {
         v: inputs.frame(f"view/{v}", tables.COHORT_VALUES)["sample"] for v in inputs.under("view")
     }
     table = ingest.read_samples(spec, inputs.locate, ids)
-    gone = Erased(inputs, spec, part, erased, table)
+    gone = Erased(inputs, spec, erased, table)
     table = gone.drop(table)
     summary = {"samples": len(table), "patients": table["patient"].nunique()}
     return Result({tables.SAMPLES: table}, summary | gone.redact_sources())
 
 
-def clinical(
-    inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None
-) -> Result:
+def clinical(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:
+    spec = Excerpt(**settings)
     table = ingest.read_clinical(spec, inputs.locate)
-    gone = Erased(inputs, spec, part, erased, table[["patient"]])
+    gone = Erased(inputs, spec, erased, table[["patient"]])
     table = gone.drop(table)
     positions = [
         {"id": patient, "file": file, "side": "row", "position": row}
@@ -89,23 +89,21 @@ def clinical(
     return Result({tables.CLINICAL: table, POSITIONS: positions}, summary | gone.redact_sources())
 
 
-def endpoints(
-    inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None
-) -> Result:
+def endpoints(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:
+    spec = Excerpt(**settings)
     notes: Notes = {}
     table = ingest.read_endpoints(spec, inputs.locate, notes)
-    gone = Erased(inputs, spec, part, erased, table)
+    gone = Erased(inputs, spec, erased, table)
     table = gone.drop(table)
     events = {f"{e}: events": n for e, n in table.groupby("endpoint")["is_event"].sum().items()}
     return Result({tables.ENDPOINTS: table}, events | notes | gone.redact_sources())
 
 
-def mutations(
-    inputs: Inputs, part: str, settings: Any, spec: CohortSpec, erased: Gone = None
-) -> Result:
+def mutations(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:
+    spec = Excerpt(**settings)
     notes: Notes = {}
     calls, sequenced = ingest.read_mutations(spec, inputs.locate, notes)
-    gone = Erased(inputs, spec, part, erased, calls, sequenced)
+    gone = Erased(inputs, spec, erased, calls, sequenced)
     calls, sequenced = gone.drop(calls), gone.drop(sequenced)
     summary = {"mutations": len(calls), "sequenced": len(sequenced)} | notes | gone.redact_sources()
     return Result({tables.MUTATIONS: calls, tables.SEQUENCED: sequenced}, summary)

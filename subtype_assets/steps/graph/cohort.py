@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from subtype_assets.audit.removals import Removed, removed_from
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import expand, parse_yaml, validate
-from subtype_assets.specs.cohort import CohortSpec, Part
+from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.steps.graph.delivery import with_delivery
 from subtype_assets.steps.graph.outcome_names import OUTCOME, is_outcome_name, names_in
 from subtype_assets.store.graph import Node
@@ -90,7 +90,8 @@ def locate(folder: Path, written: str, cohort: str = "") -> Path:
 def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Cohort:
     given = with_delivery(catalogue.layout, name, parse_yaml(text, where))
     spec = validate(CohortSpec, given, where, text)
-    parts = spec.parts()
+    removed = removed_from(catalogue.ledger, name, spec.id_space)
+    parts = spec.parts(knows_patients=bool(removed.erased))
     outline = Outline(
         parts=sorted(parts),
         scales={view: settings.scale for view, settings in spec.views.items()},
@@ -100,12 +101,9 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
         batch=spec.batch,
         id_space=spec.id_space,
     )
-    removed = removed_from(catalogue.ledger, name, spec.id_space)
     cohort = Cohort(name, f"cohorts/{name}", outline, removed)
     definition = spec.model_dump(mode="json", exclude_defaults=True, exclude={"source"})
     erased = {"erased": removed.erased} if removed.erased else {}
-    if erased:  # a view must then know whose each sample is
-        parts |= {view: _joined(parts[view], parts["samples"]) for view in spec.views}
     views = {f"view/{view}": cohort.key(view) for view in spec.views}
     nodes = [
         Node(
@@ -115,11 +113,10 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
             params={"part": part, "settings": parts[part].settings} | erased,
             inputs=views if part == "samples" else {},
             files={p: locate(catalogue.layout.cohorts, p, name) for p in parts[part].paths},
-            context={"spec": spec},
             marks=(OUTCOME,) if _reads_outcome(spec, part) else (),
             is_gate=True,
         )
-        for part in dict.fromkeys([*spec.views, *parts])
+        for part in parts
     ]
     version = Node(
         cohort.key("version"),
@@ -155,8 +152,3 @@ def _reads_outcome(spec: CohortSpec, part: str) -> bool:
     names = names_in(table.rows) if table and table.rows else []
     named = (name for name in names if name.upper() != "AVAL")  # any ADaM table's values
     return part == "endpoints" or any(is_outcome_name(n, spec.outcome_columns()) for n in named)
-
-
-def _joined(view: Part, roster: Part) -> Part:
-    paths = tuple(dict.fromkeys([*view.paths, *roster.paths]))
-    return Part(paths, view.settings | {"samples": roster.settings})

@@ -162,6 +162,7 @@ def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -
         else "transfer.validation_patients:build",
         "One row is a sample that stands for a patient. Every other is listed, with the reason.",
         inputs=inputs,
+        reads_notes=bool(spec.release),
         params=params,
         is_gate=True,
     )

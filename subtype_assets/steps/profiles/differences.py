@@ -57,12 +57,8 @@ def labels_of(patients: pd.DataFrame, groups: Groups) -> Ints:
 
 def differences(inputs: Inputs, view: str, count_test: str | None, pairwise: bool) -> Differences:
     """Each group against the rest and, if asked, every pair. A run computes them once."""
-    key = [inputs.artefacts[alias].content for alias in ("labels", f"harmonised/{view}")]
-    key += [inputs.artefacts[f"view/{cohort}"].content for cohort in inputs.under("view")]
-    return inputs.remember(
-        ("differences", count_test, pairwise, *key),
-        lambda: _compare(inputs, view, count_test, pairwise),
-    )
+    among = ("labels", "patients", f"harmonised/{view}", "view")
+    return inputs.remember(_compare, among, view, count_test, pairwise)
 
 
 def _compare(inputs: Inputs, view: str, count_test: str | None, pairwise: bool) -> Differences:

@@ -59,12 +59,6 @@ def load_mutated(inputs: Inputs, patients: pd.DataFrame) -> tuple[csr_array, Tex
     With panels, only the genes that every panel covers are kept: elsewhere no call would be
     mistaken for wild type.
     """
-    contents = [(c, inputs.artefacts[f"mutations/{c}"].content) for c in inputs.under("mutations")]
-    key = "mutated", *contents, *patients[KEY].itertuples(index=False, name=None)
-    return inputs.remember(key, lambda: _mutated(inputs, patients))
-
-
-def _mutated(inputs: Inputs, patients: pd.DataFrame) -> tuple[csr_array, Texts, Bools]:
     sequenced = stack(inputs, "mutations", tables.SEQUENCED)
     sequenced = sequenced[rows_of(sequenced, patients) >= 0]
     calls = stack(inputs, "mutations", tables.MUTATIONS)

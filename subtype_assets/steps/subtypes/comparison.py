@@ -1,12 +1,10 @@
 """Every learner and ensemble side by side, at the study's k. No follow-up is read here."""
 
 import numpy as np
-import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.agreement import adjusted_rand, normalised_mutual_information
 from subtype_assets.methods.arrays import NO_LABEL, Ints
-from subtype_assets.methods.learners.base import Partitions
 from subtype_assets.methods.procedure import combine, common_space, voters_at
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.selection.indices import silhouettes
@@ -51,7 +49,7 @@ def build_ensemble(inputs: Inputs, ensemble: str, seed: int) -> Result:
     """One that these data do not allow gives no rows, and the report says why."""
     patients, views = load_prepared(inputs)
     k = _chosen_k(inputs)
-    voters = {k: voters_at(_runs(inputs, patients), k)}
+    voters = {k: voters_at(load_runs(inputs, patients), k)}
     try:
         found = combine(views, voters, make(ensemble, {}), load_guide(inputs, patients), seed)[k]
     except InputError as error:
@@ -66,7 +64,7 @@ def build(inputs: Inputs, ensemble: str, seed: int) -> Result:
     methods: Methods = {("ensemble", ensemble): consensus}
     for name in inputs.under("ensembles"):
         methods |= load_methods(inputs, f"ensembles/{name}", ENSEMBLE_LABELS)[1]
-    for name, runs in _runs(inputs, patients).items():
+    for name, runs in load_runs(inputs, patients).items():
         methods["learner", name] = runs[0].labels[k]
     widths = _silhouettes(views, list(methods.values()), seed)
     known = {
@@ -93,12 +91,6 @@ def build(inputs: Inputs, ensemble: str, seed: int) -> Result:
 def _chosen_k(inputs: Inputs) -> int:
     candidates = inputs.frame("labels", tables.CANDIDATES)
     return int(candidates.loc[candidates["is_chosen"], "k"].iloc[0])
-
-
-def _runs(inputs: Inputs, patients: pd.DataFrame) -> dict[str, list[Partitions]]:
-    aliases = [f"base_partitions/{name}" for name in inputs.under("base_partitions")]
-    key = tuple(inputs.artefacts[alias].content for alias in aliases)
-    return inputs.remember(("runs", *key), lambda: load_runs(inputs, patients))
 
 
 def _silhouettes(views: Views, partitions: list[Ints], seed: int) -> list[float]:

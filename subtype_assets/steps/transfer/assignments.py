@@ -39,7 +39,7 @@ from subtype_assets.steps.transfer.calls import (
     gather,
     scale_of,
 )
-from subtype_assets.steps.transfer.model import load_model
+from subtype_assets.steps.transfer.model import CLASSIFIER_RECOVERY, load_model
 from subtype_assets.steps.transfer.validation_patients import VALIDATION_SAMPLES, as_levels
 from subtype_assets.store.records import digest
 from subtype_assets.store.step import Inputs, Result
@@ -83,7 +83,8 @@ def build(inputs: Inputs, cohort: str, seed: int) -> Result:
     used = inputs.frame("samples", VALIDATION_SAMPLES)
     cases = used[used["role"] == "validation"]
     patients = cases.drop_duplicates(KEY).reset_index(drop=True)
-    origin = _origin(inputs, model) if inputs.under("harmonised") else None
+    among = ("model", "harmonised", "guide", "patients", "labels")
+    origin = inputs.remember(_origin, among) if inputs.under("harmonised") else None
     try:
         deliveries = _deliveries(inputs, model, cohort, used, patients)
         if given := _locked_platform(inputs, cohort, deliveries):
@@ -126,24 +127,22 @@ def _locked_platform(inputs: Inputs, cohort: str, given: dict[str, Delivery]) ->
     return platform if fits and not platform.refusal else None
 
 
-def _origin(inputs: Inputs, model: LockedModel) -> Origin:
-    def load() -> Origin:
-        patients, clustered = load_harmonised(inputs)
-        guide = load_columns(inputs, "guide", patients)
-        levels = _texts(pd.Series(as_levels(guide.iloc[:, 0]))) if guide.shape[1] else None
-        preparations = {view.name: view.preparation for view in model.views if view.preparation}
-        training = training_set(preparations, clustered, load_groups(inputs).labels)
-        return Origin(
-            values={view.name: view.values for view in clustered},
-            guides={v.name: None if levels is None else levels[v.present] for v in clustered},
-            guide_name="".join(guide.columns),
-            batches=set(load_patients(inputs)["batch"]),
-            training=replace(training, kappa=inputs.artefacts["model"].summary["kappa"] or np.nan),
-        )
-
-    own = ("samples", "view/")
-    shared = [made.content for a, made in inputs.artefacts.items() if not a.startswith(own)]
-    return inputs.remember(("origin", *shared), load)
+def _origin(inputs: Inputs) -> Origin:
+    patients, clustered = load_harmonised(inputs)
+    guide = load_columns(inputs, "guide", patients)
+    levels = _texts(pd.Series(as_levels(guide.iloc[:, 0]))) if guide.shape[1] else None
+    preparations = {v.name: v.preparation for v in load_model(inputs).views if v.preparation}
+    training = training_set(preparations, clustered, load_groups(inputs).labels)
+    recovery = inputs.frame("model", CLASSIFIER_RECOVERY).set_index("evidence")
+    return Origin(
+        values={view.name: view.values for view in clustered},
+        guides={v.name: None if levels is None else levels[v.present] for v in clustered},
+        guide_name="".join(guide.columns),
+        batches=set(load_patients(inputs)["batch"]),
+        training=replace(
+            training, kappa=recovery["kappa"].astype(float)["cross_validated"] or np.nan
+        ),
+    )
 
 
 def _deliveries(

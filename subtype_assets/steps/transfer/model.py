@@ -131,8 +131,7 @@ def lock_signature(inputs: Inputs, view: str, signature: "PairSignature") -> Loc
 
 
 def load_model(inputs: Inputs) -> LockedModel:
-    key = ("model", inputs.hash("model", tables.STATE))
-    return inputs.remember(key, lambda: load_state(inputs, "model", "model", LockedModel))
+    return inputs.remember(load_state, ["model"], "model", "model", LockedModel)
 
 
 def _stage(inputs: Inputs, view: str) -> Perturbation | None:

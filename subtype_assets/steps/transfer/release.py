@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import to_number
+from subtype_assets.ingest.cells import name_key, to_number
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.ingest.locked_features import features_of
 from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform
 from subtype_assets.report.results import Results
 from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort_blocks import ViewSpec
 from subtype_assets.steps import tables
 from subtype_assets.steps.transfer.model import CLASSIFIER_RECOVERY
 from subtype_assets.store.objects import Objects
@@ -101,22 +102,35 @@ def _readers(
     for view in model.views:
         if made := manifest.artefacts.get(version.removesuffix("version") + view.delivered):
             own = spec.views[view.delivered]
-            settings = spec.parts()[view.delivered].settings
-            recode = settings.get("recode", {})
+            layout = own.model_dump(mode="json", exclude_defaults=True, include=set(_LAYOUT))
             readers[view.delivered] = {
                 "scale": own.scale,
                 "file": list(dict.fromkeys(v.path for v in spec.views.values())).index(own.path),
-                "layout": {key: settings[key] for key in _LAYOUT if key in settings},
+                "layout": layout,
                 "is_table": own.is_table,
                 "samples_in": made.summary.get("samples in", "rows"),
-                "edits": {
-                    "rename": settings.get("rename", {}),
-                    "group": settings.get("group", {}),
-                    "recode": {n: c for n, c in recode.items() if own.columns or _gives_numbers(c)},
-                },
+                "edits": _edits_of(own, spec),
                 "aliases": _aliases(view, table(made, tables.COHORT_FEATURES.name)),
             }
     return readers
+
+
+def _edits_of(view: ViewSpec, spec: CohortSpec) -> dict[str, Any]:
+    """The renames, groups and recodings of a view's columns. Those of others may name patients."""
+    wanted = set(map(name_key, view.columns))
+    wanted |= {name_key(g.column or n) for n, g in spec.group.items() if name_key(n) in wanted}
+
+    def bears(*names: str) -> bool:
+        return view.is_table and (not wanted or any(name_key(name) in wanted for name in names))
+
+    groups = {n: g.model_dump(mode="json", exclude_defaults=True) for n, g in spec.group.items()}
+    return {
+        "rename": {old: new for old, new in spec.rename.items() if bears(old, new)},
+        "group": {name: group for name, group in groups.items() if bears(name)},
+        "recode": {
+            n: c for n, c in spec.recode.items() if bears(n) and (wanted or _gives_numbers(c))
+        },
+    }
 
 
 def _gives_numbers(codes: dict[str, str | None]) -> bool:
