@@ -11,8 +11,9 @@ from subtype_assets.specs.cohort_blocks import Values
 class Classifier(Spec):
     """What the locked classifier reads, and how it decides."""
 
-    rule: Literal["euclidean", "pearson", "template", "rank"] = Field(
-        default="euclidean", description="Nearest centroid, nearest template, or feature pairs."
+    rule: Literal["euclidean", "pearson", "template", "rank", "discriminant"] = Field(
+        default="euclidean",
+        description="Nearest centroid or template, feature pairs, or linear discriminant.",
     )
     views: Values = Field(default=[], description="Default: every view that is clustered.")
     features: Values = Field(

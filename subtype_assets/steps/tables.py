@@ -146,6 +146,12 @@ LABELS = Table(
     PATIENT | {"subtype": GROUP, "confidence": SHARE.optional},
     key=PATIENT_KEY,
 )
+MEMBERSHIPS = Table(
+    "memberships",
+    "A discovery patient, and a node of the tree that holds the patient.",
+    PATIENT | {"node": GROUP},
+    key=(*PATIENT_KEY, "node"),
+)
 CANDIDATES = Table(
     "candidate_labels",
     "A discovery patient's consensus cluster at one of the k that were tried.",

@@ -5,24 +5,38 @@ sums along one row at a time, never in a matrix product, whose rounding follows 
 matrix.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
-from subtype_assets.methods.selection.space import centres
+from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.selection.space import centres, subsample
 from subtype_assets.methods.state import Fitted
 
 _MAX_FEATURES = 2000
-_BLOCK_ROWS = 2000
+_LEAST_DRAWN = 50
 _DOT_LENGTH = 8192  # BLAS would share a longer sum between threads, and round it differently
 
 
 @dataclass(frozen=True)
 class Rule(Fitted):
-    """A way to score patients against classes, on the features that a `Classifier` kept."""
+    """A way to score patients against classes, on the features that a `Classifier` kept.
+
+    Attributes
+    ----------
+    max_values
+        Beyond this many patients times features, it learns from a sample of the patients.
+    """
+
+    max_values: ClassVar[float] = np.inf
+
+    @classmethod
+    def choose(cls, contrasts: Floats, each: int) -> Ints:
+        """Up to `each` columns for each class, given how far its means lie from the others'."""
+        return np.unique(np.argsort(-np.abs(contrasts), axis=1, kind="stable")[:, :each])
 
     @classmethod
     def fit(cls, values: Floats, labels: Ints) -> tuple[Self, Ints]:
@@ -53,14 +67,18 @@ class Classifier(Fitted):
     sharpness: float
 
     @classmethod
-    def fit(cls, values: Floats, labels: Ints, rule: type[Rule]) -> Self:
-        """Learn from the labelled patients. A column that holds a NaN is never used."""
-        rows = np.flatnonzero(labels != NO_LABEL)
+    def fit(cls, values: Floats, labels: Ints, rule: type[Rule], sides: Ints | None = None) -> Self:
+        """Learn from the labelled patients. A column that holds a NaN is never used.
+
+        Features are chosen to tell the labels apart or, if given, these coarser `sides`.
+        """
+        most = rule.max_values / min(values.shape[1], _MAX_FEATURES)
+        rows = draw_labelled(labels, int(min(most, len(labels))), seed=0)
         classes, codes = np.unique(labels[rows], return_inverse=True)
         if len(classes) < 2:
             raise InputError("A classifier needs two groups of patients. Choose a larger k.")
-        candidates = telling_features(values, labels)
-        training = values.take(candidates, axis=1)[rows].astype(np.float64)
+        candidates = telling_features(values, labels if sides is None else sides, rule)
+        training = values[np.ix_(rows, candidates)].astype(np.float64)
         varies = np.ptp(training, axis=0) > 0
         if not varies.any():
             raise InputError("No measured feature varies between patients. Check the view's file.")
@@ -69,27 +87,53 @@ class Classifier(Fitted):
         similarities = fitted.similarities(read_columns(training, columns))
         return cls(fitted, candidates[varies][columns], classes, _sharpness(similarities, codes))
 
+    @property
+    def splits(self) -> list["Classifier"]:
+        """It is the tree of one split."""
+        return [self]
+
+    @property
+    def tree(self) -> list:
+        return self.classes.tolist()
+
+    def placed(self, columns: Ints) -> Self:
+        """For a wider matrix, in which those that it was fitted on are `columns`."""
+        return replace(self, features=columns[self.features])
+
     def predict(self, values: Floats) -> tuple[Ints, Floats]:
         """Each patient's label and confidence. `values` has `fit`'s columns; NaN is unmeasured."""
-        blocks = np.array_split(values, 1 + len(values) // _BLOCK_ROWS)
-        similarities = np.vstack(
-            [self.rule.similarities(read_columns(block, self.features)) for block in blocks]
-        )
-        confidence = _softmax(self.sharpness * similarities).max(axis=1)
-        labels = self.classes[similarities.argmax(axis=1)]
+        chances = self.chances(values)
+        confidence, labels = chances.max(axis=1), self.classes[chances.argmax(axis=1)]
         return np.where(np.isnan(confidence), NO_LABEL, labels), confidence
 
+    def chances(self, values: Floats) -> Floats:
+        """Patients by classes; NaN where a patient cannot be scored."""
+        similarities = np.empty((len(values), len(self.classes)))
+        for rows in blocks(len(values), len(self.features), 100_000):
+            similarities[rows] = self.rule.similarities(read_columns(values[rows], self.features))
+        return _softmax(self.sharpness * similarities)
 
-def telling_features(values: Floats, labels: Ints) -> Ints:
+
+def draw_labelled(labels: Ints, most: int, seed: int) -> Ints:
+    """Positions of about `most` labelled patients, among them 50 of each class, or all it has."""
+    labelled = np.flatnonzero(labels != NO_LABEL)
+    drawn = labelled[subsample(len(labelled), most, seed)]
+    for label in np.unique(labels[labelled]):
+        if np.count_nonzero(labels[drawn] == label) < _LEAST_DRAWN:
+            own = np.flatnonzero(labels == label)
+            drawn = np.union1d(drawn, own[subsample(len(own), _LEAST_DRAWN, seed)])
+    return drawn
+
+
+def telling_features(values: Floats, labels: Ints, rule: type[Rule] = Rule) -> Ints:
     """At most 2,000 columns without NaN: for each class, those where its mean stands out most."""
     means = centres(values.astype(np.result_type(values.dtype, np.float32), copy=False), labels)
     means = means[np.unique(labels[labels != NO_LABEL])]
     measured = np.flatnonzero(np.isfinite(means).all(axis=0))
     if len(measured) <= _MAX_FEATURES:
         return measured
-    contrasts = np.abs(means - means.mean(axis=0))[:, measured]
-    order = np.argsort(-contrasts, axis=1, kind="stable")
-    return measured[np.unique(order[:, : _MAX_FEATURES // len(means)])]
+    contrasts = (means - means.mean(axis=0))[:, measured]
+    return measured[rule.choose(contrasts, _MAX_FEATURES // len(means))]
 
 
 def read_columns(values: Floats, columns: Ints) -> Floats:

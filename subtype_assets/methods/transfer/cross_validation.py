@@ -7,7 +7,8 @@ import numpy as np
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.space import deal_folds, subsample
-from subtype_assets.methods.transfer.base import Classifier, Rule, ratio
+from subtype_assets.methods.transfer.base import Rule, ratio
+from subtype_assets.methods.transfer.tree import Tree, fit_classifier
 
 _FOLDS = 5
 _RESAMPLES = 2000
@@ -25,7 +26,9 @@ class Recovery:
     patients: int
 
 
-def cross_validate(values: Floats, labels: Ints, rule: type[Rule], seed: int) -> Recovery:
+def cross_validate(
+    values: Floats, labels: Ints, rule: type[Rule], seed: int, tree: Tree | None = None
+) -> Recovery:
     """Five stratified folds of at most 5,000 patients, with features selected inside each.
 
     The figures are NaN unless two classes have two patients each.
@@ -40,7 +43,7 @@ def cross_validate(values: Floats, labels: Ints, rule: type[Rule], seed: int) ->
     predicted = np.full(len(labels), NO_LABEL)
     for fold in np.unique(folds[is_labelled]):
         held_out = folds == fold
-        classifier = Classifier.fit(values, np.where(held_out, NO_LABEL, labels), rule)
+        classifier = fit_classifier(values, np.where(held_out, NO_LABEL, labels), rule, tree)
         predicted[held_out] = classifier.predict(values[held_out])[0]
     return measure_recovery(labels[is_labelled], predicted[is_labelled], seed)
 

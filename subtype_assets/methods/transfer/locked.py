@@ -6,16 +6,19 @@ from typing import ClassVar, Self
 import numpy as np
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
-from subtype_assets.methods.transfer.base import Classifier, Rule, read_columns
+from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.transfer.base import Classifier, Rule, draw_labelled, read_columns
 from subtype_assets.methods.transfer.caller import Caller, Calls, Carried, Training
 from subtype_assets.methods.transfer.cross_validation import cross_validate
 from subtype_assets.methods.transfer.rules import EuclideanCentroid
+from subtype_assets.methods.transfer.tree import Descent, Tree, fit_classifier
 from subtype_assets.methods.transfer.typicality import Typicality
 
 MIN_COVERAGE = 0.8
 MIN_SHARED = 0.05  # of the classifier's features, for another to be derived
 MIN_KAPPA_KEPT = 2 / 3  # of the whole classifier's
 
+_TYPICAL_PATIENTS = 2000
 _MIN_PATIENTS = 5
 _MANY_PATIENTS = 30
 
@@ -26,28 +29,40 @@ class LockedClassifier(Caller):
 
     transfer: ClassVar[str] = "frozen"
 
-    classifier: Classifier
+    classifier: Classifier | Descent
     typicality: Typicality
     min_coverage: float
 
     @classmethod
     def fit(
-        cls, values: Floats, labels: Ints, seed: int, rule: type[Rule] = EuclideanCentroid
+        cls,
+        values: Floats,
+        labels: Ints,
+        seed: int,
+        rule: type[Rule] = EuclideanCentroid,
+        tree: Tree | None = None,
     ) -> Self:
         """For a platform that lacks features, pass discovery's values of the shared ones only."""
-        classifier = Classifier.fit(values, labels, rule)
-        used = read_columns(values, classifier.features)[labels != NO_LABEL]
-        return cls(classifier, Typicality.fit(used, seed), MIN_COVERAGE)
+        classifier = fit_classifier(values, labels, rule, tree)
+        rows = draw_labelled(labels, _TYPICAL_PATIENTS, seed)
+        used = values[np.ix_(rows, classifier.features)].astype(np.float64)
+        return cls(classifier, Typicality.fit(used, labels[rows], seed), MIN_COVERAGE)
 
     @property
     def features(self) -> Ints:
         return self.classifier.features
 
+    def coverage(self, is_measured: Bools) -> Floats:
+        """In a tree, that of the split which is worst off."""
+        splits = self.classifier.splits
+        return np.min([is_measured[:, split.features].mean(axis=1) for split in splits], axis=0)
+
     def predict(self, values: Floats) -> Calls:
-        used = read_columns(values, self.classifier.features)
-        coverage = self.coverage(np.isfinite(values))
         labels, confidence = self.classifier.predict(values)
-        is_unlike = ~self.typicality.predict(used) | (labels == NO_LABEL)
+        coverage, is_unlike, features = np.empty(len(values)), labels == NO_LABEL, self.features
+        for rows in blocks(len(values), len(features)):
+            coverage[rows] = self.coverage(np.isfinite(values[rows]))
+            is_unlike[rows] |= ~self.typicality.predict(read_columns(values[rows], features))
         reasons = np.select(
             [coverage < self.min_coverage, is_unlike], ["low_coverage", "unlike_discovery"], ""
         )
@@ -68,17 +83,16 @@ class LockedClassifier(Caller):
             return Carried(problem=f"{measures}, and {MIN_SHARED:.0%} are needed.")
         shared = np.flatnonzero(is_measured)
         values, labels = training.features.take(shared, axis=1), training.labels
-        rule = type(self.classifier.rule)
-        kappa = cross_validate(values, labels, rule, seed).kappa
+        rule, tree = type(self.classifier.rule), self.classifier.tree
+        kappa = cross_validate(values, labels, rule, seed, tree).kappa
         if kappa < MIN_KAPPA_KEPT * training.kappa:
             problem = (
                 f"{measures}, which reproduce discovery's labels too poorly: kappa {kappa:.2f}, "
                 f"against {training.kappa:.2f} with all."
             )
             return Carried(kappa=kappa, problem=problem)
-        derived = self.fit(values, labels, seed, rule)
-        placed = replace(derived.classifier, features=shared[derived.classifier.features])
-        return Carried(replace(derived, classifier=placed), kappa)
+        derived = self.fit(values, labels, seed, rule, tree)
+        return Carried(replace(derived, classifier=derived.classifier.placed(shared)), kappa)
 
     def compared(self, sizes: Ints, discovery_sizes: Ints) -> Bools:
         return present_groups(sizes, discovery_sizes)

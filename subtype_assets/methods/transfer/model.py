@@ -24,6 +24,8 @@ from subtype_assets.methods.views import Views
 # A stored model can hold only classes that are imported.
 CALLERS = (LockedClassifier, RiskRule)
 
+_LEAST_COMPLETE = 5
+
 
 @dataclass(frozen=True)
 class Route(Fitted):
@@ -145,14 +147,14 @@ class LockedModel(Fitted):
 def training_set(
     preparations: Mapping[str, Preparation], clustered: Views, labels: Ints
 ) -> Training:
-    """Patients who lack a view do not count, unless that would cost a whole subtype."""
+    """Patients who lack a view count only in a group with under five who have every view."""
     parts, is_complete = [], np.ones(len(labels), dtype=bool)
     for view in clustered:
         if view.name in preparations:
             parts.append(preparations[view.name].transform(spread(view.values, view.present)))
             is_complete &= view.present
-    if set(labels[is_complete]) == set(labels):
-        labels = np.where(is_complete, labels, NO_LABEL)
+    complete = np.bincount(labels + 1, is_complete)[labels + 1]
+    labels = np.where(is_complete | (complete < _LEAST_COMPLETE), labels, NO_LABEL)
     return Training(parts[0] if len(parts) == 1 else np.hstack(parts), labels)
 
 

@@ -9,6 +9,7 @@ from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.prepare.blocks import STRIPE, blocks
 from subtype_assets.methods.selection.space import centres
 from subtype_assets.methods.transfer.base import Rule, ratio, row_products
+from subtype_assets.methods.transfer.discriminant import Discriminant
 
 _MARKERS = 200
 _PAIR_CANDIDATES = 50
@@ -146,4 +147,5 @@ RULES: dict[str, type[Rule]] = {
     "pearson": PearsonCentroid,
     "template": NearestTemplate,
     "rank": RankPairs,
+    "discriminant": Discriminant,
 }

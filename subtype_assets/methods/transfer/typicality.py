@@ -5,18 +5,33 @@ from typing import Self
 
 import numpy as np
 
-from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import deal_folds, subsample
+from subtype_assets.methods.selection.space import deal_folds
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import ratio, row_products
 
+MANY_FEATURES = 50
+
 _COMPONENTS = 10
-_MAX_PATIENTS = 2000
 _FOLDS = 3
 _MARGIN = 1.5
-_MANY_FEATURES = 50
 _LEAST_SCALE = 0.25  # of the median; a nearly constant feature would otherwise decide alone
+
+
+def leading_axes(centred: Floats, rank: int, seed: int) -> tuple[Floats, Floats]:
+    """Axes by features, and their singular values, by a randomised decomposition.
+
+    Among many features, an axis along which one patient holds most of the variance is that
+    patient's profile. Models are handed on, so it is given as zeros.
+    """
+    sketch = generator(seed, "subspace").standard_normal((len(centred), rank + 10))
+    for _ in range(2):
+        sketch = np.linalg.qr(centred @ (centred.T @ sketch))[0]
+    mixing, sizes, axes = np.linalg.svd(sketch.T @ centred, full_matrices=False)
+    shares = np.max((sketch @ mixing[:, :rank]) ** 2, axis=0)
+    is_shared = (shares < 0.5) | (centred.shape[1] < MANY_FEATURES)
+    return np.ascontiguousarray(axes[:rank] * is_shared[:, None]), sizes[:rank] * is_shared
 
 
 @dataclass(frozen=True)
@@ -30,19 +45,15 @@ class Subspace(Fitted):
 
     @classmethod
     def fit(cls, values: Floats, seed: int) -> Self:
-        """By a randomised decomposition. At most a third of the features become axes."""
+        """At most a third of the features become axes."""
         mean, scale = values.mean(axis=0), values.std(axis=0)
         least = _LEAST_SCALE * np.median(scale[scale > 0]) if scale.any() else 1.0
-        is_wide = len(scale) >= _MANY_FEATURES
+        is_wide = len(scale) >= MANY_FEATURES
         scale = np.maximum(scale, least) if is_wide else np.where(scale > 0, scale, least)
         standard = (values - mean) / scale
         rank = int(np.clip(min(standard.shape) // 3, 1, _COMPONENTS))
-        sketch = generator(seed, "subspace").standard_normal((len(standard), rank + 10))
-        for _ in range(2):
-            sketch = np.linalg.qr(standard @ (standard.T @ sketch))[0]
-        _, sizes, axes = np.linalg.svd(sketch.T @ standard, full_matrices=False)
-        variances = np.maximum(sizes[:rank] ** 2 / len(standard), 1e-12)
-        return cls(mean, scale, np.ascontiguousarray(axes[:rank]), variances)
+        axes, sizes = leading_axes(standard, rank, seed)
+        return cls(mean, scale, axes, np.maximum(sizes**2 / len(standard), 1e-12))
 
     def distances(self, values: Floats) -> Floats:
         """Two mean squares per patient: along the axes (Hotelling's), and away from them."""
@@ -58,6 +69,8 @@ class Subspace(Fitted):
 class Typicality(Fitted):
     """Limits on both distances: 1.5 times the 99th percentile in discovery, held out or not.
 
+    A group of under 1% can lie wholly beyond that percentile, so each group's median counts too.
+
     With 50 features or more, a profile can also be too smooth to be a measurement (constant, or
     far closer to the axes than anyone in discovery), or lack discovery's correlations (noise has
     almost none of its distance along the axes). On a short questionnaire all of that is normal.
@@ -69,20 +82,17 @@ class Typicality(Fitted):
     least_ratio: float
 
     @classmethod
-    def fit(cls, values: Floats, seed: int) -> Self:
-        values = values[subsample(len(values), _MAX_PATIENTS, seed)]
+    def fit(cls, values: Floats, labels: Ints, seed: int) -> Self:
         folds = deal_folds(np.zeros(len(values), int), _FOLDS, generator(seed, "typicality"))
-        held_out = np.vstack(
-            [
-                Subspace.fit(values[folds != fold], seed).distances(values[folds == fold])
-                for fold in np.unique(folds)
-            ]
-        )
+        held_out = np.empty((len(values), 2))
+        for is_out in (folds == fold for fold in np.unique(folds)):
+            held_out[is_out] = Subspace.fit(values[~is_out], seed).distances(values[is_out])
         subspace = Subspace.fit(values, seed)
         # Axes that fit noise stretch their own patients, who must not be turned away for that.
-        both = [np.quantile(own, 0.99, axis=0) for own in (held_out, subspace.distances(values))]
-        upper = _MARGIN * np.maximum(*both) + 1e-9
-        if values.shape[1] < _MANY_FEATURES or np.any(np.ptp(values, axis=1) == 0):
+        both = np.stack([held_out, subspace.distances(values)], axis=1)
+        medians = [np.median(both[labels == label], axis=0) for label in np.unique(labels)]
+        upper = _MARGIN * np.max([np.quantile(both, 0.99, axis=0), *medians], axis=(0, 1)) + 1e-9
+        if values.shape[1] < MANY_FEATURES or np.any(np.ptp(values, axis=1) == 0):
             return cls(subspace, upper, 0.0, 0.0)
         along, away = held_out.T
         least_ratio = np.min(along / (away + 1e-9)) / 3

@@ -14,6 +14,7 @@ _RULES = {
     "pearson": "the nearest centroid by Pearson correlation",
     "template": "the nearest template (Hoshida 2010)",
     "rank": "naive Bayes on the order of feature pairs (Paquet and Hallett 2015)",
+    "discriminant": "a linear discriminant with a shared covariance of factors and noise",
 }
 _CITATIONS = {
     "Hoshida 2010": "Hoshida Y (2010). Nearest template prediction: a single-sample-based flexible "
@@ -58,6 +59,8 @@ def _add_classifier(found: Section, results: Results) -> None:
     recovery = results.table("classifier_recovery").set_index("evidence")
     honest, apparent = recovery.loc["cross_validated"], recovery.loc["apparent"]
     rule = f"{_RULES[honest['rule']]}, on {words.count(honest['features'], 'feature')}"
+    if (splits := results.summary("model").get("splits", 1)) > 1:
+        rule += f", chosen afresh at each of the tree's {splits} splits"
     if pd.isna(honest["kappa"]):
         agreement = "The groups are too small to cross-validate it."
     else:

@@ -20,13 +20,12 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import (
     load_follow_up,
-    load_groups,
     load_guide,
     load_harmonised,
     load_state,
 )
 from subtype_assets.steps.transfer.calls import call_role
-from subtype_assets.steps.transfer.model import choose_features, lock_views
+from subtype_assets.steps.transfer.model import choose_features, groups_of, lock_views
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import GROUP, Table
 
@@ -71,7 +70,7 @@ def build(
         return Result(untested, summary | {"problem": "no feature passed the Cox filter"})
     except InputError as error:
         return Result(untested, summary | {"problem": str(error).partition(". ")[0].rstrip(".")})
-    study = load_groups(inputs)
+    study = groups_of(inputs, patients)
     names = _names(refit.labels, study.labels[training], study.names)
     groups = Groups(patients[is_held_out], refit.predict(views.take(held_out)), names)
     written = untested | {tables.HELD_OUT: groups.patients.assign(subtype=groups.named())}

@@ -26,7 +26,6 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.loading import (
     KEY,
     load_columns,
-    load_groups,
     load_harmonised,
     load_patients,
     load_state,
@@ -39,7 +38,7 @@ from subtype_assets.steps.transfer.calls import (
     gather,
     scale_of,
 )
-from subtype_assets.steps.transfer.model import CLASSIFIER_RECOVERY, load_model
+from subtype_assets.steps.transfer.model import CLASSIFIER_RECOVERY, groups_of, load_model
 from subtype_assets.steps.transfer.validation_patients import VALIDATION_SAMPLES, as_levels
 from subtype_assets.store.records import digest
 from subtype_assets.store.step import Inputs, Result
@@ -132,7 +131,7 @@ def _origin(inputs: Inputs) -> Origin:
     guide = load_columns(inputs, "guide", patients)
     levels = _texts(pd.Series(as_levels(guide.iloc[:, 0]))) if guide.shape[1] else None
     preparations = {v.name: v.preparation for v in load_model(inputs).views if v.preparation}
-    training = training_set(preparations, clustered, load_groups(inputs).labels)
+    training = training_set(preparations, clustered, groups_of(inputs, patients).labels)
     recovery = inputs.frame("model", CLASSIFIER_RECOVERY).set_index("evidence")
     return Origin(
         values={view.name: view.values for view in clustered},

@@ -24,13 +24,16 @@ from subtype_assets.methods.transfer.model import (
 )
 from subtype_assets.methods.transfer.risk import RiskRule
 from subtype_assets.methods.transfer.rules import RULES
+from subtype_assets.methods.transfer.tree import Tree, tree_of
 from subtype_assets.methods.views import Views
 from subtype_assets.steps import tables
+from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import (
-    load_groups,
+    aligned,
     load_harmonised,
     load_preparation,
     load_state,
+    rows_of,
     state_rows,
 )
 from subtype_assets.store.step import Inputs, Result
@@ -52,19 +55,20 @@ def build(
     inputs: Inputs, delivered: dict[str, str], classifier: dict[str, Any], seed: int
 ) -> Result:
     """`delivered` names the cohorts' view behind each clustered one that is read."""
-    groups, (_, clustered) = load_groups(inputs), load_harmonised(inputs)
+    patients, clustered = load_harmonised(inputs)
+    groups = groups_of(inputs, patients)
     if len(groups.names) < 2:
         raise InputError("The learners put every patient in one group. Choose other learners.")
     learned = {view: load_preparation(inputs, view) for view in delivered}
     preparations = choose_features(inputs, clustered, learned, classifier["features"])
     training = training_set(preparations, clustered, groups.labels)
-    rule = RULES[classifier["rule"]]
-    locked = LockedClassifier.fit(training.features, training.labels, seed, rule)
+    rule, tree = RULES[classifier["rule"]], _tree(inputs, groups)
+    locked = LockedClassifier.fit(training.features, training.labels, seed, rule, tree)
     views = lock_views(inputs, delivered, preparations)
     used = training.labels != NO_LABEL
     refitted = locked.classifier.predict(training.features)[0]
     recoveries = {
-        "cross_validated": cross_validate(training.features, training.labels, rule, seed),
+        "cross_validated": cross_validate(training.features, training.labels, rule, seed, tree),
         "apparent": measure_recovery(training.labels[used], refitted[used], seed),
     }
     summary = {"rule": classifier["rule"], "features": len(locked.features)}
@@ -72,7 +76,22 @@ def build(
     state = state_rows(model=LockedModel(views, locked, groups.names))
     kappa = recoveries["cross_validated"].kappa
     summary |= {"views": list(preparations), "kappa": None if np.isnan(kappa) else kappa}
+    summary["splits"] = len(locked.classifier.splits)
     return Result({tables.STATE: state, CLASSIFIER_RECOVERY: rows}, summary)
+
+
+def groups_of(inputs: Inputs, patients: pd.DataFrame) -> Groups:
+    """The labels of these patients; -1 for one whom discovery gave none."""
+    subtypes = aligned(patients, inputs.frame("labels", tables.LABELS))["subtype"]
+    return Groups.of(patients.assign(subtype=subtypes))
+
+
+def _tree(inputs: Inputs, groups: Groups) -> Tree | None:
+    if not inputs.has("labels", tables.MEMBERSHIPS):
+        return None
+    members = inputs.frame("labels", tables.MEMBERSHIPS)
+    rows = rows_of(members, groups.patients)
+    return tree_of(groups.labels, (rows[at] for at in members.groupby("node").indices.values()))
 
 
 def choose_features(
