@@ -55,7 +55,7 @@ class Descent(Fitted):
     def predict(self, values: Floats) -> tuple[Ints, Floats]:
         """As `Classifier.predict`."""
         holds = np.array([np.isin(self.split.classes, _leaves(branch)) for branch in self.tree])
-        chances = row_products(self.split.chances(values), holds)
+        chances = row_products(self.split.chances(values), holds.astype(np.float64))
         confidence = chances.max(axis=1)
         taken = np.where(np.isnan(confidence), -1, chances.argmax(axis=1))
         labels = np.full(len(values), NO_LABEL)
