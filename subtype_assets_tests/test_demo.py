@@ -64,7 +64,7 @@ def test_the_labels_rest_on_no_outcome(demo):
     upstream = {key.split("/")[2] for key in graph.upstream("studies/demo/labels")}
     cohort_parts = {"mrna", "samples", "clinical"}
     study_parts = {"patients", "guide", "harmonised", "prepared", "base_partitions", "labels"}
-    assert upstream == cohort_parts | study_parts
+    assert upstream == cohort_parts | study_parts | {"sample_screen"}
     readers = {
         key.split("/")[2]
         for key in graph.upstream("studies/demo/labels")

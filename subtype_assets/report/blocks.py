@@ -17,6 +17,7 @@ class Question(Enum):
     OUTCOME = "Do they matter for outcome?"
     TREATMENT = "Do they predict benefit from treatment?"
     ELSEWHERE = "Did that hold elsewhere?"
+    SAMPLES = "Did any samples fail their checks?"
     CHANGE = "What changed since last time?"
 
 

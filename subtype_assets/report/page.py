@@ -38,6 +38,7 @@ SECTIONS = (
     "subtype_assets.report.sections.comparison:section",
     "subtype_assets.report.sections.flow:section",
     "subtype_assets.report.sections.data:section",
+    "subtype_assets.report.sections.sample_checks:section",
     "subtype_assets.report.sections.changes:section",
     "subtype_assets.report.sections.checklist:section",
 )
@@ -111,7 +112,7 @@ def _answers(sections: list[Section], groups: list[str]) -> dict[str, list[tuple
 
 def _in_method_order(sections: list[Section]) -> list[Section]:
     """The report leads with findings; the methods start from the data."""
-    first = {"Data": 0, "Network": 1, "Consensus": 2}
+    first = {"Sample checks": 0, "Data": 1, "Network": 2, "Consensus": 3}
     return sorted(sections, key=lambda section: first.get(section.title, len(first)))
 
 

@@ -87,6 +87,9 @@ class StudySpec(Spec):
     reference: Names = Field([], description="SQL conditions that the controls all meet.")
     views: Names = Field([], description="Default: all that the discovery cohorts have.")
     features: Annotated[Features, BeforeValidator(_feature_block)] = Field(default_factory=Features)
+    keep_suspect_samples: bool = Field(
+        False, description="Only flag failed samples and copies, and do not leave them out."
+    )
     correct: bool | None = Field(None, description="Force or forbid batch correction.")
     learners: Methods = Field({}, description="Base learners and their settings.")
     seeds: int = Field(3, ge=1, le=100, description="Runs of each stochastic learner.")

@@ -3,6 +3,7 @@
 FIXED_VIEWS = {
     "cohort_versions": "cohort TEXT, version BIGINT, patients BIGINT, content_hash TEXT",
     "exclusions": "cohort TEXT, study TEXT, sample TEXT, reason TEXT",
+    "sample_checks": "study TEXT, cohort TEXT, sample TEXT, check TEXT, value DOUBLE, outcome TEXT",
     "batch_report": "study TEXT, factor TEXT, variance_share DOUBLE",
     "base_partitions": "study TEXT, learner TEXT, seed BIGINT, k BIGINT, cohort TEXT, "
     "patient TEXT, cluster BIGINT",

@@ -62,7 +62,7 @@ def test_the_same_id_is_one_person_only_within_an_id_space(lake, id_space, expec
     write(lake, "cohorts/twin.yaml", (lake.layout.cohorts / "north.yaml").read_text())
     for name in ("north", "twin"):
         edit(lake, f"cohorts/{name}.yaml", id_space=id_space)
-    patients, left_out = chosen(lake, discovery=["twin", "north"])
+    patients, left_out = chosen(lake, discovery=["twin", "north"], keep_suspect_samples=True)
     assert (len(patients), len(left_out)) == (expected, 160 - expected)
 
 

@@ -121,7 +121,9 @@ def test_batch_correction_touches_neither_labels_nor_calls(tmp_path):
     east, north = DISEASE.cohort("east", 90, 20), DISEASE.cohort("north", 60)
     shift = np.random.default_rng(0).normal(0, 1, (len(north.expression), 1))
     north = replace(north, expression=north.expression + shift)
-    again = replace(north, expression=north.expression + 0.5)  # an exact copy would be left out
+    others = north.expression.drop(DISEASE.gene_list[:12])  # a copy of these would be left out
+    noise = np.random.default_rng(1).normal(0, 1, others.shape)
+    again = replace(north, expression=north.expression.add(0 * others + noise, fill_value=0) + 0.5)
     lake = pair_lake(
         tmp_path,
         {"east": east, "north": north, "again": again},

@@ -9,6 +9,7 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import spelled_alike
 from subtype_assets.steps.data.conditions import holds
 from subtype_assets.steps.data.roster import choose_in_view, describe_samples
+from subtype_assets.steps.data.sample_screen import COPY, FAILURES, SUSPECTS
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY
 from subtype_assets.store.step import Inputs, Result
@@ -39,6 +40,7 @@ def build(
     cohorts: dict[str, dict[str, Any]],
     complete_cases: bool,
     barred: list[str],
+    keeps_suspects: bool,
 ) -> Result:
     _refuse_outcomes(inputs, barred)
     described = [describe_samples(inputs, name, origin) for name, origin in cohorts.items()]
@@ -47,14 +49,16 @@ def build(
     samples = samples.reindex(columns=list(dict.fromkeys(c for d in described for c in d)))
     samples["_batch"] += samples["cohort"].map(_scale_suffixes(inputs)).fillna("")
     samples["_role"], flow = _roles(inputs, samples, where, reference, cohorts)
+    suspects = inputs.frame("sample_screen", SUSPECTS)
+    suspects = suspects.iloc[:0] if keeps_suspects else suspects
     fates = pd.concat(
-        _fates(inputs, view, samples[samples["cohort"] == cohort], complete_cases)
+        _fates(inputs, view, samples[samples["cohort"] == cohort], complete_cases, suspects)
         for view, cohort in (alias.split("/") for alias in inputs.under("view"))
     )
     fates = fates.reset_index(drop=True)
     if complete_cases:
         fates = _with_every_view(fates)
-    fates = _once_each(fates)
+    fates = _without_copies(_once_each(fates), suspects)
     used = fates[fates["reason"].isna()].sort_values([*KEY, "role", "view"])
     patients = used.drop_duplicates([*KEY, "role"])
     exclusions = _exclusions(samples, fates, len(set(fates["view"])) > 1)
@@ -125,18 +129,25 @@ def _roles(
     return roles.mask(remaining, "reference"), flow
 
 
-def _fates(inputs: Inputs, view: str, samples: pd.DataFrame, complete_cases: bool) -> pd.DataFrame:
+def _fates(
+    inputs: Inputs, view: str, samples: pd.DataFrame, complete_cases: bool, suspects: pd.DataFrame
+) -> pd.DataFrame:
     """For one view of one cohort, each sample's role and, unless it is used, the reason."""
-    alias = f"view/{view}/{samples['cohort'].iloc[0]}"
+    cohort = samples["cohort"].iloc[0]
+    alias = f"view/{view}/{cohort}"
+    own = suspects[
+        suspects["is_failed"] & suspects["view"].eq(view) & suspects["cohort"].eq(cohort)
+    ]
+    failed = own.set_index("sample")["check"].map(FAILURES)
     fates = []
     for role, rows in samples.groupby("_role"):
-        reasons = choose_in_view(inputs, alias, rows, complete_cases, role == "reference")
+        reasons = choose_in_view(inputs, alias, rows, complete_cases, role == "reference", failed)
         if role in (_FAILS, _UNKNOWN):
             reasons[reasons.isna()] = role
         fates.append(rows.loc[reasons.index].assign(_reason=reasons))
-    own = ["_role", "_id_space", "_batch", "_stratum", "_reason"]
-    joined = pd.concat(fate[[*KEY, "sample", *own]] for fate in fates)
-    return joined.rename(columns={name: name[1:] for name in own}).assign(view=view)
+    added = ["_role", "_id_space", "_batch", "_stratum", "_reason"]
+    joined = pd.concat(fate[[*KEY, "sample", *added]] for fate in fates)
+    return joined.rename(columns={name: name[1:] for name in added}).assign(view=view)
 
 
 def _with_every_view(fates: pd.DataFrame) -> pd.DataFrame:
@@ -170,6 +181,18 @@ def _once_each(fates: pd.DataFrame) -> pd.DataFrame:
     first = used.groupby(["id_space", "patient", "role"])["cohort"].transform("min")
     is_repeat = (used["cohort"] != first).reindex(fates.index, fill_value=False)
     return fates.assign(reason=fates["reason"].mask(is_repeat, _REPEATED))
+
+
+def _without_copies(fates: pd.DataFrame, suspects: pd.DataFrame) -> pd.DataFrame:
+    """Of patients whose samples are copies in any view, the first with the most views stays."""
+    used = fates[fates["reason"].isna()]
+    who = [*KEY, "role"]
+    used = used.assign(views=used.groupby(who)["view"].transform("size"))
+    members = used.merge(suspects.dropna(subset="copy_set"), on=["view", "cohort", "sample"])
+    members = members.sort_values(["views", *KEY], ascending=[False, True, True])
+    copies = members[members.duplicated(["copy_set", "role"])]
+    is_copy = pd.MultiIndex.from_frame(fates[who]).isin(pd.MultiIndex.from_frame(copies[who]))
+    return fates.assign(reason=fates["reason"].mask(fates["reason"].isna() & is_copy, COPY))
 
 
 def _exclusions(samples: pd.DataFrame, fates: pd.DataFrame, has_views: bool) -> pd.DataFrame:

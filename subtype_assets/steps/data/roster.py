@@ -51,13 +51,17 @@ def choose_in_view(
     samples: pd.DataFrame,
     complete_cases: bool = False,
     any_type: bool = False,
+    failed: pd.Series | None = None,
 ) -> pd.Series:
     """Why each of these samples is left out of the view `alias`; None for one per patient.
 
     `samples` comes from `describe_samples`. Those that the view lacks are not in the answer.
+    `failed` gives the reasons of those, by sample, that did not pass the sample checks.
     """
     rows, values = inputs.matrix(alias, tables.COHORT_VALUES)
     faults = pd.Series(None, rows["sample"], object)
+    if failed is not None:
+        faults[failed.index] = failed
     faults[too_incomplete(values)] = "over 20% of the view's values are missing"
     if inputs.frame(alias, tables.COHORT_FEATURES)["scale"][0] in ("counts", "tpm"):
         faults[np.array([not (row > 0).any() for row in values])] = "no value above zero"

@@ -7,7 +7,7 @@ from subtype_assets.steps.graph.study import StudyGraph
 
 
 def add_patients(study: StudyGraph) -> None:
-    """Who takes part, the guide, and each view on one scale."""
+    """The sample checks, who takes part, the guide, and each view on one scale."""
     spec = study.spec
     study.stage = "1_data"
     conditions = [*filter(None, [spec.where]), *spec.reference]
@@ -16,22 +16,39 @@ def add_patients(study: StudyGraph) -> None:
     inputs = study.parts("samples") | (study.parts("clinical") if needs_clinical else {})
     if "mutated" in {word.lower() for word in words}:
         inputs |= study.parts("mutations")
-    for view in study.views:
-        inputs |= {f"view/{alias}": key for alias, key in study.parts(view).items()}
+    views = {f"view/{a}": key for view in study.views for a, key in study.parts(view).items()}
+    study.add(
+        "sample_screen",
+        "data.sample_screen:build",
+        "One row is a sample whose values look failed, outlying or copied.",
+        inputs=study.parts("samples") | views,
+        params={"withdrawn": {c.name: c.origin.get("withdrawn", []) for c in study.discovery}},
+        is_gate=True,
+    )
     arms = {cohort.origin["arm"] for cohort in study.discovery} - {None}
     study.add(
         "patients",
         "data.patients:build",
         "One row is a patient of the study. Every sample left out is listed, with the reason.",
-        inputs=inputs,
+        inputs=inputs | views | study.own("sample_screen"),
         params={
             "where": spec.where,
             "reference": spec.reference,
             "cohorts": {c.name: c.origin for c in study.discovery},
             "complete_cases": spec.questionnaire.complete_cases,
             "barred": sorted(study.outcome_columns | arms),
+            "keeps_suspects": spec.keep_suspect_samples,
         },
         marks=study.marks_of(words),
+        is_gate=True,
+    )
+    study.add(
+        "sample_checks",
+        "data.sample_checks:build",
+        "One row is a sample that did not pass a check, and whether it was left out.",
+        inputs=study.own("sample_screen", "patients")
+        | study.parts("samples")
+        | study.parts("clinical"),
         is_gate=True,
     )
     if spec.guide:

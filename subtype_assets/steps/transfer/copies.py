@@ -1,13 +1,8 @@
 """Samples of a validation cohort that are discovery's own, delivered under another name."""
 
-import numpy as np
-
-from subtype_assets.methods.arrays import Floats
 from subtype_assets.steps import tables
+from subtype_assets.steps.data.sample_screen import copies_among
 from subtype_assets.store.step import Inputs
-
-_MOST_FEATURES = 1000
-_MIN_DISTINCT = 20  # values in a sample; two people may well give the same answers on a form
 
 
 def copied_samples(inputs: Inputs, cohort: str) -> set[str]:
@@ -23,20 +18,10 @@ def copied_samples(inputs: Inputs, cohort: str) -> set[str]:
 
 
 def _copies(inputs: Inputs, own: str, theirs: str, used: set[str]) -> set[str]:
-    if inputs.hash(own, tables.COHORT_VALUES) == inputs.hash(theirs, tables.COHORT_VALUES):
-        return used
-    names = (inputs.frame(a, tables.COHORT_FEATURES)["feature"] for a in (own, theirs))
-    shared, here, there = np.intersect1d(*(n.to_numpy(np.str_) for n in names), return_indices=True)
-    step = 1 + len(shared) // _MOST_FEATURES
-    rows, values = inputs.matrix(theirs, tables.COHORT_VALUES)
-    known = set(map(_as_bytes, values[:, there[::step]][rows["sample"].isin(used)]))
-    rows, values = inputs.matrix(own, tables.COHORT_VALUES)
-    return {
-        sample
-        for sample, row in zip(rows["sample"], values[:, here[::step]], strict=True)
-        if _as_bytes(row) in known and len(np.unique(row)) >= _MIN_DISTINCT
-    }
-
-
-def _as_bytes(row: Floats) -> bytes:
-    return row.astype(np.float32).tobytes()
+    # All of discovery's cohort is compared, as a delivery that was rescaled whole has its centre.
+    ids = {alias: inputs.frame(alias, tables.COHORT_VALUES)["sample"] for alias in (own, theirs)}
+    found = copies_among(inputs, ids)
+    known = found.loc[found["alias"].eq(theirs) & found["sample"].isin(used), "copy_set"]
+    copies = set(found.loc[found["alias"].eq(own) & found["copy_set"].isin(known), "sample"])
+    is_same_table = len({inputs.hash(alias, tables.COHORT_VALUES) for alias in ids}) == 1
+    return copies | used if is_same_table else copies

@@ -1,0 +1,1 @@
+"""Checks of samples, before anything is learned from them."""
