@@ -102,7 +102,7 @@ def verify_bundle(layout: Layout, head: str | None) -> Verification:
         lineage = Lineage.named(Ledger(layout), index.release)
         needed = stored_files(layout, lineage, index.with_data)
         breaks += [f"{name} is missing." for name in needed if name not in held]
-        reports = lineage.study.artefacts[lineage.study.head].files.values()
+        reports = lineage.study.report.files.values() if lineage.study.report else ()
         if reports and held.get(REPORT) not in reports:
             breaks.append(f"{REPORT} is not the report that the ledger records.")
     lines = (root / SUMS).read_text(errors="replace").splitlines() if SUMS in names else []

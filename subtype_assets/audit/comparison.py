@@ -42,10 +42,11 @@ def compare(released: Side, rebuilt: Side) -> list[Compared]:
     names = {name: old_names.get(group, "?") for group, name in new_names.items()}
     compared = []
     for key, old in released.lineage.artefacts.items():
-        if key.startswith("cohorts/") and key.endswith("/version"):
-            continue
-        new = rebuilt.lineage.artefacts.get(key)
         is_named = key == released.lineage.study.head
+        is_version = key.startswith("cohorts/") and key.endswith("/version")
+        if is_version or (old is released.lineage.study.report and not is_named):
+            continue
+        new = rebuilt.lineage.artefacts.get(rebuilt.lineage.study.head if is_named else key)
         verdicts: dict[str, Verdict] = {}
         for name, table in old.tables.items():
             if table.is_content and (table.groups or not is_named):

@@ -35,7 +35,7 @@ def draw(lineage: Lineage) -> list[Box]:
     members: dict[Group, list[str]] = {}
     for key in lineage.artefacts:
         is_version = key.startswith("cohorts/") and key.endswith("/version")
-        if not is_version and key != lineage.study.head:
+        if not is_version and key not in (lineage.study.head, f"{lineage.study.scope}/report"):
             members.setdefault(_group(lineage, key), []).append(key)
     group_of = {key: group for group, keys in members.items() for key in keys}
     graph = nx.DiGraph()

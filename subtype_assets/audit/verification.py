@@ -206,7 +206,7 @@ class _Expected:
             owner = owner_of(key)
             self._committed.update((owner, table["hash"]) for table in made["tables"].values())
             self._committed_sources.update(s["checksum"] for s in made["sources"].values())
-            for name, checksum in made["files"].items() if key == entry["head"] else []:
+            for name, checksum in made["files"].items() if owner == entry["subject"] else []:
                 self._reports[entry["subject"]][name] = checksum, entry["number"]
 
     def _add_erasure(self, entry: Entry) -> None:

@@ -77,7 +77,7 @@ def make_asset(node: Node) -> dg.AssetsDefinition:
                 advice = f"{failure} Nothing was stored. Correct the input and run again."
                 yield dg.AssetCheckResult(passed=False, description=advice)
             raise dg.Failure(str(failure), allow_retries=False) from None
-        if built.artefact.files:
+        if node.scope.startswith("studies/") and (node.commits or node.draws):
             write_index(run.layout, run.ledger)
         passed = f"Passed: {', '.join(built.artefact.tables)}."
         yield dg.MaterializeResult(

@@ -1,4 +1,4 @@
-"""A study's last step: name the subtypes, write the report, and publish everything at once."""
+"""Naming a study's subtypes, and publishing all of its tables at once."""
 
 import json
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.report.changes import compare_studies
-from subtype_assets.report.page import make_page
 from subtype_assets.report.results import Results
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.version import COHORT_VERSION
@@ -14,7 +13,7 @@ from subtype_assets.steps.groups import is_placeholder, put_names
 from subtype_assets.steps.loading import stack
 from subtype_assets.steps.names import choose_names, partition_hash
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, FLAG, TEXT, Table, one_of, redeclare
+from subtype_assets.store.tables import COUNT, TEXT, Table, one_of, redeclare
 
 SUBTYPES = Table(
     "subtypes",
@@ -34,13 +33,6 @@ CHANGES = Table(
     "A way in which the results differ from the study's previous ones.",
     {"kind": TEXT, "what": TEXT, "before": TEXT.optional, "after": TEXT.optional},
     is_open=True,
-)
-FIGURES = Table(
-    "figures",
-    "A figure of the report.",
-    {"name": TEXT, "key": TEXT, "svg": TEXT, "is_key": FLAG},
-    key=("name",),
-    is_view=False,
 )
 
 
@@ -69,28 +61,17 @@ def build(
         frame = unnamed.table(name)
         named = {column: put_names(frame[column], names) for column in stored.groups}
         final[redeclare(name, stored)] = frame.assign(**named)
-
-    def results() -> Results:
-        return Results(study, inputs.objects, own, {t.name: frame for t, frame in final.items()})
-
-    drawn = {}
     if inputs.history:
         previous = Results.committed(inputs.history[-1], inputs.objects)
-        final[CHANGES] = compare_studies(previous, results())
-        drawn = (
-            dict(previous.table(FIGURES.name)[["key", "svg"]].to_numpy())
-            if previous.has(FIGURES.name)
-            else {}
-        )
-    page = make_page(results(), drawn)
+        now = Results(study, inputs.objects, own, {t.name: frame for t, frame in final.items()})
+        final[CHANGES] = compare_studies(previous, now)
     has_letters = inputs.has("labels") and all(map(is_placeholder, names))
     summary = {
         "title": definition["title"] or study,
-        "findings": [{"question": q, "answer": lines} for q, lines in page.findings.items()],
         "names": names,
         "partition": partition_hash(unnamed.table("labels")) if has_letters else None,
     }
-    return Result(final | {FIGURES: page.figures}, summary, {f"reports/{study}.html": page.html})
+    return Result(final, summary)
 
 
 def _names(inputs: Inputs, unnamed: Results) -> tuple[dict[str, str], dict[str, int]]:

@@ -24,7 +24,9 @@ class Node:
     marks
         Tags that this artefact and all made from it carry.
     commits
-        Whether this is its scope's last step, which publishes the scope as a whole.
+        Whether this step publishes its scope as a whole.
+    draws
+        Whether it is made from its scope's commit, and then added to that.
     is_gate
         Whether it often gives the same content again, so that a refresh should build it first
         and plan the rest afterwards.
@@ -40,6 +42,7 @@ class Node:
     marks: tuple[str, ...] = ()
     stage: str = ""
     commits: bool = False
+    draws: bool = False
     is_gate: bool = False
 
     @property
@@ -70,6 +73,10 @@ class Graph:
     def add_scope(self, nodes: list[Node]) -> None:
         self.scopes[nodes[0].scope] = nodes
         self.nodes.update({node.key: node for node in nodes})
+
+    def head(self, scope: str) -> str:
+        """The key of the step that publishes a scope."""
+        return next(node.key for node in self.scopes[scope] if node.commits)
 
     def pin(self, manifest: Manifest, scope: str) -> None:
         """Offer a commit's artefacts as inputs, under the scope name given."""

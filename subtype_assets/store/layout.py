@@ -8,7 +8,7 @@ from pathlib import Path
 from subtype_assets.errors import InputError
 from subtype_assets.store.files import publish
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Layout:
@@ -44,7 +44,7 @@ class Layout:
         """Make the folders that the product owns, if they are not there yet."""
         for folder in (self.objects, self.sources, self.ledger):
             folder.mkdir(parents=True, exist_ok=True)
-        if not self._format.is_file():
+        if not self._format.is_file() or int(self._format.read_text()) < FORMAT_VERSION:
             publish(self._format, f"{FORMAT_VERSION}\n".encode())
 
     def is_locked(self) -> bool:

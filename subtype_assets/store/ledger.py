@@ -2,7 +2,7 @@
 
 Each entry is one JSON file, published by a rename, so there is no torn last line. Its name,
 NUMBER.KIND.SUBJECT.json, makes the folder's listing an index: of the latest commit of each
-cohort and study, and of the build that each recipe gave.
+cohort and study, and of the build that each recipe gave. A report is a commit that amends another.
 """
 
 import getpass
@@ -126,9 +126,14 @@ class Ledger:
         return entry
 
     def history(self, scope: str) -> list[Manifest]:
-        """Every commit of a cohort or study, oldest first."""
-        manifests = (self._manifest(listed) for listed in self.about("commit", scope))
-        return [manifest for manifest in manifests if manifest]
+        """Every commit of a cohort or study, oldest first; each with the report of its run."""
+        found: list[Manifest] = []
+        for manifest in filter(None, map(self._manifest, self.about("commit", scope))):
+            last = found[-1] if found else None
+            if last and not last.report and manifest.report and last.run == manifest.run:
+                found.pop()
+            found.append(manifest)
+        return found
 
     def commits(self) -> list[Manifest]:
         """Every commit of the lake, oldest first."""
@@ -149,7 +154,14 @@ class Ledger:
     def _manifest(self, listed: Listed) -> Manifest | None:
         """None for the empty commit that retires a scope whose YAML file was removed."""
         if listed.number not in self._manifests:
-            self._manifests[listed.number] = manifest_of(self.read(listed), self.erasures)
+            entry = self.read(listed)
+            manifest = manifest_of(entry, self.erasures)
+            if manifest and "amends" in entry:
+                base = self._manifest(listed._replace(number=entry["amends"]))
+                assert base
+                whole = base.artefacts | manifest.artefacts
+                manifest = replace(manifest, artefacts=whole, edges=base.edges | manifest.edges)
+            self._manifests[listed.number] = manifest
         return self._manifests[listed.number]
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import astuple, dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -57,6 +58,8 @@ class Planner:
             inputs[alias] = made.content
             read.append([alias, {name: t.hash for name, t in made.tables.items()}, made.marks])
             marks.update(made.marks)
+        if node.commits or node.draws:  # it reads its scope's records too
+            read.append([self._drafts[other.key].recipe for other in self._before(node)])
         code, libraries = code_of(node.step)
         sources = {written: self._describe(path) for written, path in node.files.items()}
         files = {written: astuple(source) for written, source in sources.items()}
@@ -96,7 +99,7 @@ class Planner:
         return entry["message"] if entry else None
 
     def missing_files(self, made: Artefact) -> list[str]:
-        """What a commit wrote beside the store and is now gone or edited."""
+        """What a step wrote beside the store and is now gone or edited."""
         paths = {name: self.layout.root / name for name in made.files}
         return [
             name
@@ -111,6 +114,9 @@ class Planner:
         except OSError:
             return Source("0" * 64, is_folder=False)
 
+    def _before(self, node: Node) -> list[Node]:
+        return list(takewhile(lambda other: other is not node, self.graph.scopes[node.scope]))
+
     def _committed(self, node: Node) -> Artefact | None:
         head = self.ledger.head(node.scope)
         return head.artefacts.get(node.key) if head else None
@@ -120,8 +126,8 @@ class Planner:
         return bool(committed and draft and committed.recipe == draft.recipe)
 
     def _recall(self, node: Node, draft: Artefact) -> Artefact | None:
-        if node.commits:  # it also reads the history, so only the current commit can stand
-            is_current = all(map(self._is_committed, self.graph.scopes[node.scope]))
+        if node.commits or node.draws:  # it reads the history, so only the current one can stand
+            is_current = all(map(self._is_committed, [*self._before(node), node]))
             return self._committed(node) if is_current else None
         if self._is_committed(node):
             return self._committed(node)
@@ -168,7 +174,11 @@ def _change(node: Node, committed: Artefact | None, draft: Artefact) -> str:
         return f"file changed: {', '.join(names)}"
     if aliases := _differing(draft.inputs, committed.inputs):
         return f"input changed: {', '.join(node.inputs.get(a, a) for a in aliases[:3])}"
-    return "its parts were made again" if node.commits else "its lineage or order changed"
+    return (
+        "its parts were made again"
+        if node.commits or node.draws
+        else "its lineage or order changed"
+    )
 
 
 def _differing(new: dict, old: dict) -> list[str]:

@@ -112,7 +112,7 @@ class Artefact:
     summary
         Figures and notes for people to read.
     files
-        Checksums of what a committing step writes beside the store, by path within the lake.
+        Checksums of what a drawing step writes beside the store, by path within the lake.
     """
 
     recipe: str
@@ -179,7 +179,12 @@ class Manifest:
 
     @property
     def summary(self) -> dict[str, Any]:
-        return self.artefacts[self.head].summary
+        """That of the step that committed, with the report's once it is drawn."""
+        return (self.report.summary if self.report else {}) | self.artefacts[self.head].summary
+
+    @property
+    def report(self) -> Artefact | None:
+        return self.artefacts.get(f"{self.scope}/report")
 
     @cached_property
     def own(self) -> dict[str, Artefact]:

@@ -8,6 +8,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from importlib.metadata import version
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -108,6 +109,8 @@ class Run:
             self._record("build", made.recipe, artefact=made.to_json(), checks=checks, **facts)
         if node.commits and not is_reused:
             self._commit(node, made)
+        if node.draws and not is_reused:
+            self._amend(node, made)
         if self.planner.missing_files(made):
             for path, text in self.objects.frame(made.tables[FILES.name].hash).to_numpy():
                 publish(self.layout.root / path, text.encode())
@@ -121,7 +124,7 @@ class Run:
             artefacts[alias] = made
         draft = self.planner.draft(node)
         assert draft
-        history = self.ledger.history(node.scope) if node.commits else []
+        history = self.ledger.history(node.scope) if node.commits or node.draws else []
         inputs = Inputs(node, artefacts, self.objects, self._memory, history)
         with one_native_thread() if _are_small(artefacts.values()) else nullcontext():
             result: Result = resolve_name(node.step)(inputs, **node.params)
@@ -157,9 +160,20 @@ class Run:
             assert upstream
             artefacts[key] = upstream.to_json()
             edges[key] = graph.nodes[key].inputs if key in graph.nodes else {}
+        last = self.ledger.head(node.scope)
         self._record("commit", node.scope, head=node.key, artefacts=artefacts, edges=edges)
+        for name in last.report.files if last and last.report else []:
+            (self.layout.reports / Path(name).name).unlink(
+                missing_ok=True
+            )  # it shows other results
         if node.scope.startswith("studies/"):
             self._memory.clear()
+
+    def _amend(self, node: Node, made: Artefact) -> None:
+        last = self.ledger.head(node.scope)
+        assert last
+        added = {"artefacts": {node.key: made.to_json()}, "edges": {node.key: node.inputs}}
+        self._record("commit", node.scope, head=last.head, amends=last.number, **added)
 
     def _record_failure(self, key: str, message: str, dagster_run: str | None) -> None:
         with suppress(OSError):  # a full disk is itself the failure

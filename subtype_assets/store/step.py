@@ -26,7 +26,7 @@ class Result:
     summary
         Numbers and short texts for the ledger and Dagster's UI. Never a patient's id.
     files
-        For a committing step: texts to write beside the store, by path within the lake.
+        For a drawing step: texts to write beside the store, by path within the lake.
     """
 
     tables: dict[Table, Any]
@@ -44,7 +44,7 @@ class Inputs:
     marks
         The tags of everything upstream.
     history
-        The scope's earlier commits, oldest first. Only a committing step is given them.
+        The scope's earlier commits, oldest first. Only one that commits or draws gets them.
     """
 
     def __init__(

@@ -53,7 +53,7 @@ def test_numbers_in_tables_matrices_and_states(lake, factor, expected):
     assert [verdict(lake, *where, change) for where, change in changes.items()] == [expected] * 3
 
 
-@pytest.mark.parametrize("asset", ["labels", "report"])
+@pytest.mark.parametrize("asset", ["labels", "publish"])
 def test_one_changed_label_is_different(lake, asset):
     def relabel(frame):
         frame.loc[0, "subtype"] = frame["subtype"][frame["subtype"] != frame["subtype"][0]].iloc[0]

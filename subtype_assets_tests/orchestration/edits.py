@@ -47,5 +47,5 @@ def contents(lake, prefix=""):
         key: made.content
         for head in Ledger(lake.layout).heads()
         for key, made in head.own.items()
-        if key != head.head and key.startswith(prefix)
+        if key not in (head.head, f"{head.scope}/report") and key.startswith(prefix)
     }

@@ -25,7 +25,9 @@ def check_sound(lake):
     """The chain is whole, every recorded table is intact, and no finished step was done twice."""
     assert verify(lake.layout).breaks == []
     builds = Ledger(lake.layout).entries("build")
-    steps = Counter(e["subject"] for e in builds if not e["asset"].endswith(("report", "version")))
+    steps = Counter(
+        e["subject"] for e in builds if not e["asset"].endswith(("publish", "report", "version"))
+    )
     assert max(steps.values()) == 1
     assert lake.sql(SIZES).iloc[0].nunique() == 1
     assert (lake.layout.reports / "small.html").read_text().rstrip().endswith("</html>")

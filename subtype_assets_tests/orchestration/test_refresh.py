@@ -59,7 +59,7 @@ def test_one_learners_setting_rebuilds_no_other_and_going_back_reuses(lake):
     assert lake.status().stale[0].reason == "settings changed: settings"
     assert {n for n in own(build(lake)) if "base_" in n} == {"base_partitions/kmeans"}
     edit(lake, "studies/small.yaml", learners=["kmeans", "hierarchical"])
-    assert build(lake) == ["studies/small/report"]
+    assert build(lake) == ["studies/small/publish", "studies/small/report"]
     assert contents(lake) == before
 
 
@@ -142,6 +142,22 @@ def test_a_failed_refresh_leaves_the_last_good_results_and_clean_frees_its_work(
     assert "prepared/mrna" in own(build(lake))
 
 
+def test_a_figure_that_fails_holds_back_no_table(lake, monkeypatch):
+    report = lake.layout.reports / "small.html"
+    edit(lake, "studies/small.yaml", k=2)
+    with monkeypatch.context() as faulty:
+        faulty.setattr("subtype_assets.report.page.render_all", lambda *_: 1 / 0)
+        [problem] = lake.run(check=False).problems
+    assert problem.startswith("studies/small/report: ")
+    assert lake.sql(LABELS)["subtype"].nunique() == 2
+    assert not report.exists()
+    assert "not drawn" in (lake.layout.reports / "index.html").read_text()
+    assert lake.verify().breaks == []
+    assert lake.run().built == ["studies/small/report"]
+    lake.clean()
+    assert report.exists() and lake.verify().breaks == []
+
+
 def files_of(lake):
     return {path: path.read_bytes() for path in lake.layout.store.glob("[lo]*/*")}
 
@@ -168,7 +184,7 @@ def test_a_table_that_fails_its_schema_gives_one_message_and_changes_no_result(l
     assert "pfi_event" in message
     assert "north-0" not in message
     assert contents(lake) == before
-    assert len(list(Ledger(lake.layout).entries("commit"))) == 2
+    assert len(list(Ledger(lake.layout).entries("commit"))) == 3
 
 
 def test_an_open_connection_blocks_nothing_and_keeps_its_view(lake):
@@ -195,6 +211,6 @@ def test_a_moved_lake_is_up_to_date_and_keeps_dagsters_history(lake, tmp_path):
 
 
 def test_a_newer_format_is_refused(lake):
-    write(lake, "store/format", "2\n")
-    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+    write(lake, "store/format", "3\n")
+    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
         Lake(lake.layout.root)

@@ -47,10 +47,10 @@ def _add_all(study: StudyGraph, analyses: Analyses) -> None:
 def _add_report(study: StudyGraph) -> None:
     cohorts = [*study.validation, *study.discovery]
     own = {node.key.removeprefix(study.key("")): node.key for node in study.nodes}
-    study.add(
-        "report",
+    published = study.add(
+        "publish",
         "commit:build",
-        "The report. This step names the subtypes and publishes all of the study's tables at once.",
+        "Gives the subtypes their letters, and publishes all of the study's tables at once.",
         inputs=own | {f"version/{cohort.name}": cohort.key("version") for cohort in cohorts},
         params={
             "study": study.name,
@@ -63,4 +63,11 @@ def _add_report(study: StudyGraph) -> None:
             "skipped": study.skipped,
         },
         commits=True,
+    )
+    study.add(
+        "report",
+        "report:build",
+        "The study's findings, and its report.",
+        inputs={"publish": published},
+        draws=True,
     )

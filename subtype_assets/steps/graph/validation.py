@@ -112,6 +112,7 @@ def _add_release(study: StudyGraph) -> _Discovery:
     start = f"{manifest.scope}/"
     pinned = {key: f"studies/{name}/{key.removeprefix(start)}" for key in manifest.own}
     keys = {key.removeprefix(start): pin for key, pin in pinned.items()}
+    keys["publish"] = pinned[manifest.head]
     study.add(
         "model",
         "transfer.release:build",
@@ -151,7 +152,7 @@ def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -
         inputs |= study.parts("mutations", [cohort])
     params: dict[str, Any] = {"cohort": name, "origin": cohort.origin}
     if spec.release:
-        inputs["released"] = discovery.keys["report"]
+        inputs["released"] = discovery.keys["publish"]
     else:
         params |= {"reference": spec.reference, "guide": spec.guide}
         params["complete_cases"] = spec.questionnaire.complete_cases

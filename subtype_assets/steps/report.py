@@ -1,0 +1,29 @@
+"""A study's report, drawn from its published tables. It cannot hold them back."""
+
+from subtype_assets.report.page import make_page
+from subtype_assets.report.results import Results
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import FLAG, TEXT, Table
+
+FIGURES = Table(
+    "figures",
+    "A figure of the report.",
+    {"name": TEXT, "key": TEXT, "svg": TEXT, "is_key": FLAG},
+    key=("name",),
+    is_view=False,
+)
+
+
+def build(inputs: Inputs) -> Result:
+    """A figure whose data and code are as before is not drawn again."""
+    published = inputs.history[-1]
+    earlier = [m.tables[FIGURES.name][0] for m in inputs.history if FIGURES.name in m.tables]
+    drawn = (
+        dict(inputs.objects.frame(earlier[-1].hash)[["key", "svg"]].to_numpy()) if earlier else {}
+    )
+    page = make_page(Results.committed(published, inputs.objects), drawn)
+    findings = [
+        {"question": question, "answer": lines} for question, lines in page.findings.items()
+    ]
+    files = {f"reports/{published.name}.html": page.html}
+    return Result({FIGURES: page.figures}, {"findings": findings}, files)
