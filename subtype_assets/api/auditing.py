@@ -128,7 +128,7 @@ def _replay(
     with TemporaryDirectory(prefix="subtype-replay-") as root:
         scratch = Building(root)
         withdraw_as_before(
-            scratch.layout, {c: withdrawn[c] for c in released.cohorts if c in withdrawn}
+            scratch.layout, {c: withdrawn[c] for c in released.family[0].cohorts if c in withdrawn}
         )
         setting = KEPT_FILES.set(replay.lay_out(layout, released, scratch.layout))
         try:

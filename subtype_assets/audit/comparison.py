@@ -40,8 +40,13 @@ def compare(released: Side, rebuilt: Side) -> list[Compared]:
     """Subtype names, version numbers, figures and lists of changes depend on a lake's history."""
     old_names, new_names = (side.lineage.study.summary["names"] for side in (released, rebuilt))
     names = {name: old_names.get(group, "?") for group, name in new_names.items()}
-    compared = []
+    compared, above = [], released.lineage.parent
+    if above and rebuilt.lineage.parent:
+        parents = Side(above, released.objects), Side(rebuilt.lineage.parent, rebuilt.objects)
+        compared = compare(*parents)
     for key, old in released.lineage.artefacts.items():
+        if above and key in above.artefacts:
+            continue
         is_named = key == released.lineage.study.head
         is_version = key.startswith("cohorts/") and key.endswith("/version")
         if is_version or (old is released.lineage.study.report and not is_named):

@@ -35,7 +35,8 @@ def draw(lineage: Lineage) -> list[Box]:
     members: dict[Group, list[str]] = {}
     for key in lineage.artefacts:
         is_version = key.startswith("cohorts/") and key.endswith("/version")
-        if not is_version and key not in (lineage.study.head, f"{lineage.study.scope}/report"):
+        is_head = any(key == member.study.head for member in lineage.family)
+        if not (is_version or is_head or key == f"{lineage.study.scope}/report"):
             members.setdefault(_group(lineage, key), []).append(key)
     group_of = {key: group for group, keys in members.items() for key in keys}
     graph = nx.DiGraph()
@@ -59,7 +60,13 @@ def _group(lineage: Lineage, key: str) -> Group:
     """Cohorts by role, with their outcomes apart; a study's assets by folder and depth."""
     kind, name, part, *_ = key.split("/")
     if kind == "cohorts":
-        return f"{lineage.roles[name]} {'endpoints' if part == 'endpoints' else 'cohorts'}", 0
+        return (
+            f"{lineage.family[0].roles[name]} {'endpoints' if part == 'endpoints' else 'cohorts'}",
+            0,
+        )
+    if name != lineage.study.name:
+        has_outcome = "outcome" in lineage.artefacts[key].marks
+        return f"study {name}{', with outcomes' * has_outcome}", 0
     return part, lineage.depths[key]
 
 

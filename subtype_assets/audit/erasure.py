@@ -143,7 +143,7 @@ def _is_lost(
     sources: dict[str, str | None],
 ) -> bool:
     """Whether a release loses a row or a source. A namesake in a shared file loses theirs too."""
-    for commit in [lineage.study, *lineage.cohorts.values()]:
+    for commit in lineage.commits:
         artefacts = commit.own.values()
         if copies.get(commit.scope, {}).keys() & {
             t.hash for m in artefacts for t in m.tables.values()
@@ -153,7 +153,7 @@ def _is_lost(
         changed = [sources[path.name] for path in kept if path and path.name in sources]
         if None in changed:
             return True
-        if changed and commit is not lineage.study:
+        if changed and commit.scope.startswith("cohorts/"):
             patients = id_rows(commit, Objects(layout))["patient"]
             if patients.isin(identity.whole.patients).any():
                 return True

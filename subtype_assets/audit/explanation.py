@@ -102,6 +102,7 @@ def _find(lineage: Lineage, asset: str) -> list[str]:
         if key in artefacts:
             return [key]
     makers = [key for key, made in artefacts.items() if asset in made.tables]
+    makers = [key for key in makers if key in lineage.study.own] or makers
     if not makers:
         known = {key.removeprefix(f"{scope}/") for key in artefacts} | lineage.study.tables.keys()
         raise InputError(f'"{lineage.name}" has no asset "{asset}". {suggest(asset, known)}')

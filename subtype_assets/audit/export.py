@@ -89,7 +89,7 @@ def _sum(text: str) -> str:
 
 def _require_no_ids(lineage: Lineage, objects: Objects, contents: dict[str, Any]) -> None:
     """A title, a path or a reason is the user's own text, and could name a patient."""
-    rows = [id_rows(version, objects).stack() for version in lineage.cohorts.values()]
+    rows = [id_rows(version, objects).stack() for version in lineage.family[0].cohorts.values()]
     ids = {i for listed in rows for i in listed if is_distinctive(i) and re.search("[0-9]", i)}
     forms = {form(i) for i in ids if not i.isdigit()}
     for name, blocks in contents.items():

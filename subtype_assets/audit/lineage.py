@@ -20,11 +20,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Lineage:
-    """`release` is the ledger's entry, if the study was named as STUDY@N."""
+    """`release` is the ledger's entry, if the study was named as STUDY@N.
+
+    `parent` is that of the study that `within` names, as this commit used it.
+    """
 
     study: Manifest
     cohorts: dict[str, Manifest]
     release: Entry | None = None
+    parent: "Lineage | None" = None
 
     @classmethod
     def named(cls, ledger: Ledger, name: str) -> Self:
@@ -32,14 +36,29 @@ class Lineage:
         release = history.find_release(ledger, name) if "@" in name else None
         scope = f"studies/{name.partition('@')[0]}"
         study = history.current(ledger, scope, release["run"] if release else None)
+        return cls._of(ledger, study, release)
+
+    @classmethod
+    def _of(cls, ledger: Ledger, study: Manifest, release: Entry | None) -> Self:
         cohorts = {
             owner_of(key).split("/")[1]: _version(ledger, key, made, study.number)
             for key, made in study.artefacts.items()
             if re.fullmatch("cohorts/[^/]+/version", key)
+            and key in study.edges[study.head].values()
         }
         if not all(re.fullmatch(NAME_PATTERN, name) for name in [study.name, *cohorts]):
             raise InputError("The ledger is damaged: it holds a name that no file could have.")
-        return cls(study, cohorts, release)
+        parent = cls._of(ledger, study.parent, None) if study.parent else None
+        return cls(study, cohorts, release, parent)
+
+    @property
+    def family(self) -> list["Lineage"]:
+        """The studies that this one lies within, and then itself. The first has every cohort."""
+        return [*(self.parent.family if self.parent else []), self]
+
+    @property
+    def commits(self) -> list[Manifest]:
+        return [*self.family[0].cohorts.values(), *(member.study for member in self.family)]
 
     @property
     def name(self) -> str:
@@ -53,7 +72,7 @@ class Lineage:
     @cached_property
     def artefacts(self) -> dict[str, Artefact]:
         """Each after its inputs. A pinned cohort's keys are given without the version."""
-        given = {k: made for m in [*self.cohorts.values(), self.study] for k, made in m.own.items()}
+        given = {k: made for m in self.commits for k, made in m.own.items()}
         depths = self.depths
         return {key: given[key] for key in sorted(given, key=lambda key: (depths[key], key))}
 
@@ -61,7 +80,7 @@ class Lineage:
     def edges(self) -> dict[str, list[str]]:
         return {
             key: sorted({_unpinned(source) for source in manifest.edges[key].values()})
-            for manifest in [*self.cohorts.values(), self.study]
+            for manifest in self.commits
             for key in manifest.own
         }
 
@@ -79,13 +98,12 @@ class Lineage:
 
     @property
     def scopes(self) -> list[str]:
-        return [commit.scope for commit in [*self.cohorts.values(), self.study]]
+        return [commit.scope for commit in self.commits]
 
     @property
     def definitions(self) -> dict[str, Any]:
         """The settings of each scope as the ledger holds them, with conditions as hashes."""
-        commits = [*self.cohorts.values(), self.study]
-        return {m.scope: m.artefacts[m.head].params["definition"] for m in commits}
+        return {m.scope: m.artefacts[m.head].params["definition"] for m in self.commits}
 
     @property
     def libraries(self) -> dict[str, str]:
@@ -133,8 +151,7 @@ class Step:
 
 
 def steps_of(ledger: Ledger, lineage: Lineage) -> list[Step]:
-    commits = [*lineage.cohorts.values(), lineage.study]
-    steps = {key: _step(ledger, commit, key) for commit in commits for key in commit.own}
+    steps = {key: _step(ledger, commit, key) for commit in lineage.commits for key in commit.own}
     return [steps[key] for key in lineage.artefacts]
 
 

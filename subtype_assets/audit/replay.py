@@ -1,6 +1,7 @@
 """Laying out a release's definitions and kept sources as an empty lake, to be built again."""
 
 import json
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -14,6 +15,7 @@ from subtype_assets.audit.lineage import Lineage
 from subtype_assets.audit.removals import removed_from
 from subtype_assets.audit.tokens import Tokens
 from subtype_assets.errors import InputError
+from subtype_assets.methods.naming import carry_names
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
@@ -57,7 +59,7 @@ def require_replayable(ledger: Ledger, lineage: Lineage) -> None:
 def withdrawn_patients(ledger: Ledger, lineage: Lineage) -> dict[str, list[str]]:
     """Who had withdrawn by the study's commit. With their ids a replay needs no key."""
     withdrawn = {}
-    for cohort, version in lineage.cohorts.items():
+    for cohort, version in lineage.family[0].cohorts.items():
         space = version.artefacts[version.head].params["outline"]["id_space"]
         if tokens := removed_from(ledger, cohort, space, lineage.study.number).withdrawn:
             rows = id_rows(version, Objects(ledger.layout))
@@ -71,19 +73,19 @@ def lay_out(layout: Layout, lineage: Lineage, scratch: Layout) -> dict[tuple[str
     """Write the YAML files and sources; give the sources by cohort ("" for the study) and path."""
     objects = Objects(layout)
     files: dict[tuple[str, str], Path] = {}
-    for cohort, commit in [*lineage.cohorts.items(), ("", lineage.study)]:
+    studies = {member.study.scope: member for member in lineage.family}
+    for commit in lineage.commits:
         definition = json.loads(objects.frame(commit.tables["definition"][0].hash)["json"][0])
-        if not cohort:  # patterns and pins have been resolved
-            roles = lineage.roles
-            definition |= {
-                r: [c for c in roles if roles[c] == r] for r in ("discovery", "validation")
-            }
+        cohort = "" if commit.scope in studies else commit.name
+        if not cohort:
+            definition |= _resolved(studies[commit.scope], definition)
         _write_definition(scratch, commit, definition)
         for written, source in {
             w: s for m in commit.own.values() for w, s in m.sources.items()
         }.items():
-            folder = scratch.root / "data" / str(len(files))
-            files[cohort, written] = _restore(layout, source, written, folder)
+            if (cohort, written) not in files:
+                folder = scratch.root / "data" / str(len(files))
+                files[cohort, written] = _restore(layout, source, written, folder)
     return files
 
 
@@ -94,6 +96,22 @@ def software_changes(released: Lineage, rebuilt: Lineage) -> list[str]:
     if count := sum(codes.get(key) != made.code for key, made in released.artefacts.items()):
         changes.append(f"the code of {count} of {len(released.artefacts)} steps has changed")
     return changes
+
+
+def _resolved(lineage: Lineage, definition: dict[str, Any]) -> dict[str, Any]:
+    """Cohorts without patterns or pins, and a parent's node by the letters of an empty lake."""
+    roles = lineage.roles
+    resolved: dict[str, Any] = {
+        role: [cohort for cohort in roles if roles[cohort] == role]
+        for role in ("discovery", "validation")
+    }
+    if lineage.parent and (summary := lineage.parent.study.summary)["partition"]:
+        fresh = carry_names({name: group for group, name in summary["names"].items()}, {}, ())
+        letters = {name: fresh[group] for group, name in summary["names"].items()}
+        study, _, node = definition["within"].partition("/")
+        node = re.sub("[A-Z]+", lambda found: letters[found[0]], node)
+        resolved["within"] = f"{study}/{node}"
+    return resolved
 
 
 def _write_definition(scratch: Layout, commit: Manifest, definition: dict[str, Any]) -> None:

@@ -22,6 +22,7 @@ _ADVICE = {
     "no_calibration": "not measured like the model's data. Name their cohort with --like",
     "low_coverage": "under 80% of the classifier's features. For another platform, use --like",
     "unlike_discovery": "unlike anyone in discovery. For another platform, use --like",
+    "outside_node": "called into another group of the study that this one lies within",
     "empty_signature": "the signature has no pairs",
     "not_evaluable": "without the features that the model needs",
 }

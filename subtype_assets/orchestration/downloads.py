@@ -64,10 +64,12 @@ def _sources(layout: Layout, names: Sequence[str]) -> dict[str, str]:
             if "source" in (text := read_definition(path)):
                 sources[name] = parse_yaml(text, name).get("source")
     patterns = list(names) or ["*"]
-    for name, path in definitions_in(layout.studies).items() if sources else []:
+    studies, waiting = definitions_in(layout.studies) if sources else {}, list(names)
+    while waiting:
         with suppress(InputError):
-            if name in names:
-                study = parse_study(read_definition(path), name)
+            if file := studies.pop(name := waiting.pop(), None):
+                study = parse_study(read_definition(file), name)
                 patterns += [*study.discovery, *study.validation]
+                waiting += [study.parent] if study.parent else []
     wanted = (name for name in sources if any(fnmatchcase(name, p) for p in patterns))
     return {name: str(sources[name]) for name in wanted if sources[name]}

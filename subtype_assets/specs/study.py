@@ -81,6 +81,9 @@ class StudySpec(Spec):
     discovery: Names = Field(
         [], description="Cohorts to find subtypes in: NAME, NAME@2 or trial_*."
     )
+    within: str | None = Field(
+        None, description="Use only the patients of another study's node: STUDY/A, STUDY/A+B."
+    )
     release: str | None = Field(None, description="Validate STUDY@1 instead of discovering.")
     validation: Names = Field([], description="Cohorts to assign with the locked model.")
     where: str | None = Field(None, description="SQL condition: who discovery uses.")
@@ -121,10 +124,17 @@ class StudySpec(Spec):
     drugs: Drugs | None = None
     network: Network | None = None
 
+    @property
+    def parent(self) -> str | None:
+        """The study that `within` names."""
+        return self.within.partition("/")[0] if self.within else None
+
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        if bool(self.discovery) == bool(self.release):
+        if bool(self.discovery or self.within) == bool(self.release):
             raise ValueError('give the key "discovery", or else "release" to validate a release')
+        if self.within is not None and not all(self.within.partition("/")):
+            raise ValueError('write "within" as STUDY/NODE, such as lung/A')
         if not self.k or not (self.learners or self.signature):
             raise ValueError('"k" and "learners" cannot be empty')
         for name, settings in self.learners.items():

@@ -15,11 +15,6 @@ from subtype_assets.steps.names import choose_names, partition_hash
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, TEXT, Table, one_of, redeclare
 
-SUBTYPES = Table(
-    "subtypes",
-    "A subtype, and its patients in discovery.",
-    {"subtype": TEXT, "placeholder": TEXT, "patients": COUNT},
-)
 STUDY_COHORTS = Table(
     "study_cohorts",
     "The version of a cohort that the study's results rest on.",
@@ -48,9 +43,9 @@ def build(
     names, sizes = _names(inputs, unnamed)
     versions = stack(inputs, "version", COHORT_VERSION)[["cohort", "version"]]
     final: dict[Table, pd.DataFrame] = {
-        SUBTYPES: pd.DataFrame(
+        tables.SUBTYPES: pd.DataFrame(
             [(name, group, sizes[group]) for group, name in names.items()],
-            columns=list(SUBTYPES.columns),
+            columns=list(tables.SUBTYPES.columns),
         ),
         STUDY_COHORTS: versions.assign(role=versions["cohort"].map(roles)),
         SKIPPED: pd.DataFrame(skipped.items(), columns=list(SKIPPED.columns)),

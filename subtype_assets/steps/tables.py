@@ -146,6 +146,11 @@ LABELS = Table(
     PATIENT | {"subtype": GROUP, "confidence": SHARE.optional},
     key=PATIENT_KEY,
 )
+SUBTYPES = Table(
+    "subtypes",
+    "A subtype, and its patients in discovery.",
+    {"subtype": TEXT, "placeholder": TEXT, "patients": COUNT},
+)
 MEMBERSHIPS = Table(
     "memberships",
     "A discovery patient, and a node of the tree that holds the patient.",

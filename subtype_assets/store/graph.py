@@ -17,6 +17,8 @@ class Node:
         "module:function", called as `function(inputs, **params)` and imported only then.
     inputs
         The key of each upstream asset, by the name under which the step reads it.
+    narrowed
+        For some of those keys, the one table that the step is given, without the asset's marks.
     files
         Where each file or folder that the step reads lies, by its path as the user wrote it.
     reads_notes
@@ -37,6 +39,7 @@ class Node:
     description: str
     params: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
+    narrowed: dict[str, str] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
     reads_notes: bool = False
     marks: tuple[str, ...] = ()

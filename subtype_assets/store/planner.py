@@ -79,6 +79,8 @@ class Planner:
         made = self.resolve(key)
         if not made or (node.commits and scope_of(key) == node.scope):
             return made
+        if only := node.narrowed.get(key):
+            return Artefact("", "", "", {}, {}, {}, {}, [], {only: made.tables[only]})
         tables = {name: t for name, t in made.tables.items() if t.is_content or node.reads_notes}
         return Artefact("", "", "", {}, {}, {}, {}, made.marks, tables)
 

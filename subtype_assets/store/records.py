@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -185,6 +185,13 @@ class Manifest:
     @property
     def report(self) -> Artefact | None:
         return self.artefacts.get(f"{self.scope}/report")
+
+    @property
+    def parent(self) -> "Manifest | None":
+        """What this commit was made from of the study that it lies within, if any."""
+        if not (inputs := self.edges.get(f"{self.scope}/within")):
+            return None
+        return replace(self, scope=scope_of(inputs["letters"]), head=inputs["letters"])
 
     @cached_property
     def own(self) -> dict[str, Artefact]:

@@ -3,22 +3,25 @@
 import pandas as pd
 import pytest
 
+from subtype_assets import InputError, RunError
 from subtype_assets.steps import tables
 from subtype_assets.steps.subtypes import consensus
-from subtype_assets_tests.lakes import add_cohort, build, small_lake
+from subtype_assets_tests.lakes import QUICK_STUDY, add_cohort, build, edit, small_lake, write
 from subtype_assets_tests.steps.test_validation import TRUTH, add_array
 
 
 @pytest.fixture(scope="module")
 def lake(tmp_path_factory):
-    """The consensus groups, with the first two joined under one node."""
+    """The consensus groups, with the first two joined under one node and a node below the first."""
     flat = consensus.build
 
     def with_tree(*arguments, **params):
         result = flat(*arguments, **params)
         leaves = result.tables[tables.LABELS].rename(columns={"subtype": "node"})
         joined = leaves[leaves["node"] < "⟦03⟧"].assign(node="⟦01⟧+⟦02⟧")
-        result.tables[tables.MEMBERSHIPS] = pd.concat([leaves.assign(node="all"), joined, leaves])
+        below = leaves[leaves["node"] == "⟦01⟧"][2:].assign(node="⟦01⟧.1")
+        nodes = [leaves.assign(node="all"), joined, leaves, below]
+        result.tables[tables.MEMBERSHIPS] = pd.concat(nodes)
         return result
 
     lake = small_lake(
@@ -49,3 +52,15 @@ def test_its_release_gives_the_calls_of_the_lake(lake):
     own = lake.sql("from assignments where cohort = 'v_array' order by patient")
     assert calls["subtype"].tolist() == own["subtype"].tolist()
     assert calls["confidence"].equals(own["confidence"])
+
+
+def test_a_node_below_the_subtypes_is_analysed_but_calls_nobody_new(lake):
+    write(lake, "studies/inner.yaml", QUICK_STUDY | {"within": "small/A.1", "k": 2})
+    build(lake)
+    members = lake.sql("from memberships where study = 'small' and node = 'A.1'")["patient"]
+    assert set(lake.sql("from labels where study = 'inner'")["patient"]) == set(members)
+    with pytest.raises(InputError, match="below the subtypes"):
+        lake.classify(lake.release("inner").file, lake.layout.root / "data/demo/v_same.counts.tsv")
+    edit(lake, "studies/inner.yaml", validation=["v_same"])
+    with pytest.raises(RunError, match="calls only its subtypes"):
+        build(lake)

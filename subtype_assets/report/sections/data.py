@@ -35,12 +35,17 @@ def section(results: Results) -> Section | None:
     blocks += [Tabs(panels)] if len(panels) > 1 else panels[views[0]]
     blocks += _batch_by_guide(results)
     total = words.count(int(patients["discovery"].sum()), "patient")
+    restricted = []
+    if within := results.settings.get("within"):
+        study, _, node = within.partition("/")
+        restricted = [f"Only patients whom the study {study} puts in {node} are analysed."]
     return Section(
         "Data",
-        blocks,
+        [*restricted, *blocks],
         methods=[
             f"Discovery used {total} of {words.join(patients['discovery'].index)}, with one sample "
             "each.",
+            *restricted,
             *sentences.values(),
         ],
         citations=[

@@ -10,6 +10,7 @@ from subtype_assets.steps.data.columns import spelled_alike
 from subtype_assets.steps.data.conditions import holds
 from subtype_assets.steps.data.roster import choose_in_view, describe_samples
 from subtype_assets.steps.data.sample_screen import COPY, FAILURES, SUSPECTS
+from subtype_assets.steps.data.within import OUTSIDE, is_outside
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY
 from subtype_assets.store.step import Inputs, Result
@@ -116,6 +117,7 @@ def _roles(
             for chosen in chosen_arms if len(others) else []:
                 would = holds(inputs, where, others.assign(**{arm: chosen}), "where")
                 roles[others.index[would.fillna(False)]] = "other_arm"
+    roles[is_outside(inputs, samples)] = OUTSIDE
     remaining, flow = pd.Series(bool(reference), samples.index), []
     for number, condition in enumerate(reference, 1):
         meets = holds(inputs, condition, samples, "reference")[remaining]
@@ -142,7 +144,7 @@ def _fates(
     fates = []
     for role, rows in samples.groupby("_role"):
         reasons = choose_in_view(inputs, alias, rows, complete_cases, role == "reference", failed)
-        if role in (_FAILS, _UNKNOWN):
+        if role in (_FAILS, _UNKNOWN, OUTSIDE):
             reasons[reasons.isna()] = role
         fates.append(rows.loc[reasons.index].assign(_reason=reasons))
     added = ["_role", "_id_space", "_batch", "_stratum", "_reason"]

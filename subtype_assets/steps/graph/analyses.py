@@ -8,6 +8,7 @@ from subtype_assets.steps.graph import (
     signature,
     trial,
     validation,
+    within,
 )
 from subtype_assets.steps.graph.cohort import without_erased
 from subtype_assets.steps.graph.kinds import Analyses, kind_of
@@ -17,6 +18,7 @@ from subtype_assets.steps.graph.study import StudyGraph
 def add_analyses(study: StudyGraph) -> None:
     """What differs between kinds of study is in `kinds`; the rest is one pipeline."""
     kind = kind_of(study)
+    within.add_members(study)
     if study.discovery:
         discovery.add_patients(study)
         _add_all(study, kind.groups)

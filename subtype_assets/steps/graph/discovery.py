@@ -14,6 +14,7 @@ def add_patients(study: StudyGraph) -> None:
     words = {word for condition in conditions for word in names_in(condition)}
     needs_clinical = conditions or any(cohort.outline.batch for cohort in study.discovery)
     inputs = study.parts("samples") | (study.parts("clinical") if needs_clinical else {})
+    inputs |= study.own("within")
     if "mutated" in {word.lower() for word in words}:
         inputs |= study.parts("mutations")
     views = {f"view/{a}": key for view in study.views for a, key in study.parts(view).items()}

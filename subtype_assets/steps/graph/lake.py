@@ -20,7 +20,7 @@ def build_graph(
     failed: Collection[str] = (),
     checks_methods: bool = False,
 ) -> Graph:
-    """The nodes of the named studies or cohorts (default: all), and of the cohorts they use.
+    """The nodes of the named studies or cohorts (default: all), and of all that they use.
 
     Parameters
     ----------
@@ -39,19 +39,40 @@ def build_graph(
         if f"cohorts/{name}" in wanted:
             with suppress(InputError):  # the catalogue has recorded it
                 catalogue.current(name)
-    for name, path in studies.items():
+    built: dict[str, StudyGraph] = {}
+
+    def add_study(name: str, children: tuple[str, ...] = ()) -> None:
+        """After the study that it lies within, if any."""
+        scope, where = f"studies/{name}", f"studies/{studies[name].name}"
+        if name in built or scope in catalogue.graph.problems:
+            return
+        try:
+            if name.lower() == "index":
+                raise InputError("reports/index.html lists the studies. Rename this one.")
+            spec = parse_study(read_definition(studies[name]), where)
+            parent = parent_of(spec.parent, (*children, name)) if spec.parent else None
+            study = StudyGraph(name, spec, catalogue, checks_methods, parent)
+            add_analyses(study)
+        except Exception as error:  # whatever it is, it costs only this study and those within it
+            catalogue.add_problem(scope, where, error)
+        else:
+            catalogue.graph.add_scope(study.nodes)
+            built[name] = study
+
+    def parent_of(name: str, children: tuple[str, ...]) -> StudyGraph:
+        if name not in studies:
+            raise InputError(f'`within` names no study "{name}". {suggest(name, studies)}')
+        if name in children:
+            circle = " in ".join([*children[children.index(name) :], name])
+            raise InputError(f"`within` goes in a circle: {circle}. Remove it from one of them.")
+        add_study(name, children)
+        if name not in built:
+            raise InputError(catalogue.graph.problems[f"studies/{name}"])
+        return built[name]
+
+    for name in studies:
         if f"studies/{name}" in wanted:
-            where = f"studies/{path.name}"
-            try:
-                if name.lower() == "index":
-                    raise InputError("reports/index.html lists the studies. Rename this one.")
-                spec = parse_study(read_definition(path), where)
-                study = StudyGraph(name, spec, catalogue, checks_methods)
-                add_analyses(study)
-            except Exception as error:  # whatever it is, it costs only this study
-                catalogue.add_problem(f"studies/{name}", where, error)
-            else:
-                catalogue.graph.add_scope(study.nodes)
+            add_study(name)
     return catalogue.graph
 
 

@@ -21,6 +21,8 @@ class StudyGraph:
 
     Attributes
     ----------
+    parent
+        The study that `within` names.
     stage
         The part of the workflow that nodes are now added to; a group in Dagster's UI.
     sources
@@ -30,11 +32,17 @@ class StudyGraph:
     """
 
     def __init__(
-        self, name: str, spec: StudySpec, catalogue: Catalogue, checks_methods: bool
+        self,
+        name: str,
+        spec: StudySpec,
+        catalogue: Catalogue,
+        checks_methods: bool,
+        parent: "StudyGraph | None" = None,
     ) -> None:
         self.name = name
         self._released_endpoints: list[str] = []
         self.spec = spec
+        self.parent = parent
         self.catalogue = catalogue
         self.checks_methods = checks_methods
         self.stage = ""
@@ -44,6 +52,8 @@ class StudyGraph:
         self.discovery = [catalogue.get(written) for written in catalogue.match(spec.discovery)]
         if spec.discovery and not self.discovery:
             raise InputError(f"no cohort matches `discovery`. {suggest('', catalogue.files)}")
+        if parent and not spec.discovery:
+            self.discovery = parent.discovery
         self.validation = self._validation_cohorts()
         if spec.release:
             self._inherit(spec.release)
@@ -124,7 +134,8 @@ class StudyGraph:
         node = self._nodes.get(key) or self.catalogue.graph.nodes.get(key)
         if not node:
             return OUTCOME in self.catalogue.graph.pinned[key].marks
-        return OUTCOME in node.marks or any(map(self.is_marked, node.inputs.values()))
+        whole = (source for source in node.inputs.values() if source not in node.narrowed)
+        return OUTCOME in node.marks or any(map(self.is_marked, whole))
 
     def add_columns(self, artefact: str, columns: Sequence[str], description: str) -> str:
         """A projection: the named clinical or sample columns of the study's patients, no others."""

@@ -106,6 +106,11 @@ def _own_discovery(study: StudyGraph) -> _Discovery:
 def _add_release(study: StudyGraph) -> _Discovery:
     """The `model` node of a study that validates a release, and that release's own artefacts."""
     catalogue, name = study.catalogue, str(study.spec.release)
+    if within := model_settings(study).get("within"):
+        raise InputError(
+            f"{name} holds only for patients of {within}, and a study of a release cannot pick "
+            "them out. Use `subtype classify`, which does, or `validation` in both studies."
+        )
     entry, path = locate_release(catalogue.layout, catalogue.ledger, name)
     manifest = current(catalogue.ledger, f"studies/{entry['study']}", entry["run"])
     catalogue.graph.pin(manifest, f"studies/{name}")
@@ -148,6 +153,8 @@ def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -
     views = {f"view/{view}/{name}": cohort.key(view) for view in held}
     inputs = {"patients": discovery.keys["patients"]} | views | _variables(study, cohort)
     inputs |= {f"discovery/{alias}": key for alias, key in discovery.delivered.items()}
+    if study.parent:
+        inputs["within"] = study.key(f"within/{name}")
     if spec.reference or spec.release:
         inputs |= study.parts("mutations", [cohort])
     params: dict[str, Any] = {"cohort": name, "origin": cohort.origin}

@@ -24,7 +24,40 @@ Files = str | Path | Mapping[str, str | Path]
 
 
 def classify(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFrame:
-    """A row for each sample: patient, subtype, confidence, coverage, reason, any risk score."""
+    """A row for each sample: patient, subtype, confidence, coverage, reason, any risk score.
+
+    A study `within` a node calls only those whom its parent's model first calls into that node.
+    """
+    if "within" not in release:
+        return _calls(release, files, like)
+    table = _nested_calls(release, files, like)
+    while within := release.get("within"):
+        if not within["subtypes"]:
+            raise InputError(
+                f"{within['node']} lies below the subtypes that its study's model calls, so no "
+                "new patient can be placed in it. Give that study a `k` that makes it a subtype."
+            )
+        release = within["parent"]
+        above = _nested_calls(release, files, like).set_index("patient")
+        above = above.reindex(table["patient"]).reset_index()
+        is_barred = ~above["subtype"].isin(within["subtypes"])
+        otherwise = np.where(above["subtype"].isna(), "low_coverage", "outside_node")
+        table.loc[is_barred, table.columns.difference(["patient", "coverage"])] = None
+        table.loc[is_barred, "reason"] = above["reason"].where(above["reason"].notna(), otherwise)
+    return table
+
+
+def _nested_calls(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFrame:
+    """Each of several nested models has its own views, and may not have corrected for batch."""
+    if like and like not in release["cohorts"]:
+        like = like.partition(":")[0]
+    if isinstance(files, Mapping):
+        views = _cohort(release["cohorts"], like)["views"]
+        files = {view: path for view, path in files.items() if view in views}
+    return _calls(release, files, like)
+
+
+def _calls(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFrame:
     model = LockedModel.from_state(release["model"])
     cohort = _cohort(release["cohorts"], like)
     platform, readers = Platform.from_state(cohort["platform"]), cohort["views"]

@@ -23,6 +23,7 @@ from subtype_assets.store.step import Inputs, Result
 
 # `rows` is left out with the paths, since a condition may name patients.
 _LAYOUT = ("scale", "id", "decimal", "columns", "parameter", "value", "visit", "layer", "modality")
+_LOCKED = ("model", "names", "cohorts", "within")
 
 
 def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any], str]:
@@ -44,6 +45,12 @@ def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any]
         for name, platform in platforms.items():
             cohorts[name] = {"role": role, "platform": platform, "views": readers}
     locked = {"model": state, "names": manifest.summary["names"], "cohorts": cohorts}
+    if parent := manifest.parent:
+        locked["within"] = {
+            "node": results.settings["within"],
+            "subtypes": results.summary("within")["subtypes"],
+            "parent": {k: v for k, v in gather_release(parent, objects)[0].items() if k in _LOCKED},
+        }
     structure = results.table("structure")
     described = {
         "noun": results.noun,

@@ -13,6 +13,7 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import pick
 from subtype_assets.steps.data.conditions import holds
 from subtype_assets.steps.data.roster import choose_in_view, describe_samples
+from subtype_assets.steps.data.within import OUTSIDE, is_outside
 from subtype_assets.steps.groups import codes_of
 from subtype_assets.steps.loading import KEY
 from subtype_assets.steps.transfer.copies import copied_samples
@@ -49,7 +50,8 @@ def build(
     )
     is_shared = pd.MultiIndex.from_frame(samples[["_id_space", "patient"]]).isin(seen)
     copied = samples.loc[samples["sample"].isin(copied_samples(inputs, cohort)), "patient"]
-    for reason, applies in {SHARED: is_shared, COPIED: samples["patient"].isin(copied)}.items():
+    bars = {SHARED: is_shared, COPIED: samples["patient"].isin(copied)}
+    for reason, applies in (bars | {OUTSIDE: is_outside(inputs, samples)}).items():
         is_open = samples["_barred"].isna() & ~is_reference
         samples["_barred"] = samples["_barred"].mask(is_open & applies, reason)
     levels = pick(samples, [guide] if guide else [])
