@@ -35,6 +35,7 @@ _DEFAULT_LEARNERS = (
 class _Clustering(ClusterMixin, BaseEstimator):
     n_clusters: int | Sequence[int]
     standardise: bool
+    min_size: int | None
     random_state: int | None
 
     def _fit(
@@ -55,7 +56,7 @@ class _Clustering(ClusterMixin, BaseEstimator):
         if seed is None:
             seed = int(np.random.default_rng().integers(2**32))
         rules = {view.name: rule for view in views}
-        procedure = Procedure(rules, learners, ensemble, ks.tolist(), seeds, seed)
+        procedure = Procedure(rules, learners, ensemble, ks.tolist(), seeds, seed, self.min_size)
         found = procedure.fit(views, None if guide is None else _codes(guide, patients)[rows])
         self.patients_: pd.Index = patients
         self.labels_: Ints = np.full(len(patients), NO_LABEL)
@@ -77,6 +78,9 @@ class LearnerClustering(_Clustering):
         k, or several to choose from.
     standardise
         Give each feature unit variance. Several views are always scaled to equal total variance.
+    min_size
+        The fewest patients in a cluster, up to half of them. Default: 3%, and from ten patients
+        on at least five. With 1, a learner's clusters are left as they are.
 
     Attributes
     ----------
@@ -101,12 +105,14 @@ class LearnerClustering(_Clustering):
         settings: dict[str, Any] | None = None,
         n_clusters: int | Sequence[int] = 2,
         standardise: bool = False,
+        min_size: int | None = None,
         random_state: int | None = 1,
     ) -> None:
         self.learner = learner
         self.settings = settings
         self.n_clusters = n_clusters
         self.standardise = standardise
+        self.min_size = min_size
         self.random_state = random_state
 
     def fit(self, X: Tables, y: object = None) -> Self:
@@ -150,6 +156,7 @@ class EnsembleClustering(_Clustering):
         n_clusters: int | Sequence[int] = 2,
         n_seeds: int = 3,
         standardise: bool = False,
+        min_size: int | None = None,
         random_state: int | None = 1,
     ) -> None:
         self.ensemble = ensemble
@@ -158,6 +165,7 @@ class EnsembleClustering(_Clustering):
         self.n_clusters = n_clusters
         self.n_seeds = n_seeds
         self.standardise = standardise
+        self.min_size = min_size
         self.random_state = random_state
 
     def fit(self, X: Tables, y: object = None, guide: ArrayLike | None = None) -> Self:

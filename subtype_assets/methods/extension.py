@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from subtype_assets.methods.arrays import NO_LABEL, Ints, one_hot
+from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, one_hot
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.views import Views
 
@@ -23,7 +23,14 @@ def extend_labels(views: Views, rows: Ints, labels: Ints) -> Ints:
     extended[rows] = labels
     if len(rows) == views.n_patients:
         return extended
-    members = one_hot(extended)
+    others = np.setdiff1d(np.arange(views.n_patients), rows)
+    extended[others] = closeness_to_clusters(views, extended)[others].argmax(axis=1)
+    return extended
+
+
+def closeness_to_clusters(views: Views, labels: Ints) -> Floats:
+    """Patients by clusters: the higher, the nearer that cluster's centroid in the views held."""
+    members = one_hot(labels)
     closeness = np.tile(np.where(members.any(axis=0), 0.0, -np.inf), (views.n_patients, 1))
     for view in views:
         weights = members[view.present].astype(view.values.dtype)
@@ -32,9 +39,7 @@ def extend_labels(views: Views, rows: Ints, labels: Ints) -> Ints:
         offsets = np.where(weights.sum(axis=0)[:, None] > 0, centroids - centre, 0)
         along = view.values @ offsets.T - centre @ offsets.T
         closeness[view.present] += along - (offsets**2).sum(axis=1) / 2
-    others = np.setdiff1d(np.arange(views.n_patients), rows)
-    extended[others] = closeness[others].argmax(axis=1)
-    return extended
+    return closeness
 
 
 def label_the_rest(views: Views, labels: Ints) -> Ints:

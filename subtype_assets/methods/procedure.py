@@ -12,8 +12,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, number_by_size
 from subtype_assets.methods.ensembles.base import Consensus, Ensemble, Voter
+from subtype_assets.methods.ensembles.least_size import (
+    for_everyone,
+    least_size,
+    strays,
+    without_small,
+)
 from subtype_assets.methods.extension import choose_fitted
 from subtype_assets.methods.learners.base import Learner, Partitions
 from subtype_assets.methods.parallel import fan_out
@@ -26,6 +32,7 @@ if TYPE_CHECKING:
     from subtype_assets.methods.follow_up import FollowUp
 
 _ENOUGH_COMPLETE = 50
+_MOST_REFITS, _MOST_SET_ASIDE = 3, 0.2
 
 
 @dataclass(frozen=True)
@@ -54,17 +61,37 @@ class FeatureRule(Fitted):
 
 
 @dataclass(frozen=True)
-class Discovery:
-    """What the procedure found: the prepared `views`, a consensus at each k, and the k chosen."""
+class Subtypes:
+    """A consensus at each k, and the k chosen, at which no cluster is smaller than `least`.
 
-    preparations: dict[str, Preparation]
-    views: Views
+    Attributes
+    ----------
+    voters
+        The runs behind the chosen consensus. They give no label to a patient who was set aside.
+    set_aside
+        How many patients the learners were run again without, as their clusters were too small.
+    too_few
+        How many were in clusters that stayed too small, and were then dissolved or filled up.
+    """
+
     consensus: dict[int, Consensus]
     k: int
+    voters: list[Voter]
+    least: int
+    set_aside: int
+    too_few: int
 
     @property
     def labels(self) -> Ints:
         return self.consensus[self.k].labels
+
+
+@dataclass(frozen=True)
+class Discovery(Subtypes):
+    """What the whole procedure found, and the prepared `views` that it was found in."""
+
+    preparations: dict[str, Preparation]
+    views: Views
 
 
 @dataclass(frozen=True)
@@ -88,14 +115,69 @@ class Procedure:
             for view in harmonised
         }
         views = apply_preparations(harmonised, preparations)
-        runs = {
+        found = self.conclude(views, self._runs(views), guide, self.ks)
+        return Discovery(**vars(found), preparations=preparations, views=views)
+
+    def conclude(
+        self,
+        views: Views,
+        runs: Mapping[str, Sequence[Partitions]],
+        guide: Ints | None,
+        candidates: Sequence[int],
+    ) -> Subtypes:
+        """Combine the runs and choose k, so that no subtype is smaller than the least size.
+
+        A few outliers with a cluster of their own force two real groups to share one. They are
+        set aside, and the learners run again. `runs` may also hold a user's own labels.
+        """
+        n, passes = views.n_patients, []
+        least, rows, part = least_size(n, self.min_size), np.arange(n), views
+        while True:
+            voters = {k: voters_at(runs, k) for k in self.ks}
+            own_guide = None if guide is None else guide[rows]
+            consensus = combine(part, voters, self.ensemble, own_guide, self.seed)
+            k = choose(part, consensus, candidates, self.min_size, self.seed)
+            passes.append(_subtypes(views, rows, consensus, k, voters[k], least))
+            stays = ~strays(part, {at: consensus[at] for at in candidates}, k, least)
+            needed = max((1 - _MOST_SET_ASIDE) * n, k * least)
+            is_possible = stays.sum() >= needed and part.complete[stays].sum() > max(self.ks)
+            if stays.all() or not is_possible or len(passes) > _MOST_REFITS:
+                # Nobody stays aside whom this k can do with.
+                return next((p for p in passes if p.k == k and not p.too_few), passes[-1])
+            rows = rows[stays]
+            part = views.take(rows)
+            runs = {name: [_among(run, stays) for run in runs[name]] for name in runs}
+            runs |= self._runs(part)
+
+    def _runs(self, views: Views) -> dict[str, list[Partitions]]:
+        return {
             name: partition(views, learner, self.ks, self.seeds, self.seed)
             for name, learner in self.learners.items()
         }
-        voters = {k: voters_at(runs, k) for k in self.ks}
-        consensus = combine(views, voters, self.ensemble, guide, self.seed)
-        k = choose(views, consensus, self.ks, self.min_size, self.seed)
-        return Discovery(preparations, views, consensus, k)
+
+
+def _subtypes(
+    views: Views,
+    rows: Ints,
+    consensus: Mapping[int, Consensus],
+    k: int,
+    voters: Sequence[Voter],
+    least: int,
+) -> Subtypes:
+    """Everyone's subtypes, from the consensus and the voters of the patients at `rows`."""
+    n = views.n_patients
+    labels = np.full((len(voters), n), NO_LABEL)
+    labels[:, rows] = [voter.labels for voter in voters]
+    widened = [Voter(voter.learner, own) for voter, own in zip(voters, labels, strict=True)]
+    whole = {at: for_everyone(found, views, rows) for at, found in consensus.items()}
+    sizes = np.bincount(whole[k].labels)
+    whole[k] = without_small(whole[k], widened, views, least)
+    return Subtypes(whole, k, widened, least, n - len(rows), int(sizes[sizes < least].sum()))
+
+
+def _among(run: Partitions, stays: Bools) -> Partitions:
+    labels = {k: number_by_size(found[stays]) for k, found in run.labels.items()}
+    return Partitions(labels, run.is_fitted[stays])
 
 
 class NoFeatureSelected(InputError):

@@ -100,7 +100,7 @@ class StudySpec(Spec):
     k: Ks = Field([2, 3, 4, 5, 6, 7, 8], description="The number of subtypes, or the candidates.")
     compare_k: Ks = Field([], description="Further k to compute and show, but never choose.")
     min_subtype_size: int | None = Field(
-        None, ge=1, description="A k with a smaller subtype is not chosen. Default: 3%, at least 5."
+        None, ge=1, description="No subtype has fewer patients. Default: 3%, at least 5."
     )
     seed: int = Field(1, description="Every random choice derives from it.")
     guide: str | None = Field(None, description="A known grouping that may steer the result.")

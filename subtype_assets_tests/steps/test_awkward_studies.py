@@ -69,7 +69,8 @@ def test_no_events_give_no_p_value(tmp_path):
 def test_one_early_death_alone_in_its_group_is_no_finding_at_any_level(tmp_path):
     values = np.random.default_rng(3).normal(size=(100, 5))
     values[0] += 50
-    lake = bare_lake(tmp_path, {"x": matrix(values)}, **QUICK_STUDY | {"k": 2})
+    study = QUICK_STUDY | {"k": 2, "min_subtype_size": 1}
+    lake = bare_lake(tmp_path, {"x": matrix(values)}, **study)
     write(lake, "clinical.tsv", matrix(values)[["patient"]].assign(days=range(1, 101), died=1))
     endpoint = {"time": "days", "event": "died", "unit": "days"}
     edit(lake, "cohorts/c.yaml", clinical="../clinical.tsv", endpoints={"os": endpoint})

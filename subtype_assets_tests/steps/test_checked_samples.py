@@ -115,3 +115,16 @@ def test_near_copies_of_discovery_do_not_validate_it(lake):
     left_out = lake.sql("from exclusions")
     assert left_out["sample"].tolist() == west.index[:20].tolist()
     assert set(left_out["reason"]) == {COPIED}
+
+
+def test_a_kept_failure_is_no_subtype_and_the_report_says_so(lake):
+    east = arrays("east")
+    east.iloc[0] = np.random.default_rng(1).uniform(0, 40, 200)
+    deliver(lake, "east", mrna=east)
+    edit(lake, "studies/s.yaml", keep_suspect_samples=True)
+    [study] = lake.run().studies
+    labels = lake.sql("from labels order by patient")
+    assert labels["confidence"].tolist() == [0] + [1] * 59
+    assert pd.crosstab(labels["subtype"][1:], np.arange(1, 60) % 3).gt(0).sum().tolist() == [1] * 3
+    assert labels["subtype"].nunique() == 3
+    assert "1 patient fell into clusters below" in study.findings["Are there subtypes?"][0]

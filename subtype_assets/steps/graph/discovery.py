@@ -132,6 +132,8 @@ def add_subtypes(study: StudyGraph) -> None:
             "settings": settings,
             "ks": ks,
             "candidates": sorted(set(spec.k)),
+            "learners": {n: own for n, own in spec.learners.items() if "labels" not in own},
+            "seeds": spec.seeds,
             "min_size": spec.min_subtype_size,
             "seed": spec.seed,
         },

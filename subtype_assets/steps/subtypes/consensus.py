@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.procedure import choose, combine, voters_at
+from subtype_assets.errors import InputError
+from subtype_assets.methods.arrays import NO_LABEL
+from subtype_assets.methods.procedure import Procedure
 from subtype_assets.methods.registry import make
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import placeholders
@@ -16,8 +18,10 @@ from subtype_assets.store.tables import COUNT, GROUP, SHARE, TEXT, Table, one_of
 
 VOTES = Table(
     "votes",
-    "One run of a learner's vote for a patient, aligned to the consensus.",
-    {"learner": TEXT, "seed": COUNT} | tables.PATIENT | {"subtype": GROUP.optional},
+    "One run of a learner's vote for a patient, aligned to the consensus, and its own cluster.",
+    {"learner": TEXT, "seed": COUNT}
+    | tables.PATIENT
+    | {"subtype": GROUP.optional, "cluster": COUNT.optional},
 )
 WEIGHTS = Table(
     "ensemble_weights",
@@ -32,19 +36,29 @@ def build(
     settings: dict[str, Any],
     ks: list[int],
     candidates: list[int],
+    learners: dict[str, dict[str, Any]],
+    seeds: int,
     min_size: int | None,
     seed: int,
 ) -> Result:
     patients, views = load_prepared(inputs)
+    if min_size and len(patients) < 2 * min_size:
+        raise InputError(
+            f"{len(patients)} patients cannot make two subtypes of {min_size}. "
+            "Lower `min_subtype_size`."
+        )
     runs = load_runs(inputs, patients)
-    voters = {k: voters_at(runs, k) for k in ks}
-    found = combine(views, voters, make(ensemble, settings), load_guide(inputs, patients), seed)
-    chosen_k = choose(views, found, candidates, min_size, seed)
-    chosen = found[chosen_k]
+    made = {
+        name: make(own.get("method", name), {key: own[key] for key in own if key != "method"})
+        for name, own in learners.items()
+    }
+    procedure = Procedure({}, made, make(ensemble, settings), ks, seeds, seed, min_size)
+    found = procedure.conclude(views, runs, load_guide(inputs, patients), candidates)
+    chosen = found.consensus[found.k]
     sizes = np.bincount(chosen.labels)
 
     votes = np.where(chosen.votes < len(sizes), chosen.votes, -1)
-    seeds = [number for name in sorted(runs) for number in range(1, len(runs[name]) + 1)]
+    numbers = [number for name in sorted(runs) for number in range(1, len(runs[name]) + 1)]
     weights = [("view", *item) for item in chosen.view_weights.items()]
     weights += [("learner", *item) for item in chosen.learner_weights.items()]
     return Result(
@@ -54,20 +68,28 @@ def build(
             ),
             tables.CANDIDATES: pd.concat(
                 patients.assign(
-                    k=k, cluster=at.labels + 1, confidence=at.confidence, is_chosen=k == chosen_k
+                    k=k, cluster=at.labels + 1, confidence=at.confidence, is_chosen=k == found.k
                 )
-                for k, at in found.items()
+                for k, at in found.consensus.items()
             ),
             VOTES: pd.concat(
-                patients.assign(learner=voter.learner, seed=number, subtype=placeholders(vote))
-                for voter, number, vote in zip(voters[chosen_k], seeds, votes, strict=True)
+                patients.assign(
+                    learner=voter.learner,
+                    seed=number,
+                    subtype=placeholders(vote),
+                    cluster=np.where(voter.labels == NO_LABEL, np.nan, voter.labels + 1),
+                )
+                for voter, number, vote in zip(found.voters, numbers, votes, strict=True)
             ),
             WEIGHTS: pd.DataFrame(weights, columns=list(WEIGHTS.columns)),
         },
         {
-            "k": chosen_k,
+            "k": found.k,
             "subtypes": len(sizes),
             "smallest": sizes.min(),
+            "least_size": found.least,
+            "set_aside": found.set_aside,
+            "too_few": found.too_few,
             "mean_confidence": chosen.confidence.mean(),
             "reference": chosen.reference,
         },
