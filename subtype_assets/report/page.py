@@ -35,6 +35,7 @@ SECTIONS = (
     "subtype_assets.report.sections.drugs:section",
     "subtype_assets.report.sections.network:section",
     "subtype_assets.report.sections.consensus:section",
+    "subtype_assets.report.sections.cohesion:section",
     "subtype_assets.report.sections.comparison:section",
     "subtype_assets.report.sections.flow:section",
     "subtype_assets.report.sections.data:section",

@@ -157,6 +157,13 @@ MEMBERSHIPS = Table(
     PATIENT | {"node": GROUP},
     key=(*PATIENT_KEY, "node"),
 )
+VOTES = Table(
+    "votes",
+    "One run's vote for a patient, aligned to the labels; and the run's own `cluster`.",
+    {"learner": TEXT, "seed": COUNT}
+    | PATIENT
+    | {"subtype": GROUP.optional, "cluster": COUNT.optional},
+)
 CANDIDATES = Table(
     "candidate_labels",
     "A discovery patient's consensus cluster at one of the k that were tried.",

@@ -21,7 +21,7 @@ _ENSEMBLES = {
 
 
 def section(results: Results) -> Section | None:
-    if not results.has("votes"):
+    if not results.has("base_partitions"):
         return None
     labels, votes = results.table("labels"), results.table("votes")
     summary, settings = results.summary("labels"), results.settings

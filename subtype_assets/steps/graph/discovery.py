@@ -148,6 +148,17 @@ def add_subtypes(study: StudyGraph) -> None:
     )
 
 
+def add_cohesion(study: StudyGraph) -> None:
+    """Silhouettes and the consensus matrix, from the `votes` in `labels` or in `refits`."""
+    study.add(
+        "cohesion",
+        "subtypes.cohesion:build",
+        "One row is a patient's silhouette width. Beside it: the runs of the consensus matrix.",
+        inputs=study.prepared | study.own("labels", "refits"),
+        params={"seed": study.spec.seed},
+    )
+
+
 def _add_learner(study: StudyGraph, name: str, ks: list[int]) -> None:
     spec = study.spec
     settings = dict(spec.learners[name])

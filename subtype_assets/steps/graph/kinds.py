@@ -34,6 +34,7 @@ CONSENSUS = Kind(
         network.add_perturbation,
         discovery.add_preparation,
         discovery.add_subtypes,
+        discovery.add_cohesion,
         validation.add_model,
     ),
     profiles=(omics.add_concordance, omics.add_prediction_index, omics.add_comparison),

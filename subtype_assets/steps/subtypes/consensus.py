@@ -14,15 +14,8 @@ from subtype_assets.steps.groups import placeholders
 from subtype_assets.steps.loading import load_guide, load_prepared
 from subtype_assets.steps.subtypes.partitions import load_runs
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, GROUP, SHARE, TEXT, Table, one_of
+from subtype_assets.store.tables import SHARE, TEXT, Table, one_of
 
-VOTES = Table(
-    "votes",
-    "One run of a learner's vote for a patient, aligned to the consensus, and its own cluster.",
-    {"learner": TEXT, "seed": COUNT}
-    | tables.PATIENT
-    | {"subtype": GROUP.optional, "cluster": COUNT.optional},
-)
 WEIGHTS = Table(
     "ensemble_weights",
     "The weight that the ensemble learned for a view or a learner.",
@@ -72,7 +65,7 @@ def build(
                 )
                 for k, at in found.consensus.items()
             ),
-            VOTES: pd.concat(
+            tables.VOTES: pd.concat(
                 patients.assign(
                     learner=voter.learner,
                     seed=number,
