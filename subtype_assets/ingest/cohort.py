@@ -23,8 +23,11 @@ from subtype_assets.ingest.sources import collapse, read_rows
 from subtype_assets.ingest.variables import read_variables
 from subtype_assets.ingest.view_files import read_matrix_view, read_table_view
 from subtype_assets.ingest.views import ViewData
+from subtype_assets.methods.checks.measured import unlogged_samples
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import PatientTable
+
+_MOST_UNLOGGED = 0.1
 
 
 def read_view(spec: CohortSpec, name: str, locate: Locate) -> ViewData:
@@ -35,7 +38,10 @@ def read_view(spec: CohortSpec, name: str, locate: Locate) -> ViewData:
         view = read_matrix_view(settings, locate)
     if problem := spec.outcome_among(name, view.features["feature"]):
         raise InputError(f"{settings.path}: {problem}.")
-    require_scale(view.values, settings.scale, settings.path)
+    # A few unlogged samples are those samples' fault, not the scale's. Every study leaves them out.
+    is_stray = unlogged_samples(view.values, settings.scale)
+    values = view.values[~is_stray] if 0 < is_stray.mean() <= _MOST_UNLOGGED else view.values
+    require_scale(values, settings.scale, settings.path)
     return view
 
 

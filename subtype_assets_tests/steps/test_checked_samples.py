@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from subtype_assets import Lake
+from subtype_assets import Lake, RunError
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.sample_checks import SAMPLE_CHECKS
 from subtype_assets.steps.transfer.validation_patients import COPIED
@@ -128,3 +128,18 @@ def test_a_kept_failure_is_no_subtype_and_the_report_says_so(lake):
     assert pd.crosstab(labels["subtype"][1:], np.arange(1, 60) % 3).gt(0).sum().tolist() == [1] * 3
     assert labels["subtype"].nunique() == 3
     assert "1 patient fell into clusters below" in study.findings["Are there subtypes?"][0]
+
+
+def test_an_unlogged_sample_costs_only_itself_unless_there_are_many(lake):
+    east, west = arrays("east"), arrays("west")
+    east.iloc[3], west.iloc[4] = 2 ** east.iloc[3], 2 ** west.iloc[4]
+    deliver(lake, "east", mrna=east)
+    deliver(lake, "west", mrna=west)
+    edit(lake, "studies/s.yaml", validation=["west"])
+    build(lake)
+    assert lake.sql(FOUND).to_numpy().tolist() == [["east-003", "scale", "excluded"]]
+    assert sorted(lake.sql("from exclusions")["sample"]) == ["east-003", "west-004"]
+    east.iloc[40:] = 2 ** east.iloc[40:]
+    deliver(lake, "east", mrna=east)
+    with pytest.raises(RunError, match="is declared as log2"):
+        build(lake)

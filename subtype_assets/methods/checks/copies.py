@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
-from subtype_assets.methods.checks.measured import Measured, unit_rows
+from subtype_assets.methods.checks.measured import LARGEST_LOG, Measured, unit_rows
 from subtype_assets.methods.prepare.blocks import moments
 from subtype_assets.methods.seeds import generator
 
@@ -24,7 +24,6 @@ _LARGEST_SET = 10  # more samples than this, alike but not equal, are a tight su
 _FALSE_PAIRS = 0.01  # expected in a cohort whose patients vary in only a few ways
 _NEIGHBOURS = 20
 _ROUNDING = 1e-3  # single precision tells no smaller distance from zero
-_LARGEST_LOG = 50
 _ALL_PAIRS, _LEAF, _TREES, _PROJECTIONS = 2500, 400, 8, 128
 
 
@@ -77,7 +76,7 @@ def _with_linear_scale_named(cohort: Measured) -> Measured:
     if cohort.scale != "numeric":
         return cohort
     some = np.nan_to_num(cohort.raw(cohort.typical))
-    if some.min() < 0 or np.median(some.max(axis=1)) <= _LARGEST_LOG:
+    if some.min() < 0 or np.median(some.max(axis=1)) <= LARGEST_LOG:
         return cohort
     return Measured(cohort.values, "tpm", cohort.rows, cohort.columns)
 

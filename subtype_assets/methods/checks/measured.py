@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES
 from subtype_assets.methods.selection.space import subsample
 
-MOST_FEATURES = 1000
+MIN_FEATURES, MOST_FEATURES = 50, 1000
+LARGEST_LOG = 50
 
 _TYPICAL_SAMPLES = 300
 
@@ -66,6 +67,13 @@ class Measured:
             values *= 1e6 / np.maximum(self.totals[samples, None], 1e-12)
             return np.log2(1 + np.maximum(values, 0))
         return values
+
+
+def unlogged_samples(values: Floats, scale: str) -> Bools:
+    """The rows of a log2 matrix in which over a tenth of the values are too large for a log."""
+    if scale != "log2" or values.shape[1] < MIN_FEATURES:
+        return np.zeros(len(values), bool)
+    return np.array([np.count_nonzero(row > LARGEST_LOG) > len(row) / 10 for row in values], bool)
 
 
 def unit_rows(values: Floats) -> tuple[Floats, Floats]:

@@ -10,11 +10,17 @@ import numpy as np
 from scipy.stats import median_abs_deviation, rankdata
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.checks.measured import Measured, column_medians, unit_rows
+from subtype_assets.methods.checks.measured import (
+    MIN_FEATURES,
+    Measured,
+    column_medians,
+    unit_rows,
+    unlogged_samples,
+)
 from subtype_assets.methods.selection.space import squared_distances
 
 _SCALES = ("counts", "tpm", "log2", "beta", "numeric")
-_MIN_SAMPLES, _MIN_FEATURES = 8, 50
+_MIN_SAMPLES = 8
 _PROFILE = 0.5  # the typical correlation with the median sample, if features have own levels
 _EMPTY, _DENSE = 0.1, 0.8
 _SHALLOW, _DEEP_ENOUGH = 0.05, 1e6
@@ -87,10 +93,12 @@ def find_faults(measured: Measured) -> list[Fault]:
             usual = np.median(_rank_agreement(measured, measured.typical, profile))
             keeps_order[some] = _rank_agreement(measured, some, profile) > _SAME_ORDER * usual
 
+    is_other_scale = is_rescaled & (keeps_order | is_alone) | is_huge & is_apart
+    is_other_scale |= unlogged_samples(measured.values, measured.scale)[measured.rows]
     checks = {
         "empty": (is_empty, _relative(filled)),
         "depth": (is_shallow, _relative(depth)),
-        "scale": (is_rescaled & (keeps_order | is_alone) | is_huge & is_apart, _relative(wide)),
+        "scale": (is_other_scale, _relative(wide)),
         "noise": (is_unrelated & is_alone, agreement),
         "outlier": (is_far & is_apart, _relative(distance)),
     }
@@ -104,7 +112,7 @@ def find_faults(measured: Measured) -> list[Fault]:
 
 def can_check(measured: Measured) -> bool:
     """Answers, mutations and a handful of variables can take any pattern in a real patient."""
-    is_large = len(measured) >= _MIN_SAMPLES and len(measured.columns) >= _MIN_FEATURES
+    is_large = len(measured) >= _MIN_SAMPLES and len(measured.columns) >= MIN_FEATURES
     return is_large and measured.scale in _SCALES
 
 

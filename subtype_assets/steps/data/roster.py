@@ -10,9 +10,11 @@ from subtype_assets.audit.id_spaces import TCGA
 from subtype_assets.audit.tokens import Tokens
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.samples import choose_samples, is_tcga
+from subtype_assets.methods.checks.measured import unlogged_samples
 from subtype_assets.methods.prepare.features import too_incomplete
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import pick, sample_variables
+from subtype_assets.steps.data.sample_screen import FAILURES
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.store.step import Inputs
 
@@ -62,8 +64,10 @@ def choose_in_view(
     faults = pd.Series(None, rows["sample"], object)
     if failed is not None:
         faults[failed.index] = failed
+    scale = inputs.frame(alias, tables.COHORT_FEATURES)["scale"][0]
+    faults[unlogged_samples(values, scale)] = FAILURES["scale"]
     faults[too_incomplete(values)] = "over 20% of the view's values are missing"
-    if inputs.frame(alias, tables.COHORT_FEATURES)["scale"][0] in ("counts", "tpm"):
+    if scale in ("counts", "tpm"):
         faults[np.array([not (row > 0).any() for row in values])] = "no value above zero"
     if complete_cases and inputs.has(alias, tables.UNANSWERED):
         unanswered = inputs.frame(alias, tables.UNANSWERED)

@@ -21,7 +21,7 @@ FAILURES = {
     "scale": "failed check: on another scale",
     "noise": "failed check: no signal",
 }
-COPY = "a copy of another patient's sample"
+COPY = "copy of another patient's sample"
 
 _SAMPLE = {"view": TEXT, "cohort": TEXT, "sample": ID}
 SUSPECTS = Table(
