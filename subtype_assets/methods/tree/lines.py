@@ -1,0 +1,203 @@
+"""The search in one node: the lines along which some training patients part best."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.tree.candidates import PRIOR_WEIGHT, propose
+from subtype_assets.methods.tree.spaces import COMPONENTS, Space
+
+LINES = 3
+
+_SIZES = (3, 5, 8, 12, 18, COMPONENTS)  # numbers of components that are searched
+_SEARCHED = 400
+_FARTHEST = 200
+_ALIKE = 0.7
+_LEAST = 3
+
+
+@dataclass(frozen=True)
+class Line:
+    """Every patient of a node, placed so that the training sides' means are 0 and 1.
+
+    Attributes
+    ----------
+    places
+        A training patient's is the one that the others give. NaN without any useful view.
+    cut
+        Where the sides part.
+    is_clear
+        Who has a view that shows the split about as well as any does.
+    blur
+        The largest move along the line that one step of a discrete feature makes.
+    space
+        The one that shows the split best.
+    """
+
+    places: Floats
+    cut: float
+    is_clear: Bools
+    blur: float
+    space: Space
+
+    @property
+    def side(self) -> Bools:
+        return self.places > self.cut
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """A space, turned so that its columns are orthonormal in the training patients who have it.
+
+    The first few columns still span the first few components. `nested` has a column for each of
+    the sizes searched, which marks those that it uses.
+    """
+
+    space: Space
+    is_fitted: Bools
+    whitener: Floats
+    points: Floats
+    nested: Floats
+    leverages: Floats
+
+    @classmethod
+    def fit(cls, space: Space, is_training: Bools) -> Self:
+        is_fitted = is_training & space.present
+        n = np.count_nonzero(is_fitted)
+        width = min(space.scores.shape[1], n // 2)
+        centred = space.scores[:, :width] - space.scores[is_fitted, :width].mean(axis=0)
+        products = centred[is_fitted].T @ centred[is_fitted]
+        ridge = 1e-9 * (np.trace(products) or 1) * np.eye(width)
+        whitener = np.linalg.inv(np.linalg.cholesky(products + ridge)).T
+        points = centred @ whitener
+        nested = (np.arange(width)[:, None] < np.unique(np.minimum(_SIZES, width))) * 1.0
+        leverages = np.minimum(points**2 @ nested + 1 / n, 0.99) * is_fitted[:, None]
+        return cls(space, is_fitted, whitener, points, nested, leverages)
+
+    def discriminants(self, side: Bools) -> tuple[Floats, Floats, Floats]:
+        """For each size, Fisher's line: places, their variance within sides, and the slopes."""
+        own = side[self.is_fitted]
+        if min(own.sum(), (~own).sum()) < 2:
+            nowhere = np.zeros_like(self.leverages)
+            return nowhere, np.full(nowhere.shape[1], np.inf), 0 * self.nested
+        slopes = ((side & self.is_fitted) @ self.points)[:, None] * self.nested
+        places = self.points @ slopes + own.mean() - self.leverages * side[:, None]
+        places /= 1 - self.leverages
+        fitted = places[self.is_fitted]
+        low, high = ~own @ fitted / (~own).sum(), own @ fitted / own.sum()
+        length = np.maximum(high - low, 1e-3)
+        within = (((fitted - low) / length - own[:, None]) ** 2).mean(axis=0) + 1e-6
+        return (places - low) / length, within, self.whitener @ slopes / length
+
+
+def find_lines(spaces: Sequence[Space], is_training: Bools, rng: np.random.Generator) -> list[Line]:
+    """The few distinct cuts on which most candidates agree, best first, each as a line.
+
+    A chance hole in one space finds no support in the others. A real one is found in many.
+    """
+    usable = [space for space in spaces if (is_training & space.present).sum() >= 2 * _LEAST]
+    frames = [_Frame.fit(space, is_training) for space in usable]
+    if not frames:
+        return []
+    searched = _searched(frames, is_training, rng)
+    cuts, weights = _candidates(frames, searched, rng)
+    is_searched = np.isin(np.arange(len(is_training)), searched)
+    is_all = len(searched) == is_training.sum()
+    first = frames if is_all else _refit(usable, is_searched)
+    lines: list[Line] = []
+    for votes in _modes(cuts, weights):
+        side = np.zeros(len(is_training), dtype=bool)
+        side[searched] = votes > 0
+        line = _line(first, side)
+        for _ in range(0 if is_all else 2):
+            line = line and _line(frames, line.side)
+        if line and all(abs(likeness(line.side, o.side, is_training)) < _ALIKE for o in lines):
+            lines.append(line)
+        if len(lines) == LINES:
+            break
+    return lines
+
+
+def likeness(side: Bools, other: Bools, among: Bools) -> float:
+    """The correlation of two cuts: 1 or -1 if they are the same."""
+    first, second = (cut[among] - cut[among].mean() for cut in (side, other))
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))
+
+
+def _refit(spaces: Sequence[Space], rows: Bools) -> list[_Frame]:
+    return [_Frame.fit(s, rows) for s in spaces if (rows & s.present).sum() >= 2 * _LEAST]
+
+
+def _searched(frames: Sequence[_Frame], is_training: Bools, rng: np.random.Generator) -> Ints:
+    """In a large node: a sample, and those farthest out, who include any rare group."""
+    training = np.flatnonzero(is_training)
+    if len(training) <= _SEARCHED + _FARTHEST:
+        return training
+    remoteness = sum(frame.leverages[training, -1] for frame in frames)
+    farthest = np.argsort(-remoteness, kind="stable")[: min(_FARTHEST, len(training) // 50)]
+    return training[np.union1d(farthest, rng.permutation(len(training))[:_SEARCHED])]
+
+
+def _candidates(
+    frames: Sequence[_Frame], searched: Ints, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Cuts by patients, as 1 and -1, with 0 for a patient who lacks the view; and their weights."""
+    cuts, weights = [np.zeros((0, len(searched)))], [np.zeros(0)]
+    for frame in frames:
+        present = frame.space.present[searched]
+        scores = frame.space.scores[searched[present], : len(frame.nested)]
+        if len(scores) < 2 * max(_LEAST, scores.shape[1]):
+            continue
+        whitened, triangle = np.linalg.qr(scores - scores.mean(axis=0))
+        for size in frame.nested.sum(axis=0).astype(int):
+            found, own = propose(whitened[:, :size], triangle.diagonal()[:size], rng)
+            cuts.append(np.zeros((len(found), len(searched))))
+            cuts[-1][:, present] = 2.0 * found - 1
+            weights.append(own)
+    return np.vstack(cuts), np.concatenate(weights)
+
+
+def _modes(cuts: Floats, weights: Floats) -> list[Floats]:
+    """Where the cuts lie densest: for each such place, the vote on each patient."""
+    units = _unit(cuts)
+    alike = np.abs(units @ units.T)
+    density = alike**3 @ weights
+    modes: list[Floats] = []
+    while len(modes) < 2 * LINES and density.any():
+        votes = cuts[best := density.argmax()]
+        density[alike[best] > _ALIKE] = density[best] = 0
+        for _ in range(2):
+            near = units @ _unit(np.sign(votes)[None])[0]
+            votes = (near**3 * np.abs(near) * (np.abs(near) > 0.5) * weights) @ cuts
+        modes.append(votes)
+    return modes
+
+
+def _unit(cuts: Floats) -> Floats:
+    has = cuts != 0
+    centred = cuts - has * (cuts.sum(axis=1) / np.maximum(has.sum(axis=1), 1))[:, None]
+    return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12)
+
+
+def _line(frames: Sequence[_Frame], side: Bools) -> Line | None:
+    """The mean of the discriminants of all spaces and sizes; those that part well count most."""
+    fits = [frame.discriminants(side) for frame in frames]
+    tightest = np.array([within.min() for _, within, _ in fits] or [np.inf])
+    if tightest.min() == np.inf:
+        return None
+    total, summed, blur = np.zeros(len(side)), np.zeros(len(side)), 0.0
+    is_clear = np.zeros(len(side), dtype=bool)
+    for frame, (places, within, slopes) in zip(frames, fits, strict=True):
+        weights, present = (tightest.min() / within) ** 4, frame.space.present
+        summed += present * (places @ weights)
+        total += present * weights.sum()
+        blur += np.abs(frame.space.steps[:, : len(slopes)] @ (slopes @ weights)).max(initial=0)
+        is_clear |= present & (within.min() <= 2 * tightest.min())
+    places = summed / np.where(total > 0, total, np.nan)
+    known = is_clear & np.any([frame.is_fitted for frame in frames], axis=0)
+    share, within = side[known].mean(), np.mean((places[known] - side[known]) ** 2)
+    cut = 0.5 + PRIOR_WEIGHT * within * np.log((1 - share) / share)
+    return Line(places, cut, is_clear, blur / total.max(), frames[tightest.argmin()].space)

@@ -1,0 +1,98 @@
+"""Splits that are no biology: those that follow sex, a technical column or one feature."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, one_hot
+from subtype_assets.methods.tree.lines import Line
+from subtype_assets.methods.tree.measurements import Measurements
+from subtype_assets.methods.tree.spaces import RANKED_FROM
+
+_EXPLAINED = 0.6
+_FEW_LEVELS = 6
+_LEAST_LEVEL = 3
+_MAX_LEVELS = 200
+_ONE_FEATURE = 0.4  # under a half, so that two indicators of one category count as one
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What a split follows: a factor by its name, or a view's name and one of its columns.
+
+    `rest` holds the views without it. It is None for a factor with so many levels on either side
+    that they cannot be the split, though they cannot be told from it: many plates of two tissues.
+    """
+
+    name: str
+    feature: int | None
+    rest: list[Measurements] | None
+
+
+def find_cause(
+    line: Line, patients: Ints, views: Sequence[Measurements], factors: Mapping[str, Ints | Floats]
+) -> Cause | None:
+    """`factors` hold whole numbers for levels (-1 if missing), or else amounts (NaN if missing)."""
+    causes = []
+    for name, values in factors.items():
+        own = values[patients]
+        terms = _terms(own)
+        if (share := _explained(line.places[line.is_clear], terms[line.is_clear])) >= _EXPLAINED:
+            is_spread = own.dtype.kind != "f" and _fewest_levels(own, line.side) > _FEW_LEVELS
+            causes.append((is_spread, -share, name, terms))
+    if not causes:
+        return _one_feature(line, patients, views)
+    is_spread, _, name, terms = min(causes, key=lambda cause: cause[:3])
+    rest = None if is_spread else [view.without_effect(patients, terms) for view in views]
+    return Cause(name, None, rest)
+
+
+def _terms(values: Ints | Floats) -> Floats:
+    """An indicator for each level that is not tiny; or an amount and its rank."""
+    if values.dtype.kind != "f":
+        sizes = np.bincount(values[values != NO_LABEL], minlength=1)
+        levels = np.argsort(-sizes, kind="stable")[:_MAX_LEVELS]
+        return (values[:, None] == levels[sizes[levels] >= _LEAST_LEVEL]).astype(np.float64)
+    is_known = np.isfinite(values)
+    if not is_known.any():
+        return one_hot(np.zeros(len(values), np.int64))
+    filled = np.where(is_known, values, np.median(values[is_known]))
+    terms = np.column_stack([filled, rankdata(filled)])
+    return terms / np.maximum(terms.std(axis=0), 1e-30)
+
+
+def _explained(places: Floats, terms: Floats) -> float:
+    """R squared, adjusted for the number of terms."""
+    if not terms.shape[1]:
+        return 0.0
+    places, terms = places - places.mean(), terms - terms.mean(axis=0)
+    effects, _, rank, _ = np.linalg.lstsq(terms.T @ terms, terms.T @ places, rcond=1e-9)
+    freedom = len(places) - 1 - rank
+    left = np.sum((places - terms @ effects) ** 2) / max(places @ places, 1e-300)
+    return float(1 - left * (len(places) - 1) / freedom) if freedom > rank else 0.0
+
+
+def _fewest_levels(levels: Ints | Floats, side: Bools) -> int:
+    """How many levels hold nine tenths of a side, for the side that needs fewer."""
+    sizes = [np.sort(np.unique(levels[own], return_counts=True)[1])[::-1] for own in (side, ~side)]
+    return min(int(np.searchsorted(own.cumsum(), 0.9 * own.sum())) + 1 for own in sizes)
+
+
+def _one_feature(line: Line, patients: Ints, views: Sequence[Measurements]) -> Cause | None:
+    """Among a few features, one measurement may well define a subtype; a yes or no does not."""
+    space = line.space
+    view = next((view for view in views if view.name == space.view), None)
+    if view is None or (view.is_usable.sum() < 2 and len(views) == 1):
+        return None
+    side, scores = line.side[space.present], space.scores[space.present]
+    shifts = (space.loadings @ ((side - side.mean()) @ scores / scores.var(axis=0))) ** 2
+    if shifts.max() < _ONE_FEATURE * shifts.sum():
+        return None
+    feature = int(space.features[shifts.argmax()])
+    levels = np.unique(view.values[view.rows[patients[space.present]], feature])
+    if len(space.features) < RANKED_FROM and len(levels) > 2:
+        return None
+    rest = [other.without_feature(feature) if other is view else other for other in views]
+    return Cause(view.name, feature, [other for other in rest if other.is_usable.any()])

@@ -1,0 +1,201 @@
+"""The spaces in which one node is searched: leading components of features chosen afresh.
+
+Nothing here looks for groups. It uses each feature's spread and order, and their covariances.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from scipy.special import ndtri
+
+from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.selection.coarseness import feature_steps
+from subtype_assets.methods.tree.measurements import MANY_FEATURES, Measurements
+from subtype_assets.methods.views import View
+
+COMPONENTS = 25
+RANKED_FROM = 20  # with fewer features, ranks would close the very gaps that are sought
+
+_PATIENTS_EACH = 3  # for each component
+_MAX_FEATURES = 5000
+_LEAST_FEATURES = 50
+_REFERENCE = 1000  # patients who give the features' spreads and quantiles
+_KNOTS = 256
+_EXACT_UP_TO = 400
+# Whether low values are damped in judging a feature's spread, and the share of features kept.
+_CHOICES = ((False, 0.3), (True, 0.1), (True, 1.0))
+
+
+@dataclass(frozen=True)
+class Space:
+    """Principal scores of a node's patients, in one view or in several side by side.
+
+    Attributes
+    ----------
+    scores
+        A row for each of the node's patients, of zeros for those who are not `present`.
+    steps
+        The move in the scores when a discrete feature takes one step, for each such feature.
+    noise
+        The variance that the first component would have if the features were independent.
+    features, loadings
+        The view's columns, and their covariances with the scores. Empty for several views.
+    """
+
+    view: str | None
+    present: Bools
+    scores: Floats
+    steps: Floats
+    noise: float
+    features: Ints
+    loadings: Floats
+
+
+def node_spaces(
+    views: Sequence[Measurements], patients: Ints, least: int, rng: np.random.Generator
+) -> list[Space]:
+    """A few for each view that `least` of the patients have, and one for the views together."""
+    of_views = [_view_spaces(view, patients, least, rng) for view in views]
+    spaces = [space for own in of_views for space in own]
+    widest = [own[-1] for own in of_views if own]
+    if len(widest) > 1 and np.all([space.present for space in widest], axis=0).sum() >= least:
+        spaces.append(_side_by_side(widest))
+    return spaces
+
+
+def _view_spaces(
+    view: Measurements, patients: Ints, least: int, rng: np.random.Generator
+) -> list[Space]:
+    present = view.rows[patients] >= 0
+    patients = patients[present]
+    if len(patients) < least:
+        return []
+    reference = np.sort(rng.permutation(len(patients))[:_REFERENCE])
+    choices = _choose_features(view, patients[reference])
+    if not choices:
+        return []
+    features = np.unique(np.concatenate([chosen for chosen, _ in choices]))
+    values = view.read(patients, features)
+    if len(features) >= RANKED_FROM:
+        _to_normal_scores(values, reference)
+    values -= values.mean(axis=0, dtype=np.float64).astype(np.float32)
+    deviations = np.maximum(values[reference].std(axis=0), 1e-30)
+    spaces = []
+    for chosen, spreads in choices:
+        columns = np.searchsorted(features, chosen)
+        is_last = chosen is choices[-1][0] and len(chosen) == len(features)
+        weighted = values if is_last else values.take(columns, axis=1)
+        weighted *= spreads / deviations[columns]
+        scores = _components(weighted, rng)
+        spaces.append(
+            Space(
+                view.name,
+                present,
+                _spread(scores, present),
+                feature_steps(weighted[reference], scores[reference]),
+                _noise_edge(spreads.astype(np.float64) ** 2, len(patients)),
+                chosen,
+                weighted.T @ scores.astype(np.float32) / len(scores),
+            )
+        )
+    return spaces
+
+
+def _choose_features(view: Measurements, patients: Ints) -> list[tuple[Ints, Floats]]:
+    """Sets of the most variable features, narrowest first, each with those features' spreads.
+
+    The logarithm of a faint signal is mostly noise, so two of the sets judge spread after a soft
+    floor has flattened the lower half of all values.
+    """
+    usable = np.flatnonzero(view.is_usable)
+    sample = view.read(patients, usable[:: 1 + len(usable) // 1000])
+    middle, unit = sample.mean(), sample.std() or 1
+    spreads = np.empty((2, len(usable)), np.float32)
+    for part in blocks(len(usable), len(patients)):
+        block = view.read(patients, usable[part])
+        is_constant = np.ptp(block, axis=0) <= 1e-6 * np.abs(block).max(axis=0)
+        damped = np.log1p(np.exp2(np.clip((block - middle) * (2 / unit), -30, 100)))
+        spreads[:, part] = np.where(is_constant, 0, [block.std(axis=0), damped.std(axis=0)])
+    count = min(np.count_nonzero(spreads[0]), _MAX_FEATURES)
+    choices = []
+    for is_damped, share in _CHOICES if count >= MANY_FEATURES else [(False, 1.0)]:
+        spread = spreads[int(is_damped)]
+        kept = min(count, max(_LEAST_FEATURES, int(share * count)))
+        chosen = np.sort(np.argsort(-spread, kind="stable")[:kept])
+        choices.append((usable[chosen], spread[chosen]))
+    return choices if count else []
+
+
+def _to_normal_scores(values: Floats, reference: Ints) -> None:
+    """Give each feature Gaussian margins, in place, keeping its ties.
+
+    A feature's own skew, outliers or two modes then make no gap: only agreement between many can.
+    """
+    count = min(len(reference), _KNOTS)
+    ordered = np.sort(values[reference].T, axis=1)
+    knots = np.full((values.shape[1], _KNOTS), np.inf, np.float32)
+    knots[:, :count] = ordered[:, np.arange(count) * len(reference) // count]
+    by_twice_rank = ndtri((np.arange(2 * count - 1) + 1) / (2 * count)).astype(np.float32)
+    _look_up(values, knots, count, by_twice_rank)
+
+
+@njit(cache=True, nogil=True)
+def _look_up(values: Floats, knots: Floats, count: int, by_twice_rank: Floats) -> None:
+    table = np.empty(knots.shape, np.float32)
+    for feature in range(len(knots)):
+        first = 0
+        for last in range(count):
+            if last == count - 1 or knots[feature, last + 1] > knots[feature, last]:
+                for tied in range(first, last + 1):
+                    table[feature, tied] = by_twice_rank[first + last]
+                first = last + 1
+    for start in range(0, len(knots), 16):  # as many features as keep their knots in the cache
+        for row in range(len(values)):
+            for feature in range(start, min(start + 16, len(knots))):
+                value, at = values[row, feature], 0
+                for power in range(7, -1, -1):
+                    at += (knots[feature, at + (1 << power)] <= value) << power
+                values[row, feature] = table[feature, at]
+
+
+def _components(centred: Floats, rng: np.random.Generator) -> Floats:
+    count = max(1, min(COMPONENTS, len(centred) // _PATIENTS_EACH))
+    if min(centred.shape) <= _EXACT_UP_TO:
+        scores = View("", centred).leading_scores(count)
+    else:
+        from sklearn.utils.extmath import randomized_svd
+
+        seed = int(rng.integers(2**32))
+        vectors, sizes, _ = randomized_svd(centred, count, n_iter=3, random_state=seed)
+        scores = (vectors * sizes).astype(np.float64)
+    variances = scores.var(axis=0)
+    return scores[:, variances > 1e-8 * variances[0]]
+
+
+def _noise_edge(variances: Floats, patients: int) -> float:
+    """The top of Marchenko and Pastur's law, for as many equal features as these amount to."""
+    each = (variances**2).sum() / variances.sum()
+    return float((np.sqrt(each) + np.sqrt(variances.sum() / patients)) ** 2)
+
+
+def _side_by_side(spaces: Sequence[Space]) -> Space:
+    """Each view is measured against its own noise, so one that is all noise weighs least."""
+    present = np.all([space.present for space in spaces], axis=0)
+    joined = np.hstack([space.scores[present] / np.sqrt(space.noise) for space in spaces])
+    joined -= joined.mean(axis=0)
+    scores = _components(joined, np.random.default_rng(0))
+    axes = joined.T @ scores / (scores**2).sum(axis=0)
+    own_axes = np.split(axes, np.cumsum([space.scores.shape[1] for space in spaces])[:-1])
+    steps = [s.steps / np.sqrt(s.noise) @ own for s, own in zip(spaces, own_axes, strict=True)]
+    nothing = np.zeros((0, scores.shape[1]))
+    features = np.zeros(0, np.int64)
+    return Space(None, present, _spread(scores, present), np.vstack(steps), 1.0, features, nothing)
+
+
+def _spread(scores: Floats, present: Bools) -> Floats:
+    whole = np.zeros((len(present), scores.shape[1]))
+    whole[present] = scores
+    return whole

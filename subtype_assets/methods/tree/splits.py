@@ -1,0 +1,103 @@
+"""The split of one node, and its verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.tree.held_out import Evidence, hold_out
+from subtype_assets.methods.tree.lines import Line, find_lines
+from subtype_assets.methods.tree.measurements import Measurements
+from subtype_assets.methods.tree.nuisance import Cause, find_cause
+from subtype_assets.methods.tree.spaces import node_spaces
+
+ALPHA = 0.05
+
+_LINE_SHARES = (0.7, 0.2, 0.1)  # of a node's error rate, for its lines in the search's order
+_MAX_SET_ASIDE = 6
+
+Verdict: TypeAlias = Literal["gap", "stratum", "forced", "set_aside"]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A node's patients in two.
+
+    Attributes
+    ----------
+    side
+        Which of them form the second, smaller group.
+    verdict
+        A "gap" in held-out patients; a "stratum" that they reproduce; "forced", which is neither,
+        and is made only if more groups are asked for; or "set_aside", which is never made.
+    p_value
+        For "no gap", adjusted for the whole search. NaN where no gap was sought.
+    view
+        The view that shows it best; None for several together.
+    follows, feature
+        The factor that it coincides with; or a view, and the column there of a single feature.
+    """
+
+    side: Bools
+    verdict: Verdict
+    p_value: float
+    evidence: Evidence
+    view: str | None
+    follows: str | None = None
+    feature: int | None = None
+
+
+@dataclass(frozen=True)
+class Examined:
+    """The best split of a node, if it has any; those set aside first; and the views less these."""
+
+    split: Split | None
+    set_aside: list[Split]
+    views: Sequence[Measurements]
+
+
+def examine(
+    views: Sequence[Measurements],
+    patients: Ints,
+    factors: Mapping[str, Ints | Floats],
+    share: float,
+    least: int,
+    rng: np.random.Generator,
+) -> Examined:
+    """Search a node, with `share` of the error rate, for groups of at least `least` patients."""
+    set_aside: list[Split] = []
+    while True:
+        spaces = node_spaces(views, patients, 2 * least, rng)
+        found = find_lines(spaces, np.ones(len(patients), dtype=bool), rng)
+        lines = [line for line in found if least <= line.side.sum() <= len(patients) - least]
+        if not lines:
+            return Examined(None, set_aside, views)
+        tested = zip(lines, hold_out(spaces, lines, least, rng), _LINE_SHARES, strict=False)
+        judged = [(line, _judge(line, evidence, share * own)) for line, evidence, own in tested]
+        judged.sort(key=lambda pair: ("gap", "stratum", "forced").index(pair[1].verdict))
+        # A nuisance is taken out even if a better split was found, which it may have bent.
+        suspects = judged[:1] + [pair for pair in judged[1:] if pair[1].verdict == "gap"]
+        causes = [(s, find_cause(line, patients, views, factors)) for line, s in suspects]
+        split, cause = next((p for p in causes if p[1] and p[1].rest is not None), causes[0])
+        if not cause or cause.rest is None:
+            return Examined(_named(split, cause, split.verdict), set_aside, views)
+        set_aside.append(_named(split, cause, "set_aside"))
+        views = cause.rest
+        if len(set_aside) > _MAX_SET_ASIDE + len(factors):
+            return Examined(None, set_aside, views)
+
+
+def _judge(line: Line, evidence: Evidence, share: float) -> Split:
+    p_value = min(1.0, evidence.p_value / share) if share else np.nan
+    verdict: Verdict = "gap" if p_value < ALPHA else "stratum" if evidence.reproduces else "forced"
+    if line.side.mean() <= 0.5:
+        return Split(line.side, verdict, p_value, evidence, line.space.view)
+    return Split(~line.side, verdict, p_value, evidence.flipped(), line.space.view)
+
+
+def _named(split: Split, cause: Cause | None, verdict: Verdict) -> Split:
+    if not cause:
+        return split
+    return replace(split, verdict=verdict, follows=cause.name, feature=cause.feature)
