@@ -31,7 +31,7 @@ def propose(whitened: Floats, spreads: Floats, rng: np.random.Generator) -> tupl
     metrics = np.where(np.arange(_FITS)[:, None] % 3 == 0, spreads**2, 1.0)
     seeds = rng.integers(n, size=(_FITS, _MAX_GROUPS))
     columns = np.ascontiguousarray(whitened.T * np.sqrt(n))
-    cuts, (fits, troughs, counts) = _search(columns, groups, metrics, seeds, rng.random(n))
+    cuts, (fits, troughs, counts) = _search(columns, groups, metrics, seeds, rng.random((n,)))
     best = np.argsort(-fits, kind="stable")[:_KEPT]
     return cuts[best], (troughs[best] + 0.1) * counts[best] ** 0.3
 

@@ -66,7 +66,7 @@ class _Frame:
     @classmethod
     def fit(cls, space: Space, is_training: Bools) -> Self:
         is_fitted = is_training & space.present
-        n = np.count_nonzero(is_fitted)
+        n = int(is_fitted.sum())
         width = min(space.scores.shape[1], n // 2)
         centred = space.scores[:, :width] - space.scores[is_fitted, :width].mean(axis=0)
         products = centred[is_fitted].T @ centred[is_fitted]
@@ -145,7 +145,8 @@ def _candidates(
     frames: Sequence[_Frame], searched: Ints, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Cuts by patients, as 1 and -1, with 0 for a patient who lacks the view; and their weights."""
-    cuts, weights = [np.zeros((0, len(searched)))], [np.zeros(0)]
+    cuts: list[Floats] = [np.zeros((0, len(searched)))]
+    weights: list[Floats] = [np.zeros(0)]
     for frame in frames:
         present = frame.space.present[searched]
         scores = frame.space.scores[searched[present], : len(frame.nested)]
@@ -200,4 +201,4 @@ def _line(frames: Sequence[_Frame], side: Bools) -> Line | None:
     known = is_clear & np.any([frame.is_fitted for frame in frames], axis=0)
     share, within = side[known].mean(), np.mean((places[known] - side[known]) ** 2)
     cut = 0.5 + PRIOR_WEIGHT * within * np.log((1 - share) / share)
-    return Line(places, cut, is_clear, blur / total.max(), frames[tightest.argmin()].space)
+    return Line(places, cut, is_clear, blur / total.max(), frames[int(tightest.argmin())].space)

@@ -119,8 +119,8 @@ def _choose_features(view: Measurements, patients: Ints) -> list[tuple[Ints, Flo
         is_constant = np.ptp(block, axis=0) <= 1e-6 * np.abs(block).max(axis=0)
         damped = np.log1p(np.exp2(np.clip((block - middle) * (2 / unit), -30, 100)))
         spreads[:, part] = np.where(is_constant, 0, [block.std(axis=0), damped.std(axis=0)])
-    count = min(np.count_nonzero(spreads[0]), _MAX_FEATURES)
-    choices = []
+    count = min(int(np.count_nonzero(spreads[0])), _MAX_FEATURES)
+    choices: list[tuple[Ints, Floats]] = []
     for is_damped, share in _CHOICES if count >= MANY_FEATURES else [(False, 1.0)]:
         spread = spreads[int(is_damped)]
         kept = min(count, max(_LEAST_FEATURES, int(share * count)))
