@@ -63,14 +63,14 @@ def test_the_labels_rest_on_no_outcome(demo):
     graph = build_graph(demo.layout, Ledger(demo.layout))
     upstream = {key.split("/")[2] for key in graph.upstream("studies/demo/labels")}
     cohort_parts = {"mrna", "samples", "clinical"}
-    study_parts = {"patients", "guide", "harmonised", "prepared", "base_partitions", "labels"}
+    study_parts = {"patients", "guide", "harmonised", "prepared", "factors", "labels"}
     assert upstream == cohort_parts | study_parts | {"sample_screen"}
     readers = {
         key.split("/")[2]
         for key in graph.upstream("studies/demo/labels")
         if any(source.endswith("/clinical") for source in graph.nodes[key].inputs.values())
     }
-    assert readers == {"guide"}
+    assert readers == {"guide", "factors"}
 
 
 def test_a_second_run_builds_nothing(demo):
@@ -79,21 +79,32 @@ def test_a_second_run_builds_nothing(demo):
     assert "Are there subtypes?" in result["studies"][0]["findings"]
 
 
-def test_the_report_sorts_searches_and_flips(demo):
+def test_the_report_shows_the_tree_sorts_and_searches(demo):
     path = demo.layout.reports / "demo.html"
     assert "simulated" in check_report(path)
     assert "Demo on simulated tumours" in check_report(demo.layout.reports / "index.html")
     with open_page() as page:
         page.goto(path.as_uri())
-        assert not page.locator("#figure-components_k3").is_visible()
-        page.get_by_role("tab", name="k = 3").click()
-        assert page.locator("#figure-components_k3").is_visible()
+        assert page.locator("#figure-tree").is_visible()
+        assert page.locator("#figure-held_out_splits").is_visible()
         table = page.locator("#gene-sets .listing").first
         table.locator("input").fill("cell_cycle")
         table.get_by_role("columnheader", name="NES", exact=True).click()
         scores = [float(s) for s in table.locator("tr:visible td:nth-child(5)").all_inner_texts()]
         assert len(scores) == 4
         assert scores == sorted(scores)
+
+
+def test_the_consensus_demo_finds_the_same_and_flips_between_its_ks(tmp_path):
+    lake = Lake(tmp_path)
+    lake.demo("consensus")
+    labels = lake.sql("from labels join clinical using (cohort, patient)")
+    assert adjusted_rand_score(labels["planted_subtype"], labels["subtype"]) >= 0.9
+    with open_page() as page:
+        page.goto((lake.layout.reports / "demo_consensus.html").as_uri())
+        assert not page.locator("#figure-components_k3").is_visible()
+        page.get_by_role("tab", name="k = 3").click()
+        assert page.locator("#figure-components_k3").is_visible()
 
 
 def test_the_export_has_every_figure_and_table(demo):

@@ -24,6 +24,7 @@ Files = dict[str, str]
 
 _GENES = 2000
 _TUMOURS = {
+    "preset": "consensus",
     "discovery": ["first"],
     "compare_with": ["planted_subtype"],
     "covariates": ["age", "sex", "stage"],

@@ -100,7 +100,8 @@ def _status(session: Session, studies: int, cohorts: int) -> Record:
         files |= cohort_files(f"c{number}", disease.batch(f"c{number}", 40, 0.0))
     for number in range(studies):
         pair = [f"c{number % cohorts}", f"c{(number + 1) % cohorts}"]
-        files[f"studies/s{number}.yaml"] = yaml.safe_dump({"discovery": pair, "correct": False})
+        settings = {"preset": "consensus", "discovery": pair, "correct": False}
+        files[f"studies/s{number}.yaml"] = yaml.safe_dump(settings)
     write_files(lake, files)
     _run(session, lake)
     return session.time(SUBTYPE, "status", "--lake", lake, repeats=5)

@@ -47,7 +47,7 @@ def _lake(session: Session, name: str, source: Path, study: dict) -> Path:
     for folder in ("cohorts", "studies"):
         (lake / folder).mkdir()
     shutil.copy(source / "cohort.yaml", lake / "cohorts/large.yaml")
-    settings = yaml.safe_load((source / "study.yaml").read_text()) | study
+    settings = {"preset": "consensus"} | yaml.safe_load((source / "study.yaml").read_text()) | study
     (lake / "studies/planted.yaml").write_text(yaml.safe_dump({"discovery": ["large"]} | settings))
     return lake
 

@@ -67,7 +67,7 @@ def _demo_in_python(session: Session) -> Record:
 
 def _demo_as_job(session: Session) -> Record:
     lake = session.fresh_folder("demo")
-    write_demo(lake, "consensus")
+    write_demo(lake, "tree")
     return time_verb(session, "dagster", lake, "run")
 
 

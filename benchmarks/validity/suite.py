@@ -15,7 +15,7 @@ GROUPS = range(2, 7)
 
 def analyse(values, seed):
     """The verdict and the chosen k of a study that leaves every setting at its default."""
-    spec = parse_study("discovery: simulated", "the default study")
+    spec = parse_study("preset: consensus\ndiscovery: simulated", "the default study")
     learners = {name: make(name, settings) for name, settings in spec.learners.items()}
     [ensemble] = [make(name, settings) for name, settings in spec.ensemble.items()]
     procedure = Procedure({"view": FeatureRule()}, learners, ensemble, spec.k, spec.seeds, seed)

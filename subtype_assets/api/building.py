@@ -85,7 +85,7 @@ class Building(Verbs):
     @rare_collections()
     def demo(
         self,
-        name: str = "consensus",
+        name: str = "tree",
         progress: Callable[[str], None] = lambda step: None,
         check: bool = True,
     ) -> RunResult:

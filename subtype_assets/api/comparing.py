@@ -27,7 +27,10 @@ class Comparing(Verbs):
         manifest = history.current(ledger, f"studies/{study}")
         results = Results.committed(manifest, Objects(self.layout))
         if not results.has("method_comparison"):
-            raise InputError(f'"{study}" clusters no patients, so it has no methods to compare.')
+            raise InputError(
+                f'"{study}" runs no learners, so it has no methods to compare. A study with '
+                "`preset: consensus` does."
+            )
         table = compare_methods(results)
         folders = table["kind"].map({"learner": "base_partitions/", "ensemble": "ensembles/"})
         steps = (folders + table["method"]).mask(table["is_used"], "labels")

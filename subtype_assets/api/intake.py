@@ -51,7 +51,7 @@ class Intake(Verbs):
         return Added(path, inferred)
 
     def study(
-        self, name: str, discovery: str | Sequence[str], replace: bool = False, **settings: Any
+        self, name: str, discovery: str | Sequence[str] = (), replace: bool = False, **settings: Any
     ) -> Path:
         """Write a commented studies/NAME.yaml. `settings` are further keys of that file."""
         from subtype_assets.specs.study import parse_study
@@ -59,8 +59,9 @@ class Intake(Verbs):
         from subtype_assets.steps.graph.catalogue import definitions_in
 
         path = self._new_file(self.layout.studies, name, replace)
-        given = {"discovery": [discovery] if isinstance(discovery, str) else list(discovery)}
-        given |= {key: value for key, value in settings.items() if value not in (None, [])}
+        named = [discovery] if isinstance(discovery, str) else list(discovery)
+        settings = {"discovery": named} | settings
+        given = {key: value for key, value in settings.items() if value not in (None, [])}
         if sets := given.get("gene_sets"):
             listed = [sets] if isinstance(sets, str | Path) else sets
             given["gene_sets"] = [self._written(str(file)) for file in listed]
@@ -69,6 +70,8 @@ class Intake(Verbs):
         for written in [*spec.discovery, *spec.validation]:
             if not re.search(r"[*?\[@]", written) and written not in cohorts:
                 raise InputError(f'There is no cohort "{written}". {suggest(written, cohorts)}')
+        if spec.parent and spec.parent not in (studies := definitions_in(self.layout.studies)):
+            raise InputError(f'There is no study "{spec.parent}". {suggest(spec.parent, studies)}')
         self._write(path, "study", study_text(given))
         return path
 

@@ -32,7 +32,7 @@ _studies = click.argument(
 
 @app.command(epilog="Example: subtype demo quality-of-life")
 @click.argument(
-    "name", default="consensus", help="consensus, quality-of-life, gene-pairs or network."
+    "name", default="tree", help="tree, consensus, quality-of-life, gene-pairs or network."
 )
 @lake_option
 @json_option

@@ -106,15 +106,12 @@ def add(
 
 @app.command(cls=_TakesLists, epilog="Example: subtype study nsclc --discovery luad lusc --k 4")
 @_name
-@click.option(
-    "--discovery",
-    multiple=True,
-    required=True,
-    metavar="COHORT...",
-    help="Cohorts to find subtypes in.",
-)
+@click.option("--discovery", multiple=True, metavar="COHORT...", help="Cohorts to search.")
+@click.option("--within", metavar="STUDY/NODE", help="Search one node of another study.")
 @click.option("--validation", multiple=True, metavar="COHORT...", help="Cohorts to check in.")
-@click.option("--preset", help="consensus, weslr, gene_pairs, network or quality_of_life.")
+@click.option(
+    "--preset", help="tree (the default), consensus, weslr, gene_pairs, network or quality_of_life."
+)
 @click.option("--k", "-k", multiple=True, metavar="K...", help="k, or its candidates.")
 @click.option("--guide", metavar="COLUMN", help="A known grouping that may steer.")
 @click.option("--where", metavar="SQL", help="Who discovery uses.")
@@ -127,6 +124,7 @@ def add(
 def study(
     name: str,
     discovery: tuple[str, ...],
+    within: str | None,
     validation: tuple[str, ...],
     preset: str | None,
     k: tuple[str, ...],
@@ -140,6 +138,10 @@ def study(
     lake: Path | None,
 ) -> None:
     """Write a commented study file."""
+    if not (discovery or within):
+        raise InputError(
+            "Name the cohorts with --discovery, or another study's node with --within."
+        )
     if not all(number.isdecimal() for number in _split(k)):
         raise InputError("--k takes whole numbers, such as --k 4 or --k 3 4 5.")
     ks = [int(number) for number in _split(k)]
@@ -147,6 +149,7 @@ def study(
         name,
         _split(discovery),
         replace,
+        within=within,
         preset=preset,
         validation=_split(validation),
         k=ks[0] if len(ks) == 1 else ks,

@@ -93,9 +93,9 @@ class Results:
         verdicts = self.table("structure")
         if not len(verdicts):
             return "subtype"
-        return {"subtypes": "subtype", "no_evidence": "stratum"}.get(
-            verdicts["verdict"][0], "group"
-        )
+        is_arbitrary = len(self.table("splits", is_label=True, verdict="forced")) > 0
+        nouns = {"subtypes": "subtype", "no_evidence": "group" if is_arbitrary else "stratum"}
+        return nouns.get(verdicts["verdict"][0], "group")
 
     @property
     def nouns(self) -> str:

@@ -4,7 +4,14 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_serializer, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_serializer,
+    model_serializer,
+    model_validator,
+)
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import ENSEMBLES, LEARNERS
@@ -18,6 +25,10 @@ from subtype_assets.specs.validation import Classifier
 PRESETS = Path(__file__).with_name("presets")
 
 MAX_K = 26  # a letter for each subtype
+
+_NOT_FOR_TREES = ("learners", "ensemble", "seeds", "compare_k", "signature")
+_PROFILES_NOT_FOR_TREES = ("prediction_index", "ensembles")
+_LEAST_NODE = 3
 
 
 def _named_settings(given: Any) -> Any:
@@ -77,7 +88,7 @@ class StudySpec(Spec):
     """A study, with its preset's defaults filled in."""
 
     title: str | None = Field(None, description="The report's heading. Default: the file's name.")
-    preset: str = Field("consensus", description="The published study whose defaults apply.")
+    preset: str = Field("tree", description="The method: a tree, or that of a published study.")
     discovery: Names = Field(
         [], description="Cohorts to find subtypes in: NAME, NAME@2 or trial_*."
     )
@@ -94,18 +105,25 @@ class StudySpec(Spec):
         False, description="Only flag failed samples and copies, and do not leave them out."
     )
     correct: bool | None = Field(None, description="Force or forbid batch correction.")
-    learners: Methods = Field({}, description="Base learners and their settings.")
+    learners: Methods = Field({}, description="Base learners, for a consensus in place of a tree.")
     seeds: int = Field(3, ge=1, le=100, description="Runs of each stochastic learner.")
     ensemble: Methods = Field({"vote": {}}, description="How the partitions are combined.")
-    k: Ks = Field([2, 3, 4, 5, 6, 7, 8], description="The number of subtypes, or the candidates.")
+    k: Ks = Field(
+        [2, 3, 4, 5, 6, 7, 8],
+        description="The number of subtypes, or the candidates. A tree's default is 2 to 26.",
+    )
     compare_k: Ks = Field([], description="Further k to compute and show, but never choose.")
     min_subtype_size: int | None = Field(
-        None, ge=1, description="No subtype has fewer patients. Default: 3%, at least 5."
+        None,
+        ge=1,
+        description="No subtype has fewer patients. Default: 5 in a tree; else 3%, at least 5.",
     )
     seed: int = Field(1, description="Every random choice derives from it.")
     guide: str | None = Field(None, description="A known grouping that may steer the result.")
     compare_with: Names = Field([], description="Known classes, only compared afterwards.")
-    batch_factors: Names = Field([], description="Measured in the batch report, never corrected.")
+    batch_factors: Names = Field(
+        [], description="Technical columns: measured in the batch report, and set aside by a tree."
+    )
     endpoints: Names = Field([], description="The first is primary. Default: all.")
     covariates: Names = Field([], description="Candidates for the adjusted Cox model.")
     screen_covariates: bool = Field(True, description="Keep only the significant covariates.")
@@ -129,14 +147,22 @@ class StudySpec(Spec):
         """The study that `within` names."""
         return self.within.partition("/")[0] if self.within else None
 
+    @model_serializer(mode="wrap")
+    def _dump_what_applies(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """So that a stored definition parses back to the same study."""
+        unused = ("learners", "ensemble", "seeds", "compare_k") if self.preset == "tree" else ()
+        return {key: value for key, value in dump(self).items() if key not in unused}
+
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         if bool(self.discovery or self.within) == bool(self.release):
             raise ValueError('give the key "discovery", or else "release" to validate a release')
         if self.within is not None and not all(self.within.partition("/")):
             raise ValueError('write "within" as STUDY/NODE, such as lung/A')
-        if not self.k or not (self.learners or self.signature):
+        if not self.k or not (self.preset == "tree" or self.learners or self.signature):
             raise ValueError('"k" and "learners" cannot be empty')
+        if self.preset == "tree" and (self.min_subtype_size or 0) < _LEAST_NODE:
+            raise ValueError(f'a tree needs a "min_subtype_size" of at least {_LEAST_NODE}')
         for name, settings in self.learners.items():
             method = str(settings.get("method", name))
             if "labels" not in settings and method not in LEARNERS:
@@ -157,10 +183,22 @@ def _preset(name: str) -> dict[str, Any]:
     return parse_yaml((PRESETS / f"{name}.yaml").read_bytes(), f"the preset {name}")
 
 
+def _keys_not_for_trees(given: dict[str, Any]) -> list[str]:
+    profiles = given["profiles"] if isinstance(given.get("profiles"), dict) else {}
+    keys = [key for key in _NOT_FOR_TREES if key in given]
+    return keys + [f"profiles: {key}" for key in _PROFILES_NOT_FOR_TREES if profiles.get(key)]
+
+
 def parse_study(text: str, where: str) -> StudySpec:
     """A study from its YAML. Its keys replace the preset's; within a block, key by key."""
     given = {key: value for key, value in parse_yaml(text, where).items() if value is not None}
-    name = str(given.get("preset", "consensus"))
+    foreign = _keys_not_for_trees(given)
+    name = str(given.setdefault("preset", "consensus" if foreign else "tree"))
+    if name == "tree" and foreign:
+        raise InputError(
+            f"{where}: `{foreign[0]}` has no meaning under `preset: tree`. Remove it, or name "
+            f"`preset: {'gene_pairs' if foreign[0] == 'signature' else 'consensus'}`."
+        )
     if name not in preset_names():
         raise InputError(f'{where}: unknown preset "{name}". {suggest(name, preset_names())}')
     if "features" in given:

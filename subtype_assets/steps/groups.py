@@ -15,6 +15,7 @@ import pandas as pd
 from subtype_assets.methods.arrays import NO_LABEL, Ints
 
 _PLACEHOLDER = re.compile("⟦[0-9]+⟧")
+_UNION = re.compile(r"⟦[0-9]+⟧(\+⟦[0-9]+⟧)*")
 
 
 def placeholder(label: int) -> str | None:
@@ -32,12 +33,13 @@ def is_placeholder(name: str) -> bool:
 
 
 def put_names(texts: pd.Series, names: Mapping[str, str]) -> pd.Series:
-    """Texts with names for their placeholders."""
-    named = {
-        text: _PLACEHOLDER.sub(lambda found: names.get(found[0], "none"), text)
-        for text in texts.dropna().unique()
-    }
-    return texts.map(named)
+    """Texts with names for their placeholders. Those joined by "+" are put in order."""
+
+    def name(union: re.Match[str]) -> str:
+        parts = (names.get(part, "none") for part in union[0].split("+"))
+        return "+".join(sorted(parts, key=lambda part: (len(part), part)))
+
+    return texts.map({text: _UNION.sub(name, text) for text in texts.dropna().unique()})
 
 
 def codes_of(values: pd.Series) -> tuple[Ints, list[str]]:

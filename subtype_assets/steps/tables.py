@@ -142,7 +142,7 @@ BASE_PARTITIONS = Table(
 )
 LABELS = Table(
     "labels",
-    "A discovery patient's subtype, and the share of learners that agree with it.",
+    "A discovery patient's subtype, and the share of learners or of folds that agree with it.",
     PATIENT | {"subtype": GROUP, "confidence": SHARE.optional},
     key=PATIENT_KEY,
 )

@@ -40,7 +40,7 @@ def test_a_browser_sees_the_lineage_materialises_the_demo_and_finds_a_figure(ser
     assert ui.assets() == set()
     sensor = ui.ask(f"{{sensorOrError({SENSOR}) {{... on Sensor {{sensorState {{id}}}}}}}}")
     ui.ask(f'mutation {{stopSensor(id: "{sensor["sensorState"]["id"]}") {{__typename}}}}')
-    write_demo(served.layout.root, "consensus")
+    write_demo(served.layout.root, "tree")
     edit(served, "studies/demo.yaml", validation=["trial_*"])
     with open_page(3000, 900) as page:
         page.set_default_timeout(120_000)
@@ -50,7 +50,7 @@ def test_a_browser_sees_the_lineage_materialises_the_demo_and_finds_a_figure(ser
         graph = page.locator("foreignObject")
         graph.get_by_text("cohort_demo_north").first.wait_for()
         page.goto(f"{ui.address}/asset-groups?expanded=global@global:study_demo")
-        for group in ("cohort_demo_south", "2_learners", "7_report"):
+        for group in ("cohort_demo_south", "3_subtypes", "7_report"):
             graph.get_by_text(group).first.wait_for(state="attached")
         page.get_by_role("button", name="Materialize all").click()
         wait_for(lambda: page.wait_for_timeout(1) or reasons(served))

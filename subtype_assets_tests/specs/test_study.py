@@ -34,7 +34,7 @@ def test_shorthands_mean_their_long_forms():
     assert short == parse_study(long, "s")
 
 
-@pytest.mark.parametrize("preset", preset_names())
+@pytest.mark.parametrize("preset", sorted(set(preset_names()) - {"tree"}))
 def test_a_users_key_replaces_the_presets(preset):
     spec = parse_study(f"preset: {preset}\ndiscovery: a\nlearners: [kmeans]", "s")
     assert list(spec.learners) == ["kmeans"]

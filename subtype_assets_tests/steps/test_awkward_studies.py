@@ -34,8 +34,10 @@ def change_clinical(lake, **columns):
 
 
 @pytest.mark.parametrize("shape", [(12, 1), (60, 30)])
-def test_noise_and_nothing_else_gives_strata_at_default_settings(tmp_path, shape):
-    lake = bare_lake(tmp_path, {"noise": matrix(np.random.default_rng(1).normal(size=shape))})
+def test_noise_and_nothing_else_gives_strata_by_consensus(tmp_path, shape):
+    lake = bare_lake(
+        tmp_path, {"noise": matrix(np.random.default_rng(1).normal(size=shape))}, preset="consensus"
+    )
     build(lake)
     assert lake.sql("from structure")["verdict"].tolist() == ["no_evidence"]
     assert "strata of a continuum" in findings(lake)

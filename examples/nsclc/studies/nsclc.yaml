@@ -1,4 +1,5 @@
 title: Consensus subtypes of non-small-cell lung cancer
+preset: consensus
 discovery: [tcga_luad, tcga_lusc]
 k: 4                      # the paper's choice, fixed before any outcome was looked at
 compare_k: [3, 4, 5, 6]

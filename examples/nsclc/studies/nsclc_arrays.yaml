@@ -1,5 +1,6 @@
 # The subtypes of nsclc.yaml, carried to four microarray cohorts.
 title: Lung cancer subtypes in four microarray cohorts
+preset: consensus
 discovery: [tcga_luad, tcga_lusc]
 validation: ["array_*"]
 k: 4

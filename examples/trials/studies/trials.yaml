@@ -1,5 +1,6 @@
 # Found in the earlier, smaller trial and tested in the larger. No outcome shapes the groups.
 title: Baseline profiles in POPLAR and OAK
+preset: consensus
 discovery: [poplar]
 validation: [oak]
 endpoints: [os, pfs]

@@ -1,12 +1,11 @@
-"""The main demo: two batches of simulated tumours, and a consensus study of them."""
+"""The main demo: two batches of simulated tumours, and a tree or a consensus of them."""
 
 from subtype_assets.methods.simulate.tumours import Disease, Tumours
 
 _STUDY = """\
 # A study of simulated data, in which four subtypes were planted.
-title: Demo on simulated tumours
+title: Demo on simulated tumours{method}
 discovery: [demo_north, demo_south]
-k: [3, 4, 5]
 guide: histology
 compare_with: [planted_subtype]
 covariates: [age, sex, stage]
@@ -14,11 +13,19 @@ gene_sets: [../data/demo/simulated_sets.gmt]
 """
 
 
+def tree_files() -> dict[str, str]:
+    return {"studies/demo.yaml": _STUDY.format(method="")} | _data()
+
+
 def files() -> dict[str, str]:
+    method = ", by consensus\npreset: consensus\nk: [3, 4, 5]"
+    return {"studies/demo_consensus.yaml": _STUDY.format(method=method)} | _data()
+
+
+def _data() -> dict[str, str]:
     disease = Disease()
     sets = disease.gene_sets().items()
     return {
-        "studies/demo.yaml": _STUDY,
         "data/demo/genes.tsv": disease.genes.to_csv(sep="\t", index=False),
         "data/demo/simulated_sets.gmt": "".join(
             "\t".join([name, "simulated", *genes]) + "\n" for name, genes in sets

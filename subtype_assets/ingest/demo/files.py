@@ -7,6 +7,7 @@ from subtype_assets.errors import InputError, suggest
 
 # Each function gives {path: text}, and one of its paths is studies/NAME.yaml.
 DEMOS = {
+    "tree": "subtype_assets.ingest.demo.consensus:tree_files",
     "consensus": "subtype_assets.ingest.demo.consensus:files",
     "quality-of-life": "subtype_assets.ingest.demo.quality_of_life:files",
     "gene-pairs": "subtype_assets.ingest.demo.gene_pairs:files",

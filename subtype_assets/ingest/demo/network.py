@@ -28,7 +28,8 @@ preset: network
 _EXPRESSION = f"""\
 # The same simulated cases and clustering without the network. It should find nothing.
 title: Plain expression in the network demo's simulated blood
-{_SHARED}learners:
+{_SHARED}preset: consensus
+learners:
   louvain: {{components: 6}}
 k: 4
 variables: [age, sex]

@@ -15,6 +15,10 @@ from subtype_assets.methods.views import View
 MAX_MISSING = 0.2
 
 _MAX_PCA_SIDE = 3000
+_MANY_FEATURES = 100
+# The 90th to the 10th percentile of the features' standard deviations. It is under 3 in arrays and
+# proteomes, and reaches 46 in logged counts of miRNA.
+_ONE_UNIT = 60
 
 
 def too_incomplete(values: Floats) -> Bools:
@@ -33,6 +37,16 @@ def too_incomplete(values: Floats) -> Bools:
     if not counted:
         return np.isfinite(values).sum(axis=1) == 0
     return lacking > MAX_MISSING * counted
+
+
+def has_common_unit(values: Floats) -> bool:
+    """Whether there are many features, with spreads as alike as those of one assay's logarithms."""
+    variances = moments(values).variances
+    variances = variances[variances > 0]
+    if len(variances) < _MANY_FEATURES:
+        return False
+    low, high = np.sqrt(np.quantile(variances, [0.1, 0.9]))
+    return bool(high < _ONE_UNIT * low)
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from subtype_assets.methods.arrays import Bools, Ints
 from subtype_assets.methods.follow_up import FollowUp
+from subtype_assets.methods.hierarchy.procedure import Grown, TreeProcedure
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import Procedure
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.transfer.base import Rule
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.model import keep_unmeasured, spread, training_set
+from subtype_assets.methods.transfer.tree import tree_of
 from subtype_assets.methods.views import Views
 
 Chooser = Callable[[Views, Mapping[str, Preparation]], dict[str, Preparation]]
@@ -39,21 +42,25 @@ class Refit:
     @classmethod
     def fit(
         cls,
-        procedure: Procedure,
+        procedure: Procedure | TreeProcedure,
         views: Views,
-        guide: Ints | None,
+        known: Ints | pd.DataFrame | None,
         follow_up: FollowUp,
         training: Ints,
         choose: Chooser,
         rule: type[Rule],
     ) -> Self:
-        """`choose` turns the learners' preparations into the classifier's."""
+        """`known` is what the procedure takes beside the views: a guide, or a tree's factors.
+
+        `choose` turns the learners' preparations into the classifier's.
+        """
         part = views.take(training)
-        own_guide = None if guide is None else guide[training]
-        found = procedure.fit(part, own_guide, follow_up.take(training))
+        own = None if known is None else known.take(training)
+        found = procedure.fit(part, own, follow_up.take(training))
         preparations = choose(part, found.preparations)
         seen = training_set(preparations, part, found.labels)
-        classifier = LockedClassifier.fit(seen.features, seen.labels, procedure.seed, rule)
+        tree = tree_of(found.labels, found.nodes) if isinstance(found, Grown) else None
+        classifier = LockedClassifier.fit(seen.features, seen.labels, procedure.seed, rule, tree)
         return cls(found.labels, preparations, classifier)
 
     def predict(self, views: Views) -> Ints:

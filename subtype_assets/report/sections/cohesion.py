@@ -56,11 +56,13 @@ def _consensus(results: Results) -> list[Figure]:
     order = np.concatenate([_alike_together(matrix, rows) for rows in members.values()])
 
     source = f"{wide.shape[1]} runs of {words.join(sorted(set(runs['learner'])))}"
+    if results.has("splits"):
+        source = f"the {wide.shape[1]} searches that each left out one fold"
     if results.summary("cohesion")["is_resampled"]:
         source = f"{wide.shape[1]} runs of k-means, which is not the study's own method"
     caption = f"The consensus matrix of {_of_all(results, len(shown))}, by {results.noun}: how "
     caption += f"often two share a cluster in {source}. "
-    caption += "Each method counts once, by its runs that hold both."
+    caption += "Each method counts once, by its runs that hold both." * (not results.has("splits"))
     is_pair = np.triu(np.ones(matrix.shape, bool), 1)
     if np.isnan(matrix[is_pair]).any():
         caption += " Beige marks pairs that no run holds."

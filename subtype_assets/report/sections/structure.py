@@ -34,17 +34,14 @@ _INDICES = {
 
 
 def section(results: Results) -> Section | None:
-    if not results.has("structure"):
+    if not results.has("k_indices"):
         return None
     verdict = results.table("structure").iloc[0]
-    points = results.table("components").rename(columns={"pc1": "x", "pc2": "y"})
-    summary = results.summary("structure")
-    axis_names = tuple(f"PC{n} ({summary[f'pc{n}_share']:.0%} of variance)" for n in (1, 2))
     sizes = results.table("subtypes").merge(results.table("stability"), how="left")
     return Section(
         results.nouns.capitalize(),
         [
-            _map(results, points, axis_names),
+            patient_map(results, "structure"),
             _tests(verdict),
             listing(
                 "Each group's size and stability. A bootstrap Jaccard above 0.75 is stable, but a "
@@ -63,7 +60,7 @@ def section(results: Results) -> Section | None:
                 results.table("borders"),
                 {"subtype": "Group", "other": "Other", "is_gap": "Gap", "p_value": "p"},
             ),
-            *_choice(results, points, axis_names),
+            *_choice(results, *_points(results, "structure")),
         ],
         [Finding(Question.STRUCTURE, f"{_verdict(results, verdict)} {_k_sentence(results)}")],
         [
@@ -137,7 +134,15 @@ def _tests(verdict: pd.Series) -> str:
     return text
 
 
-def _map(results: Results, points: pd.DataFrame, axis_names: tuple[str, ...]) -> Figure:
+def _points(results: Results, artefact: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    points = results.table("components").rename(columns={"pc1": "x", "pc2": "y"})
+    summary = results.summary(artefact)
+    return points, tuple(f"PC{n} ({summary[f'pc{n}_share']:.0%} of variance)" for n in (1, 2))
+
+
+def patient_map(results: Results, artefact: str) -> Figure:
+    """`artefact` is the one that gave the table `components`."""
+    points, axis_names = _points(results, artefact)
     named = points.merge(results.table("labels"), on=_KEY).rename(columns={"subtype": "group"})
     clouds = [Cloud(f"By {results.noun}", named[["x", "y", "group"]], results.colours)]
     if guide := results.settings["guide"]:

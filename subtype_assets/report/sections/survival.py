@@ -134,7 +134,7 @@ def _caveats(results: Results, analysis: dict[str, Any]) -> list[str]:
             caveats.append(f"The apparent {p_text}, from all patients, is no evidence.")
     if "outcome" in results.artefacts["patients"].marks:
         caveats.append("An outcome chose the patients, so this need not hold for others.")
-    if any("labels" in settings for settings in results.settings["learners"].values()):
+    if any("labels" in settings for settings in results.settings.get("learners", {}).values()):
         caveats.append("Some labels came from a file; whether outcomes shaped them is not known.")
     return caveats
 

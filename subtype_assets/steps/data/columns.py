@@ -72,7 +72,7 @@ def project(inputs: Inputs, columns: list[str], setting: str) -> Result:
             )
         if name.lower() in ("patient", "sample"):
             raise InputError(f'`{setting}` cannot use "{name}": it is an id. Remove it.')
-    frame = _joined(cohorts, [name for name in columns if name.lower() != "cohort"])
+    frame = joined(cohorts, [name for name in columns if name.lower() != "cohort"])
     if "cohort" in map(str.lower, columns):
         frame["source cohort"] = frame["cohort"]
     if setting == "guide" and (levels := frame.iloc[:, -1].nunique()) > MOST_LEVELS:
@@ -91,7 +91,7 @@ def project_baseline(inputs: Inputs, outcomes: list[str]) -> Result:
         for name in inputs.frame(f"clinical/{cohort}", tables.CLINICAL)
         if name.lower() not in (*KEY, "sample") and not is_outcome_name(name, outcomes)
     }
-    frame = _joined(_discovery_variables(inputs), sorted(names.values()))
+    frame = joined(_discovery_variables(inputs), sorted(names.values()))
     frame = without_rare_levels(frame)
     kept = [name for name in frame if name in KEY or is_variable(frame[name])]
     summary = {"patients": len(frame), "variables": len(kept) - len(KEY)}
@@ -128,7 +128,7 @@ def _discovery_variables(inputs: Inputs) -> list[pd.DataFrame]:
     ]
 
 
-def _joined(cohorts: list[pd.DataFrame], names: Sequence[str]) -> pd.DataFrame:
+def joined(cohorts: list[pd.DataFrame], names: Sequence[str]) -> pd.DataFrame:
     """The cohorts end to end. Text in any of them is text in all, each level spelled once."""
     parts = [
         pick(c, list(dict.fromkeys([*KEY, *names]))).dropna(axis=1, how="all") for c in cohorts

@@ -9,6 +9,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.gene_sets import read_gene_list
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.methods.arrays import Bools
+from subtype_assets.methods.prepare.features import has_common_unit
 from subtype_assets.methods.procedure import FeatureRule, prepare
 from subtype_assets.methods.views import View
 from subtype_assets.steps import tables
@@ -31,11 +32,15 @@ def build(
     rule: dict[str, Any],
     endpoint: str | None,
     seed: int,
+    finds_unit: bool,
 ) -> Result:
+    """With `finds_unit`, the values of a `numeric` view tell whether it has a common unit."""
     patients, values, features = load_view(inputs, view)
     allowed = allowed_features(inputs, features, genes)
     if rule["standardise"] is None:
-        rule = rule | {"standardise": features["scale"][0] in _NO_COMMON_UNIT}
+        scale = features["scale"][0]
+        has_unit = finds_unit and scale == "numeric" and has_common_unit(values)
+        rule = rule | {"standardise": scale in _NO_COMMON_UNIT and not has_unit}
     chosen = FeatureRule(columns=None if allowed.all() else np.flatnonzero(allowed), **rule)
     follow_up = load_follow_up(inputs, patients, endpoint) if endpoint else None
     preparation = prepare(View(view, values), chosen, follow_up, seed)

@@ -25,8 +25,8 @@ SAMPLE_CHECKS = Table(
 )
 
 _SAMPLE = ["cohort", "sample"]
-_SEXES = {"f": "female", "female": "female", "woman": "female"}
-_SEXES |= {"m": "male", "male": "male", "man": "male"}
+SEXES = {"f": "female", "female": "female", "woman": "female"}
+SEXES |= {"m": "male", "male": "male", "man": "male"}
 
 
 def build(inputs: Inputs) -> Result:
@@ -65,7 +65,7 @@ def _recorded_sex(inputs: Inputs) -> pd.DataFrame:
     for cohort in inputs.under("samples"):
         samples = sample_variables(inputs, cohort)
         for _, column in list(pick(samples, ["sex", "gender"]).items())[:1]:
-            recorded = column.astype("string").str.strip().str.lower().map(_SEXES)
+            recorded = column.astype("string").str.strip().str.lower().map(SEXES)
             rows += samples[_SAMPLE].assign(recorded=recorded).dropna().to_numpy().tolist()
     return pd.DataFrame(rows, columns=[*_SAMPLE, "recorded"])
 

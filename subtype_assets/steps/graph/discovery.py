@@ -17,7 +17,7 @@ def add_patients(study: StudyGraph) -> None:
     inputs |= study.own("within")
     if "mutated" in {word.lower() for word in words}:
         inputs |= study.parts("mutations")
-    views = {f"view/{a}": key for view in study.views for a, key in study.parts(view).items()}
+    views = _delivered(study)
     study.add(
         "sample_screen",
         "data.sample_screen:build",
@@ -72,7 +72,8 @@ def add_patients(study: StudyGraph) -> None:
         )
 
 
-def add_preparation(study: StudyGraph) -> None:
+def add_preparation(study: StudyGraph, is_for_tree: bool = False) -> None:
+    """A tree weighs the views itself, and tells their features' signal from their spread."""
     spec = study.spec
     for alias, source in study.sources.items():
         view = alias.split("/")[1]
@@ -92,7 +93,8 @@ def add_preparation(study: StudyGraph) -> None:
             params={
                 "view": view,
                 "genes": genes,
-                "rule": rule | {"balance": len(study.sources) > 1},
+                "rule": rule | {"balance": len(study.sources) > 1 and not is_for_tree},
+                "finds_unit": is_for_tree,
                 "endpoint": endpoint,
                 "seed": spec.seed,
             },
@@ -148,6 +150,43 @@ def add_subtypes(study: StudyGraph) -> None:
     )
 
 
+def add_tree(study: StudyGraph) -> None:
+    """Sex and the technical factors, the tree that sets them aside, and how its groups hold."""
+    spec = study.spec
+    add_preparation(study, is_for_tree=True)
+    study.add(
+        "factors",
+        "data.factors:build",
+        "One row is a patient's sex and technical factors: what a split must not follow.",
+        inputs=study.own("patients", "guide", "sample_screen")
+        | study.parts("samples")
+        | study.parts("clinical")
+        | _delivered(study),
+        params={
+            "named": spec.batch_factors,
+            "known": spec.compare_with,
+            "outcomes": sorted(study.outcome_columns),
+        },
+        is_gate=True,
+    )
+    study.stage = "3_subtypes"
+    study.add(
+        "labels",
+        "subtypes.tree:build",
+        "One row is a patient's subtype. Beside it: every level of the tree, and the verdict.",
+        inputs=study.prepared | study.own("factors"),
+        params={"ks": sorted(set(spec.k)), "min_size": spec.min_subtype_size, "seed": spec.seed},
+    )
+    add_cohesion(study)
+    study.add(
+        "stability",
+        "subtypes.tree:build_stability",
+        "One row is a subtype, and how well the searches of the folds find it again.",
+        inputs=study.prepared | study.own("labels", "cohesion"),
+        params={"seed": spec.seed},
+    )
+
+
 def add_cohesion(study: StudyGraph) -> None:
     """Silhouettes and the consensus matrix, from the `votes` in `labels` or in `refits`."""
     study.add(
@@ -157,6 +196,11 @@ def add_cohesion(study: StudyGraph) -> None:
         inputs=study.prepared | study.own("labels", "refits"),
         params={"seed": study.spec.seed},
     )
+
+
+def _delivered(study: StudyGraph) -> dict[str, str]:
+    """Inputs named view/VIEW/COHORT."""
+    return {f"view/{a}": key for view in study.views for a, key in study.parts(view).items()}
 
 
 def _add_learner(study: StudyGraph, name: str, ks: list[int]) -> None:

@@ -29,6 +29,10 @@ class Kind:
     is_calibrated: bool = True
 
 
+TREE = Kind(
+    groups=(network.add_perturbation, discovery.add_tree, validation.add_model),
+    profiles=(omics.add_concordance,),
+)
 CONSENSUS = Kind(
     groups=(
         network.add_perturbation,
@@ -46,4 +50,7 @@ SIGNATURE = Kind(
 
 def kind_of(study: StudyGraph) -> Kind:
     """A study that validates a release is of the released study's kind."""
-    return SIGNATURE if validation.model_settings(study)["signature"] else CONSENSUS
+    settings = validation.model_settings(study)
+    if settings["signature"]:
+        return SIGNATURE
+    return TREE if settings["preset"] == "tree" else CONSENSUS

@@ -9,6 +9,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.methods.agreement import cross_table
 from subtype_assets.methods.arrays import Ints
 from subtype_assets.methods.ensembles.alignment import best_matching
+from subtype_assets.methods.hierarchy.procedure import TreeProcedure
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import FeatureRule, NoFeatureSelected, Procedure
 from subtype_assets.methods.registry import make
@@ -19,6 +20,7 @@ from subtype_assets.methods.views import Views
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import (
+    load_columns,
     load_follow_up,
     load_guide,
     load_harmonised,
@@ -53,18 +55,20 @@ def build(
         tables.HELD_OUT: patients[is_held_out].assign(subtype=None),
         HELD_OUT_OTHER_ARMS: [],
     }
-    if not settings["learners"]:
+    is_tree = inputs.has("factors")
+    if not (is_tree or settings["learners"]):
         return Result(untested, summary | {"problem": "labels from a file cannot be refitted"})
 
     def choose(part: Views, learned: Mapping[str, Preparation]) -> dict[str, Preparation]:
         allowed = {view: learned[view] for view in delivered}
         return choose_features(inputs, part, allowed, classifier["features"])
 
-    procedure = _procedure(inputs, settings)
-    guide, follow_up = load_guide(inputs, patients), load_follow_up(inputs, patients, endpoint)
+    procedure = _procedure(inputs, settings, is_tree)
+    known = load_columns(inputs, "factors", patients) if is_tree else load_guide(inputs, patients)
+    follow_up = load_follow_up(inputs, patients, endpoint)
     try:
         refit = Refit.fit(
-            procedure, views, guide, follow_up, training, choose, RULES[classifier["rule"]]
+            procedure, views, known, follow_up, training, choose, RULES[classifier["rule"]]
         )
     except NoFeatureSelected:
         return Result(untested, summary | {"problem": "no feature passed the Cox filter"})
@@ -82,23 +86,30 @@ def build(
     return Result(written, summary | {"k": len(names)})
 
 
-def _procedure(inputs: Inputs, settings: dict[str, Any]) -> Procedure:
+def _procedure(
+    inputs: Inputs, settings: dict[str, Any], is_tree: bool
+) -> Procedure | TreeProcedure:
+    """The study's, for half as many patients."""
+    rules = {
+        view: load_state(inputs, f"prepared/{view}", "rule", FeatureRule)
+        for view in inputs.under("prepared")
+    }
+    ks, least = sorted(set(settings["k"])), settings["min_subtype_size"]
+    least = least and (least + 1) // 2
+    if is_tree:
+        return TreeProcedure(rules, ks, settings["seed"], least, nodes=0)
     [(ensemble, given)] = settings["ensemble"].items()
-    least = settings["min_subtype_size"]
     return Procedure(
-        rules={
-            view: load_state(inputs, f"prepared/{view}", "rule", FeatureRule)
-            for view in inputs.under("prepared")
-        },
+        rules=rules,
         learners={
             name: make(own.get("method", name), {k: v for k, v in own.items() if k != "method"})
             for name, own in settings["learners"].items()
         },
         ensemble=make(ensemble, given),
-        ks=sorted(set(settings["k"])),
+        ks=ks,
         seeds=settings["seeds"],
         seed=settings["seed"],
-        min_size=least and (least + 1) // 2,
+        min_size=least,
     )
 
 

@@ -1,9 +1,11 @@
 """The verdict on whether subtypes exist, and the evidence around it."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.arrays import Ints
+from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.procedure import common_space
 from subtype_assets.methods.selection.choice import compare_k
 from subtype_assets.methods.selection.indices import silhouettes
@@ -42,7 +44,7 @@ BORDERS = Table(
 )
 STABILITY = Table(
     "stability",
-    "How well a subtype is found again in bootstrap resamples, and its mean silhouette.",
+    "How well a subtype is found again in resamples or folds, and its mean silhouette.",
     {
         "subtype": GROUP,
         "jaccard": SHARE.optional,
@@ -89,8 +91,7 @@ def build(inputs: Inputs, seed: int) -> Result:
     widths = pd.Series(silhouettes(scores, {chosen_k: labels}, seed)[chosen_k]).groupby(labels)
     indices = compare_k(scores, partitions, seed)
     present = np.arange(len(stability.jaccard))
-    leading = np.pad(scores[:, :2], ((0, 0), (0, 1)))
-    shares = (leading**2).sum(axis=0) / (scores**2).sum()
+    components, shares = leading_components(patients.iloc[rows], scores)
     return Result(
         {
             STRUCTURE: [vars(verdict) | {"batch_factor": factor, "patients": len(rows)}],
@@ -101,15 +102,20 @@ def build(inputs: Inputs, seed: int) -> Result:
             STABILITY: vars(stability)
             | {"subtype": placeholders(present), "silhouette": widths.mean().reindex(present)},
             K_INDICES: indices.assign(is_chosen=indices["k"] == chosen_k),
-            COMPONENTS: patients.iloc[rows].assign(pc1=leading[:, 0], pc2=leading[:, 1]),
+            COMPONENTS: components,
         },
-        {
-            "verdict": verdict.verdict,
-            "p_value": verdict.p_value,
-            "pc1_share": shares[0],
-            "pc2_share": shares[1],
-        },
+        {"verdict": verdict.verdict, "p_value": verdict.p_value} | shares,
     )
+
+
+def leading_components(
+    patients: pd.DataFrame, scores: Floats
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The table COMPONENTS, and each component's share of the variance."""
+    leading = np.pad(scores[:, :2], ((0, 0), (0, 1)))
+    shares = (leading**2).sum(axis=0) / (scores**2).sum()
+    table = patients.assign(pc1=leading[:, 0], pc2=leading[:, 1])
+    return table, {"pc1_share": shares[0], "pc2_share": shares[1]}
 
 
 def _batches(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Ints]:

@@ -1,4 +1,5 @@
 title: Consensus subtypes of non-small-cell lung cancer, from the GDC
+preset: consensus
 discovery: [tcga_luad, tcga_lusc]
 k: 4
 compare_k: [3, 4, 5, 6]

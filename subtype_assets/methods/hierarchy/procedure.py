@@ -1,0 +1,66 @@
+"""The one procedure from harmonised views to a tree of subtypes.
+
+A study's assets cache its two stages. Held-out refits and the estimator call `fit`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from subtype_assets.methods.arrays import Ints
+from subtype_assets.methods.hierarchy.factors import encode
+from subtype_assets.methods.prepare.features import Preparation
+from subtype_assets.methods.procedure import FeatureRule, apply_preparations, prepare
+from subtype_assets.methods.tree.growth import LEAST_SIZE, NODES, Tree, grow
+from subtype_assets.methods.views import Views
+
+if TYPE_CHECKING:
+    from subtype_assets.methods.follow_up import FollowUp
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A tree, and how each view was prepared for it."""
+
+    tree: Tree
+    preparations: dict[str, Preparation]
+
+    @property
+    def labels(self) -> Ints:
+        return self.tree.labels
+
+    @property
+    def nodes(self) -> list[Ints]:
+        """The patients of each node."""
+        return [node.patients for node in self.tree.root.walk()]
+
+
+@dataclass(frozen=True)
+class TreeProcedure:
+    """Every setting between harmonised views and the tree. The labels do not depend on `nodes`."""
+
+    rules: Mapping[str, FeatureRule]
+    ks: Sequence[int]
+    seed: int = 1
+    min_size: int | None = None
+    nodes: int = NODES
+
+    def fit(
+        self, harmonised: Views, factors: pd.DataFrame, follow_up: "FollowUp | None" = None
+    ) -> Grown:
+        """Run both stages. `follow_up` is read only by a rule that `reads_outcome`."""
+        preparations = {
+            view.name: prepare(view, self.rules[view.name], follow_up, self.seed)
+            for view in harmonised
+        }
+        views = apply_preparations(harmonised, preparations)
+        return Grown(self.search(views, factors), preparations)
+
+    def search(self, views: Views, factors: pd.DataFrame) -> Tree:
+        """`factors` has a row for each patient, with sex and the technical columns."""
+        least = self.min_size or LEAST_SIZE
+        return grow(
+            views, self.ks, self.seed, factors=encode(factors), least=least, nodes=self.nodes
+        )

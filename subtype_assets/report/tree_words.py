@@ -1,0 +1,159 @@
+"""What a tree of subtypes allows to be said."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.results import Results
+
+_MOST_LISTED = 4
+
+
+def splits_of(nodes: pd.DataFrame) -> pd.DataFrame:
+    """From the table `splits`, a row for each split of a `node`, made or set aside.
+
+    `key` finds its histogram, and `is_below` says whether it lies within one group of the labels.
+    """
+    sizes = nodes.set_index("node")["patients"]
+    below = set(nodes.loc[nodes["is_label"], "node"])
+    rows = {}
+    for row in nodes.dropna(subset="parent").to_dict("records"):
+        name, parent = row["node"], row["parent"]
+        below |= {name} if parent in below else set()
+        key = name if row["verdict"] == "set_aside" else parent
+        if key not in rows:
+            rows[key] = row | {"key": key, "node": parent, "patients": sizes[parent]}
+            rows[key] |= {"is_below": parent in below, "first": name, "sides": None}
+            rows[key]["sizes"] = f"{sizes[name]:,} and {sizes[parent] - sizes[name]:,}"
+        else:
+            rows[key] |= {"second": name, "sides": f"{rows[key]['first']} and {name}"}
+    return pd.DataFrame(rows.values()).astype({"p_value": float, "agreement": float})
+
+
+def answer(results: Results, splits: pd.DataFrame) -> str:
+    is_aside = splits["verdict"] == "set_aside"
+    made = splits[~is_aside]
+    sentences = [
+        *_verdict(results, made),
+        *_other_borders(made[~made["is_below"]]),
+        *_cut(results, made),
+        *_nuisances(splits[is_aside], made),
+    ]
+    return " ".join(sentences)
+
+
+def _verdict(results: Results, made: pd.DataFrame) -> list[str]:
+    verdict = results.table("structure").iloc[0]
+    sizes = results.table("subtypes").set_index("subtype")["patients"][results.groups]
+    groups = words.join(f"{name} ({size:,})" for name, size in sizes.items())
+    divided = f"The {sizes.sum():,} patients were divided into {groups}."
+    test = f"held-out test, {words.p_text(verdict['p_value'])}"
+    if verdict["verdict"] == "follows_batch":
+        return [
+            f"None can be claimed: the gap that was found follows {verdict['batch_factor']}, and "
+            f"no other could be shown ({test}). If a known grouping explains it, name that as the "
+            "`guide`.",
+            divided,
+        ]
+    if verdict["verdict"] == "no_evidence":
+        return [f"No evidence of any: no gap could be shown ({test}).", divided]
+    borders = results.table("borders")
+    touching = set(borders.loc[~borders["is_gap"], ["subtype", "other"]].to_numpy().ravel())
+    apart = [name for name in results.groups if name not in touching]
+    gaps = made[(made["verdict"] == "gap") & ~made["is_below"]]
+    said = [f"Yes: held-out patients show {words.count((made['verdict'] == 'gap').sum(), 'gap')}"]
+    said = [f"{said[0]} ({words.p_text(verdict['p_value'])}).", divided]
+    if not touching:
+        return [*said, f"A gap lies between every two of these {len(apart)} subtypes."]
+    if len(gaps):
+        said.append(f"A gap separates {_borders(gaps, 'from')}.")
+    if apart:
+        lie = "lies" if len(apart) == 1 else "each lie"
+        said.append(f"{words.join(apart)} {lie} behind a gap from all others.")
+    return said
+
+
+def _other_borders(above: pd.DataFrame) -> list[str]:
+    said = []
+    if len(strata := above[above["verdict"] == "stratum"]):
+        said.append(
+            f"Held-out patients reproduce the border between {_borders(strata, 'and')}, but show "
+            "no gap there: these are strata."
+        )
+    if len(forced := above[above["verdict"] == "forced"]):
+        said.append(
+            f"The border between {_borders(forced, 'and')} is arbitrary: it did not reproduce, "
+            "and was drawn only to give that many groups."
+        )
+    return said
+
+
+def _cut(results: Results, made: pd.DataFrame) -> list[str]:
+    ks, said = sorted(set(results.settings["k"])), []
+    if len(results.groups) < ks[0]:
+        least = results.settings["min_subtype_size"]
+        said.append(f"No {ks[0]} groups of at least {least} patients were found.")
+    elif len(ks) == 1:
+        said.append(f"The study fixes k = {ks[0]}.")
+    if len(hidden := made[made["is_below"] & (made["verdict"] == "gap")]):
+        within = words.join(sorted({name.partition(".")[0] for name in hidden["node"]}))
+        said.append(f"`k` leaves {words.count(len(hidden), 'gap')} inside {within}.")
+    return said
+
+
+def _nuisances(aside: pd.DataFrame, made: pd.DataFrame) -> list[str]:
+    said = []
+    if len(aside):
+        causes = aside["follows"].mask(
+            aside["nuisance"] == "feature", "the single feature " + aside["follows"]
+        )
+        were = (
+            "was set aside, as it follows" if len(aside) == 1 else "were set aside, as they follow"
+        )
+        said.append(f"{words.count(len(aside), 'split')} {were} {_some(causes.unique(), ', ')}.")
+    doubtful = made[made["follows"].notna() & (~made["is_below"] | (made["verdict"] == "gap"))]
+    for factor, rows in doubtful.groupby("follows"):
+        said.append(
+            f"The split of {_borders(rows, 'from')} cannot be told from {factor}, whose levels "
+            "each lie mostly on one side."
+        )
+    return said
+
+
+def _borders(splits: pd.DataFrame, word: str) -> str:
+    return _some((splits["first"] + f" {word} " + splits["second"]).tolist(), "; ")
+
+
+def _some(items: Sequence[str], separator: str) -> str:
+    rest = len(items) - _MOST_LISTED
+    return separator.join([*items[:_MOST_LISTED], *[f"and {rest} more"] * (rest > 0)])
+
+
+def factors(results: Results) -> str:
+    summary = results.summary("factors")
+    text = f"Each split was checked against {words.join([*summary['factors'], 'single features'])}."
+    if exempt := summary["like_the_guide"]:
+        guide = results.settings["guide"]
+        text += (
+            f" It was not checked against what cannot be told from {guide}: {words.join(exempt)}."
+        )
+    return text
+
+
+def methods(results: Results) -> list[str]:
+    ks, least = sorted(set(results.settings["k"])), results.settings["min_subtype_size"]
+    cut = f"The tree was cut into {ks[0]} groups, opening the clearest gaps first."
+    if len(ks) > 1:
+        allowed = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] < len(ks) else words.join(ks, "or")
+        cut = f"The labels are the fewest groups that show every gap, limited to {allowed}."
+    return [
+        "Patients were split in two, again and again, along the direction that separated them "
+        f"best, with features chosen afresh in each node and at least {least} patients on each "
+        f"side. The search was repeated in {results.table('votes')['seed'].nunique()} folds. A "
+        "split is a gap if held-out patients showed a trough between its sides, with an error "
+        "rate of 5% shared over the whole search, and a stratum if they only reproduced it.",
+        factors(results),
+        "One that followed any of those was set aside, and the node was searched again without it.",
+        cut,
+    ]
