@@ -1,6 +1,8 @@
 """Reading a YAML file into a strict model, with errors that name the file, line and remedy."""
 
 import os
+from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import Any, TypeVar
@@ -12,6 +14,9 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from subtype_assets.errors import InputError, suggest
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
+
+MOST_YAML_BYTES = 2_000_000
+_MOST_VALUES, _DEEPEST, _LONGEST_NUMBER = 50_000, 30, 1000
 
 
 class Spec(BaseModel):
@@ -46,14 +51,58 @@ class _Loader(yaml.CSafeLoader):
     """Safe YAML in which a repeated key is an error, not a silent override."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
+        seen: set[Any] = set()
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else []:
             if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
+                made = key.value if key.tag.endswith(":merge") else self.construct_object(key)
+                forms = {key.value, made if isinstance(made, Hashable) else key.value}
+                if forms & seen:
                     problem = f'the key "{key.value}" is given twice'
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
+                seen |= forms
         return super().construct_mapping(node, deep)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """Settings are what JSON can hold, so a date stays the text that it is."""
+        kind = node.tag.removeprefix("tag:yaml.org,2002:")
+        if kind in ("timestamp", "value"):
+            return self.construct_yaml_str(node)
+        is_long = kind in ("int", "float") and len(node.value) > _LONGEST_NUMBER
+        if kind in ("map", "seq", "str", "int", "float", "bool", "null") and not is_long:
+            with suppress(ValueError, LookupError, ArithmeticError):
+                return super().construct_object(node, deep)
+        problem = "a value cannot be read as its type. Put it in quotes, with no !tag"
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+
+
+def _require_bounded(text: str | bytes) -> None:
+    """Measure the document as its aliases would make it, before anything of it is built."""
+    anchors: dict[str | None, tuple[int, int, int]] = {}  # values, characters and height
+    unclosed: list[list[Any]] = [[None, 0, 0, 0]]  # anchor, values and characters before, height
+    values = characters = 0
+    for event in yaml.parse(text, _Loader):
+        size = None
+        if isinstance(event, yaml.CollectionStartEvent):
+            unclosed.append([event.anchor, values, characters, 0])
+            anchors[event.anchor] = (_MOST_VALUES, 0, 0)  # an alias within it would never end
+            size = (1, 0, 0)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, first, start, height = unclosed.pop()
+            anchors[anchor] = (values - first, characters - start, height + 1)
+            size = (0, 0, height + 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            size = anchors[event.anchor] = (1, len(event.value), 0)
+        elif isinstance(event, yaml.AliasEvent):
+            size = anchors.get(event.anchor)
+        if size:
+            values, characters = values + size[0], characters + size[1]
+            unclosed[-1][3] = max(unclosed[-1][3], size[2])
+            is_deep = len(unclosed) + size[2] > _DEEPEST
+            if is_deep or values > _MOST_VALUES or characters > MOST_YAML_BYTES:
+                limit = f"{_DEEPEST} levels" if is_deep else f"{_MOST_VALUES:,} values or 2 MB"
+                problem = f"it has over {limit}, counting what its aliases repeat. Simplify it"
+                mark: Any = event.start_mark
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
 def listed(given: Any) -> Any:
@@ -72,7 +121,10 @@ def expand(written: str) -> Path:
 
 def parse_yaml(text: str | bytes, where: str) -> dict[str, Any]:
     """The mapping that a YAML text holds. `where` names it in errors."""
+    if len(text) > MOST_YAML_BYTES:
+        raise InputError(f"{where} is over 2 MB. Put long lists in files of their own.")
     try:
+        _require_bounded(text)
         given = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from subtype_assets.errors import InputError, suggest
-from subtype_assets.specs.base import NAME_PATTERN
+from subtype_assets.specs.base import MOST_YAML_BYTES, NAME_PATTERN
 from subtype_assets.steps.graph.cohort import Cohort, add_cohort
 from subtype_assets.store.faults import explain
 from subtype_assets.store.graph import Graph
@@ -26,7 +26,8 @@ def read_definition(path: Path) -> str:
     if not re.match(NAME_PATTERN, path.stem):
         raise InputError("a name takes up to 64 letters, digits, _ and -. Rename the file.")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(MOST_YAML_BYTES + 1)  # enough to refuse it
     except (OSError, UnicodeError):
         raise InputError("it cannot be read as UTF-8 text. Save it again as that.") from None
 
