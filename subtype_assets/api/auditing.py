@@ -36,7 +36,7 @@ class Auditing(Verbs):
         if is_bundle(root):
             with open_bundle(root) as unpacked:
                 return verify_bundle(unpacked, head)
-        if not Ledger(layout := Layout(root)).listing:
+        if not any((layout := Layout(root)).ledger.glob("*.json")):
             raise InputError(f"There is no bundle, nor a lake with a ledger, at {root}.")
         return verify(layout, head)
 

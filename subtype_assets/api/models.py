@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,16 +42,21 @@ class Models(Verbs):
             ledger = Ledger(self.layout)
             manifest = history.current(ledger, f"studies/{study}")
             content, model = gather_release(manifest, Objects(self.layout))
-            number = 1 + sum(s.partition("@")[0] == study for s in ledger.subjects("release"))
-            if last := ledger.latest("release", f"{study}@{number - 1}"):
+            named = (name.partition("@") for name in ledger.subjects("release"))
+            latest = max((int(number) for own, _, number in named if own == study), default=0)
+            if last := ledger.latest("release", f"{study}@{latest}"):
                 if (last["model"], last["run"]) == (model, manifest.run):
                     locate_release(self.layout, ledger, last["subject"])
                     return self._described(last, is_new=False)
                 if last["model"] != model and not (reason and reason.strip()):
                     raise InputError(f"This replaces {last['subject']}. Say why, with --reason.")
-            name = f"{study}@{number}"
-            sealed = seal({"name": name, "product": version("subtype-assets")} | content)
-            path = self.layout.releases / f"{name}.json"
+            ledger.require_intact()
+            for number in count(latest + 1):  # past any file that this ledger does not know
+                name = f"{study}@{number}"
+                sealed = seal({"name": name, "product": version("subtype-assets")} | content)
+                path = self.layout.releases / f"{name}.json"
+                if not path.exists() or path.read_bytes() == sealed:
+                    break
             publish(path, sealed)
             sync_folder(path.parent)
             entry = ledger.append(

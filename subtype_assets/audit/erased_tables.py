@@ -68,11 +68,12 @@ def _uses(commits: list[Manifest], person: Person, objects: Objects) -> dict[str
         samples = person.samples
         if commit.scope.startswith("cohorts/"):
             rows = id_rows(commit, objects).dropna()
-            samples = frozenset(rows["sample"][rows["patient"].isin(person.patients)])
+            own = frozenset(rows["sample"][rows["patient"].isin(person.patients)])
+            samples = own if objects.is_whole(commit) else own | samples
         for made in commit.own.values():
             is_of_samples = any(table.ids == ["sample"] for table in made.tables.values())
             uses |= {t.hash: _Use(t, samples, is_of_samples) for t in made.tables.values()}
-    return uses
+    return {name: use for name, use in uses.items() if name not in objects.checksums.lost}
 
 
 def _own_rows(table: pa.Table, use: _Use, person: Person) -> np.ndarray:

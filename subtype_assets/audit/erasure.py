@@ -68,6 +68,7 @@ class Erasure:
 def erase(layout: Layout, cohort: str, patient: str, reason: str, dry_run: bool) -> Erasure:
     with layout.lock():
         ledger = Ledger(layout)
+        ledger.require_intact()
         require_key(ledger)
         finish(layout, ledger)
         identity = identify(ledger, cohort, patient)

@@ -88,8 +88,10 @@ def spellings_of(patient: str, tables: list[pd.DataFrame]) -> frozenset[str]:
 def id_rows(version: Manifest, objects: Objects) -> pd.DataFrame:
     """Every pair of sample and patient in a cohort's version; a patient alone has no sample."""
     tables = (t for pieces in version.tables.values() for t in pieces if "patient" in t.ids)
-    frames = [objects.arrow(table.hash).select(table.ids).to_pandas() for table in tables]
-    return pd.concat(frames).reindex(columns=["sample", "patient"]).drop_duplicates()
+    kept = (table for table in tables if table.hash not in objects.checksums.lost)
+    frames = [objects.arrow(table.hash).select(table.ids).to_pandas() for table in kept]
+    rows = pd.concat(frames) if frames else pd.DataFrame()
+    return rows.reindex(columns=["sample", "patient"]).astype(object).drop_duplicates()
 
 
 def _space(ledger: Ledger, objects: Objects, cohort: str) -> str:

@@ -21,7 +21,7 @@ from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Manifest, Source
-from subtype_assets.store.sources import kept_files
+from subtype_assets.store.sources import kept_files, stored_files
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ def require_replayable(ledger: Ledger, lineage: Lineage) -> None:
                 f"(ledger entry {erasure['number']:,})."
             )
     for made in lineage.artefacts.values():
+        if not all(path.exists() for path in stored_files(ledger.layout, made)):
+            raise InputError(f"{lineage.name} cannot be replayed: some of its files were lost.")
         for written, source in made.sources.items():
             if not kept_files(ledger.layout, source):
                 raise InputError(
@@ -85,7 +87,7 @@ def lay_out(layout: Layout, lineage: Lineage, scratch: Layout) -> dict[tuple[str
         }.items():
             if (cohort, written) not in files:
                 folder = scratch.root / "data" / str(len(files))
-                files[cohort, written] = _restore(layout, source, written, folder)
+                files[cohort, written] = restore_source(layout, source, written, folder)
     return files
 
 
@@ -105,7 +107,8 @@ def _resolved(lineage: Lineage, definition: dict[str, Any]) -> dict[str, Any]:
         role: [cohort for cohort in roles if roles[cohort] == role]
         for role in ("discovery", "validation")
     }
-    if lineage.parent and (summary := lineage.parent.study.summary)["partition"]:
+    if lineage.parent and lineage.parent.study.has_letters:
+        summary = lineage.parent.study.summary
         fresh = carry_names({name: group for group, name in summary["names"].items()}, {}, ())
         letters = {name: fresh[group] for group, name in summary["names"].items()}
         study, _, node = definition["within"].partition("/")
@@ -120,7 +123,7 @@ def _write_definition(scratch: Layout, commit: Manifest, definition: dict[str, A
     publish(folder / f"{commit.name}.yaml", yaml.safe_dump(offline, sort_keys=False).encode())
 
 
-def _restore(layout: Layout, source: Source, written: str, folder: Path) -> Path:
+def restore_source(layout: Layout, source: Source, written: str, folder: Path) -> Path:
     """Under its old name, from which readers tell the format."""
     name = PurePosixPath(written.replace("\\", "/")).name
     target = folder / (name if name.strip(".") and "$" not in name else f"file{source.suffix}")

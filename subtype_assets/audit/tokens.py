@@ -30,6 +30,7 @@ def tokens_of(layout: Layout, person: Person) -> list[str]:
     path = layout.store / KEY
     if not path.exists():
         publish(path, os.urandom(32).hex().encode())
+        path.chmod(path.stat().st_mode & layout.store.stat().st_mode & 0o660)
         sync_folder(layout.store)
     key = path.read_bytes()
     tokens = {_token(key, KEY, "")}

@@ -1,8 +1,8 @@
 """Checking a ledger's chain, and every file against the checksum that the ledger gives it."""
 
-import hashlib
 import json
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -10,9 +10,11 @@ from pathlib import Path
 
 from subtype_assets.audit.removals import unfinished_erasures
 from subtype_assets.errors import InputError
+from subtype_assets.store.chain import GENESIS, BrokenLedger
+from subtype_assets.store.checksums import tables_in
 from subtype_assets.store.files import file_checksum
 from subtype_assets.store.layout import Layout
-from subtype_assets.store.ledger import GENESIS, Entry, Ledger, Listed
+from subtype_assets.store.ledger import Entry, Ledger
 from subtype_assets.store.records import owner_of
 from subtype_assets.store.sources import TOMBSTONE
 
@@ -27,11 +29,13 @@ class Verification:
     Attributes
     ----------
     head
-        The hash of the last entry that the chain reaches.
+        The hash of the last entry, if the chain is whole.
     erased
         How many files gave way to redacted copies, or to nothing, in recorded erasures.
     unreplayable
         The releases that erasures have changed.
+    lost
+        The files that a recorded repair could not rebuild.
     """
 
     head: str
@@ -41,6 +45,7 @@ class Verification:
     erased: int = 0
     unreplayable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)
 
 
 def verify(
@@ -49,27 +54,27 @@ def verify(
     """`head` is a hash kept elsewhere. For a bundle, `held` gives its files' checksums."""
     if head is not None and not re.fullmatch("[0-9a-f]{64}", head := head.strip().lower()):
         raise InputError("A head hash has 64 hexadecimal digits. Give all of it.")
-    ledger = Ledger(layout)
-    entries, breaks = _chain(ledger)
-    hashes = [GENESIS, *(entry["hash"] for entry in entries)]
-    if breaks:
-        return Verification(hashes[-1], len(entries), 0, breaks)
-    notes = []
+    try:
+        ledger = Ledger(layout)
+        ledger.require_intact()
+    except BrokenLedger as broken:
+        return Verification(GENESIS, 0, 0, [broken.fault])
+    expected, breaks, notes = Expected(ledger), [], []
+    hashes = expected.hashes
     if head and head not in hashes:
         breaks.append("No entry has the head hash given: the ledger was cut short or rewritten.")
     elif head:
         notes.append(f"The head hash given is that of entry {hashes.index(head):,}.")
-    expected = _Expected(layout)
-    for entry in entries:
-        expected.add(entry)
-    files = {n: known for n, known in expected.files().items() if held is None or n in held}
-    found = held or checksums_of(layout.root, files)
-    for name, (checksum, number) in files.items():
-        if (actual := found.get(name)) != checksum:
-            fault = "differs from what it was" if actual else "is missing"
-            breaks.append(f"{name} {fault} (ledger entry {number:,}).")
+    files, lost = expected.files(held), ledger.lost
+    for name, fault in expected.faults(held).items():
+        if name not in lost:
+            remedy = " Run `subtype repair`." if held is None else ""
+            breaks.append(f"{name} {fault} (ledger entry {files[name][1]:,}).{remedy}")
     breaks += expected.tombstone_faults(is_whole=held is None)
-    breaks += expected.conflicts
+    if held is None:
+        breaks += _key_faults(ledger)
+        if layout.store.stat().st_mode & stat.S_IXOTH:
+            notes.append(f"Other users can read the store. Close it: chmod o= {layout.store}")
     if unfinished_erasures(ledger):
         notes.append("An erasure was interrupted. The next `subtype run` or `erase` finishes it.")
     folders = (layout.objects, layout.sources, layout.releases)
@@ -79,42 +84,28 @@ def verify(
         notes.append(
             f"Files that no entry lists, and no result uses: {len(strays)}, as {strays[0]}."
         )
-    lost = sorted({name for erasure in ledger.erasures for name in erasure["releases"]})
-    return Verification(
-        hashes[-1], len(entries), len(files), breaks, len(expected.erased), lost, notes
-    )
+    changed = sorted({name for erasure in ledger.erasures for name in erasure["releases"]})
+    counts = len(hashes) - 1, len(files)
+    given_up = sorted(lost & files.keys())
+    return Verification(hashes[-1], *counts, breaks, len(expected.erased), changed, notes, given_up)
 
 
-def _chain(ledger: Ledger) -> tuple[list[Entry], list[str]]:
-    """The entries up to the first break, and that break."""
-    entries: list[Entry] = []
-    for number, listed in enumerate(ledger.listing, 1):
-        if listed.number != number:
-            fault = "is missing" if listed.number > number else "follows two of one number"
-            return entries, [f"Ledger entry {number:,} {fault}."]
-        content = (ledger.layout.ledger / listed.file_name).read_bytes()
-        if not (entry := _intact(content)):
-            fault = "was edited: it does not match its hash"
-        elif Listed(*(entry.get(name) for name in Listed._fields)) != listed:  # type: ignore[arg-type]
-            fault = "was moved or renamed"
-        elif entry.get("previous") != (entries[-1]["hash"] if entries else GENESIS):
-            fault = "does not follow from the entry before: one of the two was rewritten"
-        else:
-            entries.append(entry)
-            continue
-        return entries, [f"Ledger entry {number:,} ({listed.file_name}) {fault}."]
-    return entries, []
+def _key_faults(ledger: Ledger) -> list[str]:
+    if not any(listed.kind in ("withdrawal", "erasure") for listed in ledger.listing):
+        return []
+    from subtype_assets.audit.tokens import require_key
 
-
-def _intact(content: bytes) -> Entry | None:
-    """The entry, if its hash is that of its own bytes less the hash and the final newline."""
     try:
-        entry = json.loads(content)
-        hashed = content.replace(f'"hash":"{entry["hash"]}",'.encode(), b"", 1)
-    except (ValueError, KeyError, TypeError):
-        return None
-    is_intact = hashed[-1:] == b"\n" and hashlib.sha256(hashed[:-1]).hexdigest() == entry["hash"]
-    return entry if is_intact else None
+        require_key(ledger)
+    except InputError as error:
+        return [str(error)]
+    return []
+
+
+def _has_its_content(layout: Layout, name: str) -> bool:
+    from subtype_assets.store.objects import Objects
+
+    return Objects(layout).has_its_content(Path(name).stem)
 
 
 def checksums_of(root: Path, names: Iterable[str]) -> dict[str, str]:
@@ -128,23 +119,85 @@ def _checksum(path: Path) -> str | None:
     return file_checksum(path) if path.is_file() else None
 
 
-class _Expected:
-    """The files that a lake must hold, by going through its ledger: checksum and first entry."""
+class Expected:
+    """The files that a lake must hold, by going through its ledger: checksum and first entry.
 
-    def __init__(self, layout: Layout) -> None:
+    Attributes
+    ----------
+    hashes
+        That of each entry, by its number.
+    tombstones
+        For each source that an erasure replaced, the checksum of its copy, or None.
+    """
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.hashes = [GENESIS]
         self.erased: set[str] = set()
-        self.conflicts: list[str] = []
-        self._layout = layout
+        self.tombstones: dict[str, str | None] = {}
+        self._layout = ledger.layout
         self._files: dict[str, tuple[str, int]] = {}
+        self._rewritten: dict[str, set[str]] = {}
         self._reports: dict[str, dict[str, tuple[str, int]]] = {}
         self._committed: set[tuple[str, str]] = set()
         self._sources: dict[str, tuple[bool, int]] = {}
         self._committed_sources: set[str] = set()
-        self._copies: dict[str, str | None] = {}
         self._pending: set[str] = set()
+        for entry in ledger.entries():
+            self._add(entry)
 
-    def add(self, entry: Entry) -> None:
+    def files(self, held: dict[str, str] | None = None) -> dict[str, tuple[str, int]]:
+        """What no commit needs may be gone, but not changed. A bundle answers for what it holds."""
+        root, needed = self._layout.root, {_OBJECT.format(name) for _, name in self._committed}
+        self.erased -= needed  # another id space has the same table
+        reports = {n: known for listed in self._reports.values() for n, known in listed.items()}
+        files = {
+            name: known
+            for name, known in (self._files | reports).items()
+            if name in needed
+            or name.startswith("releases/")
+            or (name not in self.erased and (root / name).exists())
+        }
+        files |= dict(self._source_files())
+        for name in [*files, *self._files]:
+            if Path(name).is_absolute() or ".." in Path(name).parts:
+                raise InputError("The ledger is damaged: it names a file outside the lake.")
+        ordered = sorted(files.items(), key=lambda item: item[1][1])
+        return {name: known for name, known in ordered if held is None or name in held}
+
+    def faults(self, held: dict[str, str] | None = None) -> dict[str, str]:
+        """What is wrong with each file that is not as it was."""
+        files, faults = self.files(held), {}
+        found = held or checksums_of(self._layout.root, files)
+        for name, (checksum, _) in files.items():
+            # A table that was written again may have other bytes, but never another content.
+            is_rewritten = found.get(name) in self._rewritten.get(name, ())
+            if name not in found:
+                faults[name] = "is missing"
+            elif found[name] != checksum and not (
+                is_rewritten and _has_its_content(self._layout, name)
+            ):
+                faults[name] = "differs from what it was"
+        return faults
+
+    def has_tombstone(self, checksum: str) -> bool:
+        path = self._layout.sources / f"{checksum}{TOMBSTONE}"
+        return path.is_file() and path.read_bytes() == (self.tombstones[checksum] or "").encode()
+
+    def tombstone_faults(self, is_whole: bool) -> Iterator[str]:
+        """Readers follow tombstones to redacted copies, so each must say what the ledger says."""
+        found = {path.stem for path in self._layout.sources.glob(f"*{TOMBSTONE}")}
+        due = self.tombstones.keys() - self._pending if is_whole else set()
+        for name in sorted((self._sources.keys() & found) | due):
+            if name not in self.tombstones or not self.has_tombstone(name):
+                yield f"{_SOURCE.format(name)}{TOMBSTONE} does not match the ledger's erasures."
+
+    def _add(self, entry: Entry) -> None:
         number = entry["number"]
+        self.hashes.append(entry["hash"])
+        for table in tables_in(entry):
+            name = _OBJECT.format(table["hash"])
+            if self._files.setdefault(name, (table["checksum"], number))[0] != table["checksum"]:
+                self._rewritten.setdefault(name, set()).add(table["checksum"])
         match entry["kind"]:
             case "build":
                 self._add_artefact(entry["artefact"], number)
@@ -154,50 +207,13 @@ class _Expected:
                 self._add_erasure(entry)
             case "purge":
                 self._pending.clear()
-            case "clean":  # which cannot excuse what a commit needs
-                needed = {_OBJECT.format(name) for _, name in self._committed}
-                for name in entry["removed"]:
-                    if (path := f"store/objects/{name}") not in needed:
-                        self._files.pop(path, None)
-                    if name not in self._committed_sources:
-                        self._sources.pop(name, None)
-        if "file" in entry and "checksum" in entry:
-            self._files[entry["file"]] = entry["checksum"], number
-
-    def files(self) -> dict[str, tuple[str, int]]:
-        root, needed = self._layout.root, {_OBJECT.format(name) for _, name in self._committed}
-        self.erased -= needed  # another id space has the same table
-        files = {name: known for name, known in self._files.items() if name not in self.erased}
-        files |= dict(self._source_files())
-        reports = {n: known for listed in self._reports.values() for n, known in listed.items()}
-        files |= {name: known for name, known in reports.items() if (root / name).exists()}
-        for name in files:
-            if Path(name).is_absolute() or ".." in Path(name).parts:
-                raise InputError("The ledger is damaged: it names a file outside the lake.")
-        return dict(sorted(files.items(), key=lambda item: item[1][1]))
-
-    def tombstone_faults(self, is_whole: bool) -> Iterator[str]:
-        """Readers follow tombstones to redacted copies, so each must say what the ledger says."""
-        found = {p.stem: p.read_bytes() for p in self._layout.sources.glob(f"*{TOMBSTONE}")}
-        due = self._copies.keys() - self._pending if is_whole else set()
-        for name in sorted((self._sources.keys() & found) | due):
-            if name not in self._copies or found.get(name) != (self._copies[name] or "").encode():
-                yield f"{_SOURCE.format(name)}{TOMBSTONE} does not match the ledger's erasures."
+            case "release":
+                self._files[entry["file"]] = entry["checksum"], number
 
     def _add_artefact(self, made: Entry, number: int) -> None:
-        for table in made["tables"].values():
-            self._add_object(table, number)
         self._add_copies(made["summary"].get("redacted_sources", {}))
         for source in made["sources"].values():
             self._sources.setdefault(source["checksum"], (source["is_folder"], number))
-
-    def _add_object(self, table: Entry, number: int) -> None:
-        name = _OBJECT.format(table["hash"])
-        checksum, first = self._files.setdefault(name, (table["checksum"], number))
-        if checksum != table["checksum"]:
-            self.conflicts.append(
-                f"{name} changed between ledger entries {first:,} and {number:,}."
-            )
 
     def _add_commit(self, entry: Entry) -> None:
         self._reports[entry["subject"]] = {}
@@ -214,13 +230,12 @@ class _Expected:
             for old, copy in copies.items():
                 self._committed.discard((owner, old))
                 self._committed.add((owner, copy["hash"]))
-                self._add_object(copy, entry["number"])
                 self.erased.add(_OBJECT.format(old))
         self._add_copies(entry["sources"])
         self._pending.update(entry["sources"])
 
     def _add_copies(self, copies: dict[str, str | None]) -> None:
-        self._copies |= copies
+        self.tombstones |= copies
         self.erased.update(map(_SOURCE.format, copies))
 
     def _source_files(self) -> Iterator[tuple[str, tuple[str, int]]]:
@@ -228,17 +243,16 @@ class _Expected:
             if not (checksum := self._latest(first)):
                 continue
             name = _SOURCE.format(checksum)
-            is_needed = first in self._committed_sources or checksum == first
-            if is_needed or (self._layout.root / name).exists():
-                yield name, (checksum, number)
+            members = []
             if is_folder and _checksum(self._layout.root / name) == checksum:
-                members = json.loads((self._layout.root / name).read_bytes()).values()
-                for member in filter(None, map(self._latest, members)):
-                    yield _SOURCE.format(member), (member, number)
+                members = list(json.loads((self._layout.root / name).read_bytes()).values())
+            for kept in filter(None, map(self._latest, [checksum, *members])):
+                if first in self._committed_sources or (self._layout.sources / kept).exists():
+                    yield _SOURCE.format(kept), (kept, number)
 
     def _latest(self, checksum: str) -> str | None:
         """What is kept in a source's place, after any number of erasures."""
         latest: str | None = checksum
-        for _ in self._copies:
-            latest = self._copies.get(latest, latest) if latest else None
+        for _ in self.tombstones:
+            latest = self.tombstones.get(latest, latest) if latest else None
         return latest

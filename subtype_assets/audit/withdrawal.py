@@ -25,6 +25,7 @@ class Withdrawal:
 def withdraw(layout: Layout, cohort: str, patient: str, reason: str) -> Withdrawal:
     with layout.lock():
         ledger = Ledger(layout)
+        ledger.require_intact()
         require_key(ledger)
         identity = identify(ledger, cohort, patient)
         if not identity.found_in:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from subtype_assets.api import Lake
-from subtype_assets.cli.audit_text import print_erasure, print_explanation
+from subtype_assets.cli.audit_text import print_erasure, print_explanation, print_repair
 from subtype_assets.cli.common import (
     PATH,
     Commands,
@@ -46,6 +46,8 @@ def verify(path: Path | None, head: str | None, lake: Path | None, as_json: bool
         print(f"Intact: {found.entries:,} ledger entries and {found.files:,} files.")
         if found.erased:
             print(f"Files erased, as the ledger records: {found.erased:,}.")
+        if found.lost:
+            print(f"Files lost for good, as the ledger records: {len(found.lost):,}.")
         if found.unreplayable:
             print(f"Releases that no longer replay: {', '.join(found.unreplayable)}.")
         print(*found.notes, f"Head hash: {found.head}", sep="\n")
@@ -111,6 +113,17 @@ def replay(release: str, lake: Path | None, as_json: bool) -> None:
         if found.software_changes:
             print(f"Since the release, {'; '.join(found.software_changes)}.")
     fail_if([] if found.is_reproduced else [f"{found.release} was not reproduced."])
+
+
+@app.command(epilog="Example: subtype repair")
+@lake_option
+@json_option
+def repair(lake: Path | None, as_json: bool) -> None:
+    """Rebuild what is missing or damaged, from the kept sources."""
+    with spinner() as progress:
+        done = Lake(lake).repair(progress)
+    (print_json if as_json else print_repair)(done)
+    fail_if(done.problems)
 
 
 @app.command(epilog='Example: subtype withdraw trial P0017 --reason "form W-112"')

@@ -4,6 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from subtype_assets.api.repairing import Repair
     from subtype_assets.audit.erasure import Erasure
     from subtype_assets.audit.explanation import Call, Explanation, PatientStory
     from subtype_assets.audit.lineage import Step
@@ -88,6 +89,14 @@ def print_erasure(erasure: "Erasure") -> None:
     for heading, lines in lists.items():
         _print_list(heading, lines)
     print("Backups, and bundles or exports outside the lake, are beyond this command's reach.")
+
+
+def print_repair(done: "Repair") -> None:
+    if not (done.restored or done.lost or done.problems):
+        print("Nothing is missing or damaged.")
+    _print_list("Restored, as the ledger records them", done.restored)
+    _print_list("Lost, and not replaced", [f"{name}, {why}" for name, why in done.lost.items()])
+    _print_list("Published anew", done.republished)
 
 
 def _print_list(heading: str, lines: list[str]) -> None:

@@ -18,9 +18,8 @@ def build(inputs: Inputs) -> Result:
     """A figure whose data and code are as before is not drawn again."""
     published = inputs.history[-1]
     earlier = [m.tables[FIGURES.name][0] for m in inputs.history if FIGURES.name in m.tables]
-    drawn = (
-        dict(inputs.objects.frame(earlier[-1].hash)[["key", "svg"]].to_numpy()) if earlier else {}
-    )
+    at_hand = [t.hash for t in earlier[-1:] if inputs.objects.checksums.of_sound(t.hash)]
+    drawn = dict(inputs.objects.frame(at_hand[0])[["key", "svg"]].to_numpy()) if at_hand else {}
     page = make_page(Results.committed(published, inputs.objects), drawn)
     findings = [
         {"question": question, "answer": lines} for question, lines in page.findings.items()

@@ -1,35 +1,41 @@
 """Freeing what no commit needs: the work of failed or abandoned runs."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from subtype_assets.store.files import PARTIAL_SUFFIX
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
-from subtype_assets.store.sources import TOMBSTONE, kept_files
+from subtype_assets.store.records import Source
+from subtype_assets.store.sources import TOMBSTONE, kept_files, stored_files
 
 
 def unneeded_files(layout: Layout, ledger: Ledger) -> list[Path]:
     """The objects and kept sources of no commit. A release locks one of the commits."""
     artefacts = [made for manifest in ledger.commits() for made in manifest.artefacts.values()]
-    hashes = {table.hash for made in artefacts for table in made.tables.values()}
-    needed = {layout.objects / f"{name}.parquet" for name in hashes}
-    for source in {source for made in artefacts for source in made.sources.values()}:
-        needed |= set(kept_files(layout, source).values())
+    needed = {path for made in artefacts for path in stored_files(layout, made)}
+    for name in {s.checksum for made in artefacts for s in made.sources.values() if s.is_folder}:
+        listing = kept_files(layout, Source(name, is_folder=True)).get("")
+        if listing and not listing.exists():  # so there is no telling which files it listed
+            needed.update(layout.sources.iterdir())
     stored = [*layout.objects.iterdir(), *layout.sources.iterdir()]
     return sorted(path for path in stored if path not in needed and path.suffix != TOMBSTONE)
 
 
 def remove_unneeded(layout: Layout, ledger: Ledger) -> tuple[int, int]:
     """Delete what is not needed, and say how many files and bytes that was. Needs the lock."""
-    unneeded = unneeded_files(layout, ledger)
-    if unneeded:
-        ledger.append("clean", "lake", removed=[path.name for path in unneeded])
-    for folder in (layout.ledger, layout.reports, layout.releases):
-        unneeded += folder.glob(f".*{PARTIAL_SUFFIX}")
-    size = sum(path.stat().st_size for path in unneeded)
-    for path in unneeded:
+    ledger.require_intact()
+    removed = unneeded_files(layout, ledger)
+    paths = [*removed, *layout.damaged.glob("*")]
+    for folder in (layout.store, layout.ledger, layout.reports, layout.releases):
+        paths += folder.glob(f".*{PARTIAL_SUFFIX}")
+    size = sum(path.stat().st_size for path in paths)
+    for path in paths:
         path.unlink()
-    return len(unneeded), size
+    if removed:
+        with suppress(OSError):  # a full disk is why one cleans, and nothing rests on this entry
+            ledger.append("clean", "lake", removed=[path.name for path in removed])
+    return len(paths), size
 
 
 def clean(layout: Layout) -> tuple[int, int]:

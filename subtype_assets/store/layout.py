@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from subtype_assets.errors import InputError
-from subtype_assets.store.files import publish
+from subtype_assets.store.files import make_folder, make_private, publish
 
 FORMAT_VERSION = 2
 
@@ -25,15 +25,22 @@ class Layout:
         self.objects = self.store / "objects"
         self.sources = self.store / "sources"
         self.ledger = self.store / "ledger"
+        self.damaged = self.store / "damaged"
         self.downloads = self.store / "downloads"
         self.dagster = self.store / "dagster"
         self._format = self.store / "format"
         self._check_format()
 
     def _check_format(self) -> None:
-        if not self._format.is_file():
+        try:
+            stated = self._format.read_text(errors="replace").strip()
+        except (FileNotFoundError, NotADirectoryError):
             return
-        stated = self._format.read_text().strip()
+        except PermissionError:
+            raise InputError(
+                f"{self.store} is closed to you. Its owner can open it to a group: see Team in the "
+                "manual."
+            ) from None
         if not stated.isdigit() or int(stated) > FORMAT_VERSION:
             raise InputError(
                 f"The lake at {self.root} has format version {stated}, and this subtype-assets "
@@ -42,8 +49,14 @@ class Layout:
 
     def create(self) -> None:
         """Make the folders that the product owns, if they are not there yet."""
+        if not self._format.is_file():
+            make_private(self.store)
+            self.raise_format()
         for folder in (self.objects, self.sources, self.ledger):
-            folder.mkdir(parents=True, exist_ok=True)
+            make_folder(folder)
+
+    def raise_format(self) -> None:
+        """Call it before writing what an earlier version would misread."""
         if not self._format.is_file() or int(self._format.read_text()) < FORMAT_VERSION:
             publish(self._format, f"{FORMAT_VERSION}\n".encode())
 

@@ -6,7 +6,6 @@ cohort and study, and of the build that each recipe gave. A report is a commit t
 """
 
 import getpass
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -15,14 +14,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from subtype_assets.errors import InputError
+from subtype_assets.store.chain import GENESIS, BrokenLedger, intact, mark, marked
+from subtype_assets.store.chain import Entry as Entry
 from subtype_assets.store.files import publish, sync_folder
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import Artefact, Manifest, canonical, digest, owner_of
-
-Entry = dict[str, Any]
-
-GENESIS = "0" * 64
 
 _FILE_NAME = re.compile(r"[0-9]{8}\.[a-z_]+\..+\.json")
 
@@ -58,7 +54,7 @@ class Ledger:
     """
 
     def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+        self.layout, reached = layout, marked(layout)
         names = os.listdir(layout.ledger) if layout.ledger.is_dir() else []  # noqa: PTH208
         self.listing = sorted(Listed.parse(name) for name in names if _FILE_NAME.fullmatch(name))
         self._by_subject: dict[tuple[str, str], list[Listed]] = {}
@@ -66,15 +62,36 @@ class Ledger:
             self._by_subject.setdefault((listed.kind, listed.subject), []).append(listed)
         self._manifests: dict[int, Manifest | None] = {}
         self._head_hash: str | None = None
+        self._followed, self._followed_hash = 0, GENESIS
+        self._require_listed(reached)
+
+    def _require_listed(self, reached: int | None) -> None:
+        """An entry that is appended while the folder is listed may be passed over, but no other."""
+        numbers = {listed.number for listed in self.listing}
+        due = range(1, (reached or max(numbers, default=0)) + 1)
+        if missing := next((number for number in due if number not in numbers), None):
+            raise BrokenLedger(f"Ledger entry {missing:,} is missing.")
+
+    def require_intact(self) -> None:
+        """Follow the chain to its end. Whatever writes or deletes does this first."""
+        for number, listed in enumerate(self.listing[self._followed :], self._followed + 1):
+            if listed.number != number:
+                fault = "is missing" if listed.number > number else "follows two of one number"
+                raise BrokenLedger(f"Ledger entry {number:,} {fault}.")
+            entry = self.read(listed)
+            if entry.get("previous") != self._followed_hash:
+                fault = "does not follow from the entry before: one of the two was rewritten"
+                raise BrokenLedger(f"Ledger entry {number:,} ({listed.file_name}) {fault}.")
+            self._followed, self._followed_hash = number, entry["hash"]
 
     def read(self, listed: Listed) -> Entry:
-        path = self.layout.ledger / listed.file_name
-        try:
-            return json.loads(path.read_bytes())
-        except ValueError:
-            raise InputError(
-                f"Ledger entry {listed.number} is damaged. Restore {path} from a backup."
-            ) from None
+        if not (entry := intact((self.layout.ledger / listed.file_name).read_bytes())):
+            fault = "was edited: it does not match its hash"
+        elif tuple(map(entry.get, Listed._fields)) != listed:
+            fault = "was moved or renamed"
+        else:
+            return entry
+        raise BrokenLedger(f"Ledger entry {listed.number:,} ({listed.file_name}) {fault}.")
 
     def entries(self, *kinds: str) -> Iterator[Entry]:
         """Entries of these kinds (default: all), oldest first."""
@@ -104,8 +121,16 @@ class Ledger:
     def erasures(self) -> list[Entry]:
         return list(self.entries("erasure"))
 
+    @property
+    def lost(self) -> set[str]:
+        """The files that a repair has given up and that have not come back, by path in the lake."""
+        names = {name for repair in self.entries("repair") for name in repair["lost"]}
+        return {name for name in names if not (self.layout.root / name).exists()}
+
     def append(self, kind: str, subject: str, **body: Any) -> Entry:
         """Add an entry. `subject` is made of names, hashes and slashes, and holds no dot."""
+        self.require_intact()
+        self.layout.raise_format()
         listed = Listed(self.listing[-1].number + 1 if self.listing else 1, kind, subject)
         entry = {
             **body,
@@ -117,6 +142,7 @@ class Ledger:
         entry["hash"] = digest(entry)
         publish(self.layout.ledger / listed.file_name, canonical(entry) + b"\n")
         sync_folder(self.layout.ledger)
+        mark(self.layout, entry)
         self.listing.append(listed)
         self._by_subject.setdefault((kind, subject), []).append(listed)
         self._head_hash = entry["hash"]
@@ -177,7 +203,10 @@ def manifest_of(commit: Entry, erasures: list[Entry]) -> Manifest | None:
                 for key, made in artefacts.items()
             }
     scope, run, time, head = commit["subject"], commit["run"], commit["time"], commit["head"]
-    return Manifest(scope, run, time, head, artefacts, commit["edges"], commit["number"])
+    edges = commit["edges"]
+    if order := commit.get("order"):  # in which the committing step was given its inputs
+        edges = edges | {head: {alias: edges[head][alias] for alias in order}}
+    return Manifest(scope, run, time, head, artefacts, edges, commit["number"])
 
 
 def _redacted(made: Artefact, copies: dict[str, dict[str, Any]]) -> Artefact:

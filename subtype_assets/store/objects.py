@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from subtype_assets.errors import InputError
-from subtype_assets.store.files import file_checksum, publishing
+from subtype_assets.store.checksums import Checksums
+from subtype_assets.store.files import publishing
 from subtype_assets.store.layout import Layout
-from subtype_assets.store.records import canonical
+from subtype_assets.store.records import Manifest, canonical
 
 VALUES = "values"
 
@@ -33,26 +32,32 @@ class Matrix(NamedTuple):
 
 
 class Objects:
-    """Reads and writes a lake's objects."""
+    """Reads and writes a lake's objects. It reads no file that differs from what was recorded."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self.checksums = Checksums(layout)
         self._small: dict[str, pa.Table] = {}  # the ones last read, oldest first
 
     def path(self, content_hash: str) -> Path:
-        return self.layout.objects / f"{content_hash}.parquet"
+        return self.checksums.path(content_hash)
+
+    def is_whole(self, manifest: Manifest) -> bool:
+        """Whether no table of a commit has been given up as lost."""
+        tables = (table for made in manifest.own.values() for table in made.tables.values())
+        return self.checksums.lost.isdisjoint(table.hash for table in tables)
 
     def write(self, table: pa.Table, values: NDArray[Any] | None = None) -> tuple[str, str]:
         """Store a table, with a matrix's `values` if any. Gives its content hash and checksum."""
-        content_hash = _content_hash(table, values)
-        path = self.path(content_hash)
-        if not path.exists():
-            with publishing(path) as partial:
-                if values is None:
-                    pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
-                else:
-                    _write_matrix(table, values, partial)
-        return content_hash, file_checksum(path)
+        content_hash = content_hash_of(table, values)
+        if checksum := self.checksums.of_sound(content_hash):
+            return content_hash, checksum
+        with publishing(self.path(content_hash)) as partial:
+            if values is None:
+                pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
+            else:
+                _write_matrix(table, values, partial)
+        return content_hash, self.checksums.add(content_hash)
 
     def arrow(self, content_hash: str) -> pa.Table:
         """A table, or the id columns of a matrix."""
@@ -90,17 +95,17 @@ class Objects:
                     start += len(chunk)
         return Matrix(rows, values)
 
-    @contextmanager
-    def _open(self, content_hash: str) -> Iterator[pq.ParquetFile]:
-        path = self.path(content_hash)
+    def has_its_content(self, content_hash: str) -> bool:
+        """Whether the file's values have the hash that names it."""
         try:
-            with pq.ParquetFile(path, page_checksum_verification=True) as file:
-                yield file
-        except (OSError, pa.ArrowInvalid):
-            raise InputError(
-                f"The stored table {path.name} is missing or damaged. Restore it from a backup "
-                "of the lake; `subtype audit verify` checks the rest."
-            ) from None
+            is_matrix = self.arrow(content_hash).schema != pq.read_schema(self.path(content_hash))
+            values = self.matrix(content_hash).values if is_matrix else None
+            return content_hash_of(self.arrow(content_hash), values) == content_hash
+        except (OSError, ValueError, KeyError):
+            return False
+
+    def _open(self, content_hash: str) -> pq.ParquetFile:
+        return pq.ParquetFile(self.checksums.require(content_hash))
 
 
 def _as_text(table: pa.Table, names: set[str]) -> pa.Table:
@@ -137,7 +142,7 @@ def _write_matrix(rows: pa.Table, values: NDArray[Any], path: Path) -> None:
             writer.write_table(rows.slice(start, len(block)).append_column(column, lists))
 
 
-def _content_hash(table: pa.Table, values: NDArray[Any] | None) -> str:
+def content_hash_of(table: pa.Table, values: NDArray[Any] | None) -> str:
     """Of names, types and values, and not of the file, whose bytes vary with the writer."""
     shape = None if values is None else values.shape
     header = [[[f.name, str(f.type)] for f in table.schema], table.num_rows, shape]

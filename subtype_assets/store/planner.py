@@ -11,7 +11,7 @@ from subtype_assets.store.graph import Graph, Node
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.records import Artefact, Source, digest, redact, scope_of
-from subtype_assets.store.sources import Sources, kept_files
+from subtype_assets.store.sources import Sources, stored_files
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,12 @@ class Planner:
 
     def _is_committed(self, node: Node) -> bool:
         committed, draft = self._committed(node), self.draft(node)
-        return bool(committed and draft and committed.recipe == draft.recipe)
+        return bool(committed and draft and committed.recipe == draft.recipe) and (
+            self._is_stored(committed)
+        )
+
+    def _is_stored(self, made: Artefact | None) -> bool:
+        return bool(made and all(path.exists() for path in stored_files(self.layout, made)))
 
     def _recall(self, node: Node, draft: Artefact) -> Artefact | None:
         if node.commits or node.draws:  # it reads the history, so only the current one can stand
@@ -136,9 +141,7 @@ class Planner:
         if not (entry := self.ledger.latest("build", draft.recipe)):
             return None
         made = Artefact.from_json(entry["artefact"])
-        needed = [self.layout.objects / f"{table.hash}.parquet" for table in made.tables.values()]
-        needed += [p for s in made.sources.values() for p in kept_files(self.layout, s).values()]
-        return made if all(path.exists() for path in needed) else None
+        return made if self._is_stored(made) else None
 
     def _examine(self, node: Node, stale: dict[str, Stale]) -> Stale | None:
         committed = self._committed(node)
@@ -172,6 +175,8 @@ def _change(node: Node, committed: Artefact | None, draft: Artefact) -> str:
     reason = _own_change(node, committed)
     if reason or not committed:
         return reason or "new"
+    if draft.recipe == committed.recipe and not (node.commits or node.draws):
+        return "a stored file is missing"
     if names := _differing(draft.sources, committed.sources):
         return f"file changed: {', '.join(names)}"
     if aliases := _differing(draft.inputs, committed.inputs):

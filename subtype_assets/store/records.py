@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from graphlib import TopologicalSorter
 from typing import Any
 
 from subtype_assets.errors import InputError
@@ -183,6 +184,12 @@ class Manifest:
         return (self.report.summary if self.report else {}) | self.artefacts[self.head].summary
 
     @property
+    def has_letters(self) -> bool:
+        """Whether a study's groups were given their names at the commit, and had none before."""
+        is_named = any(group != name for group, name in self.summary["names"].items())
+        return is_named and "labels" in self.tables
+
+    @property
     def report(self) -> Artefact | None:
         return self.artefacts.get(f"{self.scope}/report")
 
@@ -197,6 +204,12 @@ class Manifest:
     def own(self) -> dict[str, Artefact]:
         """The artefacts of the scope itself."""
         return {key: made for key, made in self.artefacts.items() if scope_of(key) == self.scope}
+
+    @property
+    def in_order(self) -> list[str]:
+        """The keys of its own artefacts, each after its inputs."""
+        inputs = {key: self.edges[key].values() for key in self.own}
+        return [key for key in TopologicalSorter(inputs).static_order() if key in self.own]
 
     @cached_property
     def tables(self) -> dict[str, list[Stored]]:

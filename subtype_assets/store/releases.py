@@ -41,7 +41,7 @@ def locate_release(layout: Layout, ledger: Ledger, name: str) -> tuple[Entry, Pa
     entry = find_release(ledger, name)
     path = layout.root / entry["file"]
     if not path.is_file():
-        raise InputError(f"{entry['file']} is missing from the lake. Restore it from a backup.")
+        raise InputError(f"{entry['file']} is missing from the lake. Run `subtype repair`.")
     if file_checksum(path) != entry["checksum"]:
         raise _altered(entry["file"])
     return entry, path
@@ -52,4 +52,4 @@ def _wrapped(content: bytes) -> bytes:
 
 
 def _altered(name: str) -> InputError:
-    return InputError(f"{name} has changed since it was released. Restore it from a backup.")
+    return InputError(f"{name} has changed since it was released. `subtype repair` restores it.")

@@ -62,6 +62,7 @@ class Run:
     ) -> None:
         self.layout = layout
         self.ledger = Ledger(layout)
+        self.ledger.require_intact()
         self.objects = Objects(layout)
         self.planner = Planner(layout, graph, self.ledger)
         self.number = self.ledger.last_run + 1
@@ -93,6 +94,7 @@ class Run:
 
     def retire(self, scope: str) -> None:
         """Take a scope out of the current results. Its earlier commits stay."""
+        self._remove_report(scope)
         self._record("commit", scope, head="", artefacts={}, edges={})
 
     def _build(self, node: Node, dagster_run: str | None) -> Built:
@@ -126,11 +128,7 @@ class Run:
         assert draft
         history = self.ledger.history(node.scope) if node.commits or node.draws else []
         inputs = Inputs(node, artefacts, self.objects, self._memory, history)
-        with one_native_thread() if _are_small(artefacts.values()) else nullcontext():
-            result: Result = resolve_name(node.step)(inputs, **node.params)
-        contents = dict(result.tables)
-        if result.files:
-            contents[FILES] = {"path": list(result.files), "text": list(result.files.values())}
+        result, contents = call_step(node, inputs)
         tables = self._store(contents)
         for written, path in node.files.items():
             self.planner.sources.keep(path, draft.sources[written], written)
@@ -160,18 +158,22 @@ class Run:
             assert upstream
             artefacts[key] = upstream.to_json()
             edges[key] = graph.nodes[key].inputs if key in graph.nodes else {}
-        last = self.ledger.head(node.scope)
-        self._record("commit", node.scope, head=node.key, artefacts=artefacts, edges=edges)
-        for name in last.report.files if last and last.report else []:
-            (self.layout.reports / Path(name).name).unlink(
-                missing_ok=True
-            )  # it shows other results
+        listed = {"artefacts": artefacts, "edges": edges, "order": list(node.inputs)}
+        self._remove_report(node.scope)
+        self._record("commit", node.scope, head=node.key, **listed)
         if node.scope.startswith("studies/"):
             self._memory.clear()
+
+    def _remove_report(self, scope: str) -> None:
+        """Before the results change, so that no kill leaves a page that shows others."""
+        last = self.ledger.head(scope)
+        for name in last.report.files if last and last.report else []:
+            (self.layout.reports / Path(name).name).unlink(missing_ok=True)
 
     def _amend(self, node: Node, made: Artefact) -> None:
         last = self.ledger.head(node.scope)
         assert last
+        self._remove_report(node.scope)
         added = {"artefacts": {node.key: made.to_json()}, "edges": {node.key: node.inputs}}
         self._record("commit", node.scope, head=last.head, amends=last.number, **added)
 
@@ -193,6 +195,14 @@ class Run:
             )
             self._has_begun = True
         self.ledger.append(kind, subject, run=self.number, **body)
+
+
+def call_step(node: Node, inputs: Inputs) -> tuple[Result, dict[Table, Any]]:
+    """A step's result, and all the tables that stand for it."""
+    with one_native_thread() if _are_small(inputs.artefacts.values()) else nullcontext():
+        result: Result = resolve_name(node.step)(inputs, **node.params)
+    files = {"path": list(result.files), "text": list(result.files.values())}
+    return result, result.tables | ({FILES: files} if result.files else {})
 
 
 def _are_small(inputs: Iterable[Artefact]) -> bool:

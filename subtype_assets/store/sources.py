@@ -12,7 +12,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.folders import files_in
 from subtype_assets.store.files import file_checksum, publish, publishing
 from subtype_assets.store.layout import Layout
-from subtype_assets.store.records import Source, canonical, require_hash
+from subtype_assets.store.records import Artefact, Source, canonical, require_hash
 
 # A file this young can change again within one tick of a coarse file-system clock.
 _SETTLED_SECONDS = 2
@@ -47,7 +47,7 @@ class Sources:
 
     def describe(self, path: Path) -> Source:
         if path.is_dir():
-            return Source(hashlib.sha256(self._listing(path)).hexdigest(), is_folder=True)
+            return Source(hashlib.sha256(self.listing(path)).hexdigest(), is_folder=True)
         suffix = re.search(r"(\.[A-Za-z]\w{0,7})?(\.gz)?$", path.name)
         return Source(self.checksum(path), is_folder=False, suffix=suffix[0] if suffix else "")
 
@@ -57,12 +57,12 @@ class Sources:
         if self.describe(path) != source:
             raise changed
         kept = self._layout.sources / source.checksum
-        if kept.exists() or kept.with_suffix(TOMBSTONE).exists():
+        if kept.with_suffix(TOMBSTONE).exists() or (kept.exists() and not source.is_folder):
             return
         if source.is_folder:
             for file in files_in(path):
                 self.keep(file, self.describe(file), written)
-            publish(kept, self._listing(path))
+            publish(kept, self.listing(path))
             return
         with publishing(kept) as partial:
             shutil.copyfile(path, partial)
@@ -76,7 +76,7 @@ class Sources:
                 publish(self._path, canonical(self._known))
             self._has_news = False
 
-    def _listing(self, folder: Path) -> bytes:
+    def listing(self, folder: Path) -> bytes:
         files = files_in(folder)
         return canonical({f.relative_to(folder).as_posix(): self.checksum(f) for f in files})
 
@@ -95,12 +95,26 @@ def kept_files(layout: Layout, source: Source) -> dict[str, Path]:
     """
     path, seen = layout.sources / source.checksum, set()
     while (tombstone := path.with_suffix(TOMBSTONE)).exists():
-        if not (copy := tombstone.read_text()) or copy in seen:
+        if not (copy := tombstone.read_text(errors="replace")) or copy in seen:
             return {}
         seen.add(copy)
-        path = layout.sources / require_hash(copy)
+        if not re.fullmatch("[0-9a-f]{64}", copy):
+            raise _damaged(tombstone)
+        path = layout.sources / copy
     kept = {"": path}
     if source.is_folder and path.exists():
+        if file_checksum(path) != path.name:
+            raise _damaged(path)
         listing = json.loads(path.read_bytes())
         kept |= {name: layout.sources / require_hash(held) for name, held in listing.items()}
     return kept
+
+
+def stored_files(layout: Layout, made: Artefact) -> list[Path]:
+    """An artefact's tables and kept sources."""
+    tables = [layout.objects / f"{table.hash}.parquet" for table in made.tables.values()]
+    return tables + [p for s in made.sources.values() for p in kept_files(layout, s).values()]
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"The kept source {path.name} is damaged. Run `subtype repair`.")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from subtype_assets.store.checksums import Checksums
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.records import Manifest, Stored
@@ -34,13 +35,19 @@ def connect(
         If given, views that it cannot be using are not made.
     """
     selects = {name: [_nothing(columns)] for name, columns in fixed_views.items()}
+    behind: dict[str, list[Stored]] = {}
     for manifest in manifests:
-        for name, select in _selects(layout, manifest):
+        for name, select, pieces in _selects(layout, manifest):
+            behind.setdefault(name, []).extend(pieces)
             selects.setdefault(name, []).append(select)
     for scope in ledger.subjects("commit"):
         selects.setdefault("cohort_versions", []).extend(_versions(ledger, scope, last_run))
     words = set(re.findall(r"\w+", query.lower())) if query else set()
     is_listing = not words & {*selects, "builds"} or any("_schema" in word for word in words)
+    checksums = Checksums(layout)  # DuckDB itself would read a damaged file
+    for name in behind if is_listing else words & behind.keys():
+        for piece in behind[name]:
+            checksums.require(piece.hash)
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     for name, parts in selects.items():
         if parts and (is_listing or name in words):
@@ -64,7 +71,9 @@ def _nothing(columns: str) -> str:
     return f"SELECT {', '.join(nulls)} WHERE false"
 
 
-def _selects(layout: Layout, manifest: Manifest) -> Iterable[tuple[str, str]]:
+def _selects(layout: Layout, manifest: Manifest) -> Iterable[tuple[str, str, list[Stored]]]:
+    """Each view's name, its part of the view, and the tables that this reads."""
+
     def read(pieces: list[Stored]) -> str:
         files = _files(layout.objects / f"{piece.hash}.parquet" for piece in pieces)
         return f"read_parquet({files}, union_by_name = true, hive_partitioning = false)"
@@ -72,7 +81,7 @@ def _selects(layout: Layout, manifest: Manifest) -> Iterable[tuple[str, str]]:
     owner = f"{_text(manifest.name)} AS {_OWNER[manifest.scope.split('/')[0]]}"
     for name, pieces in manifest.tables.items():
         if pieces[0].is_view:
-            yield name, f"SELECT {owner}, * FROM (FROM {read(pieces)})"
+            yield name, f"SELECT {owner}, * FROM (FROM {read(pieces)})", pieces
     for made in manifest.own.values():
         for name, table in made.tables.items():
             if name.endswith("_values") and (names := made.tables.get(f"{name[:-7]}_features")):
@@ -81,6 +90,7 @@ def _selects(layout: Layout, manifest: Manifest) -> Iterable[tuple[str, str]]:
                     f"{name[:-7]}_matrices",
                     f'SELECT {owner}, * EXCLUDE ("values"), unnest({features}) AS feature, '
                     f"nullif(unnest(\"values\"), 'nan'::FLOAT) AS value FROM {read([table])}",
+                    [names, table],
                 )
 
 
@@ -105,6 +115,7 @@ def _add_builds(
     )
     visits = [listed for listed in ledger.listing if listed.kind in ("build", "reuse")]
     if visits:
+        ledger.require_intact()
         files = _files(layout.ledger / listed.file_name for listed in visits)
         connection.execute(
             "INSERT INTO builds SELECT run, asset, kind = 'reuse', seconds, time, operator "
