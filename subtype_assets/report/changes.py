@@ -7,11 +7,30 @@ from subtype_assets.report import words
 from subtype_assets.report.results import Results
 
 _KEY = ["cohort", "patient"]
+_BEYOND_CHANCE = 0.2
+
+
+def under_new_names(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """Earlier calls, with each cohort that has been renamed since under its present name.
+
+    It is one that went when another came with mostly the same ids, in groups that agree beyond
+    chance: unrelated cohorts may well number their patients alike.
+    """
+    gone, come = old[~old["cohort"].isin(new["cohort"])], new[~new["cohort"].isin(old["cohort"])]
+    names: dict[str, str] = {}
+    for (was, now), shared in gone.merge(come, on="patient").groupby(["cohort_x", "cohort_y"]):
+        fewer = min(gone["cohort"].eq(was).sum(), come["cohort"].eq(now).sum())
+        codes = (pd.factorize(shared[side])[0] for side in ("subtype_x", "subtype_y"))
+        is_free = was not in names and now not in names.values()
+        if is_free and len(shared) > fewer / 2 and adjusted_rand(*codes) > _BEYOND_CHANCE:
+            names[was] = now
+    return old.assign(cohort=old["cohort"].replace(names))
 
 
 def patient_moves(before: Results, after: Results) -> pd.DataFrame:
     """Every patient of either: subtype `before` and `after`, and came, left, moved or stayed."""
     old, new = (_calls(results) for results in (before, after))
+    old = under_new_names(old, new)
     moves = old.merge(new, how="outer", on=_KEY, suffixes=("_old", "_new"), indicator="side")
     moves = moves.rename(columns={"subtype_old": "before", "subtype_new": "after"})
     change = moves["side"].astype(str).map({"left_only": "left", "right_only": "came"})

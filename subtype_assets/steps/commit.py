@@ -9,9 +9,9 @@ from subtype_assets.report.changes import compare_studies
 from subtype_assets.report.results import Results
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.version import COHORT_VERSION
-from subtype_assets.steps.groups import is_placeholder, put_names
+from subtype_assets.steps.groups import put_names
 from subtype_assets.steps.loading import stack
-from subtype_assets.steps.names import choose_names, partition_hash
+from subtype_assets.steps.names import choose_names
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, TEXT, Table, one_of, redeclare
 
@@ -56,17 +56,11 @@ def build(
         frame = unnamed.table(name)
         named = {column: put_names(frame[column], names) for column in stored.groups}
         final[redeclare(name, stored)] = frame.assign(**named)
-    if inputs.history:
+    if inputs.history and inputs.objects.is_whole(inputs.history[-1]):
         previous = Results.committed(inputs.history[-1], inputs.objects)
         now = Results(study, inputs.objects, own, {t.name: frame for t, frame in final.items()})
         final[CHANGES] = compare_studies(previous, now)
-    has_letters = inputs.has("labels") and all(map(is_placeholder, names))
-    summary = {
-        "title": definition["title"] or study,
-        "names": names,
-        "partition": partition_hash(unnamed.table("labels")) if has_letters else None,
-    }
-    return Result(final, summary)
+    return Result(final, {"title": definition["title"] or study, "names": names})
 
 
 def _names(inputs: Inputs, unnamed: Results) -> tuple[dict[str, str], dict[str, int]]:
