@@ -1,4 +1,4 @@
-"""Every learner and ensemble as a scikit-learn estimator, for use without a lake."""
+"""The tree, and every learner and ensemble, as scikit-learn estimators, for use without a lake."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeAlias
@@ -12,11 +12,14 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.ensembles.base import Ensemble
 from subtype_assets.methods.ensembles.vote import Vote
+from subtype_assets.methods.hierarchy.estimator import SubtypeTree
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.scikit import ScikitClusterer
 from subtype_assets.methods.procedure import Discovery, FeatureRule, Procedure
 from subtype_assets.methods.registry import ENSEMBLES, LEARNERS, make
-from subtype_assets.methods.tables import Tables, line_up
+from subtype_assets.methods.tables import Tables, by_patient, line_up
+
+__all__ = ["EnsembleClustering", "LearnerClustering", "SubtypeTree"]
 
 AnyLearner: TypeAlias = str | Learner | BaseEstimator
 
@@ -57,7 +60,8 @@ class _Clustering(ClusterMixin, BaseEstimator):
             seed = int(np.random.default_rng().integers(2**32))
         rules = {view.name: rule for view in views}
         procedure = Procedure(rules, learners, ensemble, ks.tolist(), seeds, seed, self.min_size)
-        found = procedure.fit(views, None if guide is None else _codes(guide, patients)[rows])
+        known = None if guide is None else by_patient(guide, patients, "guide").factorize()[0][rows]
+        found = procedure.fit(views, known)
         self.patients_: pd.Index = patients
         self.labels_: Ints = np.full(len(patients), NO_LABEL)
         self.labels_[rows] = found.labels
@@ -214,12 +218,3 @@ def _learner(given: AnyLearner, settings: dict[str, Any] | None) -> tuple[str, L
     if isinstance(method, Learner):
         return names.get(kind, kind), method
     return kind, ScikitClusterer(estimator=method)
-
-
-def _codes(guide: ArrayLike, patients: pd.Index) -> Ints:
-    values = pd.Series(guide)
-    if isinstance(guide, pd.Series) and guide.index.is_unique:
-        values = values.reindex(patients)
-    if len(values) != len(patients) or values.isna().all():
-        raise InputError("`guide` does not match the patients. Index it as the views are indexed.")
-    return pd.factorize(values)[0]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from subtype_assets.errors import InputError
+from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.prepare.blocks import moments
 from subtype_assets.methods.prepare.features import too_incomplete
@@ -22,30 +22,79 @@ def line_up(tables: Tables) -> tuple[pd.Index, Ints, Views]:
 
     The views list patients by their values, so that the order of the input cannot matter.
     """
-    named = dict(tables) if isinstance(tables, Mapping) else {"data": tables}
-    if not named:
+    patients, views = _in_order_met(_named(tables))
+    order = _order_by_values(views)
+    if len(order) < 2:
+        raise InputError("Fewer than 2 patients have enough values. Check for missing cells.")
+    return patients, order, views.take(order)
+
+
+def frames_of(tables: Tables) -> dict[str, pd.DataFrame]:
+    """Each view as a data frame, by its name."""
+    named = _named(tables)
+    for name, table in named.items():
+        if np.ndim(table) != 2 or 0 in np.shape(table):
+            raise InputError(f'View "{name}" must be a dense table of patients by features.')
+    return {name: pd.DataFrame(table) for name, table in named.items()}
+
+
+def read_like(tables: Tables, columns: Mapping[str, pd.Index]) -> Views:
+    """New patients, in the order met, in all the views and `columns` that a model was fitted on."""
+    named, given = _named(tables), frames_of(tables)
+    for name, frame in given.items():
+        if name not in columns:
+            raise InputError(f'The model has no view "{name}". {suggest(name, columns)}')
+        if not isinstance(named[name], pd.DataFrame) or frame.columns.equals(columns[name]):
+            if frame.shape[1] != len(columns[name]):
+                raise InputError(f'View "{name}" must have {len(columns[name])} features.')
+        elif frame.columns.has_duplicates or not frame.columns.isin(columns[name]).any():
+            raise InputError(f'View "{name}" must name its features once each, and as in `fit`.')
+        else:
+            named[name] = frame.reindex(columns=columns[name])
+    patients, views = _in_order_met(named, keeps_incomplete=True)
+    lacking = [
+        View(name, np.full((len(patients), len(own)), np.nan))
+        for name, own in columns.items()
+        if name not in given
+    ]
+    return Views([*views, *lacking])
+
+
+def by_patient(column: ArrayLike, patients: pd.Index, name: str) -> pd.Series:
+    """A series indexed by patient, or one value for each patient, in their order."""
+    values = pd.Series(column)
+    if isinstance(column, pd.Series) and column.index.is_unique:
+        values = values.reindex(patients)
+    if len(values) != len(patients) or values.isna().all():
+        raise InputError(f"`{name}` does not match the patients. Index it as the views are indexed.")
+    return values.reset_index(drop=True)
+
+
+def _named(tables: Tables) -> dict[str, Table]:
+    given = tables if isinstance(tables, Mapping) else {"data": tables}
+    if not given:
         raise InputError("There are no views. Pass a table, or a dict of tables.")
-    matrices = {name: _matrix(name, table) for name, table in named.items()}
+    return {str(name): table for name, table in given.items()}
+
+
+def _in_order_met(
+    named: Mapping[str, Table], keeps_incomplete: bool = False
+) -> tuple[pd.Index, Views]:
+    matrices = {name: _matrix(name, frame) for name, frame in frames_of(named).items()}
     indexes = _indexes(named, matrices)
     first, *others = indexes.values()
     patients = first.append(others).unique()
     views = []
     for name, values in matrices.items():
-        usable = np.flatnonzero(~too_incomplete(values))
+        usable = np.flatnonzero(keeps_incomplete | ~too_incomplete(values))
         places = patients.get_indexer(indexes[name])[usable]
         present = np.isin(np.arange(len(patients)), places)
         rows = usable[np.argsort(places)]
-        views.append(View(str(name), values[rows], present, _is_binary(values)))
-    order = _order_by_values(Views(views))
-    if len(order) < 2:
-        raise InputError("Fewer than 2 patients have enough values. Check for missing cells.")
-    return patients, order, Views(views).take(order)
+        views.append(View(name, values[rows], present, _is_binary(values)))
+    return patients, Views(views)
 
 
-def _matrix(name: str, table: Table) -> Floats:
-    if np.ndim(table) != 2 or 0 in np.shape(table):
-        raise InputError(f'View "{name}" must be a dense table of patients by features.')
-    frame = pd.DataFrame(table)
+def _matrix(name: str, frame: pd.DataFrame) -> Floats:
     precision = np.float32 if (frame.dtypes == np.float32).all() else np.float64
     try:
         return frame.to_numpy(dtype=precision, na_value=np.nan)

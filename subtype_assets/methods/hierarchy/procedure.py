@@ -19,6 +19,8 @@ from subtype_assets.methods.views import Views
 if TYPE_CHECKING:
     from subtype_assets.methods.follow_up import FollowUp
 
+FEWEST = 3  # the least `min_size` that the search supports
+
 
 @dataclass(frozen=True)
 class Grown:
@@ -44,7 +46,7 @@ class TreeProcedure:
     rules: Mapping[str, FeatureRule]
     ks: Sequence[int]
     seed: int = 1
-    min_size: int | None = None
+    min_size: int = LEAST_SIZE
     nodes: int = NODES
 
     def fit(
@@ -60,7 +62,6 @@ class TreeProcedure:
 
     def search(self, views: Views, factors: pd.DataFrame) -> Tree:
         """`factors` has a row for each patient, with sex and the technical columns."""
-        least = self.min_size or LEAST_SIZE
         return grow(
-            views, self.ks, self.seed, factors=encode(factors), least=least, nodes=self.nodes
+            views, self.ks, self.seed, factors=encode(factors), least=self.min_size, nodes=self.nodes
         )

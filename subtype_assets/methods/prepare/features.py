@@ -39,6 +39,13 @@ def too_incomplete(values: Floats) -> Bools:
     return lacking > MAX_MISSING * counted
 
 
+def needs_standardising(scale: str, values: Floats | None = None) -> bool:
+    """Whether a view has no common unit. Given its `values`, a `numeric` one may show one."""
+    if scale == "numeric" and values is not None:
+        return not has_common_unit(values)
+    return scale in ("numeric", "mixed", "qlq_items")
+
+
 def has_common_unit(values: Floats) -> bool:
     """Whether there are many features, with spreads as alike as those of one assay's logarithms."""
     variances = moments(values).variances

@@ -15,7 +15,7 @@ from subtype_assets.methods.arrays import Bools, Ints
 from subtype_assets.methods.follow_up import FollowUp
 from subtype_assets.methods.hierarchy.procedure import Grown, TreeProcedure
 from subtype_assets.methods.prepare.features import Preparation
-from subtype_assets.methods.procedure import Procedure
+from subtype_assets.methods.procedure import Discovery, Procedure
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.transfer.base import Rule
 from subtype_assets.methods.transfer.locked import LockedClassifier
@@ -57,10 +57,21 @@ class Refit:
         part = views.take(training)
         own = None if known is None else known.take(training)
         found = procedure.fit(part, own, follow_up.take(training))
-        preparations = choose(part, found.preparations)
-        seen = training_set(preparations, part, found.labels)
+        return cls.of(found, choose(part, found.preparations), part, procedure.seed, rule)
+
+    @classmethod
+    def of(
+        cls,
+        found: Discovery | Grown,
+        preparations: dict[str, Preparation],
+        views: Views,
+        seed: int,
+        rule: type[Rule],
+    ) -> Self:
+        """With a classifier for what was `found` in these harmonised views."""
+        seen = training_set(preparations, views, found.labels)
         tree = tree_of(found.labels, found.nodes) if isinstance(found, Grown) else None
-        classifier = LockedClassifier.fit(seen.features, seen.labels, procedure.seed, rule, tree)
+        classifier = LockedClassifier.fit(seen.features, seen.labels, seed, rule, tree)
         return cls(found.labels, preparations, classifier)
 
     def predict(self, views: Views) -> Ints:

@@ -9,7 +9,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.gene_sets import read_gene_list
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.methods.arrays import Bools
-from subtype_assets.methods.prepare.features import has_common_unit
+from subtype_assets.methods.prepare.features import needs_standardising
 from subtype_assets.methods.procedure import FeatureRule, prepare
 from subtype_assets.methods.views import View
 from subtype_assets.steps import tables
@@ -22,7 +22,6 @@ PREPARED_FEATURES = Table(
 )
 
 _LEAST_MATCHED = 0.02
-_NO_COMMON_UNIT = ("numeric", "mixed", "qlq_items")
 
 
 def build(
@@ -38,9 +37,8 @@ def build(
     patients, values, features = load_view(inputs, view)
     allowed = allowed_features(inputs, features, genes)
     if rule["standardise"] is None:
-        scale = features["scale"][0]
-        has_unit = finds_unit and scale == "numeric" and has_common_unit(values)
-        rule = rule | {"standardise": scale in _NO_COMMON_UNIT and not has_unit}
+        shown = values if finds_unit else None
+        rule = rule | {"standardise": needs_standardising(features["scale"][0], shown)}
     chosen = FeatureRule(columns=None if allowed.all() else np.flatnonzero(allowed), **rule)
     follow_up = load_follow_up(inputs, patients, endpoint) if endpoint else None
     preparation = prepare(View(view, values), chosen, follow_up, seed)

@@ -9,7 +9,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.methods.agreement import cross_table
 from subtype_assets.methods.arrays import Ints
 from subtype_assets.methods.ensembles.alignment import best_matching
-from subtype_assets.methods.hierarchy.procedure import TreeProcedure
+from subtype_assets.methods.hierarchy.procedure import FEWEST, TreeProcedure
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import FeatureRule, NoFeatureSelected, Procedure
 from subtype_assets.methods.registry import make
@@ -97,7 +97,7 @@ def _procedure(
     ks, least = sorted(set(settings["k"])), settings["min_subtype_size"]
     least = least and (least + 1) // 2
     if is_tree:
-        return TreeProcedure(rules, ks, settings["seed"], least, nodes=0)
+        return TreeProcedure(rules, ks, settings["seed"], max(least, FEWEST), nodes=0)
     [(ensemble, given)] = settings["ensemble"].items()
     return Procedure(
         rules=rules,

@@ -52,7 +52,7 @@ SPLIT_HISTOGRAMS = Table(
 )
 
 
-def build(inputs: Inputs, ks: list[int], min_size: int | None, seed: int) -> Result:
+def build(inputs: Inputs, ks: list[int], min_size: int, seed: int) -> Result:
     patients, views = load_prepared(inputs)
     factors = load_columns(inputs, "factors", patients)
     tree = TreeProcedure({}, ks, seed, min_size).search(views, factors)
