@@ -34,7 +34,10 @@ class Call:
 
 @dataclass(frozen=True)
 class PatientStory:
-    """A patient in one cohort. `history` holds the first call, and each that differed."""
+    """A patient in one cohort. `history` holds the first call, and each that differed.
+
+    `path` holds the nodes of a tree from the root down, each with the split that made it.
+    """
 
     cohort: str
     patient: str
@@ -44,6 +47,7 @@ class PatientStory:
     positions: Rows
     samples_used: Rows
     exclusions: Rows
+    path: Rows
     votes: Rows
     history: list[Call]
 
@@ -132,6 +136,7 @@ def _stories(ledger: Ledger, lineage: Lineage, patient: str) -> list[PatientStor
                 positions=_positions(version, objects, own),
                 samples_used=[row for n in used for row in _rows(lineage.study, objects, n, who)],
                 exclusions=_rows(lineage.study, objects, "exclusions", who),
+                path=_path(lineage.study, objects, who, calls[-1].subtype),
                 votes=_rows(lineage.study, objects, "votes", who),
                 history=[c for i, c in enumerate(calls) if not i or states[i] != states[i - 1]],
             )
@@ -149,6 +154,17 @@ def _rows(commit: Manifest, objects: Objects, table: str, who: dict[str, str]) -
     frame = objects.joined([piece.hash for piece in commit.tables[table]])
     frame = frame[(frame[list(who)] == pd.Series(who)).all(axis=1)].drop(columns=list(who))
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def _path(commit: Manifest, objects: Objects, who: dict[str, str], subtype: str | None) -> Rows:
+    """Down to the last node of a discovery patient, and to the subtype of one who was assigned."""
+    if "splits" not in commit.tables:
+        return []
+    splits = objects.frame(commit.tables["splits"][0].hash)
+    held = {row["node"] for row in _rows(commit, objects, "memberships", who)}
+    path = splits[[node in held if held else subtype in node.split("+") for node in splits["node"]]]
+    path = path.dropna(subset="parent")[["node", "patients", "verdict", "p_value", "follows"]]
+    return path.astype(object).where(path.notna(), None).to_dict("records")
 
 
 def _call(commit: Manifest, objects: Objects, who: dict[str, str]) -> Call | None:

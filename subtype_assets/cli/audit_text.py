@@ -48,6 +48,7 @@ def _print_story(story: "PatientStory") -> None:
     _print_list("Source", [_position(**position) for position in story.positions])
     _print_list("Samples used", [f"{r['sample']} for {r['view']}" for r in story.samples_used])
     _print_list("Samples left out", [f"{r['sample']}: {r['reason']}" for r in story.exclusions])
+    _print_list("Path down the tree", [_node(**node) for node in story.path])
     votes: dict[str, list[str]] = {}
     for vote in story.votes:
         votes.setdefault(vote["learner"], []).append(vote["subtype"] or "none")
@@ -63,6 +64,14 @@ def _print_story(story: "PatientStory") -> None:
 
 def _position(id: str, side: str, position: int, file: str, checksum: str | None, **_: str) -> str:
     return f"{id} is {side} {position:,} of {file} {(checksum or '')[:_SHORT]}"
+
+
+def _node(
+    node: str, patients: int, verdict: str, p_value: float | None, follows: str | None
+) -> str:
+    text = f"{node}, {patients:,} patients: {verdict}"
+    text += "" if p_value is None else f", p = {p_value:.2g}"
+    return text + (f"; cannot be told from {follows}" if follows else "")
 
 
 def _call(call: "Call") -> str:
