@@ -15,15 +15,17 @@ _TECHNICAL = re.compile(
     f"({_PROCESS}|rna|rnaseq|dna|ms|sample|study|trial|source|collection|total|raw|mapped|read|n)?"
     "(plates?|batch(es)?|slides?|(bead|gene)?chips?|(micro)?arrays?|sentrix|lanes?|flowcells?|"
     rf"runs?|(multi|tmt)?plex(es)?|tmt|itraq|{_PLACE}|tss|hospital|clinic|institut(e|ion)|lab|"
-    "laboratory|facility|biobank|platforms?|gpl|instrument|sequencer|scanner|machine|operator|"
+    "laboratory|facility|biobank|supplier|platforms?|gpl|instrument|sequencer|scanner|machine|operator|"
     "technician|kits?|lot|reagent|chemistry|library|lib(rary)?(size|prep|type)|depth|reads|"
     "readcounts?|totalcounts?|ncounts?|sizefactor|rin|rine|rqn|dv200|rnaintegrity|rnaquality|"
-    "degradation|ffpe|fixation|fixative|preservation|storage|pmi|postmortem|ischa?emi[ac]time|"
+    "(mean|median|exon|target)coverage|dnainput|rnainput|degradation|"
+    "ffpe|fixation|fixative|preservation|storage|pmi|postmortem|ischa?emi[ac]time|"
     "(mapping|alignment|duplication|rrna)rate|"
     f"({_PROCESS})(date|day|month|year|time|order|round|group|set|method|protocol|pool|coverage)|"
     f"date(of)?({_PROCESS}))"
     "(id|no|nr|num|number|name|code|barcode|date|order|position|type|score|value)?"
 )
+_SOURCE = re.compile("(source)?(study|dataset|series|cohortclinical)(id|name)?")
 # A word that makes the column one of biology: a subtype called on arrays, a depth of invasion.
 _BIOLOGY = re.compile(
     "known|histolog[a-z]*|(sub)?class(es|ification)?|subtypes?|subgroups?|clusters?|diagnosis|"
@@ -50,6 +52,8 @@ def words_in(column: str) -> list[str]:
 def is_technical(column: str, values: pd.Series) -> bool:
     """By the words of its name. A "site" may be a hospital or an organ, which its values tell."""
     words = [word for word in words_in(column) if word != "of"]
+    if _SOURCE.fullmatch("".join(words)):
+        return True
     terms = [*words, *map("".join, pairwise(words))]
     found = [term for term in terms if _TECHNICAL.fullmatch(term)]
     if not found or any(map(_BIOLOGY.fullmatch, words)):
