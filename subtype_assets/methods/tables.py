@@ -66,7 +66,9 @@ def by_patient(column: ArrayLike, patients: pd.Index, name: str) -> pd.Series:
     if isinstance(column, pd.Series) and column.index.is_unique:
         values = values.reindex(patients)
     if len(values) != len(patients) or values.isna().all():
-        raise InputError(f"`{name}` does not match the patients. Index it as the views are indexed.")
+        raise InputError(
+            f"`{name}` does not match the patients. Index it as the views are indexed."
+        )
     return values.reset_index(drop=True)
 
 

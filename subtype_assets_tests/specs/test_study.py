@@ -50,3 +50,31 @@ def test_the_published_schema_is_current_and_accepts_the_examples(kind, folder):
     for example in examples:
         validator.validate(example)
         assert not validator.is_valid(example | {"no_such_key": 1})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "learners: snf",
+        "ensemble: vote",
+        "seeds: 3",
+        "compare_k: 5",
+        "profiles: {ensembles: [vote]}",
+    ],
+)
+def test_a_key_of_the_consensus_means_that_preset_and_is_refused_in_a_tree(line):
+    named = parse_study(f"discovery: a\n{line}\npreset: consensus", "s")
+    assert parse_study(f"discovery: a\n{line}", "s") == named
+    with pytest.raises(InputError, match="no meaning under `preset: tree`"):
+        parse_study(f"discovery: a\n{line}\npreset: tree", "s")
+
+
+def test_the_default_is_a_tree_of_any_k():
+    spec = parse_study("discovery: a", "s")
+    assert (spec.preset, spec.k, spec.min_subtype_size) == ("tree", list(range(2, 27)), 5)
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_a_stored_definition_parses_back_to_the_same_study(preset):
+    spec = parse_study(f"preset: {preset}\ndiscovery: a", "s")
+    assert parse_study(spec.model_dump_json(), "s").model_dump() == spec.model_dump()

@@ -63,5 +63,10 @@ class TreeProcedure:
     def search(self, views: Views, factors: pd.DataFrame) -> Tree:
         """`factors` has a row for each patient, with sex and the technical columns."""
         return grow(
-            views, self.ks, self.seed, factors=encode(factors), least=self.min_size, nodes=self.nodes
+            views,
+            self.ks,
+            self.seed,
+            factors=encode(factors),
+            least=self.min_size,
+            nodes=self.nodes,
         )

@@ -63,7 +63,7 @@ def _tree(results: Results) -> Figure:
         "that they reproduce, with no gap shown.",
         draw_tree,
         {"splits": nodes, "colours": results.colours},
-        (min(7.5, 2.2 + 0.7 * nodes["depth"].max()), 0.8 + 0.24 * leaves),
+        (min(7.0, 2.2 + 0.7 * nodes["depth"].max()), 0.8 + 0.21 * leaves),
         is_key=True,
     )
 
@@ -80,14 +80,14 @@ def _histograms(results: Results, splits: pd.DataFrame) -> list[Block]:
     rest += f": {_MOST_COMPACT} of {len(lower)}." if len(lower) > _MOST_COMPACT else "."
     kinds = (
         ("held_out_splits", main, splits[is_main], 3, 1.45, 8.5),
-        ("held_out_lower_splits", rest, lower[:_MOST_COMPACT], 5, 0.85, 6.5),
+        ("held_out_lower_splits", rest, lower[:_MOST_COMPACT], 5, 0.9, 6.5),
     )
     figures: list[Block] = []
     for name, caption, rows, across, height, fontsize in kinds:
         if panels := [_histogram(results, split) for _, split in rows.iterrows()]:
             columns = min(across, len(panels))
             data = {"histograms": panels, "columns": columns, "fontsize": fontsize}
-            size = (7.5 * columns / across, 0.1 + height * -(-len(panels) // columns))
+            size = (7.0 * columns / across, 0.1 + height * -(-len(panels) // columns))
             figures.append(Figure(name, caption, draw_histograms, data, size))
     return figures
 
