@@ -105,3 +105,17 @@ def test_a_failing_learner_is_named_and_the_others_are_kept(tmp_path):
     edit(lake, "studies/small.yaml", learners=["kmeans"])
     assert not [key for key in build(lake) if "base_partitions" in key]
     assert len(lake.sql("from labels")) == 80
+
+
+def test_an_outlier_that_was_set_aside_does_not_spoil_the_evidence(tmp_path):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(2, 8)).repeat(30, axis=0) * 3 + random.normal(size=(60, 8))
+    values[0] = random.normal(0, 100, 8)
+    study = QUICK_STUDY | {"k": 2, "features": {"standardise": False}}
+    lake = bare_lake(tmp_path, {"v": matrix(values)}, **study)
+    build(lake)
+    assert len(lake.sql("from labels")) == 60
+    assert lake.sql("select verdict, patients from structure").to_numpy().tolist() == [
+        ["subtypes", 59]
+    ]
+    assert lake.sql("from stability")["jaccard"].min() > 0.95

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from subtype_assets.methods.arrays import NO_LABEL, Bools, Ints, number_by_size
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, number_by_size
 from subtype_assets.methods.ensembles.base import Consensus, Voter
 from subtype_assets.methods.ensembles.tally import settle
 from subtype_assets.methods.extension import closeness_to_clusters, label_the_rest
@@ -15,6 +15,7 @@ from subtype_assets.methods.views import View, Views
 
 _HANDFUL = 5
 _FAR = 2.0  # times the usual distance from a patient to the nearest centre
+_LEADING, _FAR_OUT = 8, 4.0  # components, and standard deviations along one
 
 
 def least_size(n_patients: int, min_size: int | None) -> int:
@@ -37,6 +38,16 @@ def strays(views: Views, consensus: Mapping[int, Consensus], k: int, least: int)
             labels = np.where(is_few, NO_LABEL, found.labels)[view.present]
             is_stray[view.present] |= is_few[view.present] & _is_far(view, labels)
     return is_stray
+
+
+def outlying(scores: Floats, is_aside: Bools) -> Bools:
+    """Those set aside who lie far out on a leading component, which they take from the others.
+
+    The rest stay for the verdict: taken from inside a cloud, they would leave a gap there.
+    """
+    others = scores[~is_aside, :_LEADING]
+    distances = np.abs(scores[:, :_LEADING] - others.mean(axis=0))
+    return is_aside & (distances > _FAR_OUT * others.std(axis=0)).any(axis=1)
 
 
 def for_everyone(found: Consensus, views: Views, rows: Ints) -> Consensus:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.ensembles.least_size import outlying
 from subtype_assets.methods.procedure import common_space
 from subtype_assets.methods.selection.choice import compare_k
 from subtype_assets.methods.selection.indices import silhouettes
@@ -14,6 +15,7 @@ from subtype_assets.methods.selection.verdict import STRONG_ASSOCIATION, cramers
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import codes_of, placeholder, placeholders
 from subtype_assets.steps.loading import (
+    KEY,
     aligned,
     load_columns,
     load_guide,
@@ -68,6 +70,10 @@ COMPONENTS = Table(
 def build(inputs: Inputs, seed: int) -> Result:
     patients, views = load_prepared(inputs)
     rows, space = common_space(views, seed)
+    is_voted = inputs.frame("labels", tables.VOTES).groupby(KEY)["cluster"].count() > 0
+    is_aside = ~is_voted.loc[pd.MultiIndex.from_frame(patients[KEY])].to_numpy()[rows]
+    judged = np.flatnonzero(~outlying(space.scores, is_aside))
+    rows, space = rows[judged], space.subset(judged)
     candidates = inputs.frame("labels", tables.CANDIDATES)
     partitions = {k: at["cluster"].to_numpy()[rows] - 1 for k, at in candidates.groupby("k")}
     chosen_k = int(candidates.loc[candidates["is_chosen"], "k"].iloc[0])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from subtype_assets.methods.ensembles.least_size import outlying
 from subtype_assets.methods.procedure import FeatureRule, Procedure
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.views import Views
@@ -56,3 +57,9 @@ def test_no_subtype_is_ever_too_small(seed):
     assert 2 <= len(sizes) <= k
     assert sizes.min() >= (min_size or 5)
     assert sizes.tolist() == sorted(sizes, reverse=True)
+
+
+def test_those_set_aside_from_inside_a_cloud_stay_for_the_verdict():
+    scores = np.r_[np.linspace(-1, 1, 40), 9][:, None]
+    is_aside = (np.abs(scores[:, 0]) < 0.2) | (scores[:, 0] == 9)
+    assert np.flatnonzero(outlying(scores, is_aside)).tolist() == [40]
