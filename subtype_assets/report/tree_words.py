@@ -57,13 +57,16 @@ def _verdict(results: Results, made: pd.DataFrame) -> list[str]:
             divided,
         ]
     if verdict["verdict"] == "no_evidence":
-        return [f"No evidence of any: no gap could be shown ({test}).", divided]
+        return [
+            f"No evidence of any: no gap could be shown ({test}). That does not show that there "
+            "are none.",
+            divided,
+        ]
     borders = results.table("borders")
     touching = set(borders.loc[~borders["is_gap"], ["subtype", "other"]].to_numpy().ravel())
     apart = [name for name in results.groups if name not in touching]
     gaps = made[(made["verdict"] == "gap") & ~made["is_below"]]
-    said = [f"Yes: held-out patients show {words.count((made['verdict'] == 'gap').sum(), 'gap')}"]
-    said = [f"{said[0]} ({words.p_text(verdict['p_value'])}).", divided]
+    said = [f"Yes: held-out patients show {_gaps(made)}.", divided]
     if not touching:
         return [*said, f"A gap lies between every two of these {len(apart)} subtypes."]
     if len(gaps):
@@ -72,6 +75,15 @@ def _verdict(results: Results, made: pd.DataFrame) -> list[str]:
         lie = "lies" if len(apart) == 1 else "each lie"
         said.append(f"{words.join(apart)} {lie} behind a gap from all others.")
     return said
+
+
+def _gaps(made: pd.DataFrame) -> str:
+    """The clearest gap's p-value must not seem to speak for the others."""
+    p_values = made.loc[made["verdict"] == "gap", "p_value"]
+    tests = words.p_text(p_values.min())
+    if len(p_values) > 1:
+        tests = f"the clearest {tests}, the weakest {words.p_text(p_values.max())}"
+    return f"{words.count(len(p_values), 'gap')} ({tests})"
 
 
 def _other_borders(above: pd.DataFrame) -> list[str]:
@@ -131,14 +143,15 @@ def _some(items: Sequence[str], separator: str) -> str:
 
 
 def factors(results: Results) -> str:
-    summary = results.summary("factors")
-    text = f"Each split was checked against {words.join([*summary['factors'], 'single features'])}."
-    if exempt := summary["like_the_guide"]:
-        guide = results.settings["guide"]
-        text += (
-            f" It was not checked against what cannot be told from {guide}: {words.join(exempt)}."
-        )
-    return text
+    summary, guide = results.summary("factors"), results.settings["guide"]
+    checked, alike = summary["factors"], summary["like_the_guide"]
+    plain = [name for name in checked if name not in alike]
+    text = f"Each split was checked against {words.join([*plain, 'single features'])}"
+    if within := [name for name in alike if name in checked]:
+        text += f"; and, within each level of {guide}, against {words.join(within)}"
+    if exempt := [name for name in alike if name not in checked]:
+        text += f"; but not against what cannot be told from {guide}: {words.join(exempt)}"
+    return f"{text}."
 
 
 def methods(results: Results) -> list[str]:
@@ -154,6 +167,6 @@ def methods(results: Results) -> list[str]:
         "split is a gap if held-out patients showed a trough between its sides, with an error "
         "rate of 5% shared over the whole search, and a stratum if they only reproduced it.",
         factors(results),
-        "One that followed any of those was set aside, and the node was searched again without it.",
+        "A split that followed one was set aside, and the node was searched again without it.",
         cut,
     ]

@@ -114,6 +114,16 @@ def test_what_may_be_biology_is_not_set_aside(tmp_path, settings):
     assert adjusted_rand_score(SIDE, labels(lake)) == 1
 
 
+@pytest.mark.parametrize("column", ["plate", "RIN"])
+def test_a_column_that_goes_with_the_guide_is_checked_within_its_levels(tmp_path, column):
+    is_spoilt, values = np.arange(N) % 2 == 1, simulate(subtypes=0)
+    values.iloc[:, 200:250] += 2.0 * (is_spoilt & SIDE)[:, None]
+    recorded = 2 + 4 * SIDE + is_spoilt + (column == "RIN") * np.arange(N) / 1000
+    lake = run(tmp_path, values, {column: recorded, "tissue": SIDE}, guide="tissue")
+    assert adjusted_rand_score(SIDE, labels(lake)) == 1
+    assert lake.sql("from splits where verdict = 'set_aside'")["follows"].tolist() == [column]
+
+
 def test_a_gap_that_is_only_technical_gives_follows_batch(tmp_path):
     lake = run(tmp_path, simulate(subtypes=0), {"lane": SIDE})
     [verdict] = lake.sql("select verdict, batch_factor from structure").to_numpy().tolist()

@@ -100,7 +100,7 @@ class SubtypeTree(ClusterMixin, BaseEstimator):
         technical
             Columns such as sex, plate and scan date. A split that follows one is set aside.
         guide
-            A known grouping. A technical column that cannot be told from it is not checked.
+            A known grouping. A technical column that goes with it is checked within its levels.
         """
         ks, seed = self._ks(), self.random_state
         if seed is None:

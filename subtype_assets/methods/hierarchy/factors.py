@@ -27,19 +27,45 @@ def measured_factors(view: str, values: Floats, scale: str) -> dict[str, Floats]
 
 
 def informative(factors: pd.DataFrame, guide: Ints | None) -> pd.DataFrame:
-    """Without the columns that group nobody, and those that cannot be told from the guide."""
+    """Without the columns that group nobody, and without what cannot be told from the guide.
 
-    def is_kept(column: pd.Series) -> bool:
-        readings = list(_readings(column).values())
-        if guide is None or not readings:
-            return bool(readings)
-        levels = readings[0]
+    Plates that each hold one tissue must not cost the split between the tissues, but may still
+    part the patients of one. Such a column keeps only its differences within the guide's levels.
+    """
+    kept = {}
+    for name in factors:
+        column = factors[name]
+        if guide is not None and follows_guide(column, guide):
+            column = _within(column, guide)
+            if follows_guide(column, guide):
+                continue
+        if _readings(column):
+            kept[name] = column
+    return pd.DataFrame(kept, factors.index)
+
+
+def follows_guide(column: pd.Series, guide: Ints) -> bool:
+    for levels in _readings(column).values():
         if levels.dtype.kind == "f":
             bins = pd.qcut(levels, 2 * _FEW_VALUES, labels=False, duplicates="drop")
             levels = np.nan_to_num(bins, nan=-1)
-        return not cramers_v(guide, levels.astype(np.int64))[0] >= STRONG_ASSOCIATION
+        if cramers_v(guide, levels.astype(np.int64))[0] >= STRONG_ASSOCIATION:
+            return True
+    return False
 
-    return factors[[name for name in factors if is_kept(factors[name])]]
+
+def _within(column: pd.Series, guide: Ints) -> pd.Series:
+    """An amount less its mean in each level of the guide; or a level's rank there, by size."""
+    readings = _readings(column)
+    if "amount" in readings and _LEAST_LEVEL * column.nunique() > column.count():
+        amounts = pd.Series(readings["amount"], column.index)
+        return amounts - amounts.groupby(guide).transform("mean")
+
+    def ranks(own: pd.Series) -> pd.Series:
+        sizes = own.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        return own.map({level: f"level {rank}" for rank, level in enumerate(sizes.index)})
+
+    return column.astype("string").groupby(guide).transform(ranks).astype("string")
 
 
 def encode(factors: pd.DataFrame) -> dict[str, Ints | Floats]:

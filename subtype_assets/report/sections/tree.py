@@ -18,6 +18,7 @@ def section(results: Results) -> Section | None:
         return None
     splits = tree_words.splits_of(results.table("splits"))
     sizes = results.table("subtypes").merge(results.table("stability"), how="left")
+    listed = splits.sort_values("is_below", kind="stable").fillna({"view": "several"})
     headings = {"node": "Node", "sides": "Split into", "sizes": "Patients", "verdict": "Verdict"}
     headings |= {"p_value": "p", "agreement": "Agreement"}
     headings |= {"follows": "Follows"} if splits["follows"].count() else {}
@@ -31,7 +32,7 @@ def section(results: Results) -> Section | None:
                 "Every split. Its p-value is for a gap, adjusted for the whole search; there is "
                 "none where no gap was sought. Agreement is the correlation of the sides with "
                 "those given to held-out patients. Study a node alone with `within`.",
-                splits.fillna({"view": "several"}).replace({"verdict": {"set_aside": "set aside"}}),
+                listed.replace({"verdict": {"set_aside": "set aside"}}),
                 headings,
             ),
             tree_words.factors(results),

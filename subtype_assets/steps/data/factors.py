@@ -2,7 +2,12 @@
 
 import pandas as pd
 
-from subtype_assets.methods.hierarchy.factors import SEX, informative, measured_factors
+from subtype_assets.methods.hierarchy.factors import (
+    SEX,
+    follows_guide,
+    informative,
+    measured_factors,
+)
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import joined, sample_variables, spelled_alike
 from subtype_assets.steps.data.sample_checks import SEXES
@@ -37,9 +42,10 @@ def build(inputs: Inputs, named: list[str], known: list[str], outcomes: list[str
     # A recorded column comes first, as the plainer name for what it shares with the study's batch.
     own_names = {name: f"study's {name}" for name in factors if name in recorded}
     frame = pd.DataFrame(recorded | {own_names.get(n, n): v for n, v in factors.items()})
-    checked = informative(frame, None)
-    kept = informative(checked, load_guide(inputs, patients))
-    summary = {"factors": list(kept), "like_the_guide": [n for n in checked if n not in kept]}
+    guide = load_guide(inputs, patients)
+    kept = informative(frame, guide)
+    alike = [name for name in frame if guide is not None and follows_guide(frame[name], guide)]
+    summary = {"factors": list(kept), "like_the_guide": alike}
     return Result({tables.COLUMNS: pd.concat([patients[KEY], kept], axis=1)}, summary)
 
 
