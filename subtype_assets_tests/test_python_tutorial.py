@@ -12,7 +12,9 @@ def test_the_tutorial_runs_and_finds_its_planted_groups(tmp_path, monkeypatch):
     for block in re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL):
         exec(block, names)
     by_lake = names["labels"].set_index("patient")["subtype"][names["patients"]]
-    for found in (names["nemo"].labels_, names["clusters"], by_lake):
+    assert names["tree"].verdict_ == "subtypes"
+    by_tree = [*names["tree"].labels_, *names["calls"]]
+    for found in (by_tree, names["nemo"].labels_, names["clusters"], by_lake):
         assert adjusted_rand_score(found, names["planted"]) == 1
     assert set(names["markers"]["view"]) == {"mrna", "protein"}
     assert len(names["methods"]) == 7
