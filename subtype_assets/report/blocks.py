@@ -2,32 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import Any
 
 import pandas as pd
-
-
-class Question(Enum):
-    """What the first screen answers, in order."""
-
-    STRUCTURE = "Are there subtypes?"
-    SIGNATURE = "Is there a signature?"
-    MARKS = "What marks each?"
-    OUTCOME = "Do they matter for outcome?"
-    TREATMENT = "Do they predict benefit from treatment?"
-    ELSEWHERE = "Did that hold elsewhere?"
-    SAMPLES = "Did any samples fail their checks?"
-    CHANGE = "What changed since last time?"
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A plain sentence or two. With `group`, it joins the others on that subtype's line."""
-
-    question: Question
-    text: str
-    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +59,6 @@ class Section:
 
     title: str
     blocks: list[Block] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     citations: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)

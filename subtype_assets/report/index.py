@@ -1,12 +1,19 @@
-"""reports/index.html: every study, with its headline."""
+"""reports/index.html: every study, with the line that opens each of its main answers."""
 
+from subtype_assets.report.findings.record import Question
 from subtype_assets.report.page import templates
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 
+_LEADING = set(Question) - {Question.MARKS, Question.SAMPLES, Question.CHANGE}
+
 
 def write_index(layout: Layout, ledger: Ledger) -> None:
     studies = [head for head in ledger.heads() if head.scope.startswith("studies/")]
-    html = templates().get_template("index.html").render(title="Studies", studies=studies)
+    html = (
+        templates()
+        .get_template("index.html")
+        .render(title="Studies", studies=studies, leading=_LEADING)
+    )
     publish(layout.reports / "index.html", html.encode())

@@ -1,9 +1,8 @@
-"""Blocks and findings for numbers that were compared between the groups."""
+"""Blocks for numbers that were compared between the groups."""
 
 import pandas as pd
 
-from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Finding, Question, listing
+from subtype_assets.report.blocks import Block, Figure, listing
 from subtype_assets.report.figures.quartiles import draw_quartiles, quartiles_size
 from subtype_assets.report.results import Results
 
@@ -37,13 +36,4 @@ def comparison_blocks(
     return [
         Figure(figure_name, caption, draw_quartiles, data, size),
         listing(f"{axis_name}: each group against the rest, by rank-sum test.", tests, headings),
-    ]
-
-
-def leading(tests: pd.DataFrame, sign: int, sentence: str, most: int = 3) -> list[Finding]:
-    """For each group, `sentence` with the names in which it is most clearly high (or low, -1)."""
-    found = tests[(tests["fdr"] < FDR) & (sign * tests["z"] > 0)].sort_values(["p_value", "name"])
-    return [
-        Finding(Question.MARKS, sentence.format(words.join(rows["name"].head(most))), group)
-        for group, rows in found.groupby("subtype")
     ]

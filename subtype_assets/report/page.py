@@ -12,9 +12,10 @@ from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Figure, Listing, Question, Section, Tabs, figures_in
+from subtype_assets.report.blocks import Figure, Listing, Section, Tabs, figures_in
 from subtype_assets.report.drawers import render_all
 from subtype_assets.report.drawing import figure_key
+from subtype_assets.report.findings.record import lines_of
 from subtype_assets.report.results import Results
 from subtype_assets.templating import templates_of
 
@@ -50,10 +51,9 @@ MOST_ROWS = 400
 
 @dataclass(frozen=True)
 class Page:
-    """The HTML; its findings by question; and its figures as rows of name, key, svg and is_key."""
+    """The HTML, and its figures as rows of name, key, svg and is_key."""
 
     html: str
-    findings: dict[str, list[str]]
     figures: list[dict[str, Any]]
 
 
@@ -78,7 +78,6 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
     new = render_all(undrawn(), "svg")
     for row in figures:
         row["svg"] = drawn[row["key"]] if row["key"] in drawn else next(new)[0].decode()
-    answers = _answers(sections, results.groups)
     skipped = {row["analysis"]: row["needs"] for row in results.table("skipped").to_dict("records")}
     html = (
         templates()
@@ -86,7 +85,7 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
         .render(
             title=results.settings["title"] or results.study,
             results=results,
-            answers=answers,
+            answers=lines_of(results.table("findings")),
             sections=[section for section in sections if section.blocks],
             images={row["name"]: base64.b64encode(row["svg"].encode()).decode() for row in figures},
             methods=[text for section in _in_method_order(sections) for text in section.methods],
@@ -94,22 +93,7 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
             skipped=skipped | {what: why for s in sections for what, why in s.skipped.items()},
         )
     )
-    findings = {
-        question: [f"{group}: {text}" if group else text for group, text in lines]
-        for question, lines in answers.items()
-    }
-    return Page(html, findings, figures)
-
-
-def _answers(sections: list[Section], groups: list[str]) -> dict[str, list[tuple[str | None, str]]]:
-    """For each question its general sentences, and then a line for each group."""
-    answers = {}
-    for question in Question:
-        found = [f for section in sections for f in section.findings if f.question is question]
-        texts = {g: " ".join(f.text for f in found if f.group == g) for g in [None, *groups]}
-        if found:
-            answers[question.value] = [(group, text) for group, text in texts.items() if text]
-    return answers
+    return Page(html, figures)
 
 
 def _in_method_order(sections: list[Section]) -> list[Section]:

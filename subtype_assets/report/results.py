@@ -67,6 +67,10 @@ class Results:
         """One artefact's piece of a table that holds no subtypes."""
         return self._objects.frame(self.artefacts[artefact].tables[name].hash)
 
+    def under(self, folder: str) -> list[str]:
+        """What follows "folder/" in the artefacts so named: their cohorts or views."""
+        return [key.partition("/")[2] for key in self.artefacts if key.startswith(f"{folder}/")]
+
     def summary(self, artefact: str) -> dict[str, Any]:
         return self.artefacts[artefact].summary if artefact in self.artefacts else {}
 

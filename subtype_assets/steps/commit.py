@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.report.changes import compare_studies
+from subtype_assets.report.findings.record import FINDINGS, plain_lines
+from subtype_assets.report.findings.study import findings_of
 from subtype_assets.report.results import Results
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.version import COHORT_VERSION
@@ -56,11 +58,16 @@ def build(
         frame = unnamed.table(name)
         named = {column: put_names(frame[column], names) for column in stored.groups}
         final[redeclare(name, stored)] = frame.assign(**named)
+
+    def so_far() -> Results:
+        return Results(study, inputs.objects, own, {t.name: frame for t, frame in final.items()})
+
     if inputs.history and inputs.objects.is_whole(inputs.history[-1]):
         previous = Results.committed(inputs.history[-1], inputs.objects)
-        now = Results(study, inputs.objects, own, {t.name: frame for t, frame in final.items()})
-        final[CHANGES] = compare_studies(previous, now)
-    return Result(final, {"title": definition["title"] or study, "names": names})
+        final[CHANGES] = compare_studies(previous, so_far())
+    final[FINDINGS] = findings_of(so_far())
+    summary = {"title": definition["title"] or study, "names": names}
+    return Result(final, summary | {"findings": plain_lines(final[FINDINGS])})
 
 
 def _names(inputs: Inputs, unnamed: Results) -> tuple[dict[str, str], dict[str, int]]:

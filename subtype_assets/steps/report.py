@@ -21,8 +21,5 @@ def build(inputs: Inputs) -> Result:
     at_hand = [t.hash for t in earlier[-1:] if inputs.objects.checksums.of_sound(t.hash)]
     drawn = dict(inputs.objects.frame(at_hand[0])[["key", "svg"]].to_numpy()) if at_hand else {}
     page = make_page(Results.committed(published, inputs.objects), drawn)
-    findings = [
-        {"question": question, "answer": lines} for question, lines in page.findings.items()
-    ]
     files = {f"reports/{published.name}.html": page.html}
-    return Result({FIGURES: page.figures}, {"findings": findings}, files)
+    return Result({FIGURES: page.figures}, files=files)

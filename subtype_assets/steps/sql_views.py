@@ -1,6 +1,10 @@
 """The SQL views that every lake has, with or without rows. Every other table adds its own."""
 
 FIXED_VIEWS = {
+    "findings": "study TEXT, position BIGINT, question TEXT, claim TEXT, answer TEXT, text TEXT, "
+    "subtype TEXT, groups TEXT, population TEXT, endpoint TEXT, model TEXT, test TEXT, "
+    "estimate DOUBLE, lower DOUBLE, upper DOUBLE, p_value DOUBLE, patients BIGINT, events BIGINT, "
+    "evidence TEXT",
     "cohort_versions": "cohort TEXT, version BIGINT, patients BIGINT, content_hash TEXT",
     "exclusions": "cohort TEXT, study TEXT, sample TEXT, reason TEXT",
     "sample_checks": "study TEXT, cohort TEXT, sample TEXT, check TEXT, value DOUBLE, outcome TEXT",

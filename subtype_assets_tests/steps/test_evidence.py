@@ -6,7 +6,7 @@ import pytest
 from benchmarks.validity.outcomes import rejections
 from subtype_assets.methods.transfer.held_out import split_patients
 from subtype_assets.methods.transfer.locked import present_groups
-from subtype_assets.report.blocks import Question
+from subtype_assets.report.findings.record import Question
 from subtype_assets_tests.lakes import add_cohort, build, small_lake, write
 from subtype_assets_tests.steps.test_validation import finding
 

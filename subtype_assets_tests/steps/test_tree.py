@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from subtype_assets import Lake
 from subtype_assets.methods.transfer.held_out import split_patients
-from subtype_assets.report.blocks import Question
+from subtype_assets.report.findings.record import Question
 from subtype_assets.steps.groups import put_names
 from subtype_assets_tests.audit.scenes import copy_of
 from subtype_assets_tests.browser import check_report

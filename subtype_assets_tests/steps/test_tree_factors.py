@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from subtype_assets import Lake
-from subtype_assets.report.blocks import Question
+from subtype_assets.report.findings.record import Question
 from subtype_assets.steps.data.technical import is_technical
 from subtype_assets_tests.lakes import build, write
 from subtype_assets_tests.steps.test_validation import finding

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
 
-from subtype_assets.report.blocks import Question
+from subtype_assets.report.findings.record import Question
 from subtype_assets.steps.transfer.validation_patients import COPIED, SHARED
 from subtype_assets_tests.lakes import DISEASE, add_cohort, build, edit, small_lake, write
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Finding, Listing, Question, Section, listing
+from subtype_assets.report.blocks import Block, Figure, Listing, Section, listing
 from subtype_assets.report.figures.grids import draw_abundance
 from subtype_assets.report.results import Results
 
@@ -57,32 +57,12 @@ def section(results: Results) -> Section | None:
     return Section(
         "Clinical profile",
         blocks + _known_classes(results),
-        _findings(results, tests, [name for name in named if name in set(tests["variable"])]),
         [
             f"{words.count(len(screen), 'clinical variable')} were compared across groups by "
             "chi-square or Kruskal-Wallis tests, and each group with the rest by a Z-score under "
             "permutation of the labels, with false discovery rates."
         ],
     )
-
-
-def _findings(results: Results, tests: pd.DataFrame, named: list[str]) -> list[Finding]:
-    """For each group its strongest variables, from those that the study names if there are any."""
-    found = tests[(tests["fdr"] < _FDR) & (tests["level"].isna() | (tests["z"] > 0))]
-    found = found[found["variable"].isin(named)] if named else found
-    found = found.sort_values("z", key=abs, ascending=False).drop_duplicates(
-        ["subtype", "variable"]
-    )
-    findings = []
-    for group, rows in found.groupby("subtype"):
-        marks = [
-            f"{row.variable} {'high' if row.z > 0 else 'low'} (median {words.number(row.median)})"
-            if pd.isna(row.level)
-            else f"{row.variable} {row.level} ({row.observed / row.patients:.0%})"
-            for row in rows.head(3).itertuples()
-        ]
-        findings.append(Finding(Question.MARKS, f"{', '.join(marks)}.", group))
-    return findings
 
 
 def _abundance(results: Results, tests: pd.DataFrame, variables: list[str]) -> list[Block]:

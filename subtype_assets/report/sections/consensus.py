@@ -1,13 +1,12 @@
 """How the learners voted."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, listing
+from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_shares, draw_votes
+from subtype_assets.report.findings.structure import small_clusters
 from subtype_assets.report.results import Results
 
 _KEY = ["cohort", "patient"]
@@ -47,11 +46,9 @@ def section(results: Results) -> Section | None:
     bands = _bands(labels, votes[votes["seed"] == 1])
     described = words.join(map(_described, settings["learners"].items()))
     [ensemble] = settings["ensemble"]
-    small = _small_clusters(summary)
     return Section(
         "Consensus",
         [
-            *small,
             f"{text} Such agreement shows that the cut is repeatable, not that there is a gap.",
             Figure(
                 "votes",
@@ -67,32 +64,14 @@ def section(results: Results) -> Section | None:
             ),
             *_weights(results),
         ],
-        [Finding(Question.STRUCTURE, text) for text in small],
         methods=[
             f"Patients were clustered by {described}, with "
             f"{words.count(settings['seeds'], 'run')} of each stochastic one from seed "
             f"{settings['seed']}, at k = {words.join(results.table('k_indices')['k'])}. The "
             f"partitions were {_ENSEMBLES[ensemble]}.",
-            *small,
+            *small_clusters(summary),
         ],
     )
-
-
-def _small_clusters(summary: dict[str, Any]) -> list[str]:
-    """What was done so that no subtype is smaller than the least size."""
-    size, texts = f"the least size of {summary.get('least_size')} (`min_subtype_size`)", []
-    if count := summary.get("set_aside"):
-        texts.append(
-            f"{words.count(count, 'patient')} fell into clusters below {size}. The others were "
-            "clustered again, and each of those patients got the nearest group, with confidence 0."
-        )
-    if count := summary.get("too_few"):
-        texts.append(
-            f"At k = {summary['k']} the learners left {words.count(count, 'patient')} in clusters "
-            f"below {size}. Patients were moved by nearness to give {summary['subtypes']} groups "
-            "that reach it."
-        )
-    return texts
 
 
 def _weights(results: Results) -> list[Block]:

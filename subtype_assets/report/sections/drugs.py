@@ -2,7 +2,7 @@
 
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Section, listing
-from subtype_assets.report.measures import DESCRIPTIVE, comparison_blocks, leading
+from subtype_assets.report.measures import DESCRIPTIVE, comparison_blocks
 from subtype_assets.report.results import Results
 
 
@@ -27,13 +27,9 @@ def section(results: Results) -> Section | None:
             {"drug": "Drug", "lines": "Cell lines", "cv_spearman": "Cross-validated Spearman"},
         )
     )
-    with_accuracy = tests.assign(
-        name=[f"{r.name} (Spearman {r.cv_spearman:.2f} in cell lines)" for r in tests.itertuples()]
-    )
     return Section(
         "Drug response",
         blocks,
-        leading(with_accuracy, -1, "Predicted, untested in patients: more sensitive to {}.", 1),
         [
             f"Drug response was predicted by ridge regression from {fit['lines']:,} cell lines, "
             f"after merging {fit['genes']:,} shared genes by ComBat, in the manner of Geeleher "

@@ -1,13 +1,9 @@
 """Gene set enrichment by subtype."""
 
-import re
-
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, listing
+from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_category_dots
 from subtype_assets.report.results import Results
-
-_FDR = 0.1
 
 
 def section(results: Results) -> Section | None:
@@ -34,16 +30,9 @@ def section(results: Results) -> Section | None:
         "with no category match no keyword; `categories` in the study replaces the keywords."
     )
     blocks.append(listing(caption, table, headings | {"nes": "NES", "fdr": "FDR"}))
-    raised = table[(table["fdr"] < _FDR) & (table["nes"] > 0)].sort_values("nes", ascending=False)
     return Section(
         "Gene sets",
         blocks,
-        [
-            Finding(
-                Question.MARKS, f"Raised: {', '.join(map(_plain, rows['gene_set'][:2]))}.", group
-            )
-            for group, rows in raised.groupby("subtype")
-        ],
         [
             f"Each group was compared with the rest by GSEA (Subramanian 2005) on "
             f"{summary['genes']:,} genes, with the signal-to-noise metric, "
@@ -52,7 +41,3 @@ def section(results: Results) -> Section | None:
         ],
         ["Subramanian A et al. (2005). Gene set enrichment analysis. PNAS 102:15545-15550."],
     )
-
-
-def _plain(name: str) -> str:
-    return re.sub("^(HALLMARK|GOBP|REACTOME|WP|KEGG)_", "", name).replace("_", " ").lower()

@@ -2,19 +2,13 @@
 
 import pandas as pd
 
-from subtype_assets.report.blocks import Figure, Finding, Question, Section, listing
+from subtype_assets.report.blocks import Figure, Section, listing
 from subtype_assets.report.figures.heat_maps import draw_oncoprint, heat_map_size
+from subtype_assets.report.findings.marks import BURDENS
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.markers import by_group
-from subtype_assets.report.words import number
 
 _KEY = ["cohort", "patient"]
-
-_MEASURES = {
-    "mutations_per_megabase": "Mutations per megabase",
-    "mutations_in_panel": "Mutations in the genes that every panel covers",
-    "fraction_altered": "Fraction of the genome altered",
-}
 
 
 def section(results: Results) -> Section | None:
@@ -22,7 +16,7 @@ def section(results: Results) -> Section | None:
         return None
     summary, found = results.summary("genome"), Section("Genome")
     if summary["copy_number_is_centred"] is False:
-        found.skipped[_MEASURES["fraction_altered"]] = (
+        found.skipped[BURDENS["fraction_altered"]] = (
             "It needs log2 ratios or GISTIC calls, in which 0 is normal. The copy-number view has "
             "no negative value."
         )
@@ -32,17 +26,12 @@ def section(results: Results) -> Section | None:
         return found
     tests = results.table("burden_tests").sort_values(["measure", "subtype"])
     found.methods = _methods(set(tests["measure"]), summary["megabases"])
-    tests["measure"] = tests["measure"].map(_MEASURES)
+    tests["measure"] = tests["measure"].map(BURDENS)
     headings = {"measure": "Measure", "subtype": "Group", "patients": "Patients"}
     headings |= {"lower_quartile": "Lower quartile", "median": "Median"}
     headings |= {"upper_quartile": "Upper quartile", "z": "Z", "fdr": "FDR"}
     caption = "Each group against the rest, by the rank-sum test, in the patients measured."
     found.blocks.append(listing(caption, tests, headings))
-    highest = tests.sort_values("median").drop_duplicates("measure", keep="last")
-    found.findings = [
-        Finding(Question.MARKS, f"{r.measure}: highest, median {number(r.median)}.", r.subtype)
-        for r in highest[(highest["fdr"] < 0.05) & (highest["z"] > 0)].itertuples()
-    ]
     return found
 
 

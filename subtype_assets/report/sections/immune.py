@@ -2,7 +2,7 @@
 
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Section
-from subtype_assets.report.measures import DESCRIPTIVE, comparison_blocks, leading
+from subtype_assets.report.measures import DESCRIPTIVE, comparison_blocks
 from subtype_assets.report.results import Results
 
 
@@ -38,7 +38,6 @@ def _add_fractions(results: Results, made: Section) -> None:
         made.blocks += comparison_blocks(
             results, tests, "cell_fractions", "Cell type", "Estimated fraction"
         )
-        made.findings += leading(tests, 1, "Larger estimated share of {}.", 2)
     else:
         made.skipped["Cell types by group"] = "It needs two groups with fractions that fit."
 
@@ -50,7 +49,6 @@ def _add_checkpoints(results: Results, made: Section) -> None:
         made.blocks += comparison_blocks(
             results, tests, "checkpoints", "Gene", f"Expression, {scale}"
         )
-        made.findings += leading(tests, 1, "Checkpoint genes raised: {}.")
         made.methods.append(
             f"The checkpoint genes {words.join(summary['checkpoints'])} were compared by rank-sum "
             "tests."

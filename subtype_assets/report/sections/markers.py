@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, Tabs, listing
+from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
+from subtype_assets.report.findings.marks import raised_features
 from subtype_assets.report.results import Results
 
 _KEY = ["cohort", "patient"]
@@ -34,8 +35,7 @@ def section(results: Results) -> Section | None:
         return None
     markers = results.table("markers").sort_values(["subtype", "rank"], kind="stable")
     views = {view: results.summary(f"markers/{view}") for view in sorted(set(markers["view"]))}
-    raised = markers[markers["other"].isna() & (markers["direction"] == "up")]
-    raised = raised[raised["is_highest"]]
+    raised = raised_features(results)
     profiles = results.settings["profiles"]
     text = (
         "Markers describe the groups and do not test them: any cut through the data, even through "
@@ -48,7 +48,6 @@ def section(results: Results) -> Section | None:
     return Section(
         "Markers",
         [text, *_heat_map(results, raised), *listed],
-        _findings(raised[raised["is_marker"]], len(views) > 1),
         [_method(views, profiles["pairwise"])],
         [_CITATIONS[s["test"]] for s in views.values() if s["test"] in _CITATIONS],
         {
@@ -66,20 +65,6 @@ def by_group(results: Results, wide: pd.DataFrame) -> tuple[pd.DataFrame, dict[s
     order = groups.dropna().map(results.groups.index).sort_values(kind="stable").index
     sizes = groups[order].value_counts(sort=False).to_dict()
     return wide.loc[order].reset_index(drop=True).T, {"sizes": sizes, "colours": results.colours}
-
-
-def _findings(raised: pd.DataFrame, has_several_views: bool) -> list[Finding]:
-    findings = []
-    for group, rows in raised.groupby("subtype"):
-        held = sorted(rows["view"].value_counts().index[:3])
-        most = 3 if len(held) == 1 else 2
-        parts = [
-            ", ".join(rows.loc[rows["view"] == view, "feature"].head(most))
-            + (f" ({view})" if has_several_views else "")
-            for view in held
-        ]
-        findings.append(Finding(Question.MARKS, f"Markers: {'; '.join(parts)}.", group))
-    return findings
 
 
 def _heat_map(results: Results, raised: pd.DataFrame) -> list[Figure]:

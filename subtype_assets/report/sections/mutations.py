@@ -3,7 +3,7 @@
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Figure, Finding, Question, Section, listing
+from subtype_assets.report.blocks import Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_z_grid, z_grid_size
 from subtype_assets.report.results import Results
 
@@ -17,12 +17,6 @@ def section(results: Results) -> Section | None:
         is_planned = "mutation_tests" in results.artefacts
         return Section("Mutations", skipped={"Mutations by subtype": needs}) if is_planned else None
     tests = results.table("mutation_tests").sort_values(["p_value", "gene"])
-    # A heavily mutated group is enriched for every long gene, so a finding must survive both.
-    found = tests[(tests["fdr"] < _FDR) & (tests["z"] > 0) & (tests["z_given_burden"] > 2)]
-    findings = [
-        Finding(Question.MARKS, f"Mutated more often: {_genes(rows)}.", group)
-        for group, rows in found.groupby("subtype")
-    ]
     sequenced = results.summary("mutation_tests")["sequenced"]
     return Section(
         "Mutations",
@@ -44,16 +38,11 @@ def section(results: Results) -> Section | None:
                 },
             ),
         ],
-        findings,
         [
             f"Non-silent mutations of {words.count(tests['gene'].nunique(), 'gene')} were compared "
             "among sequenced patients by hypergeometric Z-scores and exact tests."
         ],
     )
-
-
-def _genes(rows: pd.DataFrame) -> str:
-    return ", ".join(f"{r.gene} ({r.observed / r.patients:.0%})" for r in rows.head(3).itertuples())
 
 
 def _heat_map(results: Results, tests: pd.DataFrame) -> Figure:

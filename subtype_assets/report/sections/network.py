@@ -8,9 +8,7 @@ from subtype_assets.report import words
 from subtype_assets.report.blocks import (
     Block,
     Figure,
-    Finding,
     Listing,
-    Question,
     Section,
     Tabs,
     listing,
@@ -22,7 +20,6 @@ from subtype_assets.report.results import Results
 WITHHELD = "(not shown: it may name a subject)"
 
 _MOST_NEIGHBOURS = 10
-_MARKED = 1.5  # times the other patients' perturbation, and the references'
 _QUOTED = re.compile("'(?:[^']|'')*'")
 _MAY_NAME = re.compile(r"\b(patient|sample)\b|\d{4}|--|/\*|\$", re.IGNORECASE)
 
@@ -50,7 +47,6 @@ def section(results: Results) -> Section | None:
             _picture(results),
             Tabs({f"PC{number}": _component(results, rows) for number, rows in drivers}),
         ],
-        _findings(results),
         _methods(results),
         _CITATIONS,
     )
@@ -157,19 +153,6 @@ def _blanket(results: Results, gene: str) -> list[str]:
     }
     members = results.table("network_neighbours", gene=gene)["neighbour"]
     return sorted(members, key=lambda member: member not in joined)
-
-
-def _findings(results: Results) -> list[Finding]:
-    """Among thousands of genes some stand out in any cut of a continuum, so only for subtypes."""
-    if results.noun != "subtype":
-        return []
-    sizes = results.table("perturbations")
-    sizes = sizes.assign(ratio=sizes["perturbation"] / sizes["in_others"].clip(lower=1))
-    marked = sizes[sizes["ratio"] >= _MARKED].sort_values(["ratio", "gene"], ascending=False)
-    return [
-        Finding(Question.MARKS, f"Most perturbed: {', '.join(rows['gene'].head(3))}.", group)
-        for group, rows in marked.groupby("subtype")
-    ]
 
 
 def _methods(results: Results) -> list[str]:

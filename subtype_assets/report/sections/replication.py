@@ -4,19 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.methods.transfer.order import expected_order, is_reversed
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, Tabs, listing
+from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
 from subtype_assets.report.figures.survival import draw_forest, forest_size
 from subtype_assets.report.results import Results
-from subtype_assets.report.sections.survival import (
-    ALPHA,
-    Wording,
-    analysis_blocks,
-    curves_figure,
-    excess_events,
-    headline,
-)
+from subtype_assets.report.sections.survival import analysis_blocks, curves_figure
 
 _POOLED = "pooled"
 _EVIDENCE = "independent"
@@ -40,9 +32,6 @@ def replication(found: Section, results: Results) -> None:
         own = analyses[(analyses["endpoint"] == row.endpoint) & (analyses["cohort"] != _POOLED)]
         own = own[own["patients"] > 0].sort_values("cohort")
         panels[row.endpoint] = _blocks(results, analysis, own)
-        if row.is_primary:
-            text = _answer(results, analysis, len(own))
-            found.findings.append(Finding(Question.ELSEWHERE, text))
     found.blocks += [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
     has_strays = results.table("recurrence", is_compared=False)["patients"].any()
     compared = _STRAYS if has_strays else ""
@@ -107,39 +96,3 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
             forest_size(len(rows)),
         )
     ]
-
-
-def _answer(results: Results, analysis: dict[str, Any], cohorts: int) -> str:
-    """A significant difference has held only if discovery is known to order the groups alike."""
-    details, (verdict, order) = [], _held(results, analysis)
-    ratios = results.table("hazard_ratios", model="unadjusted", **analysis)
-    if len(ratios) == 1:
-        row = ratios.iloc[0]
-        ratio = words.ratio_text(row["hr"], row["lower"], row["upper"])
-        details.append(f"The hazard ratio of {row['level']} against {row['reference']} is {ratio}.")
-    spread = results.table("survival_tests", test="heterogeneity", **analysis)
-    if len(differing := spread.loc[spread["fdr"] < ALPHA, "term"]):
-        details.append(f"The cohorts disagree on {words.join(differing)}.")
-    place = f" in {words.count(cohorts, 'cohort')}{' together' if cohorts > 1 else ''}"
-    return headline(results, analysis, Wording(verdict, place, order, details))
-
-
-def _held(results: Results, analysis: dict[str, Any]) -> tuple[str, str]:
-    """The verdict on a significant difference, and how its order compares with discovery's."""
-    here, ranks = excess_events(results, analysis), pd.Series()
-    if results.has("risk_order"):
-        order = results.table("risk_order", endpoint=analysis["endpoint"])
-        ranks = order.set_index("subtype")["rank"]
-    has_turned = is_reversed(here, ranks)
-    if has_turned is None:
-        return "Not confirmed", f"; discovery gives those two no order for {analysis['endpoint']}"
-    there = expected_order(here, ranks)
-    theirs, ours = (there.idxmax(), there.idxmin()), (here.idxmax(), here.idxmin())
-    if theirs == ours:
-        return "Yes", ", as in discovery"
-    if theirs == ours[::-1]:
-        return "No", "; in discovery those two were the other way round"
-    told = f"; in discovery, of these {results.nouns}, {theirs[0]} fared worst and {theirs[1]} best"
-    if has_turned:
-        return "No", f"{told}, and one of those pairs has changed places"
-    return "Yes", f"{told}, and both pairs keep their order"

@@ -3,18 +3,9 @@
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Finding, Question, Section, listing
+from subtype_assets.report.blocks import Block, Section, listing
+from subtype_assets.report.findings.samples import CHECKS, fates
 from subtype_assets.report.results import Results
-
-_CHECKS = {
-    "empty": "constant or nearly empty",
-    "depth": "with very few reads",
-    "scale": "on another scale",
-    "noise": "without signal",
-    "duplicate": "duplicating another patient's",
-    "outlier": "far from all others",
-    "sex": "with expression that contradicts the recorded sex",
-}
 
 
 def section(results: Results) -> Section | None:
@@ -22,33 +13,13 @@ def section(results: Results) -> Section | None:
         return None
     found, keeps = results.table("sample_checks"), results.settings["keep_suspect_samples"]
     blocks: list[Block] = [_scope(results)]
-    findings = []
     if len(found):
-        outcome = _outcome(found)
-        blocks = [outcome, _counts(found), *blocks]
-        if found["check"].ne("outlier").any():
-            findings = [
-                Finding(Question.SAMPLES, f"{outcome} The view `sample_checks` names them.")
-            ]
+        blocks = [fates(found), _counts(found), *blocks]
     else:
         blocks.insert(0, "No sample was left out or flagged.")
     fate = "flagged and kept" if keeps else f"left out ({summary['excluded']:,} in all)"
     method = f"Before normalisation, failed samples and copies were sought, to be {fate}."
-    return Section("Sample checks", blocks, findings, [method])
-
-
-def _outcome(found: pd.DataFrame) -> str:
-    """Each sample counts once, under the gravest thing found."""
-    is_excluded = found["outcome"] == "excluded"
-    stands_for_set = ~is_excluded & found["copy_set"].isin(found["copy_set"][is_excluded].dropna())
-    samples = found.assign(order=found["check"].map(list(_CHECKS).index))[~stands_for_set]
-    samples = samples.sort_values(["outcome", "order"]).drop_duplicates(["cohort", "sample"])
-    sentences = []
-    for outcome, fate in {"excluded": "Left out", "flagged": "Flagged and kept"}.items():
-        counts = samples.loc[samples["outcome"] == outcome, "check"].value_counts(sort=False)
-        kinds = [f"{words.count(n, 'sample')} {_CHECKS[check]}" for check, n in counts.items()]
-        sentences += [f"{fate}: {words.join(kinds)}."] if kinds else []
-    return " ".join(sentences + ["One of each set of copies stays."] * bool(stands_for_set.any()))
+    return Section("Sample checks", blocks, [method])
 
 
 def _counts(found: pd.DataFrame) -> Block:
@@ -56,7 +27,7 @@ def _counts(found: pd.DataFrame) -> Block:
     counts = counts.reindex(columns=["excluded", "flagged"], fill_value=0).reset_index()
     return listing(
         "Samples that did not pass a check. The SQL view `sample_checks` names each.",
-        counts.assign(check=counts["check"].map(_CHECKS)),
+        counts.assign(check=counts["check"].map(CHECKS)),
         {
             "cohort": "Cohort",
             "view": "View",

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from subtype_assets.report import signature_words as text
-from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, listing
+from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.signature import (
     draw_against_diagonal,
     draw_nomogram,
@@ -19,24 +19,20 @@ _MOST_POINTS = 1500
 
 
 def section(results: Results) -> Section | None:
-    cohorts = [key.split("/")[1] for key in results.artefacts if key.startswith("signature_in/")]
+    cohorts = results.under("signature_in")
     is_learned = "candidates" in results.artefacts
     if not (is_learned or cohorts):
         return None
     made = Section("Signature", citations=list(text.CITATIONS))
-    made.findings += [Finding(Question.ELSEWHERE, text.elsewhere(results, c)) for c in cohorts]
     colours = {"Cross-validated": INK, "Apparent": MUTED} | colours_in_order(cohorts)
     made.blocks += _performance(results, colours) + _roc(results, colours)
     if not is_learned:
         made.methods.append("Risk scores were judged by C-index and AUC (Blanche 2013).")
         return made
-    made.findings.append(Finding(Question.SIGNATURE, text.verdict(results)))
     made.methods += [text.candidates(results), *text.procedure(results.settings["signature"])]
     if results.has("signature_pairs"):
         made.blocks += _pairs(results) + _added_value(results)
         made.blocks += _nomogram(results) + _calibration(results, colours)
-        sentences = filter(None, [text.gain(results), text.nomogram_warning(results)])
-        made.findings += [Finding(Question.SIGNATURE, sentence) for sentence in sentences]
         if not results.has("nomogram_points"):
             made.skipped["Nomogram"] = "It needs a finite estimate for the score and every level."
     if not results.has("added_value"):

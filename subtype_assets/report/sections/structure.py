@@ -6,9 +6,7 @@ from subtype_assets.report import words
 from subtype_assets.report.blocks import (
     Block,
     Figure,
-    Finding,
     Listing,
-    Question,
     Section,
     Tabs,
     listing,
@@ -62,7 +60,6 @@ def section(results: Results) -> Section | None:
             ),
             *_choice(results, *_points(results, "structure")),
         ],
-        [Finding(Question.STRUCTURE, f"{_verdict(results, verdict)} {_k_sentence(results)}")],
         [
             "The verdict rests on a held-out gap test: directions were found in some patients and "
             "Hartigan's dip (Hartigan and Hartigan 1985) was measured in the others. Stability is "
@@ -74,50 +71,6 @@ def section(results: Results) -> Section | None:
             "52:258-271.",
         ],
     )
-
-
-def _verdict(results: Results, verdict: pd.Series) -> str:
-    sizes = results.table("subtypes").set_index("subtype")["patients"][results.groups]
-    groups = words.join(f"{name} ({size:,})" for name, size in sizes.items())
-    divided = f"The {sizes.sum():,} patients were divided into {groups}"
-    test = f"held-out gap test, {words.p_text(verdict['p_value'])}"
-    if verdict["verdict"] == "no_evidence":
-        return f"No evidence of any ({test}). {divided}: strata of a continuum, not subtypes."
-    if verdict["verdict"] == "follows_batch":
-        return (
-            f"None can be claimed: the groups follow {verdict['batch_factor']} (Cramér's V "
-            f"{words.number(verdict['batch_association'])}). {divided}. If a known grouping "
-            "explains that, name it as the `guide`."
-        )
-    borders = results.table("borders")
-    pairs = borders["subtype"] + " and " + borders["other"]
-    gaps, cuts = pairs[borders["is_gap"]], pairs[~borders["is_gap"]]
-    if not len(cuts):
-        which = "Every border between them is a gap."
-    elif not len(gaps):
-        which = "None of their borders could be shown to be that gap."
-    else:
-        which = f"A gap separates {_some(gaps)}. None was found between {_some(cuts)}: "
-        which += "such a border may be a cut through a continuum."
-    return f"Yes: the data have a gap ({test}). {divided}. {which}"
-
-
-def _some(pairs: pd.Series) -> str:
-    return "; ".join(pairs) if len(pairs) <= 6 else f"{len(pairs)} pairs"
-
-
-def _k_sentence(results: Results) -> str:
-    indices, candidates = results.table("k_indices"), results.settings["k"]
-    k = indices.loc[indices["is_chosen"], "k"].iloc[0]
-    text = f"The study fixes k = {k}"
-    if len(candidates) > 1:
-        text = f"The default rule chose k = {k} from {words.join(candidates)}"
-    widths = indices.dropna(subset="silhouette").set_index("k")["silhouette"]
-    if len(widths) and widths.idxmax() != k:
-        text += f"; the silhouette prefers {widths.idxmax()}"
-    if len(results.groups) != k:
-        text += f"; the ensemble gave {words.count(len(results.groups), 'group')}"
-    return f"{text}."
 
 
 def _tests(verdict: pd.Series) -> str:

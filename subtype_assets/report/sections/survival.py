@@ -1,12 +1,9 @@
 """Survival by subtype in discovery. Other sections use its blocks for other cohorts."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import Any
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, Tabs, listing
+from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
 from subtype_assets.report.figures.survival import (
     curves_size,
     draw_curves,
@@ -15,8 +12,6 @@ from subtype_assets.report.figures.survival import (
 )
 from subtype_assets.report.palette import MUTED
 from subtype_assets.report.results import Results
-
-ALPHA = 0.05
 
 _TESTS = {
     "logrank": "Log-rank",
@@ -28,33 +23,15 @@ _TESTS = {
 }
 
 
-class Wording(NamedTuple):
-    """What a headline says beyond its figures.
-
-    `verdict` opens a significant one, `place` says where, and `order` follows worst and best.
-    """
-
-    verdict: str = "Yes"
-    place: str = ""
-    order: str = ""
-    details: Sequence[str] = ()
-
-
-_PLAIN = Wording()
-
-
 def section(results: Results) -> Section | None:
     analyses = results.table("survival_tests", cohort="discovery", test="logrank")
     if not len(analyses):
         return None
-    panels, findings = {}, []
+    panels = {}
     for row in analyses.itertuples():
         analysis = {"cohort": "discovery", "endpoint": row.endpoint, "evidence": row.evidence}
         label = row.endpoint if row.evidence == "blind" else f"{row.endpoint}, {row.evidence}"
         panels[label.replace("_validated", "-validated")] = analysis_blocks(results, analysis)
-        if row.is_primary:
-            wording = Wording(details=_caveats(results, analysis))
-            findings.append(Finding(Question.OUTCOME, headline(results, analysis, wording)))
     blocks: list[Block] = [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
     screened = "those with p < 0.05 in the full model were kept"
     covariates = words.join(results.settings["covariates"])
@@ -64,7 +41,6 @@ def section(results: Results) -> Section | None:
     return Section(
         "Survival",
         blocks,
-        findings,
         [
             "Survival was compared by the log-rank test within cohorts that were collected apart, "
             "asymptotically and by "
@@ -79,35 +55,6 @@ def section(results: Results) -> Section | None:
     )
 
 
-def headline(results: Results, analysis: dict[str, Any], wording: Wording = _PLAIN) -> str:
-    """The answer for one cohort, endpoint and evidence level. The permutation test decides it."""
-    tests = results.table("survival_tests", **analysis).drop_duplicates("test").set_index("test")
-    test, endpoint = tests.loc["logrank"], analysis["endpoint"]
-    counted = f"{words.count(test['patients'], 'patient')}, {words.count(test['events'], 'event')}"
-    ending = " ".join([*wording.details, words.evidence_text(analysis["evidence"])])
-    if len(results.table("survival_summary", **analysis)) == 1:
-        return f"These patients form only one {results.noun}, so nothing is compared. {ending}"
-    if pd.isna(test["p_value"]):
-        return f"That cannot be tested for {endpoint} ({counted} with a group). {ending}"
-    permuted = tests.loc["logrank_permutation", "p_value"]
-    figures = f"log-rank {words.p_text(test['p_value'])}, by permutation {words.p_text(permuted)}"
-    figures = f"{wording.place} ({figures}; {counted})"
-    if not permuted < ALPHA:
-        return f"No evidence of a difference in {endpoint}{figures}. {ending}"
-    excess = excess_events(results, analysis)
-    order = f"{excess.idxmax()} fares worst and {excess.idxmin()} best{wording.order}."
-    return (
-        f"{wording.verdict}: {endpoint} differs between the {results.nouns}{figures}. {order} "
-        f"{_adjusted(results, analysis)}{ending}"
-    )
-
-
-def excess_events(results: Results, analysis: dict[str, Any]) -> pd.Series:
-    """Each group's observed events over those expected if groups did not matter."""
-    summary = results.table("survival_summary", **analysis).set_index("subtype")
-    return (summary["events"] / summary["expected_events"]).astype(float).dropna()
-
-
 def _refit(results: Results) -> str:
     if "training" not in (split := results.summary("held_out")):
         return ""
@@ -116,41 +63,6 @@ def _refit(results: Results) -> str:
         f"{split['training']:,} patients drawn at random, and the other {split['held_out']:,} were "
         "classified and tested."
     )
-
-
-def _caveats(results: Results, analysis: dict[str, Any]) -> list[str]:
-    """What the evidence level alone does not tell."""
-    caveats = []
-    if analysis["evidence"] == "cross_validated":
-        if problem := results.summary("held_out").get("problem"):
-            caveats.append(
-                f"The procedure could not be refitted on half of the patients: {problem}."
-            )
-        apparent = results.table(
-            "survival_tests", test="logrank", **analysis | {"evidence": "apparent"}
-        )
-        if len(apparent):
-            p_text = words.p_text(apparent["p_value"][0])
-            caveats.append(f"The apparent {p_text}, from all patients, is no evidence.")
-    if "outcome" in results.artefacts["patients"].marks:
-        caveats.append("An outcome chose the patients, so this need not hold for others.")
-    if any("labels" in settings for settings in results.settings.get("learners", {}).values()):
-        caveats.append("Some labels came from a file; whether outcomes shaped them is not known.")
-    return caveats
-
-
-def _adjusted(results: Results, analysis: dict[str, Any]) -> str:
-    screen = results.table("covariate_screen", **analysis)
-    tests = results.table("survival_tests", test="likelihood_ratio", term="subtype", **analysis)
-    if not len(tests) or not screen["is_kept"].any():
-        return ""
-    p_value = tests["p_value"][0]
-    if pd.isna(p_value):
-        return "No adjusted model could be fitted. "
-    holds = "The difference remains" if p_value < ALPHA else "It is no longer significant"
-    kept = words.join(screen.loc[screen["is_kept"], "covariate"])
-    figures = f"{words.p_text(p_value)}; {tests['patients'][0]:,} patients"
-    return f"{holds} after adjusting for {kept} ({figures}). "
 
 
 def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:

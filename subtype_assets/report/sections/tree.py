@@ -3,7 +3,7 @@
 import pandas as pd
 
 from subtype_assets.report import tree_words, words
-from subtype_assets.report.blocks import Block, Figure, Finding, Question, Section, listing
+from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.tree import Histogram, draw_histograms, draw_tree
 from subtype_assets.report.palette import MUTED
 from subtype_assets.report.results import Results
@@ -49,7 +49,6 @@ def section(results: Results) -> Section | None:
                 },
             ),
         ],
-        [Finding(Question.STRUCTURE, tree_words.answer(results, splits))],
         tree_words.methods(results),
     )
 

@@ -3,19 +3,12 @@
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Finding, Question, Section, Tabs, listing
+from subtype_assets.report.blocks import Block, Section, Tabs, listing
+from subtype_assets.report.findings.treatment import interaction_tests
 from subtype_assets.report.results import Results
-from subtype_assets.report.sections.survival import ALPHA
 from subtype_assets.report.sections.trial_figures import trial_figures
 from subtype_assets.report.sections.trial_tables import trial_listings
 
-_OBSTACLES = {
-    "no_comparison": "no trial has follow-up for a control and another arm in two groups",
-    "not_randomised": "the arms that could be compared are not as randomisation left them",
-    "apparent": "the only comparison uses outcomes that shaped the groups, so it needs a "
-    "validation trial",
-    "few_events": "there are under 10 events for each coefficient of the interaction model",
-}
 _LIMITS = {
     "single_arm": "It has one arm, so it can show prognosis, but no effect of treatment.",
     "not_randomised": "Its arms were not randomised, so their differences may be confounding. "
@@ -39,7 +32,7 @@ def section(results: Results) -> Section | None:
     if not results.has("treatment_verdict"):
         return None
     verdict = results.table("treatment_verdict").iloc[0]
-    names = [key.split("/")[1] for key in results.artefacts if key.startswith("trials/")]
+    names = results.under("trials")
     names.sort(key=lambda name: (name == "discovery", name != "pooled", name))
     panels: dict[str, list[Block]] = {
         name: [_about(results, name), *trial_listings(results, name)] for name in names
@@ -48,82 +41,14 @@ def section(results: Results) -> Section | None:
     return Section(
         "Treatment",
         [*_interactions(results), *trial_figures(results, names, verdict), Tabs(panels, leading)],
-        [Finding(Question.TREATMENT, _answer(results, verdict))],
         _methods(results),
         [work for table, work in _CITATIONS.items() if results.has(table)],
         _skipped(results),
     )
 
 
-def _answer(results: Results, verdict: pd.Series) -> str:
-    nouns, prognosis = results.nouns, _prognosis(verdict)
-    lead = f"Prognostic {nouns}:" if verdict["verdict"] == "prognostic" else "No evidence:"
-    if pd.notna(verdict["obstacle"]):
-        why = _OBSTACLES[verdict["obstacle"]]
-        return f"{lead} {prognosis}. Whether they predict benefit cannot be tested: {why}."
-    trials = words.join(verdict["trials"].split(", "))
-    test = (
-        f"interaction {words.p_text(verdict['p_value'])}; "
-        f"{words.count(verdict['patients'], 'patient')} and "
-        f"{words.count(verdict['events'], 'event')} in {trials}"
-    )
-    effect = f"the effect of treatment on {verdict['endpoint']}"
-    ending = f"{_ratios(results, verdict)} {words.evidence_text(verdict['evidence'])}"
-    if verdict["verdict"] == "predictive":
-        is_prognostic = verdict["prognostic_p_value"] < ALPHA and not verdict["is_reversed"]
-        also = " They are prognostic too." if is_prognostic else ""
-        return f"Predictive: {effect} differs between the {nouns} ({test}).{also} {ending}"
-    return (
-        f"{lead} {prognosis}. Nothing shows that {effect} differs between them ({test}), which "
-        f"does not prove that it is the same. {ending}{_leads(results)}"
-    )
-
-
-def _leads(results: Results) -> str:
-    """Secondary interactions that survive adjustment. They never change the verdict."""
-    tests = _interaction_tests(results)
-    leads = tests[
-        (tests["fdr"] < ALPHA) & tests["is_randomised"] & tests["evidence"].ne("apparent")
-    ]
-    named = words.join((leads["endpoint"] + " in " + leads["cohort"]).head(4))
-    lead = f" A secondary interaction test has FDR < 0.05 for {named}: a lead for another trial."
-    return lead if named else ""
-
-
-def _interaction_tests(results: Results) -> pd.DataFrame:
-    designs = results.table("trial_tests")[["cohort", "is_randomised"]].drop_duplicates()
-    return results.table("survival_tests", test="interaction").merge(designs)
-
-
-def _prognosis(verdict: pd.Series) -> str:
-    p_value = verdict["prognostic_p_value"]
-    if pd.isna(p_value):
-        return "prognosis could not be tested"
-    differs = "differs" if p_value < ALPHA else "was not shown to differ"
-    where = "discovery" if verdict["prognostic_cohort"] == "discovery" else "validation"
-    test = f"permutation log-rank {words.p_text(p_value)} in {where}"
-    turned = ", but against the order of risk in which they were found"
-    order = turned if p_value < ALPHA and verdict["is_reversed"] else ""
-    return f"{verdict['prognostic_endpoint']} {differs} between them ({test}){order}"
-
-
-def _ratios(results: Results, verdict: pd.Series) -> str:
-    """The hazard ratios behind the primary test, for the first two pairs of arms."""
-    ratios = results.table("hazard_ratios", cohort=verdict["cohort"], endpoint=verdict["endpoint"])
-    ratios["text"] = [words.ratio_text(r.hr, r.lower, r.upper) for r in ratios.itertuples()]
-    within = ratios[
-        (ratios["model"] == "treatment_in_subtype") & (ratios["evidence"] == verdict["evidence"])
-    ].sort_values("level")
-    sentences = []
-    for overall in ratios[ratios["model"] == "treatment"].head(2).itertuples():
-        own = within[within["variable"] == overall.variable]
-        parts = [f"{overall.text} in all patients", *(own["text"] + " in " + own["level"])]
-        sentences.append(f"The hazard ratio of {overall.variable} is {words.join(parts)}.")
-    return " ".join(sentences)
-
-
 def _interactions(results: Results) -> list[Block]:
-    tests = _interaction_tests(results)
+    tests = interaction_tests(results)
     if not len(tests):
         return []
     caption = (

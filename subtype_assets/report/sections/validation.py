@@ -3,11 +3,10 @@
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Finding, Question, Section, listing
+from subtype_assets.report.blocks import Section, listing
+from subtype_assets.report.findings.elsewhere import leading_traits
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.replication import replication
-
-_FDR = 0.05
 
 _RULES = {
     "euclidean": "the nearest centroid by Euclidean distance",
@@ -53,7 +52,6 @@ def _add_classifier(found: Section, results: Results) -> None:
         sizes = results.table("subtypes")["patients"].sum()
         text = f"The model is the release {release}, with {len(results.groups)} {results.nouns}"
         found.methods.append(f"{text}, found in {sizes:,} other patients and locked as one file.")
-        found.findings.append(Finding(Question.ELSEWHERE, f"{text}."))
     if not results.has("classifier_recovery"):
         return
     recovery = results.table("classifier_recovery").set_index("evidence")
@@ -84,17 +82,6 @@ def _add_cohorts(found: Section, results: Results) -> None:
     for row in refused.itertuples():
         cause = results.summary(f"validation_samples/{row.cohort}")["reference_problem"]
         found.skipped[f"Validation in {row.cohort}"] = f"{row.problem} {cause or ''}".strip()
-    used = platforms[platforms["transfer"] != "none"]
-    sentences = []
-    if len(used):
-        called = f"{used['called'].sum():,} of {words.count(used['patients'].sum(), 'patient')}"
-        sentences.append(f"The locked model called {called} in {words.count(len(used), 'cohort')}.")
-    if len(refused):
-        sentences.append(f"Not evaluable: {words.join(refused['cohort'])}.")
-    summaries = [results.summary(f"validation_samples/{cohort}") for cohort in platforms["cohort"]]
-    if shared := sum(summary["shared_with_discovery"] for summary in summaries):
-        sentences.append(f"Left out for being in discovery: {words.count(shared, 'patient')}.")
-    found.findings.append(Finding(Question.ELSEWHERE, " ".join(sentences)))
 
     headings = {"cohort": "Cohort", "patients": "Patients", "called": "Called"}
     headings |= {"transfer": "Scale", "coverage": "Features measured", "kappa": "Kappa"}
@@ -145,12 +132,6 @@ def _add_recurrence(found: Section, results: Results) -> None:
             " The in-group proportion is the share of a group's patients whose nearest neighbour "
             "is in the same group. A cut through a continuum also gives a small p."
         )
-        low, high = tested["in_group_proportion"].agg(["min", "max"])
-        text = (
-            f"In-group proportions are {low:.2f} to {high:.2f}; {(tested['fdr'] < _FDR).sum()} of "
-            f"{len(tested)} exceed chance."
-        )
-        found.findings.append(Finding(Question.ELSEWHERE, text))
         found.methods.append(
             "In-group proportions (Kapp and Tibshirani 2007) were compared with those of 1,000 "
             "sets of permuted centroids."
@@ -161,17 +142,7 @@ def _add_recurrence(found: Section, results: Results) -> None:
 def _add_clinical(found: Section, results: Results) -> None:
     if not results.has("clinical_recurrence"):
         return
-    traits = results.table("clinical_recurrence")
-    # The levels of one variable mirror each other, so each variable counts once in a cohort.
-    order = traits["discovery_z"].abs().round(6).sort_values(ascending=False, kind="stable").index
-    leading = traits.loc[order].drop_duplicates(["cohort", "variable"])
-    agrees = leading["is_same_direction"].astype(bool)
-    text = (
-        f"Of {words.count(len(leading), 'check')} of a clinical trait that marks them in "
-        f"discovery, {agrees.sum()} point the same way, {(agrees & (leading['fdr'] < _FDR)).sum()} "
-        "of them significantly."
-    )
-    found.findings.append(Finding(Question.ELSEWHERE, text))
+    leading = leading_traits(results)
     headings = {"cohort": "Cohort", "variable": "Variable", "level": "Level", "subtype": "Group"}
     headings |= {"discovery_z": "Z in discovery", "z": "Z here", "fdr": "FDR"}
     caption = (

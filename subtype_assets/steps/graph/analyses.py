@@ -52,7 +52,7 @@ def _add_report(study: StudyGraph) -> None:
     published = study.add(
         "publish",
         "commit:build",
-        "Gives the subtypes their letters, and publishes all of the study's tables at once.",
+        "Gives the subtypes their letters, and publishes the study's findings and tables at once.",
         inputs=own | {f"version/{cohort.name}": cohort.key("version") for cohort in cohorts},
         params={
             "study": study.name,
@@ -69,7 +69,7 @@ def _add_report(study: StudyGraph) -> None:
     study.add(
         "report",
         "report:build",
-        "The study's findings, and its report.",
+        "The study's report.",
         inputs={"publish": published},
         draws=True,
     )

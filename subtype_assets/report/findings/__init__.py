@@ -1,0 +1,1 @@
+"""What a study claims, as records. Every page, the terminal and Dagster print these."""

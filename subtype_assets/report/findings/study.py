@@ -1,0 +1,22 @@
+"""All of a study's findings, from its named tables."""
+
+import pandas as pd
+
+from subtype_assets.report.findings import (
+    change,
+    elsewhere,
+    marks,
+    outcome,
+    samples,
+    signature,
+    structure,
+    treatment,
+)
+from subtype_assets.report.findings.record import as_table
+from subtype_assets.report.results import Results
+
+_SOURCES = (structure, marks, outcome, treatment, elsewhere, signature, samples, change)
+
+
+def findings_of(results: Results) -> pd.DataFrame:
+    return as_table(found for source in _SOURCES for found in source.findings(results))
