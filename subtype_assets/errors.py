@@ -16,6 +16,19 @@ class InputError(SubtypeError, ValueError):
     """A file, a setting or the data cannot be used as given."""
 
 
+class Question(InputError):
+    """Data that can be read two ways. `subtype add` asks; anything else stops with the message.
+
+    The answer, after `prefix`, is the value of the option of `add` that is named `option`.
+    """
+
+    def __init__(
+        self, message: str, option: str = "", choices: Iterable[str] = (), prefix: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.option, self.choices, self.prefix = option, list(choices), prefix
+
+
 class RunError(SubtypeError):
     """Part of a run failed; what was committed before is untouched."""
 

@@ -13,7 +13,7 @@ from subtype_assets.audit.contents import GZIP, is_text, may_hold
 from subtype_assets.audit.person import ERASED, Person, form
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.ids import barcode_patient, canonical
-from subtype_assets.ingest.text import TextLayout, find_layout
+from subtype_assets.ingest.layout import TextLayout, find_layout
 from subtype_assets.store import records
 from subtype_assets.store.files import PARTIAL_SUFFIX, file_checksum, publish, publishing
 

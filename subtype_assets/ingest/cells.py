@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subtype_assets.errors import InputError, suggest
+from subtype_assets.errors import InputError, Question, suggest
+from subtype_assets.ingest.words import contradicts_code
 
 EITHER_MARK = "either"  # Semicolons go with decimal commas, so there 1.234 may be a thousand.
 
@@ -18,7 +19,10 @@ MISSING = frozenset(
     ("", ".", "--", "'--", "na", "n/a", "#n/a", "<na>", "nan", "null", "not reported", "unknown")
 ) | {f"[{words}]" for words in _BRACKETED}
 # Levels in a column of text ("-" may be a negative test), but gaps in a column of numbers.
-_NOT_A_NUMBER = MISSING | {"-", "–", "—", "?", "none", "missing", "n.a.", "#value!", "#div/0!"}
+_NOT_A_NUMBER = MISSING | {
+    "-", "–", "—", "---", "?", "none", "missing", "n.a.", "#value!", "#div/0!", "#num!", "#null!",
+    "nd", "n.d.", "n/d", "nk", "unk", "not done", "not known", "not available", "not applicable",
+}  # fmt: skip
 
 _PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE](-[0-9]+|\+?0?[0-9]{1,2}))?")
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([ \u00a0\u202f'’]\d{3})+([.,]\d+)?")
@@ -28,6 +32,7 @@ _WITH_MARK = {
 }
 _CODED = re.compile(r"(\d+):\s*[A-Za-z].*")
 _PADDED = re.compile(r"0\d+")
+_CODES = re.compile(r"(?i)code|site|plate|batch|cent(er|re)|chr|room|(\b|_)(id|no)(\b|_)")
 _SYNONYMS = {"true": "yes", "false": "no"}
 
 
@@ -130,12 +135,17 @@ def to_number(text: str, mark: str) -> float | None:
 def to_numbers(texts: list[str], mark: str | None, where: str) -> list[float | None]:
     """Cells as numbers. Their own decimal mark comes before `mark`, that of their file."""
     mark = decimal_mark(texts) or mark
-    doubtful = {None: ",", EITHER_MARK: ".,"}.get(mark, "")
     numbers = [to_number(text, "," if mark == "," else ".") for text in texts]
-    if doubtful and None not in numbers and not set(doubtful).isdisjoint("".join(texts)):
-        raise InputError(
+    # 3.029 beside 548 is a count of days from a German spreadsheet far more often than not.
+    is_beside_wholes = any(text.isdigit() and len(text) == 3 for text in texts)
+    doubtful = {None: ".," if is_beside_wholes else ",", EITHER_MARK: ".,"}.get(mark, "")
+    written = (text for text, n in zip(texts, numbers, strict=True) if n == n)
+    if doubtful and None not in numbers and not set(doubtful).isdisjoint("".join(written)):
+        raise Question(
             f"{where} has numbers such as 1,234 or 1.234, which can be read two ways. "
-            'Say which mark is the decimal one: `decimal: ","` or `decimal: "."` (--decimal).'
+            'Say which mark is the decimal one: `decimal: ","` or `decimal: "."` (--decimal).',
+            "decimal",
+            ".,",
         )
     return numbers
 
@@ -144,8 +154,8 @@ def typed(column: pd.Series, mark: str | None, where: str) -> pd.Series:
     """A column of text as float64 if it is all numbers, or else with one spelling per level."""
     codes, distinct = pd.factorize(column)
     texts = list(distinct)
-    is_text = any(_PADDED.fullmatch(text) for text in texts)
-    if not is_text and all(_could_be_number(text) for text in texts[:20]):
+    is_text = any(_PADDED.fullmatch(text) or contradicts_code(text) for text in texts)
+    if not is_text and all(could_be_number(text) for text in texts[:20]):
         numbers = to_numbers(texts, mark, f'{where}: column "{column.name}"')
         values = np.array([*numbers, np.nan], dtype=float) + 0.0
         if None not in numbers and (np.isfinite(values).any() or not texts):
@@ -167,9 +177,12 @@ def require_numbers(column: pd.Series, where: str) -> pd.Series:
     if wrong := [text for text, number in numbers.items() if number is None]:
         rows = column.index[column.isin(wrong)]
         first = f", first in row {rows[0]}" if rows.dtype.kind == "i" else ""
-        raise InputError(
+        raise Question(
             f'{where}: column "{column.name}" has text in {len(rows)} of its cells{first}, where '
-            "numbers are needed. Correct them, or replace them with `recode`."
+            "numbers are needed. Correct them, replace them with `recode`, or give the text that "
+            "means missing with --missing.",
+            "missing",
+            wrong[:10],
         )
     return pd.Series(each(column, numbers.get, float), column.index, name=column.name)
 
@@ -178,16 +191,15 @@ def refuse_stray_text(column: pd.Series, where: str) -> None:
     """A typo or a `>89` among measurements would otherwise make each number a level of its own."""
     if column.dtype != float:
         counts = column.value_counts()
-        is_text = np.array([not _could_be_number(level) for level in counts.index], dtype=bool)
-        if (
-            0 < is_text.sum() <= 3
-            and len(counts) > 15
-            and counts[is_text].sum() < counts.sum() / 10
-        ):
+        texts = [level for level in counts.index if not could_be_number(level)]
+        kinds = {"<" if level[0] in "<>≤≥" else level for level in texts}
+        is_codes = any(map(_PADDED.fullmatch, counts.index)) or _CODES.search(str(column.name))
+        most = 0 if is_codes else 0.1 if len(kinds) > 3 else 0.6
+        if len(counts) - len(texts) > 12 and 0 < counts[texts].sum() < counts.sum() * most:
             require_numbers(column, where)
 
 
-def _could_be_number(text: str) -> bool:
+def could_be_number(text: str) -> bool:
     return to_number(text, ".") is not None or to_number(text, ",") is not None
 
 

@@ -16,7 +16,7 @@ FEATURE_COLUMNS = ("feature", "symbol", "ensembl", "entrez", "biotype", "length"
 _SOURCES = {
     "symbol": (
         "symbol", "gene_symbol", "hugo_symbol", "gene_name", "hgnc_symbol", "external_gene_name",
-        "feature_name", "genesymbol", "gene", "gene_assignment",
+        "feature_name", "genesymbol", "gene", "gene_assignment", "gene_names", "pg.genes", "genes",
     ),
     "ensembl": ("ensembl", "ensembl_gene_id", "ensembl_id", "gene_ids", "gene_id", "geneid"),
     "entrez": (
@@ -28,12 +28,18 @@ _SOURCES = {
 ID_COLUMNS = tuple(name for names in _SOURCES.values() for name in names)
 ANNOTATION_COLUMNS = (
     *ID_COLUMNS,
-    "feature", "feature_id", "genes", "probe", "probe_id", "id_ref", "mirna", "mirna_id", "protein",
+    "feature", "feature_id", "probe", "probe_id", "id_ref", "mirna", "mirna_id", "protein",
     "cpg", "description", "chr", "chromosome", "start", "end", "strand", "cytoband", "locus_id",
-    "composite_element_ref",
+    "composite_element_ref", "hybridization_ref", "entity_stable_id", "target_id", "targetid",
+    "transcript_id", "transcript_id(s)", "tx", "tracking_id", "effectivelength", "eff_length",
+    "chrom", "seqnames", "width", "position", "start_position", "end_position", "gc", "gc_content",
+    "protein.group", "protein_ids", "protein_id", "pg.proteingroups", "uniprot", "n.sequences",
+    "n.proteotypic.sequences", "peptides", "unique_peptides", "reverse", "potential_contaminant",
+    "only_identified_by_site", "basemean", "log2foldchange", "lfcse", "logfc", "aveexpr", "pvalue",
+    "p.value", "padj", "adj.p.val", "fdr", "q-value",
 )  # fmt: skip
 
-_ENSEMBL = re.compile(r"(ENS[A-Z]*G\d+)(?:\.\d+)?", re.IGNORECASE)
+_ENSEMBL = re.compile(r"(ENS[A-Z]*G\d+)(?:\.\d+(?:_\d+)?)?", re.IGNORECASE)
 _ENTREZ = re.compile(r"([1-9]\d*)(?:\.0)?")
 _PAIR = re.compile(r"([^|]+)\|([^|]+)")
 _SUMMARY = re.compile(r"__[a-zA-Z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|.*_PAR_Y")

@@ -1,6 +1,7 @@
 """Files, folders and archives behind one interface. Nothing is ever unpacked to disk."""
 
 import io
+import lzma
 import re
 import stat
 import tarfile
@@ -13,11 +14,18 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
+from charset_normalizer import from_bytes
 from isal import igzip, isal_zlib
 
 from subtype_assets.errors import InputError
 from subtype_assets.folders import files_in
-from subtype_assets.ingest.limits import MAX_ARCHIVE_MEMBERS, require_memory
+from subtype_assets.ingest.limits import (
+    MAX_ARCHIVE_MEMBERS,
+    MAX_FEATURES,
+    MAX_LINE_BYTES,
+    MAX_PADDING,
+    require_memory,
+)
 
 Locate = Callable[[str], Path]
 Notes = dict[str, int | str]
@@ -26,6 +34,9 @@ _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _SMALL_MEMBER = 16_000
 _CHUNK = 16_000_000
 _MEMORY_PER_BYTE = 8
+_TEXT_BLOCK = 2_000_000
+_BLANK = " \t\n,;|"
+_ENCODING_BYTES = 8_000_000
 _DAMAGE: tuple[Any, ...] = (
     OSError,
     EOFError,
@@ -34,6 +45,8 @@ _DAMAGE: tuple[Any, ...] = (
     tarfile.TarError,
     zipfile.BadZipFile,
     NotImplementedError,
+    lzma.LZMAError,
+    UnicodeError,
 )
 
 
@@ -65,6 +78,11 @@ class File:
             is_gzipped = start.startswith(b"\x1f\x8b")
             yield cast(IO[bytes], igzip.IGzipFile(fileobj=raw) if is_gzipped else raw)
 
+    def stored(self) -> bytes:
+        """Its bytes as they are kept, compressed or not."""
+        with _readable(self.name), self.open_raw() as raw:
+            return raw.read()
+
     def read(self) -> bytes:
         """All of it, unless the table that it holds would not fit in memory."""
         require_memory(self.size * _MEMORY_PER_BYTE, self.name)
@@ -76,7 +94,12 @@ class File:
         return b"".join(chunks)
 
     def lines(self) -> list[str]:
-        return decode(self.read(), self.name).splitlines()
+        lines: list[str] = []
+        with self.open() as stream:
+            for number, block in enumerate(text_blocks(stream, self.name), 1):
+                lines += block.removesuffix("\n").split("\n")
+                require_memory(number * _TEXT_BLOCK * _MEMORY_PER_BYTE + 80 * len(lines), self.name)
+        return lines
 
 
 @dataclass(frozen=True)
@@ -95,14 +118,54 @@ class Folder:
         ]
 
 
-def decode(content: bytes, where: str) -> str:
+def encoding_of(content: bytes, where: str) -> str:
+    """The first that fits of the encodings in which Excel and SAS save text."""
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    found = from_bytes(content, 1, 1, 9.0, encodings, preemptive_behaviour=False).best()
+    if found is None:
+        raise _not_text(where)
+    return found.encoding
+
+
+def text_blocks(stream: IO[bytes], where: str) -> Iterator[str]:
+    """Whole lines, about 2 MB at a time. A line without end is refused, as is endless padding."""
+    start = stream.read(_ENCODING_BYTES)
+    stream.seek(0)
+    while len(start) > _ENCODING_BYTES - 1000 and start[-1] > 127:  # a character cut in two
+        start = start[:-2]
+    text = io.TextIOWrapper(stream, encoding_of(start, where))
+    padding = 0
+    held: list[str] = []
     try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(f"{where} is not UTF-8 text. Save it as UTF-8 (in Excel, CSV UTF-8).")
-    return text
+        while block := text.read(_TEXT_BLOCK):
+            rest = text.readline(MAX_LINE_BYTES)
+            if len(rest) == MAX_LINE_BYTES or sum(map(rest.count, "\t,;| ")) > 2 * MAX_FEATURES:
+                raise InputError(f"{where} has a line that is too long for a table. Is it one?")
+            block = (block + rest).replace("\ufeff", "").replace("\x1a", "")
+            if "\0" in block:
+                raise _not_text(where)
+            filled = len(block.encode().translate(None, _BLANK.encode() + b'"'))
+            padding = max(0, padding + len(block) + 60 * block.count("\n") - 200 * filled)
+            if padding > MAX_PADDING:
+                raise InputError(f"{where} has millions of blank lines. Remove them.")
+            # Blank lines are held back until something follows them.
+            last = len(block.rstrip(_BLANK)) if filled or '"' in block else 0
+            if end := last and (block.find("\n", last) + 1 or len(block)):
+                yield from [*filter(None, held), block[:end]]
+                held = []
+            held.append(block[end:])
+    except UnicodeError:
+        raise _not_text(where) from None
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def _not_text(where: str) -> InputError:
+    return InputError(
+        f"{where} is not text in UTF-8, UTF-16 or Windows-1252, and its name is not that of a "
+        "format that can be read. Save it as UTF-8 (in Excel, CSV UTF-8)."
+    )
 
 
 def open_path(path: Path, name: str | None = None) -> File | Folder:
@@ -118,6 +181,9 @@ def open_path(path: Path, name: str | None = None) -> File | Folder:
             files = {
                 p.relative_to(path).as_posix(): _on_disk(p, name, p.name) for p in files_in(path)
             }
+            for key in [key for key in files if re.fullmatch(r"gdc_download.*\.tar(\.gz)?", key)]:
+                del files[key]  # The portal gives a cart and its sample sheet as two downloads.
+                files |= _tarred(path / key, name)
         elif not path.is_file():
             raise InputError(f"{name}: no such file. Check the path.")
         elif base.lower().endswith(_ARCHIVES):
@@ -201,10 +267,17 @@ def _zipped(path: Path, name: str) -> Iterator[tuple[str, File]]:
 
 def _tarred(path: Path, name: str) -> Iterator[tuple[str, File]]:
     archive = tarfile.open(path)  # noqa: SIM115 (its members are read later)
+    end = 0
     for number, info in enumerate(archive):
+        end = info.offset_data + -(-info.size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
         if not info.isdir():
             opener: Callable[[], Any] = partial(archive.extractfile, info)
             if info.isfile() and info.size < _SMALL_MEMBER and number < 1000:
                 # Going back in a compressed tar means decompressing it again from the start.
                 opener = partial(io.BytesIO, opener().read())
             yield _member(name, number, info.name, info.isfile(), info.size, opener)
+    # tarfile stops in silence at a damaged header, and never reaches the checksum at the end.
+    stream = cast(IO[bytes], archive.fileobj)
+    stream.seek(end)
+    if not (rest := stream.read(_CHUNK)) or rest.strip(b"\0") or stream.read(1):
+        raise tarfile.ReadError

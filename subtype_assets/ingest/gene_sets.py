@@ -2,36 +2,54 @@
 
 import re
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import find_column
 from subtype_assets.ingest.features import ANNOTATION_COLUMNS
 from subtype_assets.ingest.files import File, open_file
-from subtype_assets.ingest.formats import binary
+from subtype_assets.ingest.formats import grids
+from subtype_assets.ingest.ids import shape
 from subtype_assets.ingest.tables import read_cells
 from subtype_assets.ingest.text import split
 
+_GENE = re.compile(r"[A-Z][A-Z\d.-]*(orf\d+)?|[A-Z][a-z]+\d[a-z\d]*|\d+")
+
 
 def read_gene_sets(path: Path, name: str | None = None) -> dict[str, list[str]]:
-    """Each set's genes, sorted and without repeats. Messages call the file `name`."""
+    """Each set's genes, sorted and without repeats. A second set of one name is `NAME (2)`."""
     file = open_file(path, name)
     sets: dict[str, list[str]] = {}
+    rows = {}
     for number, row in enumerate(split(file.lines(), "\t"), 1):
         cells = [cell.strip() for cell in row]
-        if not any(cells) or cells[0].startswith("#"):
-            continue
-        if len(cells) < 2 or not cells[0]:
-            raise InputError(
-                f"{file.name}, row {number}: a GMT row is a name, a description and genes, "
-                "separated by tabs."
-            )
-        genes = sorted(set(filter(None, cells[2:])))
-        if genes and sets.setdefault(cells[0], genes) != genes:
-            raise InputError(f"{file.name}, row {number}: an earlier set has this name. Rename it.")
+        if any(cells) and not cells[0].startswith("#"):
+            rows[number] = cells
+            if len(cells) < 2 or not cells[0]:
+                raise InputError(
+                    f"{file.name}, row {number}: a GMT row is a name, a description and genes, "
+                    "separated by tabs."
+                )
+    first = 2 if _has_descriptions(list(rows.values())) else 1
+    for name, *genes in sorted([row[0], *sorted({*row[first:]} - {""})] for row in rows.values()):
+        names = (f"{name} ({number})" if number > 1 else name for number in count(1))
+        if genes:
+            sets[next(name for name in names if sets.get(name, genes) == genes)] = genes
     if not sets:
         raise InputError(f"{file.name} holds no gene set. Check that it is a GMT file.")
     return dict(sorted(sets.items()))
+
+
+def _has_descriptions(rows: list[list[str]]) -> bool:
+    """Whether the second cells are anything but names like those of the genes beside them."""
+    genes = {gene for row in rows for gene in row[2:]}
+    is_gene = [
+        bool(_GENE.fullmatch(row[1])) and row[1] not in (row[0], "NA", "NULL", "NONE")
+        for row in rows
+    ]
+    is_constant = len(rows) > 3 and len({row[1] for row in rows}) == 1 and rows[0][1] not in genes
+    return is_constant or sum(is_gene) < 0.9 * len(rows)
 
 
 def read_gene_list(path: Path, name: str | None = None) -> list[str]:
@@ -40,15 +58,34 @@ def read_gene_list(path: Path, name: str | None = None) -> list[str]:
 
 
 def read_names(file: File, headings: Iterable[str]) -> list[str]:
-    """A list with one name on each line, or all on one; a first line in `headings` is skipped."""
-    if file.suffix in binary.TABLES:
+    """A list of names, one or several on a line; or the first column of a table.
+
+    A first line that starts with one of `headings` is a header, and makes the file a table.
+    """
+    if grids.is_grid(file):
         cells = read_cells(file)
         names = [cells.columns[0], *cells.iloc[:, 0].dropna()]
     else:
         lines = [line.strip() for line in file.lines()]
-        rows = [re.split(r"[\t,;]", line) for line in lines if line and not line.startswith("#")]
-        first = rows[0] if len(rows) == 1 else [row[0] for row in rows]
-        names = [name for cell in first if (name := cell.strip('" '))]
+        rows = [
+            [name for cell in re.split(r"[\t,;]", line) if (name := cell.strip("\"' "))]
+            for line in lines
+            if line.strip("\t,;\"' ") and not line.startswith(("#", "sep="))
+        ]
+        if (
+            len(rows) > 1
+            and len(rows[0]) == 1
+            and rows[0][0].count(" ") > 1
+            and " " not in rows[1][0]
+        ):
+            del rows[0]  # a title
+        rows = [r[0].split() if len(r) == 1 and r[0].isupper() else r for r in rows]
+        others = {shape([name]) for row in rows for name in row[1:]}
+        is_wrapped = others <= {shape(row[:1]) for row in rows} or all(
+            _GENE.fullmatch(name) and not name.isdigit() for row in rows for name in row
+        )
+        is_table = len(rows) > 1 and (not is_wrapped or find_column(rows[0][:1], *headings))
+        names = [name for row in rows for name in (row[:1] if is_table else row)]
     if names and find_column(names[:1], *headings):
         names = names[1:]
     if not names:

@@ -8,6 +8,7 @@ MAX_SAMPLES = 500_000
 MAX_FEATURES = 2_000_000
 MAX_ARCHIVE_MEMBERS = 1_000_000
 MAX_LINE_BYTES = 64_000_000
+MAX_PADDING = 128_000_000  # Excel can end a sheet with a million rows of separators.
 
 _ALWAYS_AVAILABLE = 64_000_000
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")

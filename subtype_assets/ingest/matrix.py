@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from subtype_assets.ingest.cells import find_column, name_key, to_number
+from subtype_assets.ingest.cells import find_column, name_key
+from subtype_assets.ingest.columns import Columns
 from subtype_assets.ingest.features import ANNOTATION_COLUMNS
 from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS
@@ -34,7 +36,8 @@ class Matrix:
     """Numbers under `header`, with the text columns that name their rows.
 
     `labels` is indexed by row number. `positions` number the columns, where they are not simply
-    those after the labels.
+    those after the labels. `layer` is the measure read, where the file has several, and `left_out`
+    names the columns that were passed over.
     """
 
     labels: pd.DataFrame
@@ -43,22 +46,23 @@ class Matrix:
     orientation: "Orientation | None" = None
     positions: list[int] | None = None
     notes: Notes = field(default_factory=dict)
+    layer: str | None = None
+    left_out: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of(
+        cls, labels: pd.DataFrame, columns: Columns, values: np.ndarray, is_fixed: bool = False
+    ) -> "Matrix":
+        """`is_fixed` says that the format puts features in rows."""
+        side: Orientation | None = "features_in_rows" if is_fixed or columns.layer else None
+        places = [n + 1 for n in columns.values]
+        return cls(labels, columns.names, values, side, places, {}, columns.layer, columns.left_out)
 
-def count_labels(header: Sequence[str], sample: Sequence[Sequence[str]]) -> int:
-    """How many columns at the left name or describe the rows, judging by the first rows."""
-    count = 1
-    while count < len(header) - 1:
-        cells = [row[count].strip() for row in sample if len(row) > count]
-        numbers = [to_number(cell.replace(",", "").replace(".", ""), ".") for cell in cells]
-        is_text = None in numbers and all(n is None or np.isnan(n) for n in numbers)
-        is_named = find_column(
-            [header[count]], *ANNOTATION_COLUMNS, *PATIENT_COLUMNS, *SAMPLE_COLUMNS
-        )
-        if not (is_text or is_named):
-            break
-        count += 1
-    return count
+    def keep_columns(self, is_kept: Sequence[bool]) -> None:
+        if not all(is_kept):
+            self.header = list(compress(self.header, is_kept))
+            self.positions = self.positions and list(compress(self.positions, is_kept))
+            self.values = self.values[:, np.array(is_kept)]
 
 
 def guess_orientation(matrix: Matrix) -> "Orientation | None":
@@ -66,7 +70,7 @@ def guess_orientation(matrix: Matrix) -> "Orientation | None":
     if matrix.orientation:
         return matrix.orientation
     rows = [str(name) for name in matrix.labels.iloc[:, 0]]
-    lean = _feature_likeness(rows) - _feature_likeness(matrix.header)
+    lean = feature_likeness(rows) - feature_likeness(matrix.header)
     corner = name_key(matrix.labels.columns[0])
     if abs(lean) < 0.5 and corner not in ("id", "name", "unnamed"):
         # Xena heads its column of genes "sample", so that word counts for less than gene names.
@@ -77,7 +81,7 @@ def guess_orientation(matrix: Matrix) -> "Orientation | None":
     return "features_in_rows" if lean > 0 else "samples_in_rows"
 
 
-def _feature_likeness(names: Sequence[str]) -> float:
+def feature_likeness(names: Sequence[str]) -> float:
     """From -1 for ids of samples to 1 for features. It does not depend on the names' order."""
     names = sorted(names)[:: max(1, len(names) // 2000)]
     features = sum(bool(_FEATURE_LIKE.match(name)) for name in names) / max(1, len(names))

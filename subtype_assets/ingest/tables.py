@@ -1,20 +1,21 @@
 """Any table that fits in memory, from any format, as one kind of data frame."""
 
-import io
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import as_text, clean, decimal_mark, each, typed
+from subtype_assets.ingest.cells import as_text, clean, decimal_mark, each, find_column, typed
 from subtype_assets.ingest.files import File, open_file
-from subtype_assets.ingest.formats import binary, geo
-from subtype_assets.ingest.text import find_layout, read_columns, read_grid
+from subtype_assets.ingest.formats import geo, grids
+from subtype_assets.ingest.layout import TextLayout, layout_of
+from subtype_assets.ingest.limits import require_memory
 
-_CACHED_BYTES = 4_000_000
+_CACHED_BYTES = 2_000_000
 
 
 def read_table(
@@ -32,25 +33,32 @@ def read_table(
 
 def read_cells(file: File, sheet: str | None = None) -> pd.DataFrame:
     """A table's cells as trimmed text or None, indexed by row number, without empty rows."""
-    if file.suffix in binary.ANNDATA:
+    if file.suffix in grids.ANNDATA:
         from subtype_assets.ingest.formats.anndata import read_observations
 
         return tidy_grid(*read_observations(file), file.name)
-    content = file.read()
-    parse = _parse if len(content) < _CACHED_BYTES else _parse.__wrapped__
-    return parse(content, file.name, file.suffix, sheet).copy()
+    if file.size > _CACHED_BYTES:
+        return _read(file, sheet)
+    return _read_once(file.stored(), file.name, file.suffix, sheet).copy()
 
 
 def read_some_columns(
     file: File, names: Collection[str], sheet: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """A long table's first column and those named, not yet cleaned; and the comments above it."""
-    if file.suffix in binary.TABLES:
+    if grids.is_grid(file):
         return read_cells(file, sheet), []
-    content = geo.without_end_marker(file.read())
-    layout = find_layout(io.BytesIO(content), file.name)
-    cells = read_columns(content, layout, names)
-    return read_cells(file) if cells is None else cells, layout.comments
+    layout = layout_of(file)
+    header = layout.header
+    found = {header.index(column) for name in names if (column := find_column(header, name))}
+    places = sorted({0, *found})
+    # A MAF's cells hold stray quotes, so quotes count only where the first column has them.
+    with file.open() as stream:
+        start = stream.read(4000).replace(b"\0", b"")
+    is_quoted = layout.separator != "\t" or b'\t"' in start[:200] or b'\n"' in start
+    cells = _text_grid(file, layout, places, is_quoted)
+    is_data = ~cells[0].str.startswith("!", na=False)
+    return cells[is_data].set_axis([header[n] for n in places], axis=1), layout.comments
 
 
 def file_mark(cells: pd.DataFrame) -> str | None:
@@ -89,23 +97,44 @@ def tidy_grid(header: Sequence[str], grid: pd.DataFrame, where: str) -> pd.DataF
     first = table.iloc[:, 0]
     # TCGA's biotabs have two more header rows, and joined files repeat theirs.
     is_header = (first == columns[0][0]) | (first == "CDE_ID:")
-    is_comment = each(first, lambda text: text.startswith("#"), bool) & (filled == 1)
+    is_comment = each(first, _is_remark, bool) & (filled == 1) & (table.shape[1] > 1)
     return table[(filled > 0) & ~is_header & ~is_comment]
 
 
+def _is_remark(text: str) -> bool:
+    return text.startswith(("#", "!")) or text.count(" ") > 2
+
+
 @lru_cache(maxsize=8)
-def _parse(content: bytes, name: str, suffix: str, sheet: str | None) -> pd.DataFrame:
-    file = File.holding(content, name, f"table{suffix}")
-    if suffix in binary.TABLES:
-        header, grid = binary.read_grid(file, sheet)
-    elif geo.is_series(content):
+def _read_once(content: bytes, name: str, suffix: str, sheet: str | None) -> pd.DataFrame:
+    return _read(File.holding(content, name, f"table{suffix}"), sheet)
+
+
+def _read(file: File, sheet: str | None) -> pd.DataFrame:
+    mark = None
+    if grids.is_grid(file):
+        header, grid = grids.read_grid(file, sheet)
+    elif geo.is_series(file):
         header, grid = geo.read_characteristics(file)
     else:
-        header, grid = read_grid(geo.without_end_marker(content), name)
-    mark = grid.attrs.pop("mark", None)
-    cells = tidy_grid([clean(cell) or "" for cell in header], grid, name)
+        layout = layout_of(file)
+        header, mark = layout.header, layout.mark
+        grid = _text_grid(file, layout, list(range(len(header))))
+    cells = tidy_grid([clean(cell) or "" for cell in header], grid, file.name)
     cells.attrs["mark"] = mark
     return cells
+
+
+def _text_grid(
+    file: File, layout: TextLayout, places: list[int], is_quoted: bool = True
+) -> pd.DataFrame:
+    numbers: list[int] = []
+    blocks = [np.empty((0, len(places)), dtype=object)]
+    for block in layout.records(file, is_quoted=is_quoted):
+        require_memory(100 * len(places) * (len(numbers) + len(block.numbers)), file.name)
+        numbers += block.numbers.tolist()
+        blocks.append(block.texts(places))
+    return pd.DataFrame(np.concatenate(blocks), np.array(numbers, dtype=int), dtype=object)
 
 
 def _unique(names: list[str]) -> list[str]:

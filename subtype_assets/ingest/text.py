@@ -1,207 +1,128 @@
-"""The layout of delimited text: its separator, and where its header is."""
+"""Delimited text as cells. Arrow's CSV reader parses all of it, a block of lines at a time."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import EITHER_MARK, find_column
-from subtype_assets.ingest.files import decode
-from subtype_assets.ingest.limits import MAX_LINE_BYTES
+from subtype_assets.ingest.files import text_blocks
+from subtype_assets.ingest.limits import MAX_LINE_BYTES, require_memory
 
-_SEPARATORS = "\t;,| "
-_SAMPLE_LINES = 40
-_SAMPLE_BYTES = 2_000_000
-_MAX_COMMENT_LINES = 10_000
-_COMMENT = ("#", "!", "^", '"#')
-
-
-csv.field_size_limit(MAX_LINE_BYTES)
+_END = "\x1e"
 
 
 @dataclass(frozen=True)
-class TextLayout:
-    """`header` is as wide as the data, and ends on line `header_line`, counting from 1."""
+class Records:
+    """Rows of any width, laid end to end in `cells`. Empty cells are null."""
 
-    separator: str
-    header: list[str]
-    header_line: int
-    sample: list[list[str]]
-    comments: list[str]
+    cells: Any
+    starts: np.ndarray
+    widths: np.ndarray
+    numbers: np.ndarray
 
-    @property
-    def mark(self) -> str | None:
-        """What the separator says of the decimal mark."""
-        return EITHER_MARK if self.separator == ";" else None
+    def __getitem__(self, rows: Any) -> "Records":
+        return Records(self.cells, self.starts[rows], self.widths[rows], self.numbers[rows])
+
+    def grid(self, columns: Any) -> Any:
+        """These columns' cells, row after row. A short row ends in nulls."""
+        places = (self.starts[:, None] + columns).ravel()
+        return self.cells.take(pa.array(places, mask=(columns >= self.widths[:, None]).ravel()))
+
+    def texts(self, columns: Any) -> np.ndarray:
+        cells = self.grid(np.asarray(columns)).to_numpy(zero_copy_only=False)
+        return cells.reshape(len(self.starts), len(columns))
+
+    def rows(self) -> list[list[str]]:
+        cells = self.cells.fill_null("")
+        return [cells[a : a + n].to_pylist() for a, n in zip(self.starts, self.widths, strict=True)]
+
+    def filled(self, first: int = 0) -> np.ndarray:
+        """How many cells of each row hold something, from the column `first` on."""
+        nulls = np.flatnonzero(self.cells.is_null().to_numpy(zero_copy_only=False))
+        start, end = self.starts + np.minimum(first, self.widths), self.starts + self.widths
+        return end - start - np.searchsorted(nulls, end) + np.searchsorted(nulls, start)
 
 
-def split(lines: Sequence[str], separator: str) -> list[list[str]]:
-    """The cells of each line. A quote that is never closed stays within its line."""
+def parse(text: str, separator: str, is_quoted: bool = True, first: int = 1) -> Records | None:
+    """The rows of whole lines, numbered from `first`; None if the text ends inside quotes.
+
+    Arrow is given one cell on each line, so neither a table's width nor a ragged row matters.
+    """
+    text = text.removesuffix("\n").replace(_END, " ").replace("\x1f", " ")
     if separator == " ":
-        lines = [line.strip() for line in lines]
-    return [
-        next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        if '"' in line or separator == " "
-        else line.split(separator)
-        for line in lines
-    ]
-
-
-def read_blocks(stream: IO[bytes], where: str, size: int) -> Iterator[list[bytes]]:
-    """Whole lines without their endings, about `size` bytes of them at a time."""
-    rest = b""
-    while chunk := stream.read(size):
-        text = rest + chunk
-        if b"\r" in text:  # A last carriage return waits, as its line feed may follow.
-            text = text.replace(b"\r\n", b"\n")
-            text = text[:-1].replace(b"\r", b"\n") + text[-1:]
-        *lines, rest = text.split(b"\n")
-        if len(rest) > MAX_LINE_BYTES:
-            raise InputError(f"{where} has a line of over {MAX_LINE_BYTES:,} bytes. Is it a table?")
-        yield lines
-    yield rest.splitlines()
-
-
-def find_layout(stream: IO[bytes], where: str) -> TextLayout:
-    """Look at the first lines of a table. Comments and titles above the header are passed over."""
-    lines = _first_lines(stream, where)
-    numbers = [n for n, line in enumerate(lines) if line.strip(_SEPARATORS)]
-    if lines and lines[0].split() in (["#1.2"], ["#1.3"]):  # A GCT gives its size on line 2.
-        numbers = numbers[2:]
-    first = next((i for i, n in enumerate(numbers) if not lines[n].startswith(_COMMENT)), None)
-    if first is None:
-        raise InputError(f"{where} holds no table. Check that it is the right file.")
-    numbers = numbers[first : first + _SAMPLE_LINES]
-    separator = _find_separator([lines[n] for n in numbers])
-    rows = split([lines[n] for n in numbers], separator)
-    if numbers[0] and _is_commented_header(lines[: numbers[0]], rows, separator):
-        numbers.insert(0, numbers[0] - 1)
-        rows.insert(0, split([lines[numbers[0]].lstrip("# ")], separator)[0])
-    at = find_header(rows)
-    header, sample = [cell.strip() for cell in rows[at]], rows[at + 1 :]
-    is_one_longer = [len(row) == len(header) + 1 for row in sample]
-    if sum(is_one_longer) * 2 > len(sample) and any(row[len(header) :] > [""] for row in sample):
-        header.insert(0, "")  # R's write.table leaves out the corner cell.
-    return TextLayout(separator, header, numbers[at] + 1, sample, lines[: numbers[at]])
-
-
-def find_header(rows: Sequence[Sequence[object]]) -> int:
-    """The first row that names most of the table's columns; a title fills a cell or two."""
-    filled = [sum(str(cell).strip() != "" for cell in row) for row in rows]
-    usual = sorted(filled)[len(filled) // 2]
-    for at, count in enumerate(filled):
-        is_corner_blank = len(rows[at]) > 1 and rows[at][0] == "" and rows[at][1] != ""
-        if count >= (usual if usual <= 2 else max(2, 0.6 * usual)) - is_corner_blank and count:
-            return at
-    return 0
-
-
-def read_grid(content: bytes, where: str) -> tuple[list[str], pd.DataFrame]:
-    """A table's header, and its cells as text, indexed by row number."""
-    layout = find_layout(io.BytesIO(content), where)
-    text = io.StringIO(decode(content, where), newline=None)
-    for _ in range(layout.header_line):
-        text.readline()
-    width = max(map(len, [layout.header, *layout.sample]))
-    try:
-        grid = pd.read_csv(
-            text,
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            names=range(width),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            index_col=False,
-        )
-    except pd.errors.ParserError as error:
-        line = re.search(r"in line (\d+)", str(error))
-        if not line:
-            raise InputError(f"{where} has a quote that is never closed. Remove it.") from None
-        raise too_long(where, int(line[1]) + layout.header_line) from None
-    grid.index += layout.header_line + 1
-    is_long = (grid.iloc[:, len(layout.header) :] != "").any(axis=1)
-    if is_long.any():
-        raise too_long(where, is_long.idxmax())
-    grid = grid.iloc[:, : len(layout.header)]
-    grid.attrs["mark"] = layout.mark
-    return layout.header, grid
-
-
-def read_columns(content: bytes, layout: TextLayout, names: Collection[str]) -> pd.DataFrame | None:
-    """The first column and those named, by Arrow's fast reader; None if the text is too ragged."""
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
-
-    header = layout.header
-    found = {header.index(column) for name in names if (column := find_column(header, name))}
-    wanted = [str(n) for n in sorted({0, *found})]
-    # A MAF's cells hold stray quotes, so quotes count only in a file that quotes its header.
-    is_quoted = layout.separator != "\t" or b'\t"' in content[:200] or b'\n"' in content[:2000]
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(content),
-            arrow_csv.ReadOptions(
-                skip_rows=layout.header_line, column_names=list(map(str, range(len(header))))
-            ),
-            arrow_csv.ParseOptions(delimiter=layout.separator, quote_char=is_quoted and '"'),
-            arrow_csv.ConvertOptions(
-                include_columns=wanted,
-                column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string())),
-            ),
-        )
-    except pa.ArrowInvalid:
+        text = re.sub(r"(?m)^ | $", "", re.sub(r" {2,}", " ", text))
+    if is_quoted := is_quoted and '"' in text:
+        mark = re.escape(separator)
+        text = re.sub(f'{mark} +"(?![{mark}"\n]|$)', f'{separator}"', text)
+    else:
+        text = text.replace(f"{separator} \n", f"{separator}\n")
+    column = f"\n{text}\n".replace("\n", f"\n{_END}\n")[1:].replace(separator, "\n").encode()
+    cells = csv.read_csv(
+        pa.py_buffer(column),
+        csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(column) + 1),
+        csv.ParseOptions(delimiter="\x1f", quote_char=is_quoted and '"', ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types={"cell": pa.string()}, null_values=[""], strings_can_be_null=True
+        ),
+    )[0].combine_chunks()
+    ends = pc.indices_nonzero(pc.equal(cells, _END)).to_numpy().astype(int)
+    if ends[-1] != len(cells) - 1:
         return None
-    return table.rename_columns([header[int(n)] for n in wanted]).to_pandas()
+    if is_quoted and len(cells) != column.count(b"\n"):
+        for old, new in ((f"\n{_END}\n", _END), ("\n", separator), (_END, "\n")):
+            cells = pc.replace_substring(cells, old, new)
+    return Records(cells, ends[:-1] + 1, np.diff(ends) - 1, first + np.arange(len(ends) - 1))
 
 
-def too_long(where: str, row: int) -> InputError:
-    return InputError(
-        f"{where}, row {row}: more cells than the header has. Quote cells that hold the separator."
-    )
+def split(lines: list[str], separator: str) -> list[list[str]]:
+    """The cells of each line. A quote that is never closed stays within its line."""
+    records = parse("\n".join([*lines, ""]), separator)
+    if records is not None and len(records.starts) == len(lines):
+        return records.rows()
+    alone = (parse(line, separator) or parse(line, separator, False) for line in lines)
+    return [records.rows()[0] for records in alone if records]
 
 
-def _first_lines(stream: IO[bytes], where: str) -> list[str]:
-    lines: list[str] = []
-    rows = size = 0
-    for block in read_blocks(stream, where, 65_536):
-        for content in block:
-            lines.append(decode(content, where))
-            if lines[-1].strip() and not lines[-1].startswith(_COMMENT):
-                rows, size = rows + 1, size + len(content)
-            if rows >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and rows >= 4):
-                return lines
-        if len(lines) > _MAX_COMMENT_LINES:
+def read_records(
+    stream: IO[bytes], where: str, separator: str, width: int, skipped: int, is_quoted: bool = True
+) -> Iterator[Records]:
+    """The rows that hold something, after `skipped` lines. None may be wider than `width`."""
+    text, number = "", skipped + 1
+    for block in text_blocks(stream, where):
+        if skipped:
+            *above, block = block.split("\n", skipped)
+            skipped -= len(above)
+        text += "" if skipped else block
+        if not text.strip(" \n" + separator):
+            number, text = number + text.count("\n"), ""
+            continue
+        require_memory(50 * text.count(separator), where)
+        if records := parse(text, separator, is_quoted, number):
+            if is_quoted and '"' in text:
+                _require_whole_rows(records, separator, width, where)
+            if len(long := records.numbers[records.filled(width) > 0]):
+                raise InputError(
+                    f"{where}, row {long[0]}: more cells than the header has. "
+                    "Quote cells that hold the separator."
+                )
+            number, text = number + len(records.starts), ""
+            yield records[records.filled() > 0]
+        elif len(text) > MAX_LINE_BYTES // 4:
             break
-    return lines
+    if text:
+        raise InputError(f"{where} has a quote that is never closed. Remove it.")
 
 
-def _find_separator(lines: list[str]) -> str:
-    """The separator that gives most lines one width. Tabs and semicolons win over commas."""
-    bare = [re.sub(r'"[^"]*"', "x", line) for line in lines]
-
-    def agreement(separator: str) -> float:
-        counts = Counter(line.count(separator) for line in bare)
-        if counts[0] * 2 > len(bare):
-            return 0
-        return max(counts[n] + counts[n - 1] * (n > 1) for n in counts if n) / len(bare)
-
-    scores = {separator: agreement(separator) for separator in _SEPARATORS.strip(" ")}
-    if scores["\t"] or max(scores.values()):
-        return "\t" if scores["\t"] else max(scores, key=scores.__getitem__)
-    widths = {len(line.split()) for line in bare[1:]}
-    return " " if len(widths) == 1 and widths != {1} else "\t"
-
-
-def _is_commented_header(above: list[str], rows: list[list[str]], separator: str) -> bool:
-    """Whether the header itself starts with #, so that the first plain row is already data."""
-    if not above[-1].startswith("#") or len(split(above[-1:], separator)[0]) != len(rows[0]):
-        return False
-    is_only_wide_comment = len(above) == 1 or separator not in above[-2]
-    return is_only_wide_comment and any(re.fullmatch(r"[-\d.,]+", cell) for cell in rows[0][1:])
+def _require_whole_rows(records: Records, separator: str, width: int, where: str) -> None:
+    """Two stray quotes would make one cell of all the rows between them."""
+    for place in pc.indices_nonzero(pc.match_substring(records.cells, "\n")).to_pylist():
+        cell = records.cells[place].as_py()
+        if cell != "\n" and cell.count(separator) - cell.count(f"{separator} ") >= width - 1:
+            row = records.numbers[np.searchsorted(records.starts, place, "right") - 1]
+            raise InputError(f"{where}, row {row}: a quote is never closed. Remove it.")

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import find_column, require_column
+from subtype_assets.ingest.columns import Reading
 from subtype_assets.ingest.conditions import evaluate
 from subtype_assets.ingest.features import ID_COLUMNS, annotate
 from subtype_assets.ingest.files import Locate, open_file, open_path
@@ -13,7 +15,7 @@ from subtype_assets.ingest.matrix import Matrix, guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.tables import read_cells, read_some_columns
-from subtype_assets.ingest.variables import read_variables, widen
+from subtype_assets.ingest.variables import read_variables, recoded, widen
 from subtype_assets.ingest.views import ViewData, from_variables, highest, orient, tidy
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import GeneTable, ViewSpec
@@ -24,6 +26,9 @@ def read_table_view(spec: CohortSpec, settings: ViewSpec, locate: Locate) -> Vie
     if not settings.parameter and all(find_column(rows.cells, n) for n in ("PARAMCD", "AVAL")):
         settings = settings.model_copy(update={"parameter": "PARAMCD", "value": "AVAL"})
     rows = widen(rows, settings)
+    if gaps := dict.fromkeys(settings.missing):
+        cells = {n: c if n == rows.id else recoded(c, gaps) for n, c in rows.cells.items()}
+        rows = replace(rows, cells=pd.DataFrame(cells))
     variables = read_variables(rows, spec, settings.columns)
     for name in settings.columns:
         if name not in variables:
@@ -36,8 +41,8 @@ def read_table_view(spec: CohortSpec, settings: ViewSpec, locate: Locate) -> Vie
 
 def read_matrix_view(settings: ViewSpec, locate: Locate) -> ViewData:
     where = settings.path
-    options = settings.model_dump(include={"id", "layer", "modality", "sheet", "decimal"})
-    matrix = open_matrix(open_path(locate(where), where), settings.scale, **options)
+    reading = Reading.of(settings.model_dump())
+    matrix = open_matrix(open_path(locate(where), where), settings.scale, reading)
     if settings.columns or settings.parameter or settings.visit or settings.by_visit:
         raise InputError(f"{where}: `columns`, `parameter` and visits need samples in rows.")
     if settings.rows:

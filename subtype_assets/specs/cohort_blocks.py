@@ -94,7 +94,13 @@ class ViewSpec(PatientTable):
     genes: Annotated[GeneTable, OrPath] | None = None
     orientation: Orientation | None = None
     layer: str | None = Field(
-        default=None, description="An AnnData layer, a STAR column or a cBioPortal profile."
+        default=None, description="An AnnData layer, a file's measure or a cBioPortal profile."
+    )
+    missing: Values = Field(
+        default=[], description="Text or numbers, such as 0, that mean not measured."
+    )
+    ignore: Values | None = Field(
+        default=None, description="A matrix's rows and columns to leave out; * stands for any text."
     )
     modality: str | None = Field(default=None, description="The modality of a MuData file.")
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest import text_matrix
+from subtype_assets.ingest import files
 from subtype_assets_tests.ingest.reading import CLINICAL, COUNTS, OS, Cohort, assert_same_view
 
 CLEAN = "gene,S1,S2\nEGFR,1200.5,\nKRAS,0,4\nTP53,3.25,14\n"
@@ -109,7 +109,7 @@ def test_empty_cells_and_columns_stay_missing_and_are_counted(tmp_path):
 
 
 def test_blocks_join_up_and_faults_cite_their_row(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_matrix, "_BLOCK_BYTES", 97)
+    monkeypatch.setattr(files, "_TEXT_BLOCK", 97)
     values = np.random.default_rng(1).integers(0, 10**6, (200, 3))
     table = pd.DataFrame(values, [f"g{n:03}" for n in range(200)], ["S1", "S2", "S3"])
     text = table.to_csv(lineterminator="\r\n")
@@ -135,7 +135,7 @@ def test_blocks_join_up_and_faults_cite_their_row(tmp_path, monkeypatch):
         ("gene,S1,S2\nMYC,x,2\nEGFR,y,2\nTP53,1,2\n", "counts", "row 2, column 2"),
         ("gene,S1,S2\n", "counts", "no values"),
         ("", "counts", "holds no table"),
-        (COUNTS.encode("utf-16"), "counts", "not UTF-8"),
+        (bytes(range(256)), "counts", "not text in UTF-8"),
         (gzip.compress(COUNTS.encode())[:-12], "counts", "cut short"),
     ],
 )

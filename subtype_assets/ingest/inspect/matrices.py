@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from subtype_assets.errors import InputError
+from subtype_assets.ingest.columns import Reading
 from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.formats import anndata
 from subtype_assets.ingest.ids import barcode_patient, canonical, loose_key, require_shared_ids
@@ -31,8 +32,7 @@ def add_matrix(
     """Add a view. `settings` holds its path and whatever its format has settled."""
     options = draft.options
     settings = options.given("scale", "layer", "sheet", "decimal") | settings
-    reading = {key: value for key, value in settings.items() if key != "path"}
-    matrix = open_matrix(source, **reading)
+    matrix = open_matrix(source, settings.get("scale", "counts"), Reading.of(settings))
     orientation = (
         matrix.orientation or options.orientation or _orientation(draft, matrix, source.name)
     )

@@ -3,14 +3,15 @@
 import re
 from typing import Literal
 
+from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import clean, find_column, name_key, to_number
+from subtype_assets.ingest.columns import Reading, sort_columns
 from subtype_assets.ingest.features import ANNOTATION_COLUMNS
 from subtype_assets.ingest.files import File
-from subtype_assets.ingest.formats import binary, gdc, maf
+from subtype_assets.ingest.formats import gdc, grids, maf
 from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS
 from subtype_assets.ingest.inspect.draft import Options
-from subtype_assets.ingest.matrix import count_labels
-from subtype_assets.ingest.text import find_layout
+from subtype_assets.ingest.layout import find_layout
 
 Role = Literal[
     "matrix",
@@ -33,7 +34,7 @@ _DESCRIBES_SAMPLE = ("sample_type", "tissue_type", "is_ffpe", "plate")
 
 
 def find_role(file: File, options: Options) -> Role:
-    if file.suffix in binary.ANNDATA:
+    if file.suffix in grids.ANNDATA:
         return "anndata"
     if file.suffix in (".gmt", ".json") or "manifest" in file.base.lower():
         return "other"
@@ -44,7 +45,7 @@ def find_role(file: File, options: Options) -> Role:
         return "mutations"
     if gdc.is_sample_sheet(header):
         return "samples"
-    n_labels = count_labels(header[:40], rows)
+    n_labels = _count_labels(header, rows)
     cells = [clean(cell) for row in rows for cell in row[n_labels : n_labels + 200]]
     is_numbers = all(c is None or to_number(c.replace(",", ""), ".") is not None for c in cells)
     is_annotation = [bool(find_column([name], *ANNOTATION_COLUMNS)) for name in header[:40]]
@@ -72,9 +73,16 @@ def find_role(file: File, options: Options) -> Role:
     return "samples and table" if is_clinical else "samples"
 
 
+def _count_labels(header: list[str], rows: list[list[str]]) -> int:
+    try:
+        return sort_columns(header, rows, Reading(), "").values[0]
+    except InputError:
+        return 1
+
+
 def _first_rows(file: File, sheet: str | None) -> tuple[list[str], list[list[str]], list[str]]:
-    if file.suffix in binary.TABLES:
-        header, grid = binary.read_grid(file, sheet)
+    if grids.is_grid(file):
+        header, grid = grids.read_grid(file, sheet)
         rows = grid.iloc[:40, :240].to_numpy(object)
         return header, [[clean(cell) or "" for cell in row] for row in rows], []
     with file.open() as stream:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from subtype_assets.ingest.cells import find_column
+from subtype_assets.ingest.columns import Reading
 from subtype_assets.ingest.files import File, Folder, open_path
 from subtype_assets.ingest.formats import cbioportal
 from subtype_assets.ingest.matrix_files import open_matrix
@@ -34,7 +35,9 @@ def find_endpoints(table: File, time: str, event: str, **keys: Any) -> dict[str,
 
 
 def _scale(source: File | Folder, layer: str | None = None) -> str:
-    return Spread.of(open_matrix(source, layer=layer).values, source.name).looks_like
+    return Spread.of(
+        open_matrix(source, reading=Reading(layer=layer)).values, source.name
+    ).looks_like
 
 
 def _describe_study(study: Folder, path: Named) -> dict[str, Any]:

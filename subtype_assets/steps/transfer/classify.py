@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError, suggest
+from subtype_assets.ingest.columns import Reading
 from subtype_assets.ingest.files import open_path
 from subtype_assets.ingest.genes import match_features, require_overlap
 from subtype_assets.ingest.locked_features import features_of, in_columns
@@ -146,9 +147,8 @@ def _read(view: LockedView, reader: dict[str, Any], path: Path) -> tuple[Any, Fl
 
 def _read_matrix(reader: dict[str, Any], path: Path, wanted: pd.DataFrame) -> ViewData:
     """The side that names the model's features holds the features; else, as in the cohort."""
-    layout = reader["layout"]
-    options = {key: layout.get(key) for key in ("id", "layer", "modality", "decimal")}
-    matrix = open_matrix(open_path(path, path.name), reader["scale"], sheet=None, **options)
+    reading = Reading.of(reader["layout"] | {"sheet": None})
+    matrix = open_matrix(open_path(path, path.name), reader["scale"], reading)
     sides = [
         [str(name).partition(".")[0] for name in names[:: 1 + len(names) // 500]]
         for names in (matrix.labels.iloc[:, 0].tolist(), matrix.header)

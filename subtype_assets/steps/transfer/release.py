@@ -22,7 +22,18 @@ from subtype_assets.store.releases import unseal
 from subtype_assets.store.step import Inputs, Result
 
 # `rows` is left out with the paths, since a condition may name patients.
-_LAYOUT = ("scale", "id", "decimal", "columns", "parameter", "value", "visit", "layer", "modality")
+_LAYOUT = (
+    "scale",
+    "id",
+    "decimal",
+    "columns",
+    "parameter",
+    "value",
+    "visit",
+    "layer",
+    "modality",
+    "missing",
+)
 _LOCKED = ("model", "names", "cohorts", "within")
 
 
