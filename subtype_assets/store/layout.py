@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from subtype_assets.errors import InputError
@@ -28,6 +29,7 @@ class Layout:
         self.damaged = self.store / "damaged"
         self.downloads = self.store / "downloads"
         self.dagster = self.store / "dagster"
+        self._turns = self.store / "turns"
         self._format = self.store / "format"
         self._check_format()
 
@@ -61,29 +63,42 @@ class Layout:
             publish(self._format, f"{FORMAT_VERSION}\n".encode())
 
     def is_locked(self) -> bool:
-        """Whether a writer is at work just now."""
+        """Whether a writer has the whole lake just now."""
         from filelock import FileLock, Timeout
 
         try:
-            with FileLock(self.store / "lock", blocking=False):
+            with FileLock(self.store / "lock", timeout=1):  # a step holds it for a moment
                 return False
         except Timeout:
             return True
 
     @contextmanager
-    def lock(self, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
+    def lock(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Be the lake's only writer. Readers take no lock, and a killed holder releases it."""
-        from filelock import FileLock, Timeout
+        from filelock import FileLock
 
         self.create()
-        lock = FileLock(self.store / "lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            if on_wait:
-                on_wait()
-            lock.acquire()
-        try:
+        if self.is_locked():
+            on_wait()
+        with FileLock(self.store / "lock"):
+            for step in self._turns.glob("*.step"):
+                with FileLock(step):
+                    pass
             yield
-        finally:
-            lock.release()
+
+    @contextmanager
+    def step_lock(self, name: str) -> Iterator[None]:
+        """Write beside steps of other names, but never while someone has the whole lake."""
+        from filelock import FileLock
+
+        self.create()
+        with self.turn(name), ExitStack() as held:
+            with FileLock(self.store / "lock"):
+                held.enter_context(self.turn(name, ".step"))
+            yield
+
+    def turn(self, name: str, suffix: str = "") -> AbstractContextManager[object]:
+        """Take turns with other processes at whatever has this name."""
+        from filelock import FileLock
+
+        return FileLock(self._turns / (sha256(name.encode()).hexdigest()[:16] + suffix))

@@ -50,19 +50,19 @@ def _operator() -> str:
 class Ledger:
     """The entries that existed when it was opened, and those appended through it.
 
-    Appending needs the lake's lock, taken before the ledger is opened.
+    Appending needs the lake's lock, taken before the ledger is opened; or a step's lock, a turn at
+    the ledger and `catch_up`.
     """
 
     def __init__(self, layout: Layout) -> None:
         self.layout, reached = layout, marked(layout)
-        names = os.listdir(layout.ledger) if layout.ledger.is_dir() else []  # noqa: PTH208
-        self.listing = sorted(Listed.parse(name) for name in names if _FILE_NAME.fullmatch(name))
+        self.listing: list[Listed] = []
+        self._names: set[str] = set()
         self._by_subject: dict[tuple[str, str], list[Listed]] = {}
-        for listed in self.listing:
-            self._by_subject.setdefault((listed.kind, listed.subject), []).append(listed)
         self._manifests: dict[int, Manifest | None] = {}
         self._head_hash: str | None = None
         self._followed, self._followed_hash = 0, GENESIS
+        self.catch_up()
         self._require_listed(reached)
 
     def _require_listed(self, reached: int | None) -> None:
@@ -83,6 +83,24 @@ class Ledger:
                 fault = "does not follow from the entry before: one of the two was rewritten"
                 raise BrokenLedger(f"Ledger entry {number:,} ({listed.file_name}) {fault}.")
             self._followed, self._followed_hash = number, entry["hash"]
+
+    def catch_up(self) -> None:
+        """Take in what has been appended since."""
+        folder = self.layout.ledger
+        names = set(os.listdir(folder) if folder.is_dir() else []) - self._names  # noqa: PTH208
+        for name in sorted(filter(_FILE_NAME.fullmatch, names)):
+            self._take_in(name)
+        self.listing.sort()  # a listing made during an append may have passed one over
+
+    def _take_in(self, name: str) -> None:
+        listed = Listed.parse(name)
+        self._names.add(name)
+        self.listing.append(listed)
+        self._by_subject.setdefault((listed.kind, listed.subject), []).append(listed)
+        self._head_hash = None
+        if listed.kind == "erasure":
+            self._manifests.clear()
+            self.__dict__.pop("erasures", None)
 
     def read(self, listed: Listed) -> Entry:
         if not (entry := intact((self.layout.ledger / listed.file_name).read_bytes())):
@@ -143,12 +161,8 @@ class Ledger:
         publish(self.layout.ledger / listed.file_name, canonical(entry) + b"\n")
         sync_folder(self.layout.ledger)
         mark(self.layout, entry)
-        self.listing.append(listed)
-        self._by_subject.setdefault((kind, subject), []).append(listed)
+        self._take_in(listed.file_name)
         self._head_hash = entry["hash"]
-        if kind == "erasure":
-            self._manifests.clear()
-            self.__dict__.pop("erasures", None)
         return entry
 
     def history(self, scope: str) -> list[Manifest]:

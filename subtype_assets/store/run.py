@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
+from uuid import uuid4
 
 from subtype_assets.errors import RunError
 from subtype_assets.native import one_native_thread
@@ -21,7 +22,7 @@ from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Matrix, Objects
 from subtype_assets.store.planner import Planner
-from subtype_assets.store.records import Artefact, Stored, scope_of
+from subtype_assets.store.records import Artefact, Stored
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import TEXT, SchemaFault, Table
 
@@ -51,7 +52,10 @@ class StepFailure(RunError):
 
 
 class Run:
-    """Builds assets under one run number. Its caller holds the lake's lock throughout."""
+    """Builds assets under one run number. Its caller holds the lake's lock, or each step's.
+
+    Processes that give the same `launch` take part in the same run.
+    """
 
     def __init__(
         self,
@@ -59,9 +63,11 @@ class Run:
         graph: Graph,
         reason: str | None = None,
         on_step: Callable[[str], None] = lambda key: None,
+        launch: str | None = None,
     ) -> None:
         self.layout = layout
-        self.ledger = Ledger(layout)
+        with layout.turn("ledger"):  # or else the listing may have a gap
+            self.ledger = Ledger(layout)
         self.ledger.require_intact()
         self.objects = Objects(layout)
         self.planner = Planner(layout, graph, self.ledger)
@@ -70,18 +76,24 @@ class Run:
         self.failures: dict[str, str] = {}
         self._reason = reason
         self._on_step = on_step
-        self._has_begun = False
+        self.launch = launch or str(uuid4())
+        self._known = len(self.ledger.listing)
         self._memory: dict[Hashable, Any] = {}
 
-    def replan(self, graph: Graph) -> None:
+    def replan(self, graph: Graph, seen: Ledger | None = None) -> None:
+        """`seen` is the ledger that the graph was made from, if that is not this run's."""
+        self.ledger.catch_up()
+        self._known = len((seen or self.ledger).listing)
         self.planner = Planner(self.layout, graph, self.ledger)
+
+    def has_news(self) -> bool:
+        """Whether anyone else has written to the ledger since the plan was made."""
+        self.ledger.catch_up()
+        return len(self.ledger.listing) != self._known
 
     def build(self, key: str, dagster_run: str | None = None) -> Built:
         """Reuse the asset's artefact or make it. Raises `StepFailure`, having recorded it."""
         graph = self.planner.graph
-        if key not in graph.nodes:
-            gone = f"{key} is no longer part of this lake. Reload the definitions."
-            raise StepFailure(graph.problems.get(scope_of(key), gone))
         self._on_step(key)
         try:
             self.built[key] = self._build(graph.nodes[key], dagster_run)
@@ -184,17 +196,27 @@ class Run:
             self._record("failure", recipe, asset=key, message=message, dagster_run=dagster_run)
 
     def _record(self, kind: str, subject: str, **body: Any) -> None:
-        if not self._has_begun:
-            self.ledger.append(
-                "run",
-                str(self.number),
-                run=self.number,
-                reason=self._reason,
-                product=version("subtype-assets"),
-                python=platform.python_version(),
-            )
-            self._has_begun = True
-        self.ledger.append(kind, subject, run=self.number, **body)
+        with self.layout.turn("ledger"):
+            self.ledger.catch_up()
+            if not self._is_last():
+                number = self.ledger.last_run + 1
+                facts = {"product": version("subtype-assets"), "python": platform.python_version()}
+                begun = {"run": number, "reason": self._reason, "launch": self.launch}
+                self.ledger.append("run", str(number), **begun, **facts)
+                self._known += 1
+            self.number = self.ledger.last_run
+            self.ledger.append(kind, subject, run=self.number, **body)
+            self._known += 1
+
+    def _is_last(self) -> bool:
+        """Whether the ledger's last run is this one, with no release since.
+
+        Runs that overlap take a new number at each turn, so a number is always one point in time.
+        """
+        last = self.ledger.latest("run", str(self.ledger.last_run))
+        if not last or last.get("launch") != self.launch:
+            return False
+        return all(listed.kind != "release" for listed in self.ledger.listing[last["number"] :])
 
 
 def call_step(node: Node, inputs: Inputs) -> tuple[Result, dict[Table, Any]]:
