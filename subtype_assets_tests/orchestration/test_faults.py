@@ -30,7 +30,10 @@ def check_sound(lake):
     )
     assert max(steps.values()) == 1
     assert lake.sql(SIZES).iloc[0].nunique() == 1
-    assert (lake.layout.reports / "small.html").read_text().rstrip().endswith("</html>")
+    if (report := lake.layout.reports / "small.html").exists():
+        assert report.read_text().rstrip().endswith("</html>")
+    else:  # stopped between publishing and drawing
+        assert "studies/small/report" in [entry.asset for entry in lake.status().stale]
 
 
 def expected_after(lake, tmp_path):
@@ -105,7 +108,8 @@ def test_a_full_disk_ends_in_a_message_and_the_next_run_finishes(lake, most_byte
     assert re.fullmatch("Error: .*run again.*", message.splitlines()[-1])
     assert "Traceback" not in message
     assert mishaps.exit_code(child) == 1
-    assert contents(lake, "studies") == old
+    stopped = contents(lake, "studies")
     check_sound(lake)
     lake.run()
     assert len(lake.sql("from labels")) == 90
+    assert stopped in (old, contents(lake, "studies"))  # the report is written after the tables
