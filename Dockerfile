@@ -7,7 +7,7 @@ COPY subtype_assets subtype_assets
 RUN pip install --no-cache-dir ".[postgres,dask]"
 
 # The lake is a mounted folder, so the container runs as its owner, who has no home here.
-ENV SUBTYPE_LAKE=/lake DAGSTER_HOME=/lake/store/dagster HOME=/tmp USER=subtype \
+ENV SUBTYPE_LAKE=/lake HOME=/tmp USER=subtype \
     NUMBA_CACHE_DIR=/tmp/numba
 USER 1000:1000
 WORKDIR /lake

@@ -9,10 +9,13 @@ x-subtype: &subtype
   configs:
     - source: workspace
       target: /workspace.yaml
+    - source: instance
+      target: /dagster/dagster.yaml
   environment:
+    DAGSTER_HOME: /dagster
     SUBTYPE_POSTGRES_URL: postgresql+psycopg2://dagster:${POSTGRES_PASSWORD:?}@postgres/dagster
   depends_on:
-    setup: {condition: service_completed_successfully}
+    postgres: {condition: service_healthy}
 
 services:
   postgres:
@@ -27,12 +30,6 @@ services:
       test: pg_isready -h 127.0.0.1 -U dagster
       interval: 2s
       retries: 30
-  setup:
-    <<: *subtype
-    command: python -m subtype_assets.orchestration.instance
-    restart: "no"
-    depends_on:
-      postgres: {condition: service_healthy}
   code:
     <<: *subtype
     command: dagster code-server start -m subtype_assets.definitions --host 0.0.0.0 --port 4000
@@ -46,6 +43,20 @@ services:
       - 127.0.0.1:3000:3000  # the UI has no login, so only a proxy on this host may reach it
 
 configs:
+  instance:
+    content: |
+      storage:
+        postgres:
+          postgres_url: {env: SUBTYPE_POSTGRES_URL}
+      telemetry: {enabled: false}
+      local_artifact_storage:
+        module: dagster.core.storage.root
+        class: LocalArtifactStorage
+        config: {base_dir: /tmp/dagster}
+      # What libraries print could quote patients' data, so it is not stored.
+      compute_logs:
+        module: dagster.core.storage.noop_compute_log_manager
+        class: NoOpComputeLogManager
   workspace:
     content: |
       load_from:

@@ -7,6 +7,8 @@ from hypothesis import settings
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored, if pytest is a background job
 
+os.environ.pop("DAGSTER_HOME", None)  # or else the tests would write to that instance
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
 settings.load_profile("seeded")
 

@@ -2,11 +2,9 @@
 
 import json
 import sys
-import time
 from pathlib import Path
 
 from benchmarks.speed.session import SUBTYPE, Record, Session
-from subtype_assets.orchestration.settling import SETTLE_SECONDS
 
 INTERFACES = ("python", "command", "dagster")
 
@@ -28,7 +26,6 @@ def time_verb(
     if interface == "dagster":
         variables = {"SUBTYPE_LAKE": str(lake), "DAGSTER_HOME": str(lake / "store/dagster")}
         session.time(sys.executable, "-m", "subtype_assets.orchestration.instance", **variables)
-        time.sleep(SETTLE_SECONDS)  # The job would otherwise wait this long for the new files.
         job = ("job", "execute", "-m", "subtype_assets.definitions", "-j", "refresh")
         return session.time(SUBTYPE.with_name("dagster"), *job, **variables)
     words = ["audit", _AUDIT[verb]] if verb in _AUDIT else [verb]

@@ -111,6 +111,8 @@ def _replay(
     """`listed` is a bundle's file of withdrawn patients; a lake knows them by its key."""
     from tempfile import TemporaryDirectory
 
+    from dagster import DagsterInstance
+
     from subtype_assets.audit import comparison, replay
     from subtype_assets.audit.lineage import Lineage
     from subtype_assets.audit.withdrawal import withdraw_as_before
@@ -132,7 +134,7 @@ def _replay(
         )
         setting = KEPT_FILES.set(replay.lay_out(layout, released, scratch.layout))
         try:
-            scratch.run(progress=progress)
+            scratch.run(progress=progress, instance=DagsterInstance.ephemeral())
         finally:
             KEPT_FILES.reset(setting)
         rebuilt = Lineage.named(Ledger(scratch.layout), released.study.name)

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
 from subtype_assets.errors import RunError
-from subtype_assets.orchestration.garbage import rare_collections
 from subtype_assets.store import history
 from subtype_assets.store.ledger import Ledger
 
 if TYPE_CHECKING:
+    from dagster import DagsterInstance
+
     from subtype_assets.store.planner import Stale
 
 
@@ -54,6 +55,7 @@ class Building(Verbs):
         scheduler: str | None = None,
         progress: Callable[[str], None] = lambda step: None,
         check: bool = True,
+        instance: "DagsterInstance | None" = None,
     ) -> RunResult:
         """Build what is out of date in these studies or cohorts (default: all).
 
@@ -70,19 +72,23 @@ class Building(Verbs):
         check
             Whether to raise `RunError` if anything failed. What does not depend on a failure is
             built either way.
+        instance
+            The Dagster instance that records the run. Default: the one that DAGSTER_HOME names, or
+            else the lake's own.
         """
         from subtype_assets.orchestration.refresh import Request, refresh
 
         self._require_definitions()
         fetched = [name.rpartition("/")[2] for name in studies or ["*"]] if fetch else []
-        done = refresh(self.layout, Request(studies, fetched, reason, scheduler), progress)
+        done = refresh(
+            self.layout, Request(studies, fetched, reason, scheduler, instance), progress
+        )
         if check and done.problems:
             raise RunError("\n".join(done.problems))
         ledger = Ledger(self.layout)
         results = [self._result(ledger, name) for name in done.studies]
         return RunResult(done.number, done.built, done.reused, done.retired, results, done.problems)
 
-    @rare_collections()
     def demo(
         self,
         name: str = "tree",

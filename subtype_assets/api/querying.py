@@ -3,8 +3,6 @@
 from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
-from subtype_assets.errors import InputError
-from subtype_assets.store import history
 from subtype_assets.store.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -17,15 +15,10 @@ if TYPE_CHECKING:
 class Querying(Verbs):
     def sql(self, query: str, at: int | str | None = None) -> "pd.DataFrame":
         """A query over the lake's views: now, or as of a run's number or a release."""
-        import duckdb
+        from subtype_assets.steps.sql_views import query_views
 
-        if not query.strip("; \n"):
-            raise InputError('The query is empty. Try "show tables".')
-        try:
-            with self.connect(at, query) as connection:
-                return connection.execute(query).df()
-        except duckdb.Error as error:
-            raise InputError(f"The query failed. {error}") from None
+        self._require_folder()
+        return query_views(self.layout, query, at)
 
     def connect(
         self, at: int | str | None = None, query: str | None = None
@@ -34,14 +27,10 @@ class Querying(Verbs):
 
         It keeps showing the results as they were when it was opened, and blocks nothing.
         """
-        from subtype_assets.steps.sql_views import FIXED_VIEWS
-        from subtype_assets.store.sql import connect
+        from subtype_assets.steps.sql_views import open_views
 
         self._require_folder()
-        ledger = Ledger(self.layout)
-        run = history.run_at(ledger, at)
-        manifests = ledger.heads(None if at is None else run)
-        return connect(self.layout, ledger, manifests, run, FIXED_VIEWS, query)
+        return open_views(self.layout, at, query)
 
     def diff(self, name: str, old: int | str | None = None, new: int | str | None = None) -> "Diff":
         """Two versions of a cohort, or a study at two runs or releases. Default: the last two."""

@@ -36,10 +36,10 @@ class Lineage:
         release = history.find_release(ledger, name) if "@" in name else None
         scope = f"studies/{name.partition('@')[0]}"
         study = history.current(ledger, scope, release["run"] if release else None)
-        return cls._of(ledger, study, release)
+        return cls.of(ledger, study, release)
 
     @classmethod
-    def _of(cls, ledger: Ledger, study: Manifest, release: Entry | None) -> Self:
+    def of(cls, ledger: Ledger, study: Manifest, release: Entry | None = None) -> Self:
         cohorts = {
             owner_of(key).split("/")[1]: _version(ledger, key, made, study.number)
             for key, made in study.artefacts.items()
@@ -48,7 +48,7 @@ class Lineage:
         }
         if not all(re.fullmatch(NAME_PATTERN, name) for name in [study.name, *cohorts]):
             raise InputError("The ledger is damaged: it holds a name that no file could have.")
-        parent = cls._of(ledger, study.parent, None) if study.parent else None
+        parent = cls.of(ledger, study.parent, None) if study.parent else None
         return cls(study, cohorts, release, parent)
 
     @property

@@ -11,7 +11,6 @@ import click
 from subtype_assets.cli import audit, build, compare, export, intake, models, query, ui
 from subtype_assets.cli.common import Commands, lake_option
 from subtype_assets.errors import SubtypeError
-from subtype_assets.orchestration.garbage import rare_collections
 
 
 @click.group(cls=Commands, epilog="Example: subtype demo")
@@ -28,8 +27,8 @@ for group in (intake, build, ui, query, compare, export, models, audit):
         app.add_command(command)
 
 
-@rare_collections()
 def main() -> None:
+    gc.set_threshold(1_000_000)  # imports make many objects, and no garbage
     # A background job starts with Ctrl-C ignored, and Dagster would then ignore `kill` as well.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

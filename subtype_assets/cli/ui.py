@@ -19,13 +19,22 @@ app = Commands()
     show_default=True,
     help="0 takes any that is free.",
 )
+@click.option(
+    "--report-port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="Where the UI's links find the reports. Default: any that is free.",
+)
 @click.option("--read-only", is_flag=True, help="For auditors: nothing can be launched or changed.")
 @lake_option
-def ui(port: int, read_only: bool, lake: Path | None) -> None:
+def ui(port: int, report_port: int, read_only: bool, lake: Path | None) -> None:
     """Serve Dagster's UI on this machine, and refresh the lake as its files change."""
 
+    served = Lake(lake)
+
     def announce(address: str) -> None:
+        print(f"Start with the findings: {address}{served.start_page()}")
         print(f"Dagster's UI is at {address}. Ctrl-C stops it.", flush=True)
 
     with suppress(KeyboardInterrupt):
-        Lake(lake).ui(port, read_only, announce)
+        served.ui(port, read_only, announce, report_port)

@@ -16,7 +16,7 @@ from subtype_assets.methods.hierarchy.estimator import SubtypeTree
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.scikit import ScikitClusterer
 from subtype_assets.methods.procedure import Discovery, FeatureRule, Procedure
-from subtype_assets.methods.registry import ENSEMBLES, LEARNERS, make
+from subtype_assets.methods.registry import ENSEMBLES, all_learners, make
 from subtype_assets.methods.tables import Tables, by_patient, line_up
 
 __all__ = ["EnsembleClustering", "LearnerClustering", "SubtypeTree"]
@@ -212,8 +212,8 @@ def _method(given: Any, settings: dict[str, Any] | None, known: Mapping[str, str
 
 def _learner(given: AnyLearner, settings: dict[str, Any] | None) -> tuple[str, Learner]:
     """The learner, and the name under which its weight is reported."""
-    method = _method(given, settings, LEARNERS)
-    names = {target.rpartition(":")[2]: name for name, target in LEARNERS.items()}
+    method = _method(given, settings, all_learners())
+    names = {target.rpartition(":")[2]: name for name, target in all_learners().items()}
     kind = type(method).__name__
     if isinstance(method, Learner):
         return names.get(kind, kind), method

@@ -1,6 +1,7 @@
 """Learners and ensembles by the names that a study uses. Importing this loads none of them."""
 
 from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import Any
 
@@ -39,22 +40,34 @@ ENSEMBLES = {
 }
 
 
+@cache
+def outside_learners() -> dict[str, EntryPoint]:
+    """Those that installed packages offer by entry point. None takes the place of one of ours."""
+    offered = entry_points(group="subtype_assets.learners")
+    return {entry.name: entry for entry in offered if entry.name not in LEARNERS | ENSEMBLES}
+
+
+def all_learners() -> dict[str, str]:
+    """The "module:Class" of every learner, by name."""
+    return LEARNERS | {name: entry.value for name, entry in outside_learners().items()}
+
+
 def make(name: str, settings: dict[str, Any]) -> Any:
     """The learner or ensemble of this name, with its settings checked against its fields."""
     import dataclasses
 
     from pydantic import ValidationError
 
-    known = LEARNERS | ENSEMBLES
+    known = all_learners() | ENSEMBLES
     if name not in known:
         raise InputError(f'There is no method "{name}". {suggest(name, known)}')
-    method = resolve_name(known[name])
+    method = _outside(name) if name in outside_learners() else resolve_name(known[name])
     fields = [field.name for field in dataclasses.fields(method)]
     for key in settings:
         if key not in fields:
             raise InputError(f'"{name}" has no setting "{key}". {suggest(key, fields)}')
     try:
-        return _checker(name).validate_python(settings)
+        return _checker(method).validate_python(settings)
     except ValidationError as error:
         fault = error.errors()[0]
         if isinstance(own := fault.get("ctx", {}).get("error"), InputError):
@@ -63,8 +76,21 @@ def make(name: str, settings: dict[str, Any]) -> Any:
         raise InputError(f"{place}: {fault['msg']}.") from None
 
 
+def _outside(name: str) -> Any:
+    from subtype_assets.methods.learners.base import Learner
+
+    entry = outside_learners()[name]
+    try:
+        method = entry.load()
+    except Exception as error:
+        raise InputError(f'"{name}" cannot be loaded from {entry.value}: {error!r}.') from None
+    if not (isinstance(method, type) and issubclass(method, Learner)):
+        raise InputError(f'"{name}" is no learner. Make {entry.value} a subclass of Learner.')
+    return method
+
+
 @cache
-def _checker(name: str) -> Any:
+def _checker(method: type) -> Any:
     from pydantic import TypeAdapter
 
-    return TypeAdapter(resolve_name((LEARNERS | ENSEMBLES)[name]))
+    return TypeAdapter(method)

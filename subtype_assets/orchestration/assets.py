@@ -1,123 +1,122 @@
-"""The asset factory: one Dagster asset, with its schema check, for each node of the graph."""
+"""The asset factory: a Dagster asset, with its checks, for each asset of a lake."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
 
-from subtype_assets.orchestration.metadata import describe
-from subtype_assets.report.index import write_index
-from subtype_assets.store.code import code_of
-from subtype_assets.store.graph import Graph, Node
-from subtype_assets.store.ledger import Ledger
-from subtype_assets.store.records import digest, scope_of
-from subtype_assets.store.run import Run, StepFailure
-
-RUN_RESOURCE = "lake_run"
-
-_CHECK = "schema"
+from subtype_assets.errors import SubtypeError
+from subtype_assets.orchestration.catalog import Asset, identifier
+from subtype_assets.orchestration.metadata import SHOWN_TAG
+from subtype_assets.steps.checks import SCHEMA
+from subtype_assets.store.run import StepFailure
 
 
-def asset_key(key: str) -> dg.AssetKey:
-    return dg.AssetKey(key.split("/"))
+@dataclass(frozen=True)
+class Names:
+    """What a lake's assets, ops, jobs and resources are called in a deployment."""
+
+    prefix: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, key_prefix: str | Iterable[str] | None) -> "Names":
+        joined = key_prefix if isinstance(key_prefix, str) else "/".join(key_prefix or ())
+        return cls(tuple(filter(None, joined.split("/"))))
+
+    def key(self, key: str) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix, *key.split("/")])
+
+    def name(self, name: str) -> str:
+        return "_".join([*map(identifier, self.prefix), identifier(name)])
+
+    def group(self, asset: Asset) -> str:
+        """The UI's first view is of cohorts and studies; a study opens into its stages."""
+        kind, name = asset.scope.split("/")
+        word = {"cohorts": "cohort_", "studies": "study_", "reports": "reports_"}[kind]
+        return "/".join(filter(None, [self.name(word + name), asset.stage]))
 
 
-def identifier(name: str) -> str:
-    """A name that Dagster accepts for an op or a job, different for different names."""
-    plain = name.replace("/", "__")
-    if re.fullmatch(r"[A-Za-z0-9]+([_/][A-Za-z0-9]+)*", name):
-        return plain
-    return f"{re.sub(r'[^A-Za-z0-9_]', '_', plain)}_{digest(name)[:6]}"
+def make_assets(assets: Iterable[Asset], names: Names, reports_url: str | None = None) -> list[Any]:
+    """A study's tables share one op. Every other asset that can be built has its own."""
+    made: list[Any] = []
+    ops: dict[str, list[Asset]] = {}
+    for asset in assets:
+        if asset.kind == "stored":
+            deps = map(names.key, asset.deps)
+            made.append(dg.AssetSpec(deps=deps, **_attributes(asset, names, None)))
+        else:
+            name = f"{asset.scope}/tables" if asset.kind == "table" else asset.key
+            ops.setdefault(name, []).append(asset)
+    return made + [_make_op(name, group, names, reports_url) for name, group in ops.items()]
 
 
-def _group(scope: str, stage: str = "") -> str:
-    """The UI's first view is of cohorts and studies; a study opens into its stages."""
-    kind, name = scope.split("/")
-    top = f"{'cohort' if kind == 'cohorts' else 'study'}_{identifier(name)}"
-    return f"{top}/{stage}" if stage else top
+def _attributes(asset: Asset, names: Names, reports_url: str | None) -> dict[str, Any]:
+    description = asset.description
+    if reports_url and (asset.key == f"{asset.scope}/report" or asset.kind == "index"):
+        page = f"{reports_url.rstrip('/')}/{asset.scope.split('/')[1]}.html"
+        description = f"{description}\n\n**[Open the report]({page})**"
+    return {
+        "key": names.key(asset.key),
+        "description": description,
+        "group_name": names.group(asset),
+    }
 
 
-def make_asset(node: Node) -> dg.AssetsDefinition:
-    """The asset always yields a materialisation; the store decides whether that needs any work."""
-    key = asset_key(node.key)
-    check = dg.AssetCheckSpec(
-        _CHECK,
-        asset=key,
-        blocking=True,
-        description="Every table meets its pandera schema before it is stored.",
-    )
+def _make_op(name: str, assets: list[Asset], names: Names, url: str | None) -> dg.AssetsDefinition:
+    """It always yields a materialisation; the lake decides whether that needs any work."""
+    resource, are_tables = names.name("subtype_lake"), assets[0].kind == "table"
+    stored: dict[str, Any] = {
+        "dagster_type": dg.Nothing,
+        "io_manager_key": names.name("subtype_tables"),
+    }
 
     # Dagster's own names for ops and inputs cannot hold "@", nor tell "a-b" from "a_b".
     @dg.multi_asset(
-        name=identifier(node.key),
+        name=names.name(name),
         ins={
-            identifier(upstream): dg.AssetIn(asset_key(upstream), dagster_type=dg.Nothing)
-            for upstream in node.inputs.values()
+            identifier(key): dg.AssetIn(names.key(key), dagster_type=dg.Nothing)
+            for key in assets[0].deps
         },
         outs={
-            "result": dg.AssetOut(
-                key=key,
-                dagster_type=dg.Nothing,
-                description=node.description,
-                group_name=_group(node.scope, node.stage),
-                code_version=digest([code_of(node.step), node.params])[:16],
-                kinds={"parquet"},
+            f"table_{asset.name}" if are_tables else "result": dg.AssetOut(
+                **_attributes(asset, names, url), **stored, is_required=not are_tables
             )
+            for asset in assets
         },
-        check_specs=[check],
-        required_resource_keys={RUN_RESOURCE},
+        check_specs=[
+            dg.AssetCheckSpec(
+                check.name,
+                asset=names.key(asset.key),
+                description=check.description,
+                blocking=check is SCHEMA,
+            )
+            for asset in assets
+            for check in asset.checks
+        ],
+        can_subset=are_tables,
+        required_resource_keys={resource},
     )
     def build(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        run: Run = getattr(context.resources, RUN_RESOURCE)
+        chosen = [a for a in assets if names.key(a.key) in context.selected_asset_keys]
         try:
-            built = run.build(node.key, context.run.run_id)
-        except StepFailure as failure:
-            if failure.is_schema_fault:
-                advice = f"{failure} Nothing was stored. Correct the input and run again."
-                yield dg.AssetCheckResult(passed=False, description=advice)
-            raise dg.Failure(str(failure), allow_retries=False) from None
-        if node.scope.startswith("studies/") and (node.commits or node.draws):
-            write_index(run.layout, run.ledger)
-        passed = f"Passed: {', '.join(built.artefact.tables)}."
-        yield dg.MaterializeResult(
-            data_version=dg.DataVersion(built.artefact.content),
-            metadata=describe(built, run.objects),
-            check_results=[dg.AssetCheckResult(passed=True, description=passed)],
-        )
+            shown = getattr(context.resources, resource).materialise(context, chosen)
+        except SubtypeError as error:
+            is_own = str(error).startswith(f"{name}: ")
+            if isinstance(error, StepFailure) and error.is_schema_fault and is_own:
+                advice = f"{error} Nothing was stored. Correct the input and run again."
+                yield dg.AssetCheckResult(check_name=SCHEMA.name, passed=False, description=advice)
+            raise dg.Failure(str(error), allow_retries=False) from None
+        for each in shown:
+            yield dg.MaterializeResult(
+                asset_key=names.key(each.asset.key),
+                data_version=dg.DataVersion(each.version),
+                metadata=each.metadata(),
+                tags={SHOWN_TAG: each.state},
+                check_results=[
+                    dg.AssetCheckResult(asset_key=names.key(each.asset.key), **result)
+                    for result in each.checks()
+                ],
+            )
 
     return build
-
-
-def make_problem_asset(scope: str, message: str) -> dg.AssetsDefinition:
-    """Stands for a cohort or study whose YAML cannot be used, and fails with the reason."""
-
-    out = dg.AssetOut(
-        key=asset_key(f"{scope}/definition"),
-        description=f"This cannot be built:\n\n    {message}",
-        group_name=_group(scope),
-    )
-
-    @dg.multi_asset(name=identifier(f"{scope}/definition"), outs={"result": out})
-    def fail() -> None:
-        raise dg.Failure(message, allow_retries=False)
-
-    return fail
-
-
-def stored_assets(graph: Graph, ledger: Ledger) -> list[dg.AssetSpec]:
-    """Results that are shown but cannot be built: pinned ones, and a faulty scope's last good."""
-    used = {key for node in graph.nodes.values() for key in node.inputs.values()}
-    edges: dict[str, dict[str, str]] = {key: {} for key in graph.pinned if key in used}
-    for head in filter(None, map(ledger.head, graph.problems)):
-        edges |= {key: head.edges[key] for key in head.own}
-    return [
-        dg.AssetSpec(
-            asset_key(key),
-            deps=map(asset_key, dict.fromkeys(inputs.values())),
-            description="A stored result, as it was last committed.",
-            group_name=_group(scope_of(key)),
-            kinds={"parquet"},
-        )
-        for key, inputs in edges.items()
-    ]

@@ -26,7 +26,7 @@ def fetch_sources(
     unchanged or cannot be reached changes nothing.
     """
     problems = []
-    for name, source in _sources(layout, names).items():
+    for name, source in sources_of(layout, names).items():
         from subtype_assets.ingest.remote.delivery import current_delivery
 
         try:
@@ -56,7 +56,7 @@ def fetch_source(layout: Layout, name: str, source: str) -> "Delivery":
     return delivery
 
 
-def _sources(layout: Layout, names: Sequence[str]) -> dict[str, str]:
+def sources_of(layout: Layout, names: Sequence[str] = ()) -> dict[str, str]:
     """A file that cannot be read is passed over here; the run reports it."""
     sources = {}
     for name, path in definitions_in(layout.cohorts).items():

@@ -1,55 +1,75 @@
-"""The Dagster instance of a lake, shared by the command line and the UI.
-
-Run as a module, it only sets the instance up, for services that are started separately.
-"""
+"""The Dagster instance that commands write to. Run as a module, this sets up the lake's own."""
 
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import dagster as dg
+from sqlalchemy.exc import DatabaseError
 
 from subtype_assets.errors import InputError, RunError
-from subtype_assets.specs.base import parse_yaml
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 
-if TYPE_CHECKING:
-    from dagster import DagsterInstance
-
-_SETTINGS = """\
+_QUIET = """\
+# A run's events are in the UI, and need not fill the terminal too.
+python_logs:
+  python_log_level: CRITICAL
+"""
+_SETTINGS = f"""\
 # Dagster's settings for this lake. Edits are kept.
-instance_class:
-  module: subtype_assets.orchestration.storage
-  class: LakeInstance
 telemetry:
   enabled: false
 freshness:
   enabled: false
 nux:
   enabled: false
-# Runs take turns at the lake's lock. A queue would wait for ever on a run that was killed.
-run_coordinator:
-  module: dagster._core.run_coordinator
-  class: DefaultRunCoordinator
-retention:
+run_queue:
+  dequeue_interval_seconds: 1
+{_QUIET}retention:
   sensor:
     purge_after_days:
       skipped: 1
 # What libraries print could quote patients' data, so it is not stored.
 compute_logs:
-  module: dagster._core.storage.noop_compute_log_manager
+  module: dagster.core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 """
+_STORAGE_OF_FORMAT_1 = r"instance_class:\n  module: subtype_assets\..*\n.*\n"
 
 
 @contextmanager
-def open_instance(layout: Layout) -> Iterator["DagsterInstance"]:
-    """The instance in store/dagster, whose settings are written on first use."""
-    from sqlalchemy.exc import DatabaseError
+def own_home(layout: Layout) -> Iterator[Path]:
+    """store/dagster, with its settings; or a link to it, if Dagster would misread its path."""
+    path = layout.dagster / "dagster.yaml"
+    written = path.read_text() if path.is_file() else None
+    settings = _SETTINGS if written is None else re.sub(_STORAGE_OF_FORMAT_1, _QUIET, written)
+    if settings != written:
+        publish(path, settings.encode())
+    if not re.search(r"[\[?*%]", str(layout.dagster)):  # it goes into a glob and into a URL
+        yield layout.dagster
+        return
+    with TemporaryDirectory() as folder:
+        Path(folder, "dagster").symlink_to(layout.dagster)
+        yield Path(folder, "dagster")
 
+
+@contextmanager
+def open_instance(layout: Layout, is_own: bool = False) -> Iterator[dg.DagsterInstance]:
+    """The instance that DAGSTER_HOME names; without it, or if `is_own`, the lake's own."""
+    given = None if is_own else os.environ.get("DAGSTER_HOME")
     try:
-        with _load(layout) as instance:
+        with ExitStack() as held:
+            if not given or Path(given).resolve() == layout.dagster:
+                given = str(held.enter_context(own_home(layout)))
+            with layout.turn("instance"):  # which may have its tables to create
+                instance = held.enter_context(dg.DagsterInstance.from_config(given))
             yield instance
+    except dg.DagsterInvalidConfigError as error:
+        raise InputError(f"{given}/dagster.yaml: {error.errors[0].message}") from None
     except DatabaseError as error:
         raise RunError(
             f"Dagster's history cannot be written: {error.orig}. Check the disk's free space and "
@@ -57,31 +77,14 @@ def open_instance(layout: Layout) -> Iterator["DagsterInstance"]:
         ) from None
 
 
-def _load(layout: Layout) -> "DagsterInstance":
-    from dagster import DagsterInstance, DagsterInvalidConfigError
-    from dagster._core.instance.ref import InstanceRef
-
-    from subtype_assets.orchestration.storage import POSTGRES_VARIABLE
-
-    path = layout.dagster / "dagster.yaml"
-    if not path.is_file():
-        publish(path, _SETTINGS.encode())
-    # Dagster looks for the file by glob, and so would miss it under a path that holds "[".
-    settings = parse_yaml(path.read_bytes(), str(path))
-    try:
-        reference = InstanceRef.from_dir(str(layout.dagster), overrides=settings)
-        return DagsterInstance.from_ref(reference)
-    except DagsterInvalidConfigError as error:
-        raise InputError(f"{path}: {error.errors[0].message}") from None
-    except Exception:
-        if not os.environ.get(POSTGRES_VARIABLE):
-            raise
-        raise InputError(  # the driver's own words may hold the password
-            f"The database in {POSTGRES_VARIABLE} cannot be opened. Check that it is up, that its "
-            "address begins postgresql+psycopg2://, and that the extra `postgres` is installed."
-        ) from None
+def close_abandoned(instance: dg.DagsterInstance, tags: dict[str, str]) -> None:
+    """Mark killed runs as failed. The caller holds the lake's lock, so they cannot be at work."""
+    status = dg.DagsterRunStatus
+    unfinished = [status.NOT_STARTED, status.STARTING, status.STARTED, status.CANCELING]
+    for record in instance.get_run_records(dg.RunsFilter(statuses=unfinished, tags=tags)):
+        instance.report_run_failed(record.dagster_run, "It was killed. Finished steps are kept.")
 
 
 if __name__ == "__main__":
-    with open_instance(Layout()):
+    with open_instance(Layout(), is_own=True):
         pass

@@ -1,8 +1,7 @@
 """Bringing a lake up to date: plan, materialise what is stale, and plan again."""
 
-import time
+import json
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
@@ -10,9 +9,7 @@ from typing import TYPE_CHECKING
 from subtype_assets.audit.removals import finish_erasures
 from subtype_assets.errors import RunError
 from subtype_assets.orchestration.downloads import fetch_sources
-from subtype_assets.orchestration.garbage import rare_collections
-from subtype_assets.orchestration.settling import change_times, is_recent
-from subtype_assets.orchestration.survey import distinct
+from subtype_assets.orchestration.survey import MARKED, distinct
 from subtype_assets.steps.graph.lake import build_graph, removed_scopes
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
@@ -21,6 +18,8 @@ from subtype_assets.store.planner import Planner, Stale
 from subtype_assets.store.records import scope_of
 
 if TYPE_CHECKING:
+    from dagster import DagsterInstance
+
     from subtype_assets.store.run import Run
 
 Progress = Callable[[str], None]
@@ -39,15 +38,15 @@ class Request:
     fetch
         The cohorts, or the studies whose cohorts, are downloaded again first. A source that was
         never downloaded always is.
-    waits_for_files
-        Whether to hold back while a file may still be growing, as unattended runs must.
+    instance
+        Where Dagster records the run. Default: see `open_instance`.
     """
 
     names: Sequence[str] = ()
     fetch: Sequence[str] = ()
     reason: str | None = None
     scheduler: str | None = None
-    waits_for_files: bool = False
+    instance: "DagsterInstance | None" = None
 
 
 @dataclass
@@ -62,8 +61,6 @@ class Refresh:
         The scopes whose YAML file is gone, and which have left the current results.
     problems
         One message for each thing that failed.
-    faulty
-        Why each scope whose YAML file cannot be used has no assets.
     """
 
     number: int | None = None
@@ -72,7 +69,6 @@ class Refresh:
     studies: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    faulty: dict[str, str] = field(default_factory=dict)
 
 
 def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
@@ -91,47 +87,40 @@ def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
     if checks_methods:
         graph = build_graph(layout, ledger, names, checks_methods=True)
         stale = Planner(layout, graph, ledger).plan()
-    if stale or removed_scopes(layout, ledger, names):
-        from subtype_assets.report.drawers import drawing_helpers
-
-        will_draw = any(entry.asset.startswith("studies/") for entry in stale)
-        with drawing_helpers() if will_draw else nullcontext():
-            outcome = _build(layout, request, graph, checks_methods, progress)
+    if stale or removed_scopes(layout, ledger, names) or _is_shown_wrongly(layout, graph):
+        outcome = _build(layout, request, graph, checks_methods, progress)
     else:
         outcome = _outcome(graph, stale)
     outcome.problems[:0] = unfetched
     return outcome
 
 
-@rare_collections()
 def _build(
     layout: Layout, request: Request, graph: Graph, checks_methods: bool, progress: Progress
 ) -> Refresh:
     from subtype_assets.orchestration.cluster import fan_out_to
-    from subtype_assets.orchestration.instance import open_instance
-    from subtype_assets.orchestration.materialise import close_abandoned, materialise
+    from subtype_assets.orchestration.command import command
     from subtype_assets.report.index import write_index
     from subtype_assets.store.run import Run
 
     with (
         fan_out_to(layout, request.scheduler),
         layout.lock(lambda: progress("waiting for another run")),
-        open_instance(layout) as instance,
+        command(run := Run(layout, graph, request.reason, progress), request.instance) as dagster,
     ):
-        close_abandoned(instance)
-        run = Run(layout, graph, request.reason, on_step=progress)
         retired = removed_scopes(layout, run.ledger, request.names)
         for scope in retired:
             run.retire(scope)
-            write_index(layout, run.ledger)
+            write_index(layout)
         for wave in count(1):
-            run.replan(_graph_now(run, request, checks_methods))
+            failed = set(map(scope_of, run.failures))
+            run.replan(build_graph(layout, run.ledger, request.names, failed, checks_methods))
             stale = run.planner.plan()
             if not (keys := _next_wave(run, stale)):
                 break
             if wave > _MOST_WAVES:
                 raise RunError("The lake's files keep changing. Run again once they have settled.")
-            materialise(run, keys, instance)
+            dagster.execute(keys)
     outcome = _outcome(run.planner.graph, stale)
     outcome.number = run.number if run.built or run.failures or retired else None
     outcome.built = [key for key, built in run.built.items() if not built.is_reused]
@@ -141,14 +130,11 @@ def _build(
     return outcome
 
 
-def _graph_now(run: "Run", request: Request, checks_methods: bool) -> Graph:
-    failed = {scope_of(key) for key in run.failures}
-    while True:
-        graph = build_graph(run.layout, run.ledger, request.names, failed, checks_methods)
-        times = change_times(run.layout, graph).values() if request.waits_for_files else ()
-        if not any(map(is_recent, times)):
-            return graph
-        time.sleep(1)
+def _is_shown_wrongly(layout: Layout, graph: Graph) -> bool:
+    """With nothing to build: whether Dagster's marks differ, as they do once an edit is undone."""
+    if not (path := layout.store / MARKED).is_file():
+        return False
+    return {*json.loads(path.read_bytes())} & {*graph.scopes, *graph.problems} != {*graph.problems}
 
 
 def _next_wave(run: "Run", stale: list[Stale]) -> list[str]:
@@ -173,5 +159,4 @@ def _outcome(graph: Graph, stale: list[Stale]) -> Refresh:
     return Refresh(
         studies=[scope.split("/")[1] for scope in current if scope.startswith("studies/")],
         problems=list(dict.fromkeys(graph.problems.values())),
-        faulty=graph.problems,
     )

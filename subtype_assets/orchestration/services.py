@@ -4,90 +4,101 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 
-from dagster import serialize_value
+import psutil
 
 from subtype_assets.errors import InputError, RunError
-from subtype_assets.orchestration.instance import open_instance
+from subtype_assets.orchestration.assets import Names
+from subtype_assets.orchestration.instance import close_abandoned, open_instance, own_home
+from subtype_assets.orchestration.sync import sync
+from subtype_assets.orchestration.tether import end_descendants
+from subtype_assets.specs.lake import read_lake
 from subtype_assets.store.layout import Layout
 
 _HOST = "127.0.0.1"
-_DEFINITIONS = ["--module-name", "subtype_assets.definitions"]
-_QUIET = ["--log-level", "warning"]
+_QUIET = ["--log-level", "error"]
 _TETHERED = [sys.executable, "-m", "subtype_assets.orchestration.tether"]
 _POLL_SECONDS = 0.2
 
 
-def serve(layout: Layout, port: int, read_only: bool, on_ready: Callable[[str], None]) -> None:
+def serve(
+    layout: Layout, port: int, report_port: int, read_only: bool, on_ready: Callable[[str], None]
+) -> None:
     """Run until interrupted. A read-only UI has no daemon, so nothing is built behind it."""
-    port = free_port(port)
-    web = ["dagster_webserver", "--host", _HOST, "--port", str(port), *_QUIET]
-    with _Services(layout) as services:
-        if read_only:
-            services.start(*web, "--read-only", *_DEFINITIONS)
-        else:
-            code_port = free_port(0)
-            address = ["--host", _HOST, "--port", str(code_port)]
-            services.start("dagster", "code-server", "start", *address, *_DEFINITIONS, *_QUIET)
-            workspace = ["--workspace", services.write_workspace(code_port)]
-            services.wait_until(lambda: is_listening(code_port))
-            services.start(*web, *workspace)
-            services.start("dagster._daemon", "run", *workspace, *_QUIET)
-        services.wait_until(lambda: is_listening(port))
-        on_ready(f"http://{_HOST}:{port}")
-        services.wait_until(lambda: False)
-
-
-class _Services(ExitStack):
-    """Each child ends, with all that it started, when this process does: see `tether`."""
-
-    def __init__(self, layout: Layout) -> None:
-        super().__init__()
-        with open_instance(layout) as instance:
-            self._instance = ["--instance-ref", serialize_value(instance.get_ref())]
-        self._home = layout.dagster
-        self._running: dict[str, subprocess.Popen[bytes]] = {}
-        self._environment = os.environ | {
+    port, code_port, report_port = free_port(port), free_port(0), free_port(report_port)
+    with open_instance(layout, is_own=True) as instance:
+        if not layout.is_locked():
+            if not read_only:
+                with layout.lock():
+                    close_abandoned(instance, {})
+            sync(instance, Names.of(read_lake(layout.root / "lake.yaml").key_prefix), layout)
+    with ExitStack() as held:
+        reports = partial(_Reports, directory=layout.reports)
+        server = held.enter_context(ThreadingHTTPServer((_HOST, report_port), reports))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        held.callback(server.shutdown)
+        home = held.enter_context(own_home(layout))
+        environment = os.environ | {
             "SUBTYPE_LAKE": str(layout.root),
-            "DAGSTER_HOME": str(self._home),
+            "SUBTYPE_REPORTS_URL": f"http://{_HOST}:{report_port}",
+            "SUBTYPE_READ_ONLY": "1" * read_only,
+            "SUBTYPE_UI_STARTED": str(time.time()),
+            "DAGSTER_HOME": str(home),
             "DAGSTER_DISABLE_TELEMETRY": "1",
             "no_grpc_proxy": _HOST,
         }
-        self.callback(self._stop)
+        # The location keeps its name on any port, and so the sensor keeps its state.
+        workspace = home / f"workspace-{code_port}.yaml"
+        location = f"{{host: {_HOST}, port: {code_port}, location_name: lake}}"
+        workspace.write_text(f"load_from:\n  - grpc_server: {location}\n")
+        held.callback(workspace.unlink, missing_ok=True)
+        running: dict[str, psutil.Popen] = {}
+        held.callback(lambda: end_descendants(*running.values()))
 
-    def start(self, module: str, *arguments: str) -> None:
-        self._running[module] = subprocess.Popen(
-            [*_TETHERED, module, *arguments, *self._instance],
-            stdin=subprocess.PIPE,
-            cwd=self._home,
-            env=self._environment,
-            start_new_session=True,  # Ctrl-C reaches this process alone
-        )
+        def start(*command: Any) -> None:
+            running[command[0]] = psutil.Popen(
+                [*_TETHERED, *map(str, [os.getpid(), *command]), *_QUIET],
+                stdin=subprocess.DEVNULL,
+                cwd=home,
+                env=environment,
+                start_new_session=True,  # Ctrl-C reaches this process alone
+            )
 
-    def write_workspace(self, code_port: int) -> str:
-        """The location keeps its name on any port, and so the sensor keeps its state."""
-        path = self._home / f"workspace-{code_port}.yaml"
-        server = f"{{host: {_HOST}, port: {code_port}, location_name: lake}}"
-        path.write_text(f"load_from:\n  - grpc_server: {server}\n")
-        self.callback(path.unlink, missing_ok=True)
-        return str(path)
+        def wait_until(is_done: Callable[[], bool]) -> None:
+            while not is_done():
+                for name in (name for name, child in running.items() if child.poll() is not None):
+                    raise RunError(f"The UI stopped because {name} did. Its messages are above.")
+                time.sleep(_POLL_SECONDS)
 
-    def wait_until(self, is_done: Callable[[], bool]) -> None:
-        while not is_done():
-            for module, process in self._running.items():
-                if process.poll() is not None:
-                    raise RunError(f"The UI stopped because {module} did. Its messages are above.")
-            time.sleep(_POLL_SECONDS)
+        definitions = "--module-name", "subtype_assets.definitions"
+        start("dagster", "code-server", "start", "--host", _HOST, "--port", code_port, *definitions)
+        wait_until(lambda: is_listening(code_port))
+        web = "--host", _HOST, "--port", port, *["--read-only"] * read_only
+        start("dagster-webserver", *web, "--workspace", workspace)
+        if not read_only:
+            start("dagster-daemon", "run", "--workspace", workspace)
+        wait_until(lambda: is_listening(port))
+        on_ready(f"http://{_HOST}:{port}")
+        wait_until(lambda: False)
 
-    def _stop(self) -> None:
-        for process in self._running.values():
-            assert process.stdin
-            process.stdin.close()
-        for process in self._running.values():
-            process.wait()
+
+class _Reports(SimpleHTTPRequestHandler):
+    """The folder of reports. Another site's page cannot read it by renaming this host."""
+
+    def send_head(self) -> Any:
+        if self.headers.get("Host", "").partition(":")[0] not in (_HOST, "localhost"):
+            return self.send_error(403)
+        return super().send_head()
+
+    def log_message(self, *message: Any) -> None:
+        pass
 
 
 def free_port(port: int) -> int:

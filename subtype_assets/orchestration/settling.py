@@ -6,8 +6,10 @@ from pathlib import Path
 
 from subtype_assets.folders import files_in
 from subtype_assets.steps.graph.catalogue import definitions_in
+from subtype_assets.steps.graph.lake import build_graph
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
 
 SETTLE_SECONDS = 10
 
@@ -31,6 +33,12 @@ def changed_at(path: Path) -> float:
         stat = path.stat()
         return stat.st_ctime if stat.st_mtime > time.time() else max(stat.st_ctime, stat.st_mtime)
     return 0.0
+
+
+def wait_for_files(layout: Layout, scope: str) -> None:
+    graph = build_graph(layout, Ledger(layout), [scope])
+    while any(map(is_recent, change_times(layout, graph).values())):
+        time.sleep(1)
 
 
 def is_recent(moment: float) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from subtype_assets.steps.graph.lake import build_graph, removed_scopes
 from subtype_assets.store.graph import Graph
@@ -10,29 +11,43 @@ from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.planner import Planner, Stale
 from subtype_assets.store.records import scope_of
 
+# The scopes that Dagster was last told are out of date, in a file of the store.
+MARKED = "marked.json"
+
 
 @dataclass(frozen=True)
 class Survey:
     """`failures` holds the message of each asset that failed with exactly its present inputs."""
 
     graph: Graph
+    ledger: Ledger
     stale: list[Stale]
     failures: dict[str, str]
     removed: list[str]
 
+    @cached_property
+    def blocked(self) -> set[str]:
+        """The scopes that those failures keep from being built."""
+        return set(map(scope_of, self.graph.downstream(set(self.failures))))
 
-def survey(layout: Layout, names: Sequence[str], failed: Collection[str] = ()) -> Survey:
+
+def survey(
+    layout: Layout,
+    names: Sequence[str] = (),
+    failed: Collection[str] = (),
+    checks_methods: bool = False,
+) -> Survey:
     """A study that validates in a failing cohort is judged as a run would leave it."""
     ledger = Ledger(layout)
-    graph = build_graph(layout, ledger, names, failed)
+    graph = build_graph(layout, ledger, names, failed, checks_methods)
     planner = Planner(layout, graph, ledger)
     stale = planner.plan()
     tried = {e.asset: planner.failure(e.asset) for e in stale if e.action == "build"}
     failures = {key: message for key, message in tried.items() if message}
     failing = {scope_of(key) for key in failures if key.startswith("cohorts/")}
     if failing and not failed:
-        return survey(layout, names, failing)
-    return Survey(graph, stale, failures, removed_scopes(layout, ledger, names))
+        return survey(layout, names, failing, checks_methods)
+    return Survey(graph, ledger, stale, failures, removed_scopes(layout, ledger, names))
 
 
 def distinct(messages: Collection[str]) -> list[str]:

@@ -1,110 +1,143 @@
-"""The `refresh` job, and the sensor and schedules that launch it.
-
-The job does what `subtype run` does, planning as it goes. So it never rests on the definitions
-that were loaded, and each of its waves of assets is a Dagster run of its own.
-"""
+"""The sensor and the schedules. Each asks for one run of the job `refresh`, over chosen assets."""
 
 import json
-import time
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import dagster as dg
-from dagster._core.remote_origin import GrpcServerCodeLocationOrigin
 
-from subtype_assets.errors import SubtypeError
-from subtype_assets.orchestration.assets import identifier
-from subtype_assets.orchestration.materialise import show_problems
-from subtype_assets.orchestration.refresh import Request, refresh
-from subtype_assets.orchestration.watch import Memory, Watch
+from subtype_assets.orchestration.assets import Names
+from subtype_assets.orchestration.catalog import INDEX, Asset, assets_of, shape_of
+from subtype_assets.orchestration.resources import FETCH_TAG, REASON_TAG
+from subtype_assets.orchestration.settling import change_times, changed_at, is_recent
+from subtype_assets.orchestration.survey import Survey, survey
+from subtype_assets.orchestration.sync import Sync
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import digest, scope_of
 
 _TICK_SECONDS = 5
-_RELOAD_SECONDS = 50  # a tick may take 60
+_WORK_SECONDS = 40  # a tick may take 60
 
 
-def make_job(layout: Layout) -> dg.JobDefinition:
-    @dg.op(
-        config_schema={
-            "names": dg.Field([str], default_value=[], description="Default: the whole lake."),
-            "fetch": dg.Field([str], default_value=[], description="Cohorts to download first."),
-            "reason": dg.Field(str, default_value="Launched in Dagster's UI"),
-        }
-    )
-    def build_what_is_stale(context: dg.OpExecutionContext) -> None:
-        request = Request(**context.op_config, waits_for_files=True)
-        try:
-            done = refresh(layout, request, context.log.debug)
-        except SubtypeError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
-        context.log.info(f"Built {len(done.built)} assets and reused {len(done.reused)}.")
-        show_problems(done.faulty, context.instance)
-        if done.problems:
-            raise dg.Failure("\n".join(done.problems), allow_retries=False)
-
-    @dg.job(name="refresh", description="Build what is out of date, as `subtype run` does.")
-    def job() -> None:
-        build_what_is_stale()
-
-    return job
-
-
-def make_sensor(layout: Layout, loaded: Graph, job: dg.JobDefinition) -> dg.SensorDefinition:
-    loaded_shape, loaded_at = loaded.shape(), time.time()
+def make_sensor(
+    layout: Layout, names: Names, loaded: dict[str, Asset], graph: Graph, job: Any
+) -> dg.SensorDefinition:
+    loaded_shape = shape_of(loaded, graph)
 
     @dg.sensor(
+        name=names.name("files_changed"),
         job=job,
         minimum_interval_seconds=_TICK_SECONDS,
         default_status=dg.DefaultSensorStatus.RUNNING,
-        description="Refreshes what a new, edited or removed file affects, once it has settled.",
+        description="Marks what a new, edited or removed file affects, and then refreshes it.",
     )
     def files_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        watch, memory = Watch(layout), Memory(**json.loads(context.cursor or "{}"))
-        shape = watch.graph.shape()
-        asked = digest([shape, loaded_at])  # once only, since a server may ignore the request
-        if shape != loaded_shape and memory.reloaded != asked and _reload(context):
-            context.update_cursor(json.dumps(memory._replace(reloaded=asked)._asdict()))
-            return dg.SkipReason("The lake's graph has changed, and was loaded again.")
-        scopes, memory = watch.due(memory, loaded_at)
-        context.update_cursor(json.dumps(memory._asdict()))
-        if scopes:
-            return dg.RunRequest(run_config=_config(scopes, "A file changed"))
-        if watch.unsettled:
-            return dg.SkipReason(f"Waiting for the files of {', '.join(sorted(watch.unsettled))}.")
-        return dg.SkipReason("Nothing is due.")
+        if layout.is_locked():
+            return dg.SkipReason("A command is at work on the lake.")
+        memory = {"seen": "", "reloaded": "", "asked": {}} | json.loads(context.cursor or "{}")
+        try:
+            return tick(context, memory)
+        finally:
+            context.update_cursor(json.dumps(memory))
+
+    def tick(context: dg.SensorEvaluationContext, memory: Any) -> dg.RunRequest | dg.SkipReason:
+        with layout.turn("sync"):
+            found = survey(layout)
+            causes, unsettled = _causes(found, context.last_sensor_start_time)
+            shape = shape_of(assets_of(found.graph, found.ledger), found.graph)
+            runs = context.instance.get_run_records(limit=1, order_by="update_timestamp")
+            ran = [[r.dagster_run.run_id, r.dagster_run.status.value] for r in runs]
+            seen = digest([causes, unsettled, shape, loaded_shape, len(found.ledger.listing), ran])
+            idle = (
+                f"Waiting for the files of {', '.join(unsettled)}."
+                if unsettled
+                else "Nothing is due."
+            )
+            if seen == memory["seen"]:
+                return dg.SkipReason(idle)
+            sync = Sync(context.instance, names, found)
+            if not sync.apply(_WORK_SECONDS):
+                return dg.SkipReason("Reading the lake's history from its ledger.")
+        # Once only, since a server may not be able to. Its runs then build what it does not show.
+        if shape != loaded_shape and memory["reloaded"] != shape + loaded_shape:
+            memory["reloaded"] = shape + loaded_shape
+            with suppress(Exception):
+                # The public way goes through the webserver, which may be behind a login.
+                context.code_location_origin.create_client().reload_code(_WORK_SECONDS)  # type: ignore[union-attr]
+                return dg.SkipReason("The lake's graph has changed, and was loaded again.")
+        asked = {scope: cause for scope, cause in memory["asked"].items() if scope in causes}
+        waiting = _following(found.graph, sync.running) | {*unsettled} | found.blocked
+        due = {
+            s: cause for s, cause in causes.items() if asked.get(s) != cause and s not in waiting
+        }
+        memory.update(
+            seen=seen, asked=asked | due, reloaded=memory["reloaded"] * (shape != loaded_shape)
+        )
+        if not due:
+            return dg.SkipReason(idle)
+        stale = {entry.asset for entry in found.stale if scope_of(entry.asset) in due}
+        keys = stale | {f"{scope}/definition" for scope in due if scope not in found.removed}
+        keys |= {
+            key
+            for s in due.keys() & found.graph.problems
+            for key in sync.assets[f"{s}/definition"].deps
+        }
+        keys |= {a.key for a in loaded.values() if a.kind == "table" and a.deps[0] in keys}
+        if any(s in found.removed or f"{s}/definition" not in loaded for s in due):
+            keys.add(INDEX)
+        selection = [
+            names.key(a.key) for a in loaded.values() if a.key in keys and a.kind != "stored"
+        ]
+        return dg.RunRequest(asset_selection=selection, tags={REASON_TAG: "A file changed"})
 
     return files_changed
 
 
-def make_schedule(scope: str, graph: Graph, job: dg.JobDefinition) -> dg.ScheduleDefinition:
-    """For a cohort with `refresh`: fetch its source, if it has one, and build what follows."""
-    name = scope.split("/")[1]
-    following = graph.downstream({node.key for node in graph.scopes[scope]})
-    scopes = sorted({scope_of(key) for key in following})
+def _causes(found: Survey, started: float | None) -> tuple[dict[str, str], list[str]]:
+    """For each scope that is behind, a hash of why; and the scopes whose files may be growing.
+
+    A run's progress does not change the hash, so one that fails or is stopped is not repeated
+    until a file is touched, or the sensor or `subtype ui` is started again.
+    """
+    graph, layout = found.graph, found.ledger.layout
+    times = change_times(layout, graph)
+    # An editor may save a file by removing it first.
+    times |= {scope: changed_at(layout.root / scope.split("/")[0]) for scope in found.removed}
+    recent = _following(graph, (scope for scope, moment in times.items() if is_recent(moment)))
+    faults = {graph.problems[scope] for scope in recent & graph.problems.keys()}
+    recent |= {scope for scope, fault in graph.problems.items() if fault in faults}
+    causes = {}
+    for scope in {*(scope_of(entry.asset) for entry in found.stale), *found.removed}:
+        keys = graph.upstream(graph.head(scope)) if scope in graph.scopes else [scope]
+        nodes = [[n.key, n.params, n.code] for key in keys if (n := graph.nodes.get(key))]
+        touched = {owner: times.get(owner) for owner in map(scope_of, keys)}
+        causes[scope] = digest([nodes, touched, started, os.environ.get("SUBTYPE_UI_STARTED")])
+    causes |= {scope: digest([fault, times.get(scope)]) for scope, fault in graph.problems.items()}
+    return causes, sorted(recent)
+
+
+def _following(graph: Graph, scopes: Iterable[str]) -> set[str]:
+    """These scopes, and those that use them."""
+    given = set(scopes)
+    keys = {key for key, node in graph.nodes.items() if node.scope in given}
+    return given | set(map(scope_of, graph.downstream(keys)))
+
+
+def make_schedule(
+    scope: str, names: Names, assets: dict[str, Asset], graph: Graph, job: Any
+) -> dg.ScheduleDefinition:
+    """For a cohort with `refresh`: download its source, if it has one, and build what follows."""
+    name, scopes = scope.split("/")[1], _following(graph, [scope])
+    chosen = [names.key(a.key) for a in assets.values() if a.scope in scopes and a.kind != "stored"]
+    tags = {REASON_TAG: f"The schedule of {name}", FETCH_TAG: "again"}
     return dg.ScheduleDefinition(
-        name=identifier(f"refresh_{name}"),
+        name=names.name(f"refresh_{name}"),
         job=job,
         cron_schedule=graph.schedules[scope].strip(),
-        run_config=_config(scopes, f"The schedule of {name}", fetch=[name]),
+        execution_fn=lambda context: dg.RunRequest(asset_selection=chosen, tags=tags),
         default_status=dg.DefaultScheduleStatus.RUNNING,
         description=f"Brings {name}, and the studies that use it, up to date.",
     )
-
-
-def _config(names: Sequence[str], reason: str, fetch: Sequence[str] = ()) -> dict[str, Any]:
-    config = {"names": list(names), "reason": reason, "fetch": list(fetch)}
-    return {"ops": {"build_what_is_stale": {"config": config}}}
-
-
-def _reload(context: dg.SensorEvaluationContext) -> bool:
-    """Have the code server load the definitions again, if it is one that can.
-
-    Dagster's public way goes through the webserver, which may be read-only or behind a login.
-    """
-    origin = context.code_location_origin
-    if not isinstance(origin, GrpcServerCodeLocationOrigin):
-        return False
-    origin.create_client().reload_code(timeout=_RELOAD_SECONDS)
-    return True

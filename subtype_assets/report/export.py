@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from subtype_assets.report.blocks import figures_in
-from subtype_assets.report.drawers import drawing_helpers, render_all
+from subtype_assets.report.drawers import render_all
 from subtype_assets.report.page import sections_of
 from subtype_assets.report.results import Results
 from subtype_assets.report.spreadsheets import as_text, write_workbook
@@ -19,7 +19,6 @@ _CONTENTS = "contents.txt"
 _OWN_FILE = re.compile(r"(figures|tables)/[\w-]+\.(svg|pdf|png|csv)|labels\.h5ad")
 
 
-@drawing_helpers()
 def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Path]:
     """Write one commit's files, and remove those that an earlier export left beside them."""
     results = Results.committed(manifest, objects)

@@ -9,11 +9,9 @@ from subtype_assets.store.ledger import Ledger
 _LEADING = set(Question) - {Question.MARKS, Question.SAMPLES, Question.CHANGE}
 
 
-def write_index(layout: Layout, ledger: Ledger) -> None:
-    studies = [head for head in ledger.heads() if head.scope.startswith("studies/")]
-    html = (
-        templates()
-        .get_template("index.html")
-        .render(title="Studies", studies=studies, leading=_LEADING)
-    )
-    publish(layout.reports / "index.html", html.encode())
+def write_index(layout: Layout) -> None:
+    template = templates().get_template("index.html")
+    with layout.turn("list of reports"):
+        studies = [head for head in Ledger(layout).heads() if head.scope.startswith("studies/")]
+        html = template.render(title="Studies", studies=studies, leading=_LEADING)
+        publish(layout.reports / "index.html", html.encode())

@@ -23,6 +23,7 @@ from subtype_assets.specs.cohort_blocks import (
     from_cuts,
 )
 
+_CRON_NAMES = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|sun|mon|tue|wed|thu|fri|sat"
 _EDITS = ("rename", "recode", "group")
 
 
@@ -167,6 +168,8 @@ def _is_cron(text: str) -> bool:
     fields, highest = text.split(), (59, 23, 31, 12, 7)
     if len(fields) != len(highest):
         return text.strip() in ("@hourly", "@daily", "@weekly", "@monthly", "@yearly")
+    if re.search("[^-0-9*,/#?l ]", re.sub(_CRON_NAMES, "", " ".join(fields).lower())):
+        return False
     numbers = [map(int, re.findall(r"(?<![/\d])\d+", field)) for field in fields]
     return all(n <= most for field, most in zip(numbers, highest, strict=True) for n in field)
 

@@ -12,7 +12,15 @@ Unit = Literal["days", "months", "years"]
 
 TYPE_COLUMNS = ("sample_type", "tissue_type")
 FFPE_COLUMNS = ("is_ffpe", "ffpe", "preservation_method")
-RESERVED_NAMES = ("samples", "clinical", "endpoints", "mutations", "version")
+RESERVED_NAMES = (
+    "samples",
+    "clinical",
+    "endpoints",
+    "mutations",
+    "version",
+    "definition",
+    "download",
+)
 
 
 def _worded(given: Any) -> Any:

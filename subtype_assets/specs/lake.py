@@ -9,6 +9,8 @@ from subtype_assets.specs.base import Spec, parse_yaml, validate
 
 class LakeSpec(Spec):
     scheduler: str | None = Field(None, description="The address of a Dask scheduler.")
+    key_prefix: str | None = Field(None, description="Put before the keys of Dagster's assets.")
+    reports_url: str | None = Field(None, description="Where the folder reports/ is served.")
 
 
 def read_lake(path: Path) -> LakeSpec:

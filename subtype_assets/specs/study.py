@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from subtype_assets.errors import InputError, suggest
-from subtype_assets.methods.registry import ENSEMBLES, LEARNERS
+from subtype_assets.methods.registry import ENSEMBLES, LEARNERS, all_learners
 from subtype_assets.specs.base import NAME_PATTERN, Spec, listed, parse_yaml, validate
 from subtype_assets.specs.network import Network
 from subtype_assets.specs.profiles import Profiles
@@ -165,8 +165,8 @@ class StudySpec(Spec):
             raise ValueError(f'a tree needs a "min_subtype_size" of at least {_LEAST_NODE}')
         for name, settings in self.learners.items():
             method = str(settings.get("method", name))
-            if "labels" not in settings and method not in LEARNERS:
-                raise ValueError(f'unknown learner "{method}". {suggest(method, LEARNERS)}')
+            if "labels" not in settings and method not in LEARNERS and method not in all_learners():
+                raise ValueError(f'unknown learner "{method}". {suggest(method, all_learners())}')
         if len(self.ensemble) != 1:
             raise ValueError(f"name one ensemble of {', '.join(ENSEMBLES)}")
         if (name := next(iter(self.ensemble))) not in ENSEMBLES:

@@ -1,5 +1,16 @@
 """The SQL views that every lake has, with or without rows. Every other table adds its own."""
 
+from typing import TYPE_CHECKING
+
+from subtype_assets.errors import InputError
+from subtype_assets.store.history import run_at
+from subtype_assets.store.layout import Layout
+from subtype_assets.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    import duckdb
+    import pandas as pd
+
 FIXED_VIEWS = {
     "findings": "study TEXT, position BIGINT, question TEXT, claim TEXT, answer TEXT, text TEXT, "
     "subtype TEXT, groups TEXT, population TEXT, endpoint TEXT, model TEXT, test TEXT, "
@@ -12,6 +23,7 @@ FIXED_VIEWS = {
     "base_partitions": "study TEXT, learner TEXT, seed BIGINT, k BIGINT, cohort TEXT, "
     "patient TEXT, cluster BIGINT",
     "structure": "study TEXT, p_value DOUBLE, verdict TEXT",
+    "subtypes": "study TEXT, subtype TEXT, patients BIGINT",
     "labels": "study TEXT, cohort TEXT, patient TEXT, subtype TEXT, confidence DOUBLE",
     "splits": "study TEXT, node TEXT, parent TEXT, patients BIGINT, verdict TEXT, p_value DOUBLE, "
     "follows TEXT",
@@ -28,3 +40,27 @@ FIXED_VIEWS = {
     "performance": "study TEXT, cohort TEXT, endpoint TEXT, metric TEXT, horizon DOUBLE, "
     "estimate DOUBLE, evidence TEXT",
 }
+
+
+def open_views(
+    layout: Layout, at: int | str | None, query: str | None, scope: str | None = None
+) -> "duckdb.DuckDBPyConnection":
+    """The views of the whole lake, or of one cohort or study, as of a run or release."""
+    from subtype_assets.store.sql import connect
+
+    ledger = Ledger(layout)
+    run = run_at(ledger, at)
+    heads = [m for m in ledger.heads(None if at is None else run) if scope in (None, m.scope)]
+    return connect(layout, ledger, heads, run, FIXED_VIEWS, query)
+
+
+def query_views(layout: Layout, query: str, at: int | str | None = None) -> "pd.DataFrame":
+    import duckdb
+
+    if not query.strip("; \n"):
+        raise InputError('The query is empty. Try "show tables".')
+    try:
+        with open_views(layout, at, query) as connection:
+            return connection.execute(query).df()
+    except duckdb.Error as error:
+        raise InputError(f"The query failed. {error}") from None

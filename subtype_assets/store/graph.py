@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from subtype_assets.store.records import Artefact, Manifest, digest, scope_of
+from subtype_assets.store.code import code_of
+from subtype_assets.store.libraries import version_of
+from subtype_assets.store.records import Artefact, Manifest, scope_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Node:
         For some of those keys, the one table that the step is given, without the asset's marks.
     files
         Where each file or folder that the step reads lies, by its path as the user wrote it.
+    plugins
+        The "module:name" of other packages' code that the step runs, with its library.
     reads_notes
         Whether the step is given its inputs' side notes too, which then enter its recipe.
     marks
@@ -41,6 +45,7 @@ class Node:
     inputs: dict[str, str] = field(default_factory=dict)
     narrowed: dict[str, str] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
+    plugins: dict[str, str] = field(default_factory=dict)
     reads_notes: bool = False
     marks: tuple[str, ...] = ()
     stage: str = ""
@@ -51,6 +56,12 @@ class Node:
     @property
     def scope(self) -> str:
         return scope_of(self.key)
+
+    @property
+    def code(self) -> tuple[str, dict[str, str]]:
+        """The hash of all the code that the step runs, and the versions of its libraries."""
+        code, libraries = code_of(self.step, *self.plugins)
+        return code, libraries | {name: version_of(name) for name in self.plugins.values()}
 
 
 @dataclass
@@ -85,11 +96,6 @@ class Graph:
         """Offer a commit's artefacts as inputs, under the scope name given."""
         for key, made in manifest.own.items():
             self.pinned[scope + key.removeprefix(manifest.scope)] = made
-
-    def shape(self) -> str:
-        """A hash of all that a drawing of the graph shows."""
-        nodes = {key: [node.step, node.params, node.inputs] for key, node in self.nodes.items()}
-        return digest([nodes, self.problems, self.schedules])
 
     def upstream(self, key: str) -> list[str]:
         """`key` and every asset that it is made from, pinned ones too."""

@@ -28,10 +28,13 @@ def versions_of(libraries: frozenset[str]) -> dict[str, str]:
     waiting = list(libraries)
     while waiting:
         if (name := waiting.pop()) not in found and name in _installed():
-            header = _installed()[name][1]
-            found[name] = _VERSION.findall(header)[0]
-            waiting += map(_normal, _REQUIRED.findall(header))
+            found[name] = version_of(name)
+            waiting += map(_normal, _REQUIRED.findall(_installed()[name][1]))
     return dict(sorted(found.items()))
+
+
+def version_of(library: str) -> str:
+    return _VERSION.findall(_installed()[_normal(library)][1])[0]
 
 
 @cache

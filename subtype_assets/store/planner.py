@@ -6,7 +6,6 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
-from subtype_assets.store.code import code_of
 from subtype_assets.store.graph import Graph, Node
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
@@ -60,7 +59,7 @@ class Planner:
             marks.update(made.marks)
         if node.commits or node.draws:  # it reads its scope's records too
             read.append([self._drafts[other.key].recipe for other in self._before(node)])
-        code, libraries = code_of(node.step)
+        code, libraries = node.code
         sources = {written: self._describe(path) for written, path in node.files.items()}
         files = {written: astuple(source) for written, source in sources.items()}
         tags = sorted(marks)
@@ -165,7 +164,7 @@ def _own_change(node: Node, committed: Artefact | None) -> str | None:
     params = redact(node.params)
     if names := _differing(params, committed.params):
         return f"settings changed: {', '.join(names)}"
-    code, libraries = code_of(node.step)
+    code, libraries = node.code
     if names := _differing(libraries, committed.libraries):
         return f"libraries changed: {', '.join(names)}"
     return "the code changed" if code != committed.code else None

@@ -1,5 +1,12 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 
+from subtype_assets.orchestration.services import free_port
 from subtype_assets_tests.lakes import build
 from subtype_assets_tests.orchestration.edits import copy_of, tiny_lake
 
@@ -15,3 +22,23 @@ def first_results(tmp_path_factory):
 def lake(first_results, tmp_path):
     """A copy of a lake that has had one run, at a path that globs and URLs would misread."""
     return copy_of(first_results, tmp_path / "a lake's [1] folder?")
+
+
+@pytest.fixture
+def database():
+    pytest.importorskip("dagster_postgres")
+    initdb = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
+    if not initdb:
+        pytest.skip("no PostgreSQL server is installed")
+    user, port = "nobody" if os.geteuid() == 0 else None, free_port(0)
+    with TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        options = {"user": user, "cwd": folder, "check": True, "stdout": subprocess.DEVNULL}
+        subprocess.run([initdb, "-D", folder, "-U", "dagster", "-A", "trust", "-N"], **options)
+        control = [Path(initdb).resolve().with_name("pg_ctl"), "-D", folder]
+        subprocess.run([*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start"], **options)
+        yield f"postgresql+psycopg2://dagster@127.0.0.1:{port}/postgres"
+        subprocess.run([*control, "-m", "immediate", "stop"], **options)

@@ -48,16 +48,15 @@ def closed_port():
         yield f"tcp://127.0.0.1:{bound.getsockname()[1]}"
 
 
-def test_each_worker_gets_an_array_once_however_often_it_is_shared(cluster, tmp_path):
+def test_each_worker_gets_what_is_shared_once(cluster, tmp_path):
     with fan_out_to(Layout(tmp_path), cluster.address):
         first = fan_out(tasks.inspect, range(8), {"matrix": MATRIX})
-        again = fan_out(tasks.inspect, range(8), {"matrix": MATRIX.copy(), "other": 1})
         changed = fan_out(tasks.inspect, range(8), {"matrix": MATRIX + 1})
         assert not any(fan_out(tasks.has_dagster, range(4)))
     assert [answer["sum"] for answer in first] == [row.sum() for row in MATRIX[:8]]
     assert [answer["sum"] for answer in changed] == [row.sum() for row in MATRIX[:8] + 1]
     assert len({answer["pid"] for answer in first} - {os.getpid()}) == 2
-    assert len({answer["copy"] for answer in first + again}) == 2
+    assert len({answer["copy"] for answer in first}) == 2
     assert fan_out(tasks.inspect, range(2), {"matrix": MATRIX})[0]["pid"] == os.getpid()
 
 

@@ -2,15 +2,12 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import psutil
-import pytest
 import yaml
 
 from subtype_assets.orchestration.services import free_port, is_listening
@@ -19,26 +16,6 @@ from subtype_assets_tests.orchestration.edits import copy_of, deliver, follow_up
 from subtype_assets_tests.orchestration.serving import UI, wait_for
 
 COMPOSE = EXAMPLES.parent / "compose.yaml"
-
-
-@pytest.fixture
-def database():
-    pytest.importorskip("dagster_postgres")
-    initdb = shutil.which("initdb") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
-    )
-    if not initdb:
-        pytest.skip("no PostgreSQL server is installed")
-    user, port = "nobody" if os.geteuid() == 0 else None, free_port(0)
-    with TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        options = {"user": user, "cwd": folder, "check": True, "stdout": subprocess.DEVNULL}
-        subprocess.run([initdb, "-D", folder, "-U", "dagster", "-A", "trust", "-N"], **options)
-        control = [Path(initdb).resolve().with_name("pg_ctl"), "-D", folder]
-        subprocess.run([*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start"], **options)
-        yield f"postgresql+psycopg2://dagster@127.0.0.1:{port}/postgres"
-        subprocess.run([*control, "-m", "immediate", "stop"], **options)
 
 
 def stop(process):
@@ -53,24 +30,24 @@ def test_separate_services_and_the_command_line_share_one_history(
     lake = copy_of(first_results, tmp_path / "lake")
     code, web, text = free_port(0), free_port(0), COMPOSE.read_text()
     local = {"0.0.0.0": "127.0.0.1", "host: code": "host: 127.0.0.1", "4000": code, "3000": web}
-    local["/workspace.yaml"] = "workspace.yaml"
+    local |= {"/workspace.yaml": "workspace.yaml", "/tmp/dagster": tmp_path}
     pattern = "|".join(map(re.escape, local))
     compose = yaml.safe_load(re.sub(pattern, lambda found: str(local[found[0]]), text))
     (tmp_path / "workspace.yaml").write_text(compose["configs"]["workspace"]["content"])
     env = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "SUBTYPE_LAKE": str(lake.layout.root),
-        "DAGSTER_HOME": str(lake.layout.dagster),
+        "DAGSTER_HOME": str(tmp_path),
         "SUBTYPE_POSTGRES_URL": database,
     }
+    (tmp_path / "dagster.yaml").write_text(compose["configs"]["instance"]["content"])
 
     def start(service):
         command = compose["services"][service]["command"].split()
         return subprocess.Popen(command, cwd=tmp_path, env=env)
 
-    assert start("setup").wait() == 0
     deliver(lake, reversed(range(70)))
-    assert subtype(lake, "run", SUBTYPE_POSTGRES_URL=database).returncode == 0
+    assert subtype(lake, "run", **env).returncode == 0
     follow_up(lake)
     with ExitStack() as running:
         for service, port in (("code", code), ("webserver", web), ("daemon", web)):
@@ -78,6 +55,7 @@ def test_separate_services_and_the_command_line_share_one_history(
             wait_for(lambda port=port: is_listening(port))
         ui = UI(f"http://127.0.0.1:{web}")
         assert wait_for(lambda: ui.finished_runs("dagster/sensor_name")) == ["SUCCESS"]
-        assert ui.finished_runs("subtype/run") == ["SUCCESS"] * 3  # one by command, and two waves
+        assert ui.finished_runs("subtype/run") == ["SUCCESS"] * 2  # one by command
+        assert not ui.unsynced()
     assert not lake.status().stale
-    assert not list(lake.layout.dagster.glob("*.db"))
+    assert not list(tmp_path.rglob("*.db"))

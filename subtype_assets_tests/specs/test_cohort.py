@@ -58,6 +58,7 @@ def test_paths_stay_as_written():
         ({"clinical": []}, "Add `clinical`"),
         ({"clinical": {"path": "c.csv", "row": "x"}}, 'Did you mean "rows"'),
         ({"refresh": "weekly"}, "five cron fields"),
+        ({"refresh": "at 3 on each mon"}, "five cron fields"),
     ],
 )
 def test_mistakes(changes, message):

@@ -12,7 +12,10 @@ import pandas as pd
 import pytest
 
 from subtype_assets import Lake
-from subtype_assets_tests.lakes import build
+from subtype_assets.orchestration.assets import Names
+from subtype_assets.orchestration.instance import open_instance
+from subtype_assets.orchestration.sync import sync
+from subtype_assets_tests.lakes import write
 
 
 @pytest.fixture(
@@ -43,7 +46,15 @@ def test_its_release_gives_the_same_calls(lake):
     pd.testing.assert_frame_equal(calls.iloc[:, :3], expected(lake, "calls"), atol=1e-6)
 
 
-def test_it_refreshes_under_the_same_names(lake):
-    build(lake)
+def test_it_refreshes_under_the_same_names_with_its_history_in_dagster(lake):
+    storage = (
+        "instance_class:\n  module: subtype_assets.orchestration.storage\n  class: LakeInstance\n"
+    )
+    write(lake, "store/dagster/dagster.yaml", storage + "telemetry:\n  enabled: false\n")
+    with open_instance(lake.layout) as instance:
+        sync(instance, Names(), lake.layout)
+        versions = instance.fetch_materializations(Names().key("cohorts/north/version"), 9).records
+    assert [r.asset_materialization.metadata["version"].value for r in versions] == [2, 1]
+    lake.run()
     assert lake.sql("from labels")["subtype"].equals(expected(lake, "labels")["subtype"])
     assert lake.verify().breaks == []

@@ -8,6 +8,9 @@ from subtype_assets.store.records import digest
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, TEXT, Table
 
+_COUNTS = ("patients", "samples", "features", "variables", "sequenced", "events")
+_LEAST_KEPT = 0.9
+
 COHORT_VERSION = Table(
     "cohort_version",
     "The cohort's current version.",
@@ -26,6 +29,19 @@ def build(inputs: Inputs, outline: dict[str, Any], definition: dict[str, Any]) -
         "patients": inputs.frame("samples", tables.SAMPLES)["patient"].nunique(),
         "content_hash": content_hash,
     }
-    return Result(
-        {COHORT_VERSION: [row], tables.DEFINITION: {"json": [json.dumps(definition)]}}, row
-    )
+    is_new = row["version"] != last.get("version")
+    losses = _losses(inputs) if is_new and last else last.get("losses", [])
+    written = {COHORT_VERSION: [row], tables.DEFINITION: {"json": [json.dumps(definition)]}}
+    return Result(written, row | {"losses": losses})
+
+
+def _losses(inputs: Inputs) -> list[str]:
+    """Each count of the last version that has fallen by over a tenth. Cohorts seldom shrink."""
+    found = []
+    for key, before in inputs.history[-1].own.items():
+        part = key.rpartition("/")[2]
+        now = inputs.artefacts[part].summary if inputs.has(part) else {}
+        for name, count in before.summary.items() if part != "version" else []:
+            if name.rpartition(": ")[2] in _COUNTS and now.get(name, 0) < _LEAST_KEPT * count:
+                found.append(f"{part}: {name} fell from {count:,} to {now.get(name, 0):,}")
+    return found

@@ -69,7 +69,7 @@ def _add_report(study: StudyGraph) -> None:
     study.add(
         "report",
         "report:build",
-        "The study's report.",
+        "The study's findings, and its report.",
         inputs={"publish": published},
         draws=True,
     )

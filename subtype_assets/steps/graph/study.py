@@ -1,10 +1,12 @@
 """What the analyses of a study use to add their nodes."""
 
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from subtype_assets.errors import InputError, suggest
+from subtype_assets.methods.registry import LEARNERS, outside_learners
 from subtype_assets.specs.study import StudySpec
 from subtype_assets.steps.graph.catalogue import Catalogue
 from subtype_assets.steps.graph.cohort import Cohort, locate
@@ -77,7 +79,15 @@ class StudyGraph:
         key = self.key(artefact)
         step = f"subtype_assets.steps.{step}"
         self._nodes[key] = Node(key, step, description, stage=self.stage, **node)
+        self._nodes[key].plugins.update(self._plugins(json.dumps(node.get("params"))))
         return key
+
+    def _plugins(self, params: str) -> dict[str, str]:
+        """A step can make only the learners that its parameters name."""
+        methods = {str(given.get("method", name)) for name, given in self.spec.learners.items()}
+        named = [m for m in sorted(methods - LEARNERS.keys()) if json.dumps(m) in params]
+        found = filter(None, (outside_learners().get(method) for method in named))
+        return {entry.value: entry.dist.name for entry in found if entry.dist}
 
     def own(self, *artefacts: str) -> dict[str, str]:
         """Inputs for those of the study's artefacts that exist, each under its own name."""

@@ -1,0 +1,1 @@
+"""Words for what the tables hold. No step reads them, so editing them redoes nothing."""

@@ -1,0 +1,70 @@
+"""What the sensor marks and asks for, tick by tick."""
+
+import pytest
+
+from subtype_assets.orchestration import settling
+from subtype_assets_tests.lakes import add_cohort, edit, write
+from subtype_assets_tests.orchestration.deployment import Deployment, failures
+from subtype_assets_tests.orchestration.edits import change_clinical, follow_up
+
+
+@pytest.fixture
+def team(lake, monkeypatch):
+    monkeypatch.setattr(settling, "SETTLE_SECONDS", 0)
+    team = Deployment(lake)
+    assert team.tick() is None
+    return team
+
+
+def stale(lake):
+    return {entry.asset for entry in lake.status().stale}
+
+
+def test_a_change_is_marked_at_once_and_asked_for_when_it_has_settled(lake, team, monkeypatch):
+    follow_up(lake)
+    with monkeypatch.context() as patience:
+        patience.setattr(settling, "SETTLE_SECONDS", 3600)
+        assert team.tick() is None
+    assert team.marked() == stale(lake) != set()
+    with lake.layout.lock():
+        assert team.tick() is None
+    request = team.tick()
+    assert stale(lake) <= {key.to_user_string() for key in request.asset_selection}
+    assert team.tick() is None
+    assert team.refresh(request).success
+    assert team.tick() is None
+    assert team.marked() == stale(lake) == set()
+
+
+def test_an_edit_that_is_undone_gives_downstream_assets_no_event(lake, team, monkeypatch):
+    monkeypatch.setattr(settling, "SETTLE_SECONDS", 3600)
+    for k in (2, "many", 4):
+        edit(lake, "studies/small.yaml", k=k)
+        team.tick()
+        assert bool(team.marked()) == (k != 4)
+    assert team.events("studies/small/tables/labels") == 1
+
+
+def test_faults_are_tried_once_and_stop_nothing_else(lake, team):
+    write(lake, "studies/broken.yaml", "discovery: [north")
+    add_cohort(lake, "trial_a", 40)
+    change_clinical(lake, "trial_a", pfi_event=7)
+    edit(lake, "studies/small.yaml", validation=["trial_*"])
+    team.load()
+    assert len(failures(team.refresh(team.tick()))) == 2
+    team.load()
+    assert team.refresh(team.tick()).success
+    assert "Validation in trial_a" in lake.sql("from skipped")["analysis"].tolist()
+    assert team.tick() is None
+    change_clinical(lake, "trial_a", pfi_event=1)
+    assert team.refresh(team.tick()).success  # on definitions that lack the cohort's validation
+    assert stale(lake) == set()
+
+
+def test_a_removed_file_retires_its_study(lake, team):
+    (lake.layout.studies / "small.yaml").unlink()
+    assert team.refresh(team.tick()).success
+    assert lake.sql("from labels").empty
+    assert "small" not in (lake.layout.reports / "index.html").read_text().split("<main")[1]
+    assert team.tick() is None
+    assert not team.instance.get_asset_keys(["studies"])
