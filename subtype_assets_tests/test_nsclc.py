@@ -71,7 +71,7 @@ def test_the_report_is_small_and_says_what_the_silhouette_prefers(lung):
     assert "The study fixes k = 4; the silhouette prefers 3" in check_report(path)
 
 
-def test_the_raw_files_reach_the_same_separation_with_no_yaml_edited(data, tmp_path):
+def test_the_raw_files_give_a_tree_that_first_parts_the_histologies(data, tmp_path):
     lake, tcga = Lake(tmp_path), data / "lung" / "tcga"
     shared = [
         data / "lung" / "genes_gencode_v22.tsv.gz",
@@ -80,8 +80,11 @@ def test_the_raw_files_reach_the_same_separation_with_no_yaml_edited(data, tmp_p
     ]
     for name in ("LUAD", "LUSC"):
         lake.add(name, tcga / f"TCGA-{name}.htseq_counts.tsv.gz", *shared)
-    assert (
-        subtype(lake, "study", "nsclc", "--discovery", "LUAD", "LUSC", "--k", "4").returncode == 0
-    )
+    assert subtype(lake, "study", "nsclc", "--discovery", "LUAD", "LUSC").returncode == 0
     build(lake)
-    check_histologies(lake)
+    assert lake.sql("from structure")["verdict"].tolist() == ["subtypes"]
+    squamous, adenocarcinoma = lake.sql(
+        "select avg((histology = 'LUAD')::int) as share from memberships join splits using (node) "
+        "join clinical using (cohort, patient) where parent = 'all' group by node order by share"
+    )["share"]
+    assert squamous <= 0.10 and adenocarcinoma >= 0.80

@@ -52,6 +52,11 @@ def test_the_order_of_rows_does_not_matter(views):
     assert (clone(model).fit_predict(views["mrna"].to_numpy()[::-1])[::-1] == first).all()
 
 
+@pytest.mark.parametrize(("ks", "k"), [([2, 3, 4], 3), ([2, 5], 2), ([4, 6], 4)])
+def test_a_list_of_k_bounds_the_cut(views, ks, k):
+    assert SubtypeTree(ks).fit(views["protein"]).n_clusters_ == k
+
+
 def test_a_plate_is_set_aside_unless_it_is_the_guide(views):
     plate = pd.Series(np.arange(120) // 60, PLANTED.index)
     values = views["mrna"] + 3 * np.outer(plate, np.random.default_rng(3).normal(size=200))

@@ -168,6 +168,20 @@ def test_outcome_guided_features_are_judged_on_a_tree_that_never_saw_the_patient
     assert adjusted_rand_score(*groups) == 1
 
 
+def test_a_noisy_view_does_no_harm_and_patients_may_lack_views(tmp_path):
+    random, planted = np.random.default_rng(3), np.arange(90) % 3
+    mrna, protein = (
+        matrix(random.normal(size=(3, width))[planted] + random.normal(size=(90, width)))
+        for width in (150, 60)
+    )
+    noise = matrix(random.normal(0, 10, (90, 400)))
+    lake = bare_lake(tmp_path, {"mrna": mrna[:80], "protein": protein[10:], "noise": noise[5:85]})
+    build(lake)
+    labels = lake.sql("from labels order by patient")["subtype"]
+    assert adjusted_rand_score(planted, labels) == 1
+    assert "noise" not in set(lake.sql("from splits where verdict = 'gap'")["view"])
+
+
 @pytest.mark.parametrize(("slope", "said"), [(0, "is arbitrary"), (1, "these are strata")])
 def test_without_a_gap_no_subtype_is_claimed(tmp_path, slope, said):
     random = np.random.default_rng(1)
