@@ -182,6 +182,14 @@ def test_a_noisy_view_does_no_harm_and_patients_may_lack_views(tmp_path):
     assert "noise" not in set(lake.sql("from splits where verdict = 'gap'")["view"])
 
 
+def test_a_principal_component_is_not_set_aside_as_a_single_feature(tmp_path):
+    random, planted = np.random.default_rng(4), np.arange(60) % 3
+    values = 2 * random.normal(size=(3, 200))[planted] + random.normal(size=(60, 200))
+    lake = bare_lake(tmp_path, {"v": matrix(values)}, features={"variance_share": 0.9})
+    build(lake)
+    assert adjusted_rand_score(planted, lake.sql("from labels order by patient")["subtype"]) == 1
+
+
 @pytest.mark.parametrize(("slope", "said"), [(0, "is arbitrary"), (1, "these are strata")])
 def test_without_a_gap_no_subtype_is_claimed(tmp_path, slope, said):
     random = np.random.default_rng(1)

@@ -14,7 +14,7 @@ from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.checks.usable import usable_samples
 from subtype_assets.methods.hierarchy.factors import informative, measured_factors
 from subtype_assets.methods.hierarchy.procedure import FEWEST, TreeProcedure
-from subtype_assets.methods.hierarchy.tables import Hierarchy, searched_names
+from subtype_assets.methods.hierarchy.tables import Hierarchy
 from subtype_assets.methods.prepare.features import needs_standardising
 from subtype_assets.methods.prepare.normalise import Normaliser
 from subtype_assets.methods.procedure import FeatureRule
@@ -121,7 +121,7 @@ class SubtypeTree(ClusterMixin, BaseEstimator):
         grown = TreeProcedure(rules, ks, seed, self.min_size).fit(views, factors)
         self._model = Refit.of(grown, grown.preparations, views, seed, RULES[self.rule])
         features = {
-            name: searched_names(how, self._columns[name].tolist())
+            name: self._columns[name][how.kept].map(str).tolist()
             for name, how in grown.preparations.items()
         }
         names = [str(label) for label in range(len(grown.tree.groups))]

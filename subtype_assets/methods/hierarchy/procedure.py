@@ -14,7 +14,7 @@ from subtype_assets.methods.hierarchy.factors import encode
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import FeatureRule, apply_preparations, prepare
 from subtype_assets.methods.tree.growth import LEAST_SIZE, NODES, Tree, grow
-from subtype_assets.methods.views import Views
+from subtype_assets.methods.views import View, Views
 
 if TYPE_CHECKING:
     from subtype_assets.methods.follow_up import FollowUp
@@ -58,15 +58,25 @@ class TreeProcedure:
             for view in harmonised
         }
         views = apply_preparations(harmonised, preparations)
-        return Grown(self.search(views, factors), preparations)
+        return Grown(self.search(views, preparations, factors), preparations)
 
-    def search(self, views: Views, factors: pd.DataFrame) -> Tree:
+    def search(
+        self, views: Views, preparations: Mapping[str, Preparation], factors: pd.DataFrame
+    ) -> Tree:
         """`factors` has a row for each patient, with sex and the technical columns."""
         return grow(
-            views,
+            Views([_in_features(view, preparations[view.name]) for view in views]),
             self.ks,
             self.seed,
             factors=encode(factors),
             least=self.min_size,
             nodes=self.nodes,
         )
+
+
+def _in_features(view: View, preparation: Preparation) -> View:
+    """Principal scores turned back into features: a subtype may well lie along one component."""
+    if preparation.axes is None:
+        return view
+    axes = preparation.axes.astype(view.values.dtype)
+    return View(view.name, view.values @ axes.T, view.present)

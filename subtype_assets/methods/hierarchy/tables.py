@@ -11,7 +11,6 @@ import pandas as pd
 
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.hierarchy.factors import SEX, column_of
-from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.tree.growth import Node, Tree
 from subtype_assets.methods.tree.splits import ALPHA, Split
 
@@ -147,10 +146,3 @@ class Hierarchy:
             "agreement": split.evidence.agreement if split else np.nan,
             "view": split and split.view,
         }
-
-
-def searched_names(preparation: Preparation, features: Sequence[str]) -> list[str]:
-    """The names of a view's columns after its preparation."""
-    if preparation.axes is None:
-        return [str(features[column]) for column in preparation.kept]
-    return [f"component {number + 1}" for number in range(preparation.axes.shape[1])]

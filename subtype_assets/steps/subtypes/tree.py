@@ -5,7 +5,7 @@ import pandas as pd
 
 from subtype_assets.methods.arrays import one_hot
 from subtype_assets.methods.hierarchy.procedure import TreeProcedure
-from subtype_assets.methods.hierarchy.tables import Hierarchy, searched_names
+from subtype_assets.methods.hierarchy.tables import Hierarchy
 from subtype_assets.methods.procedure import common_space
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import placeholders
@@ -55,13 +55,13 @@ SPLIT_HISTOGRAMS = Table(
 def build(inputs: Inputs, ks: list[int], min_size: int, seed: int) -> Result:
     patients, views = load_prepared(inputs)
     factors = load_columns(inputs, "factors", patients)
-    tree = TreeProcedure({}, ks, seed, min_size).search(views, factors)
+    preparations = {view.name: load_preparation(inputs, view.name) for view in views}
+    tree = TreeProcedure({}, ks, seed, min_size).search(views, preparations, factors)
     features = {
-        view.name: searched_names(
-            load_preparation(inputs, view.name),
-            inputs.frame(f"harmonised/{view.name}", tables.HARMONISED_FEATURES)["feature"].tolist(),
-        )
-        for view in views
+        view: inputs.frame(f"harmonised/{view}", tables.HARMONISED_FEATURES)["feature"]
+        .iloc[how.kept]
+        .tolist()
+        for view, how in preparations.items()
     }
     found = Hierarchy(tree, placeholders(np.arange(len(tree.groups))).tolist(), features)
     members, confidence, verdict = found.memberships(), found.confidence(), found.verdict()
