@@ -3,6 +3,7 @@
 import argparse
 
 from benchmarks.validity.dip_table import dip_table
+from benchmarks.validity.leaks import disguises_table, leaks_table
 from benchmarks.validity.outcomes import outcomes_table
 from benchmarks.validity.suite import null_table, planted_table, power_table
 
@@ -11,6 +12,8 @@ TABLES = {
     "planted": (planted_table, 7),
     "power": (power_table, 10),
     "outcomes": (outcomes_table, 200),
+    "leaks": (leaks_table, 200),
+    "disguises": (disguises_table, 200),
     "dip_table": (dip_table, 100_000),
 }
 

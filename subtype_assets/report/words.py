@@ -14,6 +14,7 @@ EVIDENCE = {
     "cross_validated": "an outcome was used, so the procedure was refitted without the patients "
     "that it is judged on",
     "apparent": "judged on the patients whose outcomes shaped the groups, so too optimistic",
+    "unverified": "labels from a file helped to form the groups, and outcomes may have shaped them",
 }
 
 

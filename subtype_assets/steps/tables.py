@@ -14,7 +14,7 @@ from subtype_assets.store.tables import (
 
 PATIENT = {"cohort": TEXT, "patient": ID}
 PATIENT_KEY = ("cohort", "patient")
-EVIDENCE = one_of("blind", "independent", "cross_validated", "apparent")
+EVIDENCE = one_of("blind", "independent", "cross_validated", "apparent", "unverified")
 FEATURE = {
     "view": TEXT,
     "position": COUNT,

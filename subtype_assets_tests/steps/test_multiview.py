@@ -15,8 +15,9 @@ STUDY = {
     "seeds": 1,
     "k": 3,
     "compare_with": "planted",
-    "profiles": {"ensembles": [], "count_test": "voom"},
+    "profiles": {"ensembles": []},
 }
+COUNTED = {"ensembles": [], "count_test": "voom"}
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,7 @@ def with_own_labels(lake, name, table, **settings):
 
 
 def test_a_view_that_one_cohort_lacks_drops_nobody(lake):
-    compared = run(lake, "both")
+    compared = run(lake, "both", profiles=COUNTED)
     assert (compared["patients"] == 75).all() and (compared["ari_planted"] > 0.9).all()
     fitted = lake.sql(
         "select learner, sum(is_fitted::int) from base_partitions where study = 'both' group by all"
@@ -71,7 +72,8 @@ def test_a_narrow_view_of_mutations_is_not_drowned_by_wide_noise(lake):
 def test_a_corrected_view_is_not_tested_as_counts_or_flags(lake):
     multiview.add_cohort(lake, "apart", 30, ("mrna", "flags"), seed=2)
     edit(lake, "cohorts/apart.yaml", batch="two")
-    run(lake, "corrected", discovery=["west", "apart"], correct=True, learners=["kmeans"])
+    study = {"discovery": ["west", "apart"], "correct": True, "learners": ["kmeans"]}
+    run(lake, "corrected", profiles=COUNTED, **study)
     tests = lake.sql("select distinct test from markers where study = 'corrected'")
     assert list(tests["test"]) == ["moderated_t"]
     assert "The voom test of mrna" in (lake.layout.root / "reports/corrected.html").read_text()

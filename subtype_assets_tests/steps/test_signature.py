@@ -122,7 +122,7 @@ def test_batch_correction_touches_neither_labels_nor_calls(tmp_path):
     shift = np.random.default_rng(0).normal(0, 1, (len(north.expression), 1))
     north = replace(north, expression=north.expression + shift)
     others = north.expression.drop(DISEASE.gene_list[:12])  # a copy of these would be left out
-    noise = np.random.default_rng(1).normal(0, 1, others.shape)
+    noise = np.random.default_rng(1).normal(0, 3, others.shape)
     again = replace(north, expression=north.expression.add(0 * others + noise, fill_value=0) + 0.5)
     lake = pair_lake(
         tmp_path,

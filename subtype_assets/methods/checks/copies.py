@@ -146,7 +146,7 @@ def _near_pairs(points: Floats, sizes: Floats) -> tuple[Ints, Ints, Floats]:
     beyond = min(_LARGEST_SET, n // 2) - 1
     neighbours = np.full((n, min(_NEIGHBOURS, n - 1)), np.inf, np.float32)
     pairs = []
-    for leaf in _leaves(points):
+    for leaf in leaves(points):
         own = points[leaf]
         squares = np.maximum(2 - 2 * (own @ own.T), _ROUNDING**2)
         np.fill_diagonal(squares, np.inf)
@@ -175,7 +175,7 @@ def _limit(neighbours: Floats) -> float:
     return min(NEAR, (_FALSE_PAIRS / (len(neighbours) * _LARGEST_SET)) ** inverse_dimension)
 
 
-def _leaves(points: Floats) -> Iterator[Ints]:
+def leaves(points: Floats) -> Iterator[Ints]:
     """Groups within which all pairs are compared: everyone, or the leaves of random trees.
 
     Near points seldom part at a random cut, so they share a leaf in at least one tree.
@@ -185,9 +185,9 @@ def _leaves(points: Floats) -> Iterator[Ints]:
         return
     random = generator(0, "trees")
     for _ in range(_TREES):
-        leaves = [np.arange(len(points))]
-        while len(leaves[0]) > _LEAF:
+        groups = [np.arange(len(points))]
+        while len(groups[0]) > _LEAF:
             along = points @ random.standard_normal(points.shape[1], np.float32)
-            ordered = (leaf[np.argsort(along[leaf])] for leaf in leaves)
-            leaves = [half for leaf in ordered for half in np.array_split(leaf, 2)]
-        yield from leaves
+            ordered = (leaf[np.argsort(along[leaf])] for leaf in groups)
+            groups = [half for leaf in ordered for half in np.array_split(leaf, 2)]
+        yield from groups

@@ -2,7 +2,7 @@
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.registry import make
-from subtype_assets.steps.graph.outcome_names import names_in
+from subtype_assets.steps.graph.outcome_names import UNKNOWN_ORIGIN, names_in
 from subtype_assets.steps.graph.study import StudyGraph
 
 
@@ -59,6 +59,7 @@ def add_patients(study: StudyGraph) -> None:
                 "it. Name it under `compare_with` instead; if it is no outcome, `rename` it."
             )
         study.add_columns("guide", [spec.guide], "One row is a patient's level of the guide.")
+    _add_outcome_screen(study)
     for view in study.views:
         cohorts = study.parts(view)
         study.sources[f"harmonised/{view}"] = study.add(
@@ -198,6 +199,22 @@ def add_cohesion(study: StudyGraph) -> None:
     )
 
 
+def _add_outcome_screen(study: StudyGraph) -> None:
+    """Nothing but `publish` takes it as an input, so no outcome lies upstream of the labels."""
+    treatments = {cohort.name: cohort.outline.treatment or {} for cohort in study.discovery}
+    responses = {name: own["response"] for name, own in treatments.items() if own.get("response")}
+    outcomes = study.parts("endpoints") | (study.parts("clinical") if responses else {})
+    if outcomes:
+        study.add(
+            "outcome_screen",
+            "data.outcome_screen:build",
+            "One row is a view in which no feature has the values of an outcome.",
+            inputs=study.own("patients", "guide") | outcomes | _delivered(study),
+            params={"responses": responses},
+            is_gate=True,
+        )
+
+
 def _delivered(study: StudyGraph) -> dict[str, str]:
     """Inputs named view/VIEW/COHORT."""
     return {f"view/{a}": key for view in study.views for a, key in study.parts(view).items()}
@@ -216,6 +233,7 @@ def _add_learner(study: StudyGraph, name: str, ks: list[int]) -> None:
             inputs=study.sources,
             params={"name": name, "settings": settings, "ks": ks},
             files=study.files(str(settings["labels"])),
+            marks=(UNKNOWN_ORIGIN,),
         )
         return
     method = settings.pop("method", name)

@@ -2,11 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 
 from subtype_assets.errors import InputError, suggest
-from subtype_assets.specs.study import parse_study
+from subtype_assets.specs.base import parse_yaml
+from subtype_assets.specs.study import StudySpec, parse_study
 from subtype_assets.steps.graph.analyses import add_analyses
 from subtype_assets.steps.graph.catalogue import Catalogue, definitions_in, read_definition
+from subtype_assets.steps.graph.cohort import KEPT_FILES
+from subtype_assets.steps.graph.idle import refuse_idle
 from subtype_assets.steps.graph.study import StudyGraph
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
@@ -29,7 +33,7 @@ def build_graph(
     failed
         Scopes that could not be built. A study that only validates in one goes on without it.
     checks_methods
-        Whether to check learners' settings too, which means importing them.
+        Whether to refuse idle settings, and check those of learners, which means importing them.
     """
     catalogue = Catalogue(layout, ledger, failed)
     studies = definitions_in(layout.studies)
@@ -49,15 +53,24 @@ def build_graph(
         try:
             if name.lower() == "index":
                 raise InputError("reports/index.html lists the studies. Rename this one.")
-            spec = parse_study(read_definition(studies[name]), where)
+            text = read_definition(studies[name])
+            spec = parse_study(text, where)
             parent = parent_of(spec.parent, (*children, name)) if spec.parent else None
-            study = StudyGraph(name, spec, catalogue, checks_methods, parent)
-            add_analyses(study)
+            study = plan(name, parent, spec, checks_methods)
+            if checks_methods and KEPT_FILES.get() is None:  # A replay spells out every default.
+                refuse_idle(study, parse_yaml(text, where), partial(plan, name, parent))
         except Exception as error:  # whatever it is, it costs only this study and those within it
             catalogue.add_problem(scope, where, error)
         else:
             catalogue.graph.add_scope(study.nodes)
             built[name] = study
+
+    def plan(
+        name: str, parent: StudyGraph | None, spec: StudySpec, checks: bool = False
+    ) -> StudyGraph:
+        study = StudyGraph(name, spec, catalogue, checks, parent)
+        add_analyses(study)
+        return study
 
     def parent_of(name: str, children: tuple[str, ...]) -> StudyGraph:
         if name not in studies:

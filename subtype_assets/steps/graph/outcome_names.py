@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 OUTCOME = "outcome"
+UNKNOWN_ORIGIN = "unknown_origin"  # labels from a file, which anything may have shaped
 
 # A cohort declares some outcomes, and its clinical table usually holds more.
 _OUTCOME_WORD = re.compile(

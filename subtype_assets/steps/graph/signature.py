@@ -20,8 +20,6 @@ def add_signature(study: StudyGraph) -> None:
             "a signature needs a view of gene expression, with the scale counts, tpm or log2."
         )
     endpoint = study.primary_endpoint("A signature")
-    if spec.batch_factors:
-        study.skipped["Batch report"] = "It is made for subtypes only: pairs are never corrected."
     study.stage = "2_signature"
     _add_candidates(study, settings, view)
     _add_clinical(study, settings)

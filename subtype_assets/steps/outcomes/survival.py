@@ -1,7 +1,7 @@
 """Survival by subtype in discovery, with the evidence level that the lineage allows."""
 
 from subtype_assets.steps import tables
-from subtype_assets.steps.graph.outcome_names import OUTCOME
+from subtype_assets.steps.graph.outcome_names import OUTCOME, UNKNOWN_ORIGIN
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import load_columns, load_follow_up, load_groups
 from subtype_assets.steps.outcomes.survival_tables import SurvivalTables
@@ -22,7 +22,7 @@ def build(inputs: Inputs, endpoints: list[str], screen: bool, seed: int) -> Resu
 
 def load_judged(inputs: Inputs) -> dict[str, Groups]:
     """Discovery's groups by evidence level, which is read off the marks on the labels."""
-    if OUTCOME not in inputs.artefacts["labels"].marks:
-        return {"blind": load_groups(inputs)}
+    if OUTCOME not in (marks := inputs.artefacts["labels"].marks):
+        return {"unverified" if UNKNOWN_ORIGIN in marks else "blind": load_groups(inputs)}
     held_out = Groups.of(inputs.frame("held_out", tables.HELD_OUT))
     return {"cross_validated": held_out, "apparent": load_groups(inputs)}

@@ -1,7 +1,8 @@
 """Samples of a validation cohort that are discovery's own, delivered under another name."""
 
+from subtype_assets.methods.checks.disguised import copied_from
 from subtype_assets.steps import tables
-from subtype_assets.steps.data.sample_screen import copies_among
+from subtype_assets.steps.data.sample_screen import measure
 from subtype_assets.store.step import Inputs
 
 
@@ -20,8 +21,7 @@ def copied_samples(inputs: Inputs, cohort: str) -> set[str]:
 def _copies(inputs: Inputs, own: str, theirs: str, used: set[str]) -> set[str]:
     # All of discovery's cohort is compared, as a delivery that was rescaled whole has its centre.
     ids = {alias: inputs.frame(alias, tables.COHORT_VALUES)["sample"] for alias in (own, theirs)}
-    found = copies_among(inputs, ids)
-    known = found.loc[found["alias"].eq(theirs) & found["sample"].isin(used), "copy_set"]
-    copies = set(found.loc[found["alias"].eq(own) & found["copy_set"].isin(known), "sample"])
+    cohort, earlier = measure(inputs, ids)
+    copies = set(ids[own][copied_from(cohort, earlier, ids[theirs].isin(used).to_numpy())])
     is_same_table = len({inputs.hash(alias, tables.COHORT_VALUES) for alias in ids}) == 1
     return copies | used if is_same_table else copies

@@ -16,7 +16,7 @@ from subtype_assets.methods.survival.treatment import (
     treatment_effects,
     trial_heterogeneity,
 )
-from subtype_assets.steps.graph.outcome_names import OUTCOME
+from subtype_assets.steps.graph.outcome_names import OUTCOME, UNKNOWN_ORIGIN
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
 from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS
 from subtype_assets.steps.trials import tables as declared
@@ -49,7 +49,8 @@ def build(
     """`settings` is the study's `trial` block, with `subgroups` filled in."""
     data = TrialData.load(inputs)
     unlabelled = "blind" if is_discovery else "independent"
-    labellings = {unlabelled: "subtype"}
+    is_unverified = is_discovery and UNKNOWN_ORIGIN in inputs.marks
+    labellings = {"unverified" if is_unverified else unlabelled: "subtype"}
     if is_discovery and any(OUTCOME in inputs.artefacts[f"trial/{c}"].marks for c in data.trials):
         labellings = {"cross_validated": "held_out_subtype", "apparent": "subtype"}
     found: dict[Table, list[dict[str, Any]]] = defaultdict(list)
