@@ -76,7 +76,7 @@ class Building(Verbs):
             The Dagster instance that records the run. Default: the one that DAGSTER_HOME names, or
             else the lake's own.
         """
-        from subtype_assets.orchestration.refresh import Request, refresh
+        from subtype_assets.api.refresh import Request, refresh
 
         self._require_definitions()
         fetched = [name.rpartition("/")[2] for name in studies or ["*"]] if fetch else []
@@ -102,7 +102,7 @@ class Building(Verbs):
 
     def status(self, *studies: str) -> Status:
         """What is out of date, and why. Nothing is built."""
-        from subtype_assets.orchestration.survey import distinct, survey
+        from subtype_assets.runtime.survey import distinct, survey
 
         self._require_definitions()
         found = survey(self.layout, studies)

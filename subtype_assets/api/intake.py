@@ -100,7 +100,7 @@ class Intake(Verbs):
     def _download(
         self, name: str, files: list[str], options: dict[str, Any]
     ) -> tuple[dict, list[str]]:
-        from subtype_assets.orchestration.downloads import fetch_source
+        from subtype_assets.runtime.downloads import fetch_source
 
         if len(files) > 1 or options.keys() - {"scale"}:
             raise InputError(

@@ -96,7 +96,7 @@ class Models(Verbs):
         return classify(unseal(path), files, like)
 
     def _require_current(self, study: str) -> None:
-        from subtype_assets.orchestration.survey import survey
+        from subtype_assets.runtime.survey import survey
 
         found = survey(self.layout, [study])
         stale, problems = found.stale, [*found.graph.problems.values(), *found.failures.values()]

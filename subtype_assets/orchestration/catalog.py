@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from subtype_assets.orchestration.downloads import sources_of
+from subtype_assets.runtime.downloads import sources_of
 from subtype_assets.steps.checks import Check, checks_of
 from subtype_assets.steps.sql_views import FIXED_VIEWS
 from subtype_assets.store.graph import Graph

@@ -11,9 +11,9 @@ import dagster as dg
 from subtype_assets.orchestration.assets import Names, make_assets
 from subtype_assets.orchestration.catalog import assets_of
 from subtype_assets.orchestration.resources import FETCH_TAG, LakeIOManager, LakeResource
-from subtype_assets.orchestration.survey import survey
 from subtype_assets.orchestration.sync import sync
 from subtype_assets.orchestration.triggers import make_schedule, make_sensor
+from subtype_assets.runtime.survey import survey
 from subtype_assets.specs.lake import read_lake
 from subtype_assets.steps.graph.lake import build_graph
 from subtype_assets.store.faults import explain

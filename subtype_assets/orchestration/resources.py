@@ -12,13 +12,13 @@ from subtype_assets.audit.removals import finish_erasures
 from subtype_assets.errors import InputError, RunError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.catalog import Asset
-from subtype_assets.orchestration.cluster import fan_out_to
-from subtype_assets.orchestration.downloads import fetch_sources
 from subtype_assets.orchestration.metadata import Shown
-from subtype_assets.orchestration.settling import wait_for_files
-from subtype_assets.orchestration.survey import survey
 from subtype_assets.orchestration.sync import sync
 from subtype_assets.report.index import write_index
+from subtype_assets.runtime.cluster import fan_out_to
+from subtype_assets.runtime.downloads import fetch_sources
+from subtype_assets.runtime.settling import wait_for_files
+from subtype_assets.runtime.survey import survey
 from subtype_assets.steps.graph.lake import build_graph, removed_scopes
 from subtype_assets.steps.sql_views import open_views, query_views
 from subtype_assets.store.graph import Graph, Node

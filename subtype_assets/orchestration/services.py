@@ -18,13 +18,13 @@ from subtype_assets.errors import InputError, RunError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.instance import close_abandoned, open_instance, own_home
 from subtype_assets.orchestration.sync import sync
-from subtype_assets.orchestration.tether import end_descendants
+from subtype_assets.runtime.tether import end_descendants
 from subtype_assets.specs.lake import read_lake
 from subtype_assets.store.layout import Layout
 
 _HOST = "127.0.0.1"
 _QUIET = ["--log-level", "error"]
-_TETHERED = [sys.executable, "-m", "subtype_assets.orchestration.tether"]
+_TETHERED = [sys.executable, "-m", "subtype_assets.runtime.tether"]
 _POLL_SECONDS = 0.2
 
 

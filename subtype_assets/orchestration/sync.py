@@ -20,7 +20,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.catalog import Asset, assets_of
 from subtype_assets.orchestration.metadata import SHOWN_TAG, Shown
-from subtype_assets.orchestration.survey import MARKED, Survey, survey
+from subtype_assets.runtime.survey import MARKED, Survey, survey
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import owner_of, scope_of

@@ -11,9 +11,9 @@ import dagster as dg
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.catalog import INDEX, Asset, assets_of, shape_of
 from subtype_assets.orchestration.resources import FETCH_TAG, REASON_TAG
-from subtype_assets.orchestration.settling import change_times, changed_at, is_recent
-from subtype_assets.orchestration.survey import Survey, survey
 from subtype_assets.orchestration.sync import Sync
+from subtype_assets.runtime.settling import change_times, changed_at, is_recent
+from subtype_assets.runtime.survey import Survey, survey
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import digest, scope_of

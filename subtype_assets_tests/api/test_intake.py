@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from subtype_assets import InputError, Lake
-from subtype_assets.orchestration.downloads import fetch_sources
+from subtype_assets.runtime.downloads import fetch_sources
 from subtype_assets.specs.study import parse_study
 from subtype_assets.store.ledger import Ledger
 from subtype_assets_tests.ingest.remote.contents import maf, star_counts

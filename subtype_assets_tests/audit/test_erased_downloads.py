@@ -3,7 +3,7 @@
 import re
 
 from subtype_assets import Lake
-from subtype_assets.orchestration.downloads import fetch_sources
+from subtype_assets.runtime.downloads import fetch_sources
 from subtype_assets_tests.api.test_intake import add_patient
 from subtype_assets_tests.audit.scenes import REASON, holders, written
 from subtype_assets_tests.ingest.remote.contents import star_counts

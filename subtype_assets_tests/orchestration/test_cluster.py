@@ -16,7 +16,7 @@ from subtype_assets.methods.learners.intnmf import IntNMF
 from subtype_assets.methods.parallel import fan_out
 from subtype_assets.methods.procedure import partition
 from subtype_assets.methods.views import Views
-from subtype_assets.orchestration.cluster import fan_out_to
+from subtype_assets.runtime.cluster import fan_out_to
 from subtype_assets.store.layout import Layout
 from subtype_assets_tests import lakes
 from subtype_assets_tests.orchestration import cluster_tasks as tasks

@@ -2,7 +2,7 @@
 
 import pytest
 
-from subtype_assets.orchestration import settling
+from subtype_assets.runtime import settling
 from subtype_assets_tests.lakes import add_cohort, edit, write
 from subtype_assets_tests.orchestration.deployment import Deployment, failures
 from subtype_assets_tests.orchestration.edits import change_clinical, follow_up

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from subtype_assets.audit.removals import finish_erasures
 from subtype_assets.errors import RunError
-from subtype_assets.orchestration.downloads import fetch_sources
-from subtype_assets.orchestration.survey import MARKED, distinct
+from subtype_assets.runtime.downloads import fetch_sources
+from subtype_assets.runtime.survey import MARKED, distinct
 from subtype_assets.steps.graph.lake import build_graph, removed_scopes
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
@@ -98,9 +98,9 @@ def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
 def _build(
     layout: Layout, request: Request, graph: Graph, checks_methods: bool, progress: Progress
 ) -> Refresh:
-    from subtype_assets.orchestration.cluster import fan_out_to
     from subtype_assets.orchestration.command import command
     from subtype_assets.report.index import write_index
+    from subtype_assets.runtime.cluster import fan_out_to
     from subtype_assets.store.run import Run
 
     with (
