@@ -27,7 +27,10 @@ class StudyResult:
 
 @dataclass(frozen=True)
 class RunResult:
-    """What a run did. `number` is None if everything was up to date."""
+    """What a run did. `number` is None if everything was up to date.
+
+    `accepted` holds what would have stopped an automatic run: a cohort's sudden losses.
+    """
 
     number: int | None
     built: list[str]
@@ -35,6 +38,7 @@ class RunResult:
     retired: list[str]
     studies: list[StudyResult]
     problems: list[str]
+    accepted: list[str]
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,15 @@ class Building(Verbs):
             raise RunError("\n".join(done.problems))
         ledger = Ledger(self.layout)
         results = [self._result(ledger, name) for name in done.studies]
-        return RunResult(done.number, done.built, done.reused, done.retired, results, done.problems)
+        return RunResult(
+            done.number,
+            done.built,
+            done.reused,
+            done.retired,
+            results,
+            done.problems,
+            done.accepted,
+        )
 
     def demo(
         self,

@@ -61,6 +61,8 @@ class Refresh:
         The scopes whose YAML file is gone, and which have left the current results.
     problems
         One message for each thing that failed.
+    accepted
+        What would have stopped an automatic run.
     """
 
     number: int | None = None
@@ -69,6 +71,7 @@ class Refresh:
     studies: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    accepted: list[str] = field(default_factory=list)
 
 
 def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
@@ -125,7 +128,7 @@ def _build(
     outcome.number = run.number if run.built or run.failures or retired else None
     outcome.built = [key for key, built in run.built.items() if not built.is_reused]
     outcome.reused = [key for key, built in run.built.items() if built.is_reused]
-    outcome.retired = retired
+    outcome.retired, outcome.accepted = retired, run.accepted
     outcome.problems += distinct(run.failures.values())
     return outcome
 

@@ -127,6 +127,8 @@ def _print_run(result: RunResult, as_json: bool) -> None:
             print(f"Run {result.number} built {built} assets and reused {reused}.")
         elif not result.problems:
             print("Everything is up to date.")
+        for doubt in result.accepted:
+            print(f"{doubt} Check that its files are whole.")
         for scope in result.retired:
             print(f"{scope} is retired. `subtype sql --at` still shows its results.")
         for study in result.studies:

@@ -29,6 +29,8 @@ from subtype_assets.store.run import Run, StepFailure
 
 RUN_TAG, REASON_TAG, FETCH_TAG = "subtype/run", "subtype/reason", "subtype/fetch"
 
+_AUTOMATIC_TAGS = {"dagster/sensor_name", "dagster/schedule_name", "dagster/auto_materialize"}
+
 
 class LakeResource(dg.ConfigurableResource):
     """A lake: its assets build through this, and yours can query it.
@@ -65,8 +67,10 @@ class LakeResource(dg.ConfigurableResource):
         layout, tags = Layout(self.root), context.run.tags
         if not self._run:
             finish_erasures(layout)
-            reason = tags.get(REASON_TAG, "Materialised in Dagster's UI")
-            self._run = Run(layout, Graph(), reason, launch=context.run.run_id)
+            is_automatic = not _AUTOMATIC_TAGS.isdisjoint(tags)
+            launcher = "Launched automatically" if is_automatic else "Materialised in Dagster's UI"
+            reason, launch = tags.get(REASON_TAG, launcher), context.run.run_id
+            self._run = Run(layout, Graph(), reason, launch=launch, is_automatic=is_automatic)
             self._held.enter_context(fan_out_to(layout, None))
         try:
             return self._materialise(context, self._run, assets)
@@ -90,7 +94,7 @@ class LakeResource(dg.ConfigurableResource):
             if problems:
                 raise RunError(problems[0])
             return [Shown.published(first, Ledger(layout), None) or Shown(first, run.ledger)]
-        if first.kind == "definition" and REASON_TAG in context.run.tags:  # nobody is watching
+        if first.kind == "definition" and run.is_automatic:
             wait_for_files(layout, scope)
         graph, earlier = _replan(run, scope), set(run.built)
         _build(run, graph.head(scope) if first.kind == "table" else first.key)

@@ -54,7 +54,8 @@ class StepFailure(RunError):
 class Run:
     """Builds assets under one run number. Its caller holds the lake's lock, or each step's.
 
-    Processes that give the same `launch` take part in the same run.
+    Processes that give the same `launch` take part in the same run. `is_automatic` says that no
+    person asked for it.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Run:
         reason: str | None = None,
         on_step: Callable[[str], None] = lambda key: None,
         launch: str | None = None,
+        is_automatic: bool = False,
     ) -> None:
         self.layout = layout
         with layout.turn("ledger"):  # or else the listing may have a gap
@@ -74,6 +76,8 @@ class Run:
         self.number = self.ledger.last_run + 1
         self.built: dict[str, Built] = {}
         self.failures: dict[str, str] = {}
+        self.accepted: list[str] = []
+        self.is_automatic = is_automatic
         self._reason = reason
         self._on_step = on_step
         self.launch = launch or str(uuid4())
@@ -141,6 +145,13 @@ class Run:
         history = self.ledger.history(node.scope) if node.commits or node.draws else []
         inputs = Inputs(node, artefacts, self.objects, self._memory, history)
         result, contents = call_step(node, inputs)
+        if result.doubt and self.is_automatic:
+            raise RunError(
+                f"{result.doubt} The last results stay. If this is meant, accept it with "
+                "`subtype run`, or by materialising this asset."
+            )
+        if result.doubt:
+            self.accepted.append(f"{node.scope}: {result.doubt}")
         tables = self._store(contents)
         for written, path in node.files.items():
             self.planner.sources.keep(path, draft.sources[written], written)

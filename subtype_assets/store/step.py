@@ -27,11 +27,14 @@ class Result:
         Numbers and short texts for the ledger and Dagster's UI. Never a patient's id.
     files
         For a drawing step: texts to write beside the store, by path within the lake.
+    doubt
+        Why only a person should let this result stand. An automatic run fails with these words.
     """
 
     tables: dict[Table, Any]
     summary: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
+    doubt: str = ""
 
 
 class Inputs:

@@ -32,7 +32,8 @@ def build(inputs: Inputs, outline: dict[str, Any], definition: dict[str, Any]) -
     is_new = row["version"] != last.get("version")
     losses = _losses(inputs) if is_new and last else last.get("losses", [])
     written = {COHORT_VERSION: [row], tables.DEFINITION: {"json": [json.dumps(definition)]}}
-    return Result(written, row | {"losses": losses})
+    doubt = f"the cohort has shrunk ({'; '.join(losses)})." if is_new and losses else ""
+    return Result(written, row | {"losses": losses}, doubt=doubt)
 
 
 def _losses(inputs: Inputs) -> list[str]:
