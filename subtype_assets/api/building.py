@@ -125,11 +125,20 @@ class Building(Verbs):
         return Status(found.stale, found.removed, problems)
 
     def clean(self) -> tuple[int, int]:
-        """Free what no version or release needs. Gives the number of files, and of bytes."""
+        """Free what no version or release needs. Gives the number of files, and of bytes.
+
+        That includes the runs in the lake's own Dagster instance, unless one is at work.
+        """
         from subtype_assets.store.clean import clean
 
         self._require_folder()
-        return clean(self.layout)
+        files, size = clean(self.layout)
+        if any(self.layout.dagster.rglob("*-*.db")):  # a file for each run
+            from subtype_assets.orchestration.instance import prune
+
+            logs, freed = prune(self.layout)
+            return files + logs, size + freed
+        return files, size
 
     def _result(self, ledger: Ledger, name: str) -> StudyResult:
         answers = history.current(ledger, f"studies/{name}").summary["findings"]

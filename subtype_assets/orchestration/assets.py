@@ -6,10 +6,12 @@ from typing import Any
 
 import dagster as dg
 
-from subtype_assets.errors import SubtypeError
 from subtype_assets.orchestration.catalog import Asset, identifier
-from subtype_assets.orchestration.metadata import SHOWN_TAG
+from subtype_assets.orchestration.metadata import SHOWN_TAG, Shown
+from subtype_assets.specs.lake import read_lake
 from subtype_assets.steps.checks import SCHEMA
+from subtype_assets.store.faults import explain
+from subtype_assets.store.layout import Layout
 from subtype_assets.store.run import StepFailure
 
 
@@ -23,6 +25,11 @@ class Names:
     def of(cls, key_prefix: str | Iterable[str] | None) -> "Names":
         joined = key_prefix if isinstance(key_prefix, str) else "/".join(key_prefix or ())
         return cls(tuple(filter(None, joined.split("/"))))
+
+    @classmethod
+    def within(cls, layout: Layout) -> "Names":
+        """As the lake's own lake.yaml has them."""
+        return cls.of(read_lake(layout.root / "lake.yaml").key_prefix)
 
     def key(self, key: str) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, *key.split("/")])
@@ -101,22 +108,24 @@ def _make_op(name: str, assets: list[Asset], names: Names, url: str | None) -> d
         chosen = [a for a in assets if names.key(a.key) in context.selected_asset_keys]
         try:
             shown = getattr(context.resources, resource).materialise(context, chosen)
-        except SubtypeError as error:
+            results = [_result(each, names) for each in shown]
+        except Exception as error:  # an unforeseen one could quote data, which Dagster would keep
             is_own = str(error).startswith(f"{name}: ")
             if isinstance(error, StepFailure) and error.is_schema_fault and is_own:
                 advice = f"{error} Nothing was stored. Correct the input and run again."
                 yield dg.AssetCheckResult(check_name=SCHEMA.name, passed=False, description=advice)
-            raise dg.Failure(str(error), allow_retries=False) from None
-        for each in shown:
-            yield dg.MaterializeResult(
-                asset_key=names.key(each.asset.key),
-                data_version=dg.DataVersion(each.version),
-                metadata=each.metadata(),
-                tags={SHOWN_TAG: each.state},
-                check_results=[
-                    dg.AssetCheckResult(asset_key=names.key(each.asset.key), **result)
-                    for result in each.checks()
-                ],
-            )
+            raise dg.Failure(explain(error), allow_retries=False) from None
+        yield from results
 
     return build
+
+
+def _result(shown: Shown, names: Names) -> dg.MaterializeResult:
+    key = names.key(shown.asset.key)
+    return dg.MaterializeResult(
+        asset_key=key,
+        data_version=dg.DataVersion(shown.version),
+        metadata=shown.metadata(),
+        tags={SHOWN_TAG: shown.state},
+        check_results=[dg.AssetCheckResult(asset_key=key, **result) for result in shown.checks()],
+    )

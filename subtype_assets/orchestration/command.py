@@ -10,12 +10,11 @@ import dagster as dg
 from subtype_assets.errors import RunError
 from subtype_assets.orchestration.assets import Names, make_assets
 from subtype_assets.orchestration.catalog import Asset, assets_of
-from subtype_assets.orchestration.instance import close_abandoned, open_instance
+from subtype_assets.orchestration.instance import close_abandoned, command_tags, open_instance
 from subtype_assets.orchestration.metadata import Shown
 from subtype_assets.orchestration.resources import RUN_TAG, build_step
-from subtype_assets.orchestration.sync import COMMAND_TAG, sync
-from subtype_assets.specs.lake import read_lake
-from subtype_assets.store.records import digest, scope_of
+from subtype_assets.orchestration.sync import sync
+from subtype_assets.store.records import scope_of
 from subtype_assets.store.run import Run
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -69,8 +68,7 @@ class Command:
 def command(run: Run, given: dg.DagsterInstance | None) -> Iterator[Command]:
     """At its end the instance also learns of published tables, and of what is still out of date."""
     layout = run.layout
-    names = Names.of(read_lake(layout.root / "lake.yaml").key_prefix)
-    tags = {COMMAND_TAG: digest(str(layout.root))[:16]}
+    names, tags = Names.within(layout), command_tags(layout)
     with nullcontext(given) if given else open_instance(layout) as instance:
         close_abandoned(instance, tags)
         try:

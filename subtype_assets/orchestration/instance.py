@@ -2,8 +2,9 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,8 +12,11 @@ import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
 from subtype_assets.errors import InputError, RunError
+from subtype_assets.orchestration.assets import Names
+from subtype_assets.orchestration.sync import COMMAND_TAG, sync
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
+from subtype_assets.store.records import digest
 
 _QUIET = """\
 # A run's events are in the UI, and need not fill the terminal too.
@@ -38,6 +42,7 @@ compute_logs:
   module: dagster.core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 """
+_HISTORY_OF_FORMAT_1 = "history-*.db*"
 _STORAGE_OF_FORMAT_1 = r"instance_class:\n  module: subtype_assets\..*\n.*\n"
 
 
@@ -77,12 +82,49 @@ def open_instance(layout: Layout, is_own: bool = False) -> Iterator[dg.DagsterIn
         ) from None
 
 
+def command_tags(layout: Layout) -> dict[str, str]:
+    """They tell the runs of this lake's commands from all others."""
+    return {COMMAND_TAG: digest(str(layout.root))[:16]}
+
+
 def close_abandoned(instance: dg.DagsterInstance, tags: dict[str, str]) -> None:
     """Mark killed runs as failed. The caller holds the lake's lock, so they cannot be at work."""
     status = dg.DagsterRunStatus
     unfinished = [status.NOT_STARTED, status.STARTING, status.STARTED, status.CANCELING]
     for record in instance.get_run_records(dg.RunsFilter(statuses=unfinished, tags=tags)):
         instance.report_run_failed(record.dagster_run, "It was killed. Finished steps are kept.")
+
+
+def prune(layout: Layout) -> tuple[int, int]:
+    """Start the lake's own history afresh from its ledger. Gives the files and bytes freed."""
+
+    def sizes() -> dict[Path, int]:
+        return {path: path.stat().st_size for path in layout.dagster.rglob("*.db")}
+
+    with layout.lock():
+        before = sizes()
+        for path in layout.dagster.glob(_HISTORY_OF_FORMAT_1):
+            path.unlink()
+        try:
+            _start_afresh(layout)
+        except RunError:  # the disk is full, so no run is at work; this makes room for next time
+            for path in layout.dagster.glob("history/runs/*-*.db*"):
+                path.unlink()
+        after = sizes()
+    return len(before.keys() - after), max(sum(before.values()) - sum(after.values()), 0)
+
+
+def _start_afresh(layout: Layout) -> None:
+    """Deleting runs one by one would leave their files, snapshots and assets' events behind."""
+    with open_instance(layout, is_own=True) as instance:
+        close_abandoned(instance, command_tags(layout))
+        if all(record.dagster_run.is_finished for record in instance.get_run_records()):
+            with layout.turn("sync"):
+                instance.wipe()
+            for path in layout.dagster.rglob("*.db"):
+                with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path)) as file:
+                    file.execute("vacuum")  # if it is busy, its free pages are used again
+            sync(instance, Names.within(layout), layout)
 
 
 if __name__ == "__main__":

@@ -76,7 +76,8 @@ class Shown:
             findings = self.commit.summary.get("findings", [])
             shown |= {each["question"]: " ".join(each["answer"]) for each in findings}
         if made:
-            shown |= _summary(made) | self._figures(made)
+            is_latest = self.commit is self.ledger.head(self.asset.scope)  # figures are large
+            shown |= _summary(made) | (self._figures(made) if is_latest else {})
         if sources := self._sources():
             shown["made from"] = _table(pd.DataFrame(sources))
         if is_report:

@@ -19,7 +19,6 @@ from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.instance import close_abandoned, open_instance, own_home
 from subtype_assets.orchestration.sync import sync
 from subtype_assets.runtime.tether import end_descendants
-from subtype_assets.specs.lake import read_lake
 from subtype_assets.store.layout import Layout
 
 _HOST = "127.0.0.1"
@@ -38,7 +37,7 @@ def serve(
             if not read_only:
                 with layout.lock():
                     close_abandoned(instance, {})
-            sync(instance, Names.of(read_lake(layout.root / "lake.yaml").key_prefix), layout)
+            sync(instance, Names.within(layout), layout)
     with ExitStack() as held:
         reports = partial(_Reports, directory=layout.reports)
         server = held.enter_context(ThreadingHTTPServer((_HOST, report_port), reports))

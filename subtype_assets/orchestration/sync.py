@@ -126,15 +126,18 @@ class Sync:
 
     def _report(self, each: Shown, stamps: dict[str, str]) -> None:
         key, commit = self._names.key(each.asset.key), each.commit
+        state = each.state
         metadata: dict[str, Any]
         try:
             metadata, checks = each.metadata(), each.checks()
         except InputError as error:
-            metadata, checks = {"problem": str(error)}, []
+            metadata, checks, state = {"problem": str(error)}, [], f"unreadable {state}"
+            if (stamps | {SHOWN_TAG: state}).items() <= self._tags(each.asset.key).items():
+                return
         if commit:
             metadata["published"] = f"By run {commit.run} of the lake, at {commit.time[:19]} UTC"
         code = each.made.code[:16] if each.made else "none"
-        tags = stamps | {SHOWN_TAG: each.state, "dagster/code_version": code}
+        tags = stamps | {SHOWN_TAG: state, "dagster/code_version": code}
         tags |= {tag.replace(_INPUT, _POINTER): "NULL" for tag in stamps if tag != _VERSION}
         told = f"Out of date: {each.note}" if each.note else "As published, from the lake's ledger."
         event = dg.AssetMaterialization(key, told, metadata, tags=tags)

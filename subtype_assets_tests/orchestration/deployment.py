@@ -11,9 +11,9 @@ def key(text):
 
 
 class Deployment:
-    def __init__(self, lake, *own):
+    def __init__(self, lake, *own, instance=None):
         self.lake, self.own, self.cursor = lake, list(own), None
-        self.instance = dg.DagsterInstance.ephemeral()
+        self.instance = instance or dg.DagsterInstance.ephemeral()
         self.load()
 
     def load(self):

@@ -3,9 +3,10 @@
 import pytest
 
 from subtype_assets.runtime import settling
+from subtype_assets.store.ledger import Ledger
 from subtype_assets_tests.lakes import add_cohort, edit, write
 from subtype_assets_tests.orchestration.deployment import Deployment, failures
-from subtype_assets_tests.orchestration.edits import change_clinical, follow_up
+from subtype_assets_tests.orchestration.edits import change_clinical, contents, deliver, follow_up
 
 
 @pytest.fixture
@@ -59,6 +60,36 @@ def test_faults_are_tried_once_and_stop_nothing_else(lake, team):
     change_clinical(lake, "trial_a", pfi_event=1)
     assert team.refresh(team.tick()).success  # on definitions that lack the cohort's validation
     assert stale(lake) == set()
+
+
+@pytest.mark.parametrize("lost", ["features", "patients"])
+def test_a_sudden_loss_waits_until_a_person_accepts_it(lake, team, lost):
+    path, old = lake.layout.root / "data/demo/north.counts.tsv", contents(lake)
+    if lost == "features":
+        path.write_text("".join(path.read_text().splitlines(keepends=True)[:121]))
+    else:
+        deliver(lake, range(60))
+    [message] = failures(team.refresh(team.tick()))
+    assert f"{lost} fell from" in message and lake.status().problems[0] in message
+    assert contents(lake) == old and team.tick() is None
+    if lost == "features":
+        assert "mrna: features fell from 300 to 120" in lake.run("north").accepted[0]
+    else:
+        assert team.materialise("cohorts/north/version").success
+    assert not lake.status().problems and team.tick()
+
+
+def test_a_damaged_table_is_named_until_it_is_repaired(lake):
+    table = "studies/small/tables/hazard_ratios"
+    [stored] = Ledger(lake.layout).head("studies/small").tables["hazard_ratios"]
+    (path := lake.layout.objects / f"{stored.hash}.parquet").unlink()
+    path.write_bytes(b"damaged")
+    team = Deployment(lake)
+    team.tick()
+    assert "subtype repair" in team.last(table).metadata["problem"].value
+    assert not lake.repair().problems
+    team.tick()
+    assert "preview" in team.last(table).metadata and not team.marked()
 
 
 def test_a_removed_file_retires_its_study(lake, team):
