@@ -131,7 +131,7 @@ class Sync:
         try:
             metadata, checks = each.metadata(), each.checks()
         except InputError as error:
-            metadata, checks, state = {"problem": str(error)}, [], f"unreadable {state}"
+            metadata, checks, state = {"problem": str(error)}, [], f"unreadable_{state}"
             if (stamps | {SHOWN_TAG: state}).items() <= self._tags(each.asset.key).items():
                 return
         if commit:

@@ -68,7 +68,9 @@ def make_sensor(
                 # The public way goes through the webserver, which may be behind a login.
                 context.code_location_origin.create_client().reload_code(_WORK_SECONDS)  # type: ignore[union-attr]
                 return dg.SkipReason("The lake's graph has changed, and was loaded again.")
-        asked = {scope: cause for scope, cause in memory["asked"].items() if scope in causes}
+        # What a failure blocks is due again once that is mended, be it by hand.
+        unblocked = causes.keys() - found.blocked
+        asked = {scope: cause for scope, cause in memory["asked"].items() if scope in unblocked}
         waiting = _following(found.graph, sync.running) | {*unsettled} | found.blocked
         due = {
             s: cause for s, cause in causes.items() if asked.get(s) != cause and s not in waiting
