@@ -8,6 +8,7 @@ from subtype_assets.methods.arrays import Floats
 _STEPS = 1000
 _RATE = 500
 _MOMENTUM = 0.8
+_LONGEST_STEP = 5.0  # a patient who is flung further feels too little pull to come back
 _LANES = 32  # loops of a multiple of this length run wholly in vector instructions
 
 
@@ -25,6 +26,7 @@ def embed(similarity: Floats, start: Floats) -> Floats:
         is_steady = np.sign(gradient) != np.sign(velocity)
         gains = np.maximum(np.where(is_steady, gains + 0.2, gains * 0.8), 0.01)
         velocity = _MOMENTUM * velocity - _RATE * gains * gradient
+        velocity *= _LONGEST_STEP / np.maximum(np.linalg.norm(velocity, axis=0), _LONGEST_STEP)
         points += velocity
     return points[:, :n].T.astype(np.float64)
 
