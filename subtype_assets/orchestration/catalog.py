@@ -19,7 +19,8 @@ _DESCRIPTIONS = {
     "download": "The files of the cohort's `source`, as they were last downloaded.",
     "definition": "The YAML file, and the files that it names.",
     "stored": "A stored result, as it was last published.",
-    "table": "A published table, with subtypes under their letters. It loads as a DataFrame.",
+    "table": "A published table, which loads as a DataFrame. Its metadata has its first rows, "
+    "unless they are patients', and the files that it was made from.",
 }
 
 
@@ -32,6 +33,7 @@ class Asset:
     deps: tuple[str, ...] = ()
     stage: str = ""
     told: str = ""
+    step: str = ""
     loaded: tuple[str, ...] = ()  # for the index: the scopes that have assets beside it
 
     @property
@@ -44,7 +46,7 @@ class Asset:
 
     @property
     def checks(self) -> list[Check]:
-        return checks_of(self.key) if self.kind == "step" else []
+        return checks_of(self.step) if self.step else []
 
     @property
     def description(self) -> str:
@@ -71,12 +73,14 @@ def assets_of(graph: Graph, ledger: Ledger) -> dict[str, Asset]:
         found.append(Asset(definition, "definition", deps, "0_definition" * is_study, told))
         for node in graph.scopes.get(scope, []):
             deps = (definition, *dict.fromkeys(node.inputs.values()))
-            found.append(Asset(node.key, "step", deps, node.stage, node.description))
+            found.append(Asset(node.key, "step", deps, node.stage, node.description, node.step))
         for key in head.own if problem and head else []:
             found.append(Asset(key, "stored", tuple(dict.fromkeys(head.edges[key].values()))))  # type: ignore[union-attr]
         for name in tables_of(head) if is_study else []:
             deps = (definition if problem else graph.head(scope),)
-            found.append(Asset(f"{scope}/tables/{name}", "table", deps, "8_tables"))
+            rows = [piece.row for piece in head.tables.get(name, [])[:1]] if head else []
+            told = "".join(f"One row: {row}\n\n" for row in rows) + _DESCRIPTIONS["table"]
+            found.append(Asset(f"{scope}/tables/{name}", "table", deps, "8_tables", told))
     return {asset.key: asset for asset in found}
 
 

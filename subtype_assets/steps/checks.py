@@ -1,7 +1,6 @@
 """Checks on a step's result. The scientific ones warn of what the report says, and stop nothing."""
 
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -42,13 +41,12 @@ def _samples(summary: dict[str, Any], read: Read) -> list[str]:
 
 
 def _hazards(summary: dict[str, Any], read: Read) -> list[str]:
-    tests = read("survival_tests")
-    if tests.empty:
-        return []
-    failed = tests[(tests["test"] == "proportional_hazards") & (tests["fdr"] < _ALPHA)]
+    """A validation cohort's tests are not yet adjusted across cohorts, and have another name."""
     return [
         f"{row.endpoint}: the hazard ratio of {row.term} changes over time (FDR {row.fdr:.2g})."
-        for row in failed.itertuples()
+        for name in ("survival_tests", "unadjusted_tests")
+        for row in read(name).itertuples()
+        if row.test == "proportional_hazards" and row.fdr < _ALPHA
     ]
 
 
@@ -59,22 +57,22 @@ def _losses(summary: dict[str, Any], read: Read) -> list[str]:
 SCHEMA = Check("schema", "Every table meets its schema before it is stored.", lambda *_: [])
 
 _HAZARDS = Check("proportional_hazards", "No hazard ratio is shown to change over time.", _hazards)
+_STRUCTURE = [
+    Check("verdict", "A gap in the data shows that there are subtypes.", _verdict),
+    Check("batch", "The groups do not follow batch.", _batch),
+]
 _SCIENTIFIC = {
-    "studies/structure": [
-        Check("verdict", "A gap in the data shows that there are subtypes.", _verdict),
-        Check("batch", "The groups do not follow batch.", _batch),
-    ],
-    "studies/batch_report": [Check("batch", "No two factors are confounded.", _confounding)],
-    "studies/sample_checks": [Check("samples", "No sample is flagged or left out.", _samples)],
-    "studies/survival": [_HAZARDS],
-    "studies/validation/*": [_HAZARDS],
-    "cohorts/version": [
+    "subtypes.tree:build": _STRUCTURE,
+    "subtypes.structure:build": _STRUCTURE,
+    "data.batch_report:build": [Check("batch", "No two factors are confounded.", _confounding)],
+    "data.sample_checks:build": [Check("samples", "No sample is flagged or left out.", _samples)],
+    "outcomes.survival:build": [_HAZARDS],
+    "transfer.validation:build": [_HAZARDS],
+    "cohorts.version:build": [
         Check("sudden_change", "No count fell by over a tenth since the last version.", _losses)
     ],
 }
 
 
-def checks_of(key: str) -> list[Check]:
-    kind, _, artefact = key.split("/", 2)
-    matched = (found for p, found in _SCIENTIFIC.items() if fnmatchcase(f"{kind}/{artefact}", p))
-    return [SCHEMA, *next(matched, [])]
+def checks_of(step: str) -> list[Check]:
+    return [SCHEMA, *_SCIENTIFIC.get(step.removeprefix("subtype_assets.steps."), [])]
