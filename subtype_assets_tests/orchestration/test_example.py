@@ -46,9 +46,8 @@ def test_it_runs_in_the_teams_instance_and_processes(project, storage, request):
         settings.write_text(
             settings.read_text() + f"storage: {{postgres: {{postgres_url: {url}}}}}"
         )
-        wanted = "*subtype_sizes"
-    else:  # the table alone, which then builds what it needs
-        wanted = "+subtype_sizes"
+    # Each has a process. Two run side by side, and build what they need.
+    wanted = "+subtype_sizes,lung/cohorts/demo_north/mrna"
     command = ["asset", "materialize", "-m", "own_dagster.definitions", "--select", wanted]
     done = subprocess.run(
         [Path(sys.executable).with_name("dagster"), *command],
