@@ -1,7 +1,10 @@
 """The command that serves Dagster's UI."""
 
+import sys
+import webbrowser
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import click
 
@@ -26,15 +29,24 @@ app = Commands()
     help="Where the UI's links find the reports. Default: any that is free.",
 )
 @click.option("--read-only", is_flag=True, help="For auditors: nothing can be launched or changed.")
+@click.option(
+    "--open/--no-open",
+    "opens",
+    default=lambda: sys.stdout.isatty(),
+    help="Show the findings in a browser. Default: when run in a terminal.",
+)
 @lake_option
-def ui(port: int, report_port: int, read_only: bool, lake: Path | None) -> None:
+def ui(port: int, report_port: int, read_only: bool, opens: bool, lake: Path | None) -> None:
     """Serve Dagster's UI on this machine, and refresh the lake as its files change."""
 
     served = Lake(lake)
 
     def announce(address: str) -> None:
-        print(f"Start with the findings: {address}{served.start_page()}")
+        start = address + served.start_page()
+        print(f"Start with the findings: {start}")
         print(f"Dagster's UI is at {address}. Ctrl-C stops it.", flush=True)
+        if opens:  # some browsers return only once they are closed
+            Thread(target=webbrowser.open, args=[start], daemon=True).start()
 
     with suppress(KeyboardInterrupt):
         served.ui(port, read_only, announce, report_port)

@@ -74,7 +74,7 @@ class Shown:
         made, is_report = self.made, self.asset.key == f"{self.asset.scope}/report"
         if self.commit and (is_report or self.asset.name in ("publish", "findings")):
             findings = self.commit.summary.get("findings", [])
-            shown |= {each["question"]: " ".join(each["answer"]) for each in findings}
+            shown |= {each["question"]: "\n".join(each["answer"]) for each in findings}
         if made:
             is_latest = self.commit is self.ledger.head(self.asset.scope)  # figures are large
             shown |= _summary(made) | (self._figures(made) if is_latest else {})
