@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from subtype_assets.api import Lake
-    from subtype_assets.errors import InputError, RunError, SubtypeError
+    from subtype_assets.errors import InputError, Question, RunError, SubtypeError
 
-__all__ = ["InputError", "Lake", "RunError", "SubtypeError"]
+__all__ = ["InputError", "Lake", "Question", "RunError", "SubtypeError"]
 
 
 def __getattr__(name: str) -> Any:

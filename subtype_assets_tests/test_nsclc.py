@@ -36,7 +36,7 @@ def check_histologies(lake):
 
 def test_every_sample_is_used_or_excluded_with_a_reason(lung):
     assert len(lung.sql("from labels")) == 1014
-    reasons = lung.sql("from exclusions")["reason"].value_counts().to_dict()
+    reasons = lung.sql("from exclusions where endpoint is null")["reason"].value_counts().to_dict()
     assert reasons == {"normal sample": 108, "formalin-fixed sample": 11}
 
 

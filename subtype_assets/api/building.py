@@ -1,14 +1,16 @@
 """Verbs that build results, or say what needs building."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
-from subtype_assets.errors import RunError
+from subtype_assets.errors import InputError, RunError
 from subtype_assets.store import history
 from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.records import scope_of
 
 if TYPE_CHECKING:
     from dagster import DagsterInstance
@@ -39,6 +41,7 @@ class RunResult:
     studies: list[StudyResult]
     problems: list[str]
     accepted: list[str]
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,16 @@ class Status:
     stale: "list[Stale]"
     removed: list[str]
     problems: list[str]
+
+
+def _warnings(ledger: Ledger, scopes: set[str]) -> list[str]:
+    """What is unusual in the data behind these cohorts and studies."""
+    found = set()
+    for scope in scopes:
+        with suppress(InputError):  # It has never been built.
+            for key, made in history.current(ledger, scope).artefacts.items():
+                found |= {f"{scope_of(key)}: {text}" for text in made.summary.get("warnings", ())}
+    return sorted(found)
 
 
 class Building(Verbs):
@@ -91,6 +104,7 @@ class Building(Verbs):
             raise RunError("\n".join(done.problems))
         ledger = Ledger(self.layout)
         results = [self._result(ledger, name) for name in done.studies]
+        visited = {scope_of(key) for key in (*done.built, *done.reused)}
         return RunResult(
             done.number,
             done.built,
@@ -99,6 +113,7 @@ class Building(Verbs):
             results,
             done.problems,
             done.accepted,
+            _warnings(ledger, visited | {f"studies/{name}" for name in done.studies}),
         )
 
     def demo(

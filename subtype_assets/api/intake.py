@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from subtype_assets.api.base import Verbs
@@ -24,29 +25,34 @@ class Added:
 
 
 class Intake(Verbs):
-    def add(self, name: str, *files: str | Path, replace: bool = False, **options: Any) -> Added:
-        """Write cohorts/NAME.yaml from files and folders, or from one remote source.
+    def add(self, name: str, *files: Any, replace: bool = False, **options: Any) -> Added:
+        """Write cohorts/NAME.yaml from files, folders and objects, or from one remote source.
 
         Parameters
         ----------
         files
             Paths, in which ${VARIABLES} are kept; or one of gdc:PROJECT, cbioportal:STUDY,
-            xena:HUB/DATASET, geo:GSE12345 and a URL, which is downloaded now.
+            xena:HUB/DATASET, geo:GSE12345 and a URL, which is downloaded now. A DataFrame, AnnData
+            or MuData is saved under added/NAME/ in the lake, and is from then on a source file like
+            any other. In a dict, it is saved under its key, which may then name its view.
         options
-            What settles data that can be read two ways: scale, unit, orientation, id, columns,
-            event, endpoint, arm, control, rows, layer, sheet and decimal.
+            What settles data that can be read two ways: those of `subtype add`, with _ for -.
+
+        Raises
+        ------
+        Question
+            If an option is needed. Its `option` and `choices` say which.
         """
         from subtype_assets.specs.writing import cohort_text
 
         path = self._new_file(self.layout.cohorts, name, replace)
-        given = [str(file) for file in files]
-        options = {key: value for key, value in options.items() if value}
-        if not given:
+        options = {key: value for key, value in options.items() if value not in (None, "", [], ())}
+        if not files:
             raise InputError("Name the cohort's files, or a source such as gdc:TCGA-LUAD.")
-        if any(_SOURCE.match(file) for file in given):
-            settings, inferred = self._download(name, given, options)
+        if any(isinstance(file, str) and _SOURCE.match(file) for file in files):
+            settings, inferred = self._download(name, files, options)
         else:
-            settings, inferred = self._inspect(given, options)
+            settings, inferred = self._inspect(name, files, options)
         self._write(path, "cohort", cohort_text(settings, inferred))
         return Added(path, inferred)
 
@@ -82,31 +88,51 @@ class Intake(Verbs):
 
         return json_schema(kind)
 
-    def _inspect(self, files: list[str], options: dict[str, Any]) -> tuple[dict, list[str]]:
+    def _inspect(
+        self, name: str, files: Sequence[Any], options: dict[str, Any]
+    ) -> tuple[dict, list[str]]:
+        from subtype_assets.api.staging import gather, keep, save
         from subtype_assets.ingest.inspect.cohort import infer_cohort
         from subtype_assets.ingest.inspect.draft import Options
-        from subtype_assets.specs.base import expand
+        from subtype_assets.specs.base import NAME_PATTERN, expand
 
         for key in options.keys() - Options.__dataclass_fields__.keys():
             raise InputError(
                 f'There is no option "{key}". {suggest(key, Options.__dataclass_fields__)}'
             )
-        for key in options.keys() & {"columns", "endpoint"}:
-            options[key] = (options[key],) if isinstance(options[key], str) else tuple(options[key])
-        written = [self._written(file) for file in files]
-        real = dict(zip(written, map(expand, files), strict=True))
-        return infer_cohort(written, Options(**options), real.__getitem__)
+        paths = [str(file) for file in files if isinstance(file, str | os.PathLike)]
+        real = {self._written(file): expand(file).absolute() for file in paths}
+        objects: dict[str, Any] = {}
+        for number, file in enumerate(files, 1):
+            if not isinstance(file, str | os.PathLike):
+                objects |= file if isinstance(file, dict) else {f"data_{number}": file}
+        if not all(re.fullmatch(NAME_PATTERN, str(key)) for key in objects):
+            raise InputError("Make each key of up to 64 letters, digits, _ and -.")
+        with TemporaryDirectory() as scratch:
+            staged = Path(scratch)
+            gathered = gather(list(real.values()), staged)
+            made = [*gathered.values(), *(save(v, staged / str(k)) for k, v in objects.items())]
+            real = {f"../added/{name}/{path.name}": path for path in made} | {
+                written: path for written, path in real.items() if path not in gathered
+            }
+            found = infer_cohort(list(real), Options(**options), real.__getitem__)
+            keep(staged, self.layout.root / "added" / name)
+        return found
 
     def _download(
-        self, name: str, files: list[str], options: dict[str, Any]
+        self, name: str, files: Sequence[Any], options: dict[str, Any]
     ) -> tuple[dict, list[str]]:
+        from subtype_assets.ingest.inspect.consequences import rehearse
+        from subtype_assets.ingest.inspect.draft import Draft, Options
         from subtype_assets.runtime.downloads import fetch_source
+        from subtype_assets.steps.graph.delivery import with_delivery
 
         if len(files) > 1 or options.keys() - {"scale"}:
             raise InputError(
                 "A remote source takes no other file, and no option but --scale. Add it alone, "
                 "and then put further keys into the cohort's file."
             )
+        options = {key: v if isinstance(v, str) else v[-1] for key, v in options.items()}
         delivery = fetch_source(self.layout, name, files[0])
         views = delivery.cohort.get("views", {})
         settings: dict[str, Any] = {"source": files[0]}
@@ -120,7 +146,18 @@ class Intake(Verbs):
             key for key in ("clinical", "samples", "mutations") if key in delivery.cohort
         ]
         parts += [f"the endpoint {endpoint}" for endpoint in delivery.cohort.get("endpoints", {})]
-        return settings, inferred + [f"Also: {', '.join(parts)}."] * bool(parts)
+        inferred += [f"Also: {', '.join(parts)}."] * bool(parts)
+        if "endpoints" not in delivery.cohort:
+            lacking = "endpoint" if "clinical" in parts else "clinical table, and so no endpoint,"
+            inferred.append(f"No {lacking} was found. Declare yours in the cohort's file.")
+        cohort = with_delivery(self.layout, name, settings)
+        draft = Draft(Options(), self.layout.cohorts.joinpath, cohort, inferred)
+        self.layout.cohorts.mkdir(parents=True, exist_ok=True)  # The paths lead through it.
+        try:
+            rehearse(draft)
+        except InputError as error:  # A source takes no options, so its file must be written.
+            inferred.append(f"Warning: correct the cohort's file before a run. {error}")
+        return settings, inferred
 
     def _written(self, file: str) -> str:
         """A path for a YAML file: relative if it lies in the lake, which can then be moved."""

@@ -138,6 +138,8 @@ def _print_run(result: RunResult, as_json: bool) -> None:
                 for line in lines:
                     _print_wrapped(line)
             print(f"Report: {study.report}")
+        for warning in result.warnings:
+            print(f"Warning: {warning}", file=sys.stderr)
     fail_if(result.problems)
 
 

@@ -1,13 +1,15 @@
 """Commands that write a lake's YAML files."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
 from subtype_assets.api import Lake
 from subtype_assets.cli.common import Commands, json_option, lake_option, print_json
-from subtype_assets.errors import InputError
+from subtype_assets.errors import InputError, Question
 
 app = Commands()
 
@@ -17,6 +19,25 @@ _replace = click.option("--replace", is_flag=True, help="Overwrite a file of thi
 
 def _split(values: tuple[str, ...]) -> list[str]:
     return [item.strip() for value in values for item in value.split(",") if item.strip()]
+
+
+def _several(name: str, metavar: str, help: str) -> Any:
+    return click.option(name, multiple=True, metavar=metavar, help=help)
+
+
+def _ask(question: Question, options: dict[str, Any]) -> None:
+    """Add the answer to `options`. It is a value, several choices, or any option with its value."""
+    print(question, file=sys.stderr)
+    choices = f" ({' | '.join(question.choices[:12])})" if question.choices else ""
+    answer = click.prompt(f"--{question.option.replace('_', '-')}{choices}", err=True).strip()
+    option, parts = question.option, _split((answer,))
+    is_choices = parts and set(parts) <= set(question.choices)
+    values = [question.prefix + value for value in (parts if is_choices else [answer])]
+    other, _, value = answer.partition(" ")
+    if other.startswith("--") and other[2:].replace("-", "_") in options:
+        option, values = other[2:].replace("-", "_"), [value.strip("\"' ")]
+    is_several = isinstance(options[option], tuple)
+    options[option] = (*options[option], *values) if is_several else values[-1]
 
 
 class _TakesLists(click.Command):
@@ -42,13 +63,23 @@ class _TakesLists(click.Command):
     help="Files and folders; or gdc:PROJECT, cbioportal:STUDY, xena:HUB/DATASET, "
     "geo:GSE12345 or a URL.",
 )
-@click.option("--scale", help="counts, tpm, log2, beta, numeric, binary, mixed or qlq_items.")
-@click.option("--unit", help="Of times: days, months or years.")
+@_several(
+    "--scale", "[FILE=]SCALE", "counts, tpm, log2, beta, numeric, binary, mixed or qlq_items."
+)
 @click.option("--orientation", help="features_in_rows or samples_in_rows.")
 @click.option("--id", metavar="COLUMN", help="The ids.")
-@click.option("--columns", multiple=True, metavar="A,B", help="Columns that are features.")
-@click.option("--event", metavar="VALUE", help="The status that means an event.")
-@click.option("--endpoint", multiple=True, metavar="NAME=TIME,STATUS", help="An endpoint.")
+@_several("--columns", "A,B", "Columns that are features.")
+@_several("--ignore", "NAME", "A row or column of a matrix to leave out.")
+@_several("--missing", "[COLUMN=]TEXT", "What means not measured.")
+@_several("--endpoint", "NAME=TIME,STATUS", "TIME may be A+B, or the dates START..END.")
+@_several("--unit", "[ENDPOINT=]UNIT", "days, weeks, months or years.")
+@_several("--event", "[ENDPOINT=]VALUE", "A status that means an event.")
+@_several("--censored", "[ENDPOINT=]VALUE", "A third status that is no event.")
+@click.option("--dates", metavar="ORDER", help="day_first, month_first or year_first.")
+@click.option("--sample-type", metavar="COLUMN", help="Tells tumours from normals; or none.")
+@_several("--tumour", "VALUE", "The type of sample to analyse.")
+@_several("--non-silent", "CLASS", "A class of mutation that counts.")
+@_several("--silent", "CLASS", "A class of mutation that does not.")
 @click.option("--arm", metavar="COLUMN", help="The treatment arm.")
 @click.option("--control", metavar="VALUE", help="The control arm.")
 @click.option("--rows", metavar="SQL", help="Leaves one row for each patient.")
@@ -59,44 +90,18 @@ class _TakesLists(click.Command):
 @lake_option
 @json_option
 def add(
-    name: str,
-    files: tuple[str, ...],
-    scale: str | None,
-    unit: str | None,
-    orientation: str | None,
-    id: str | None,
-    columns: tuple[str, ...],
-    event: str | None,
-    endpoint: tuple[str, ...],
-    arm: str | None,
-    control: str | None,
-    rows: str | None,
-    layer: str | None,
-    sheet: str | None,
-    decimal: str | None,
-    replace: bool,
-    lake: Path | None,
-    as_json: bool,
+    name: str, files: tuple[str, ...], lake: Path | None, as_json: bool, **options: Any
 ) -> None:
-    """Write a cohort's YAML from files or a download."""
-    added = Lake(lake).add(
-        name,
-        *files,
-        replace=replace,
-        scale=scale,
-        unit=unit,
-        orientation=orientation,
-        id=id,
-        columns=_split(columns),
-        event=event,
-        endpoint=list(endpoint),
-        arm=arm,
-        control=control,
-        rows=rows,
-        layer=layer,
-        sheet=sheet,
-        decimal=decimal,
-    )
+    """Write a cohort's YAML from files or a download. In a terminal, it asks what is unclear."""
+    options["columns"] = tuple(_split(options["columns"]))
+    while True:
+        try:
+            added = Lake(lake).add(name, *files, **options)
+            break
+        except Question as question:
+            if as_json or not (question.option and sys.stdin.isatty() and sys.stderr.isatty()):
+                raise
+            _ask(question, options)
     if as_json:
         print_json(asdict(added))
     else:

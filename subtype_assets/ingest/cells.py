@@ -67,7 +67,8 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def level_key(text: str) -> str:
     """What two spellings of one level share: 1 and 1.0, Male and MALE, 1 and 1:DECEASED."""
-    if coded := _CODED.fullmatch(text):
+    text = text.strip("“”‘’")  # which a word processor puts around a YAML file's keys
+    if (coded := _CODED.fullmatch(text)) and not contradicts_code(text):
         text = coded[1]
     if _PLAIN.fullmatch(text):
         return repr(float(text))

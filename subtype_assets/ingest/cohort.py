@@ -4,30 +4,36 @@
 order or format gives the same table. Counts of what was tidied go to `notes`, which holds no id.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, each, find_column, level_key, require_column
 from subtype_assets.ingest.clinical import join, read_patients
+from subtype_assets.ingest.endpoint_checks import check_endpoint
 from subtype_assets.ingest.endpoints import to_endpoint
-from subtype_assets.ingest.files import Locate, Notes
+from subtype_assets.ingest.files import Locate, Notes, warn
+from subtype_assets.ingest.headings import heading
 from subtype_assets.ingest.ids import BARCODE, require_shared_ids
 from subtype_assets.ingest.mutations import read_calls
-from subtype_assets.ingest.roster import describing_columns, read_roster
+from subtype_assets.ingest.roster import Roster, describing_columns, read_roster, roster_tables
+from subtype_assets.ingest.sample_doubts import check_samples, normal_columns
 from subtype_assets.ingest.samples import UNLISTED
-from subtype_assets.ingest.scales import require_scale
+from subtype_assets.ingest.scale_guess import require_view_scale
 from subtype_assets.ingest.sources import collapse, read_rows
-from subtype_assets.ingest.variables import read_variables
+from subtype_assets.ingest.variables import edit_doubts, read_variables, widen
 from subtype_assets.ingest.view_files import read_matrix_view, read_table_view
 from subtype_assets.ingest.views import ViewData
-from subtype_assets.methods.checks.measured import unlogged_samples
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import PatientTable
 
-_MOST_UNLOGGED = 0.1
+_MAY_BE_OUTCOME = re.compile(
+    r"(?i)time|stat|event|cens|cnsr|surv|dea[dt]|follow|day|month|year|^(os|[dpr]f[si]|dss)$"
+)
 
 
 def read_view(spec: CohortSpec, name: str, locate: Locate) -> ViewData:
@@ -36,29 +42,72 @@ def read_view(spec: CohortSpec, name: str, locate: Locate) -> ViewData:
         view = read_table_view(spec, settings, locate)
     else:
         view = read_matrix_view(settings, locate)
-    if problem := spec.outcome_among(name, view.features["feature"]):
-        raise InputError(f"{settings.path}: {problem}.")
-    # A few unlogged samples are those samples' fault, not the scale's. Every study leaves them out.
-    is_stray = unlogged_samples(view.values, settings.scale)
-    values = view.values[~is_stray] if 0 < is_stray.mean() <= _MOST_UNLOGGED else view.values
-    require_scale(values, settings.scale, settings.path)
+    check_view(spec, name, view)
     return view
 
 
+def check_view(spec: CohortSpec, name: str, view: ViewData) -> None:
+    settings = spec.views[name]
+    if problem := spec.outcome_among(name, view.features["feature"]):
+        raise InputError(f"{settings.path}: {problem}.")
+    if not settings.is_table and (outcomes := outcome_features(view)):
+        raise InputError(
+            f"{settings.path} holds {', '.join(outcomes)} among its features. An outcome must not "
+            "shape subtypes: name them under `ignore`, or list the features under `columns`."
+        )
+    require_view_scale(view.values, settings.scale, settings.path)
+
+
+def outcome_features(view: ViewData) -> list[str]:
+    """Features that are times or statuses, by both name and values. EFS alone is a gene."""
+    times, statuses = [], []
+    for place, name in enumerate(view.features["feature"].tolist()):
+        if _MAY_BE_OUTCOME.search(name):
+            values, told = view.values[:, place], heading(name)
+            is_codes = np.isin(values[~np.isnan(values)], (0, 1, 2)).all()
+            if (
+                told.may_be_status
+                and is_codes
+                and (told.words or not name.isupper() or name == "OS")
+            ):
+                statuses.append(name)
+            elif told.may_be_time and (told.words - {"t"} or (told.endpoint and told.unit)):
+                times.append(name)
+    return times + statuses
+
+
 def read_samples(
-    spec: CohortSpec, locate: Locate, view_samples: Mapping[str, Iterable[str]]
+    spec: CohortSpec,
+    locate: Locate,
+    view_samples: Mapping[str, Iterable[str]],
+    notes: Notes | None = None,
 ) -> pd.DataFrame:
     """A row for each sample of any view: sample, patient, sample_type, is_ffpe, then the rest.
 
     `view_samples` gives each view's samples, by the view's name.
     """
-    roster = read_roster(spec, locate)
+    notes = {} if notes is None else notes
+    tables = roster_tables(spec, locate)
+    roster = Roster.of(tables)
+    settled = {
+        view.path for view in spec.views.values() if view.ignore is not None or view.is_table
+    }
     by_view = {spec.views[name].path: roster.describe(ids) for name, ids in view_samples.items()}
     for path, described in by_view.items():
         roster.require_overlap(described, path)
         others = [p for other, d in by_view.items() if other != path for p in d["patient"]]
         if others:
             require_shared_ids(list(described["patient"]), path, others, "the other views")
+        warn(notes, *check_samples(described, roster, path, path in settled))
+    if not spec.sample_type and roster.samples["sample type"].isna().all():
+        for table in tables:
+            for column, count in normal_columns(table.cells).items():
+                warn(
+                    notes,
+                    f'{table.name}: {count:,} rows are normal or benign by column "{column}", and '
+                    f"are analysed with the rest. `sample_type: {column}` (--sample-type) leaves "
+                    "them out, and `sample_type: none` keeps them.",
+                )
     samples = pd.concat(by_view.values()).drop_duplicates("sample").sort_values("sample")
     samples = samples.reset_index(drop=True)
     extra = pd.DataFrame(index=samples.index)
@@ -78,12 +127,16 @@ def read_samples(
     return pd.concat([samples, extra[sorted(extra)]], axis=1)
 
 
-def read_clinical(spec: CohortSpec, locate: Locate) -> pd.DataFrame:
+def read_clinical(spec: CohortSpec, locate: Locate, notes: Notes | None = None) -> pd.DataFrame:
     """A row for each patient: `patient`, then every variable as float64 or string."""
     table = join(read_patients(spec.clinical, spec, locate, read_roster(spec, locate)))
     table = table.rename(columns={find_column(table, n) or n: n for n in spec.named_columns()})
     where = _clinical_name(spec)
     _require_edited_columns(spec, table, where)
+    if notes is not None:
+        files = [widen(rows, own) for own in spec.clinical for rows in read_rows(own, locate)]
+        files += read_rows(spec.samples, locate, "samples") if spec.samples else []
+        warn(notes, *dict.fromkeys(doubt for rows in files for doubt in edit_doubts(rows, spec)))
     if trial := spec.treatment:
         for name in filter(None, (trial.arm, trial.response, trial.duration, *trial.strata)):
             require_column(table, name, where)
@@ -104,7 +157,7 @@ def read_endpoints(spec: CohortSpec, locate: Locate, notes: Notes | None = None)
     shared = None
     frames = []
     for name, endpoint in sorted(spec.endpoints.items()):
-        wanted = [endpoint.time, endpoint.status]
+        wanted = [*filter(None, (endpoint.start, *endpoint.times, endpoint.status))]
         if own := spec.endpoint_table(name):
             where = own.path
             own = own.model_copy(update={"columns": wanted})
@@ -113,8 +166,8 @@ def read_endpoints(spec: CohortSpec, locate: Locate, notes: Notes | None = None)
             if shared is None:
                 shared = join(read_patients(spec.clinical, spec, locate, roster))
             where, table = _clinical_name(spec), shared
-        time, status = (table[require_column(table, column, where)] for column in wanted)
-        times = to_endpoint(endpoint, time, status, where)
+        times = to_endpoint(endpoint, table, where)
+        warn(notes, *check_endpoint(name, endpoint, times, table, where))
         counts = {
             "time or status missing": times.isna().any(axis=1).sum(),
             "negative times left out": (times["time_days"] < 0).sum(),

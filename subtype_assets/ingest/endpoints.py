@@ -1,54 +1,76 @@
 """Times to events, in days, from however a table records them."""
 
+from functools import reduce
+
 import pandas as pd
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cells import as_text, each, level_key, require_numbers
+from subtype_assets.ingest.cells import as_text, each, level_key, require_column, require_numbers
+from subtype_assets.ingest.dates import is_dates, to_days
+from subtype_assets.ingest.words import SAYS_EVENT, fate
 from subtype_assets.specs.cohort_blocks import Endpoint
 
-DAYS = {"days": 1.0, "months": 30.4375, "years": 365.25}
+DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
 
-_EVENT_WORDS = (
-    "dead", "deceased", "died", "death", "event", "progressed", "progression", "recurred",
-    "recurrence", "relapse", "relapsed", "recurred/progressed",
-)  # fmt: skip
-_CENSORED_WORDS = ("alive", "living", "censored", "diseasefree", "disease free", "no event")
-_FLAGS = {"1.0": True, "yes": True, "y": True, "0.0": False, "no": False, "n": False}
+FLAGS = {"1.0": True, "yes": True, "y": True, "0.0": False, "no": False, "n": False}
 
 
-def event_flags(status: pd.Series, is_censoring: bool = False) -> pd.Series:
-    """1 for an event and 0 for none; NaN where the value is missing or does not say."""
+def event_flag(text: str, is_censoring: bool = False) -> bool | None:
+    """Whether a status says that the event happened, if it says. Its words outrank its code."""
+    if (said := SAYS_EVENT.get(fate(text))) is not None:
+        return said
+    if (key := level_key(text)) in FLAGS:
+        return FLAGS[key] != is_censoring
+    # ADaM numbers the reasons for censoring from 1.
+    return False if is_censoring and text.isdigit() else None
+
+
+def to_endpoint(endpoint: Endpoint, table: pd.DataFrame, where: str) -> pd.DataFrame:
+    """`time_days` and `is_event`, the second as a float, both missing where the table is."""
+    days = read_days(endpoint, table, where)
+    return pd.DataFrame({"time_days": days, "is_event": read_events(endpoint, table, where)})
+
+
+def read_days(endpoint: Endpoint, table: pd.DataFrame, where: str) -> pd.Series:
+    columns = [table[require_column(table, name, where)] for name in endpoint.times]
+    if endpoint.start:
+        first = table[require_column(table, endpoint.start, where)]
+        start, *ends = to_days([first, *columns], endpoint.dates, where)
+        return reduce(pd.Series.fillna, ends) - start
+    for column in filter(is_dates, columns):
+        raise InputError(
+            f'{where}: column "{column.name}" holds dates, and `time` takes durations. '
+            "Give `start` and `end`."
+        )
+    numbers = (require_numbers(column, where) for column in columns)
+    return reduce(pd.Series.fillna, numbers) * DAYS[str(endpoint.unit)]
+
+
+def read_events(endpoint: Endpoint, table: pd.DataFrame, where: str) -> pd.Series:
+    status = as_text(table[require_column(table, endpoint.status, where)])
+    if endpoint.status in endpoint.times[:-1]:  # Only those who had the event have its date.
+        return status.notna().astype(float)
+    events, others = ({*map(level_key, v)} for v in (endpoint.event_value, endpoint.censored_value))
 
     def flag(text: str) -> bool | None:
+        if not events:
+            return event_flag(text, endpoint.censored is not None)
         key = level_key(text)
-        if key in _EVENT_WORDS or key in _CENSORED_WORDS:
-            return key in _EVENT_WORDS
-        if key in _FLAGS:
-            return _FLAGS[key] != is_censoring
-        # ADaM numbers the reasons for censoring from 1.
-        return False if is_censoring and text.isdigit() else None
+        return key in events if not others or key in events | others else None
 
-    return pd.Series(each(as_text(status), flag, float), status.index)
-
-
-def to_endpoint(endpoint: Endpoint, time: pd.Series, status: pd.Series, where: str) -> pd.DataFrame:
-    """`time_days` and `is_event`, the second as a float, both missing where the table is."""
-    days = require_numbers(time, where) * DAYS[endpoint.unit]
-    if endpoint.event_value:
-        keys = {level_key(value) for value in endpoint.event_value}
-        flags = pd.Series(
-            each(as_text(status), lambda t: level_key(t) in keys, float), status.index
-        )
-        if not flags.any():
-            raise InputError(
-                f'{where}: no cell of column "{status.name}" holds the `event_value`. '
-                "Check its spelling."
-            )
-    else:
-        flags = event_flags(status, endpoint.censored is not None)
+    flags = pd.Series(each(status, flag, float), status.index)
+    place = f'{where}: column "{status.name}"'
+    if events and not flags.any():
+        raise InputError(f"{place}: no cell holds the `event_value`. Check its spelling.")
     if unclear := int((flags.isna() & status.notna()).sum()):
+        known = "those of `event_value` and `censored_value`" if events else "0 and 1"
         raise InputError(
-            f'{where}: column "{status.name}" has {unclear} values other than 0 and 1. '
-            "Declare which value means an event, with `event` and `event_value`."
+            f"{place} has {unclear} values other than {known}. Declare what they mean, with "
+            "`event`, `event_value` and `censored_value`."
         )
-    return pd.DataFrame({"time_days": days, "is_event": flags})
+    if endpoint.censored and not flags.any() and status.nunique() > 1:
+        raise InputError(
+            f"{place} has several values but no 0, which under `censored` is the event. Declare "
+            "which value means an event, with `event` and `event_value`."
+        )
+    return flags

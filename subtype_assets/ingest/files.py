@@ -28,7 +28,7 @@ from subtype_assets.ingest.limits import (
 )
 
 Locate = Callable[[str], Path]
-Notes = dict[str, int | str]
+Notes = dict[str, Any]
 
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _SMALL_MEMBER = 16_000
@@ -116,6 +116,12 @@ class Folder:
             for path, file in self.files.items()
             if any(PurePosixPath(path.lower()).match(pattern) for pattern in patterns)
         ]
+
+
+def warn(notes: Notes, *doubts: str) -> None:
+    """Add sentences that `add` and every run print. They reach the ledger, so they hold no id."""
+    if doubts:
+        notes["warnings"] = [*notes.get("warnings", []), *doubts]
 
 
 def encoding_of(content: bytes, where: str) -> str:

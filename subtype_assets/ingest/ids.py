@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from subtype_assets.errors import InputError
+from subtype_assets.errors import InputError, Question
 from subtype_assets.ingest.cells import find_column, name_key, require_column
 
 BARCODE = re.compile(r"TCGA-\w\w-\w{4}(?:-(\d\d)([A-Z])?(?:-\d\d([A-Z])?(?:-(\w{4}))?.*)?)?")
@@ -15,10 +15,19 @@ _MANGLED_BARCODE = re.compile(r"TCGA[-._][A-Z\d]{2}[-._][A-Z\d]{4}([-._][A-Z\d]+
 PATIENT_COLUMNS = (
     "usubjid", "bcr_patient_barcode", "patient", "patient_id", "patientid", "cases.submitter_id",
     "case_submitter_id", "subject", "subject_id", "subjid", "ptid", "participant_id", "donor",
-    "donor_id", "case_id",
+    "donor_id", "record_id", "submitter_id", "case_id",
 )  # fmt: skip
 SAMPLE_COLUMNS = ("sample", "sample_id", "sampleid", "sample_name", "geo_accession")
 TOTALS = ("total", "totals", "total:", "grand total", "sum", "mean", "average")
+_NAMED_LIKE_IDS = re.compile(
+    r"(?i)patient|subject|case|sample|participant|donor|code|id$|[a-z][\W_]*(no|nr|num|number)\.?$"
+)
+_OF_ROWS = re.compile(r"(?i)(row|line|serial|sr|sl?)[\W_]*(id|no|nr|num|number)\.?")
+_RUN_FILE = re.compile(
+    r"(?:.*[/\\])?(.+?)(?:[._-]?(?:aligned|sorted|sortedByCoord|out|sort|markdup|dedup))*"
+    r"\.(?:bam|sam|cram|raw|d|mzml|wiff|dia|cel)(?:\.gz)?",
+    re.IGNORECASE,
+)
 _NOT_IDS = ("studyid", "study_id", "study", "bcr_patient_uuid", "project_id", "project")
 
 
@@ -51,6 +60,33 @@ def id_column(table: pd.DataFrame, named: str | None, where: str) -> str:
     is_numbers = cells.str.fullmatch(r"[-\d.,]+", na=True).all()
     is_coarser = cells.nunique() < table[known].nunique()
     return known if is_numbers or is_coarser or name_key(first) in _NOT_IDS else first
+
+
+def is_named_like_ids(column: str) -> bool:
+    return bool(_NAMED_LIKE_IDS.search(column)) and not _OF_ROWS.fullmatch(column)
+
+
+def is_row_numbers(column: pd.Series) -> bool:
+    """Whether a column counts the rows, as R's and pandas' first does. Filtering leaves gaps."""
+    if len(column) < 3 or not column.str.fullmatch(r"0|[1-9][0-9]{0,6}", na=False).all():
+        return False
+    numbers = column.astype(int)
+    return numbers.is_unique and numbers.max() <= 3 * len(numbers)
+
+
+def require_true_ids(table: pd.DataFrame, key: str, where: str) -> None:
+    """Row numbers match ids that are numbers, and would give each patient another's data."""
+    if not is_named_like_ids(key) and is_row_numbers(table[key]):
+        for name in filter(is_named_like_ids, table.columns):
+            column = table[name]
+            is_numbers = column.is_unique and column.str.isdecimal().eq(True).all()
+            if is_numbers and not column.equals(table[key]):
+                raise unsure_ids(key, name, where)
+
+
+def unsure_ids(first: str, other: str, where: str) -> Question:
+    message = f'{where}: the ids could be in "{first}" or in "{other}". Say which: `id` (--id).'
+    return Question(message, "id", (other, first))
 
 
 def is_total(name: object) -> bool:
@@ -88,9 +124,19 @@ def require_shared_ids(
 
 
 def loose_key(identifier: str) -> str:
-    """What an id shares with its form after make.names, a change of case, or loss of zeros."""
+    """What an id shares with its form after make.names, a change of case, or loss of zeros.
+
+    Aligners and mass spectrometers name a sample by its file, as in aligned/P1.sorted.bam.
+    """
+    if len(identifier) < 500 and (file := _RUN_FILE.fullmatch(identifier)):
+        identifier = file[1]
     key = re.sub(r"^x(?=\d)", "", re.sub(r"\W", ".", identifier.lower()))
     return str(int(whole[1])) if (whole := re.fullmatch(r"([0-9]{1,30})(\.0)?", key)) else key
+
+
+def id_keys(ids: Iterable[object]) -> set[str]:
+    """What these ids would share with the same patients' ids in another file."""
+    return {loose_key(barcode_patient(canonical(str(name).strip()))) for name in ids}
 
 
 def _by_loose_key(ids: set[str]) -> dict[str, str]:

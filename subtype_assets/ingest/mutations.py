@@ -4,15 +4,23 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import each
-from subtype_assets.ingest.files import File, Folder, Locate, Notes, open_file, open_path
+from subtype_assets.ingest.files import File, Folder, Locate, Notes, open_file, open_path, warn
 from subtype_assets.ingest.formats import cbioportal, gdc, maf
 from subtype_assets.ingest.gene_sets import read_names
-from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS, canonical, require_shared_ids
+from subtype_assets.ingest.ids import (
+    BARCODE,
+    PATIENT_COLUMNS,
+    SAMPLE_COLUMNS,
+    canonical,
+    require_shared_ids,
+)
 from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import type_rank
 from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.tables import read_cells
 from subtype_assets.specs.cohort_blocks import Mutations, Table
+
+Read = tuple[File, pd.DataFrame, set[str]]
 
 
 def read_calls(
@@ -21,16 +29,18 @@ def read_calls(
     """Calls and sequenced samples. A patient's primary tumour displaces their other samples."""
     source = open_path(locate(settings.path), settings.path)
     read = [(file, *_read_file(file, settings)) for file in _files(source)]
+    if isinstance(source, Folder) and gdc.sample_files(source):
+        read = _as_in_sheet(read, source, roster)
+        sheet = Roster.of(read_rows(Table(path=settings.path), locate, "samples"))
+        roster = roster.with_samples(sheet)
     calls = pd.concat([calls for _, calls, _ in read])
     sequenced = {sample for _, _, samples in read for sample in samples}
     panels: dict[str, str] = {}
     if isinstance(source, Folder) and cbioportal.is_study(source):
         sequenced |= cbioportal.sequenced_samples(source)
-        panels = cbioportal.panel_genes(source)
+        panels = _panel_genes(source, calls, notes)
         if not roster.name and cbioportal.sample_files(source):
             roster = Roster.of(read_rows(Table(path=settings.path), locate, "samples"))
-    elif isinstance(source, Folder):
-        sequenced |= _without_calls(source, {file.base for file, _, ids in read if not ids})
     if settings.sequenced:
         listed = _read_list(open_file(locate(settings.sequenced), settings.sequenced))
         if sequenced:
@@ -45,7 +55,10 @@ def read_calls(
     )
     samples = samples[rank == rank.groupby(samples["patient"]).transform("min")]
     samples = samples[["sample", "patient"]].reset_index(drop=True)
-    kept = samples.merge(maf.non_silent(calls, source.name).astype("string"), on="sample")
+    altering = maf.non_silent(calls, source.name, settings.non_silent, settings.silent)
+    kept = samples.merge(altering.astype("string"), on="sample")
+    if count := int(calls["classification"].isna().sum()):
+        warn(notes, f"{source.name}: {count:,} calls have no class, and are left out.")
     notes["silent, repeated or displaced calls left out"] = len(calls) - len(kept)
     notes["samples displaced by a primary tumour"] = len(sequenced) - len(samples)
     genes = samples["sample"].map(panels).astype("string")
@@ -75,12 +88,32 @@ def _read_list(file: File) -> set[str]:
     return set(map(canonical, listed or read_names(file, headings)))
 
 
-def _without_calls(folder: Folder, empty: set[str]) -> set[str]:
-    """The samples of empty MAFs, which only a GDC download's sample sheet can name."""
-    sheets = [gdc.sheet_files(read_cells(file)) for file in gdc.sample_files(folder)]
-    names = {name.removesuffix(".gz") for name in empty}
-    return {
-        sample
-        for sheet in sheets
-        for sample in sheet["sample"][sheet["file_name"].str.removesuffix(".gz").isin(names)]
-    }
+def _as_in_sheet(read: list[Read], folder: Folder, roster: Roster) -> list[Read]:
+    """Outside TCGA a MAF names an aliquot, and an empty one nobody. The sheet says whose it is."""
+    sheet = gdc.sheet_files(read_cells(gdc.sample_files(folder)[0]))
+    sample_of = dict(zip(sheet["file_name"].str.removesuffix(".gz"), sheet["sample"], strict=True))
+    found: list[Read] = []
+    for file, calls, ids in read:
+        sample = sample_of.get(file.base.removesuffix(".gz"), "")
+        is_known = any(i in roster.samples.index or BARCODE.fullmatch(i) for i in ids)
+        is_renamed = sample and len(ids) <= 1 and not is_known
+        found.append(
+            (file, calls.assign(sample=sample), {sample}) if is_renamed else (file, calls, ids)
+        )
+    return found
+
+
+def _panel_genes(study: Folder, calls: pd.DataFrame, notes: Notes) -> dict[str, str]:
+    """The genes of each sample's panel. All that is known of one without a list is its calls."""
+    panel_of, genes = cbioportal.sample_panels(study), cbioportal.panel_genes(study)
+    if unknown := sorted(set(panel_of.values()) - genes.keys()):
+        placed = calls.assign(panel=calls["sample"].map(panel_of)).dropna(subset="gene")
+        called = placed.groupby("panel")["gene"].unique()
+        genes |= {panel: " ".join(sorted(called.get(panel, ()))) for panel in unknown}
+        warn(
+            notes,
+            f"{study.name}: the gene panels {', '.join(unknown)} are named but not described. Only "
+            "genes with a call on a panel are taken as covered by it. Put each panel's "
+            "data_gene_panel_*.txt into the study's folder.",
+        )
+    return {sample: genes[panel] for sample, panel in panel_of.items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from subtype_assets.ingest.cells import as_text, each, find_column, level_key
+from subtype_assets.ingest.cells import as_text, each, find_column, level_key, require_column
 from subtype_assets.ingest.files import Locate
 from subtype_assets.ingest.ids import (
     BARCODE,
@@ -51,6 +51,11 @@ class Roster:
         name = ", ".join(dict.fromkeys(table.name for table in tables))
         return cls(name, samples, frozenset(samples["patient"]))
 
+    def with_samples(self, other: "Roster") -> "Roster":
+        """Also knowing whose the other's samples are."""
+        samples = pd.concat([self.samples, other.samples])
+        return replace(self, samples=samples[~samples.index.duplicated()])
+
     def listed_as(self, ids: Collection[str]) -> list[str]:
         """Each id as the roster spells it. A long barcode is listed under its shorter form."""
         known = set(self.samples.index)
@@ -84,11 +89,18 @@ class Roster:
 
 
 def read_roster(spec: CohortSpec, locate: Locate) -> Roster:
+    return Roster.of(roster_tables(spec, locate))
+
+
+def roster_tables(spec: CohortSpec, locate: Locate) -> list[Rows]:
     if spec.samples:
         tables = read_rows(spec.samples, locate, "samples")
     else:
         tables = [rows for table in spec.clinical for rows in read_rows(table, locate)]
-    return Roster.of([_edited(table, spec) for table in tables])
+    if spec.sample_type not in (None, "none"):
+        columns = [name for table in tables for name in _renamed(table.cells, spec)]
+        require_column(columns, str(spec.sample_type), "The table of samples")
+    return [_edited(table, spec) for table in tables]
 
 
 def _edited(table: Rows, spec: CohortSpec) -> Rows:
@@ -101,7 +113,17 @@ def _edited(table: Rows, spec: CohortSpec) -> Rows:
     for name, codes in spec.recode.items():
         if name.lower() in describing and (found := find_column(cells, name)):
             cells = cells.assign(**{found: recoded(cells[found], codes)})
+    if spec.sample_type and (found := find_column(_renamed(table.cells, spec), spec.sample_type)):
+        codes = spec.recode.get(find_column(spec.recode, found) or "", {})
+        kinds = recoded(_renamed(table.cells, spec)[found], codes)
+        cells = cells.drop(columns=find_column(cells, "sample_type") or []).assign(
+            sample_type=kinds
+        )
     return replace(table, cells=cells)
+
+
+def _renamed(cells: pd.DataFrame, spec: CohortSpec) -> pd.DataFrame:
+    return cells.rename(columns={find_column(cells, old): new for old, new in spec.rename.items()})
 
 
 def describing_columns(table: Rows) -> list[str | None]:

@@ -10,14 +10,16 @@ from subtype_assets.ingest.ids import BARCODE
 from subtype_assets.ingest.ids import is_tcga as is_tcga
 
 UNLISTED = "unlisted"
+UNKNOWN_RANK = 2
 
 _TYPES_BY_WORD = {
-    "normal": r"\bnormal\b|adjacent|^non.?tumou?r|^healthy|^nt?$",
+    "normal": r"\bnormal\b(?!.like)|adjacent|\bhealthy|\bbenign|^n(a?t)?$|"
+    r"\b(non|para|peri).?(tumou?r|cancer|carcinom|malignan|neoplas)",
     "control": r"^controls?\b",
     "metastasis": r"metasta",
     "recurrence": r"recurren|relapse",
     "new primary": r"new primary",
-    "tumour": r"^primary|^tumou?rs?\b|^cancer$|^tp?$",
+    "tumour": r"^primary|\btumou?rs?\b|^cancer$|^tp?$",
 }
 _TYPES_BY_CODE = {
     **dict.fromkeys((1, 3, 9), "tumour"),
@@ -32,8 +34,9 @@ _PREFERENCE = {
     "unspecified": 1,
     "metastasis": 3,
     "recurrence": 4,
-    "normal": 5,
-    "control": 5,
+    "model": 5,
+    "normal": 6,
+    "control": 6,
 }
 _RNA_ANALYTES = {"H": 3, "R": 2, "T": 1}
 
@@ -52,7 +55,7 @@ def sample_type(sample: str, described: str | None = None) -> str:
 
 def type_rank(kind: str) -> int:
     """Lower for the types that stand for a patient's disease better."""
-    return _PREFERENCE.get(kind, 2)
+    return _PREFERENCE.get(kind, UNKNOWN_RANK)
 
 
 def choose_samples(samples: pd.DataFrame, any_type: bool = False) -> pd.Series:

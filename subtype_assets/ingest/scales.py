@@ -56,6 +56,21 @@ class Spread:
         }.get(scale, True)
 
 
+def is_background_corrected(sample: np.ndarray) -> bool:
+    """Whether a sample holds unlogged intensities, of which the faint ones fell below zero."""
+    below, above = sample[sample < 0], sample[sample > 0]
+    return len(below) > 0 and above.max(initial=0) >= 500 and above.sum() > -3 * below.sum()
+
+
+def raise_negatives(values: np.ndarray) -> int:
+    """Set such samples' negative values to 0, in place, and count them."""
+    count = 0
+    for sample in filter(is_background_corrected, values if (values < 0).any() else ()):
+        count += int((sample < 0).sum())
+        sample[sample < 0] = 0
+    return count
+
+
 def require_scale(values: np.ndarray, scale: str, where: str) -> None:
     spread = Spread.of(values, where)
     if not spread.allows(scale):

@@ -1,5 +1,6 @@
 """From a table in a cohort's YAML to its rows, each with an id."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,8 +10,14 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import each, find_column
 from subtype_assets.ingest.conditions import evaluate
 from subtype_assets.ingest.files import File, Folder, Locate, open_path
-from subtype_assets.ingest.formats import cbioportal, gdc
-from subtype_assets.ingest.ids import SAMPLE_COLUMNS, canonical, id_column, is_total
+from subtype_assets.ingest.formats import cbioportal, gdc, redcap
+from subtype_assets.ingest.ids import (
+    SAMPLE_COLUMNS,
+    canonical,
+    id_column,
+    is_total,
+    require_true_ids,
+)
 from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
 from subtype_assets.specs.cohort_blocks import Table
 
@@ -40,7 +47,19 @@ class Rows:
 def read_rows(table: Table, locate: Locate, role: Role = "clinical") -> list[Rows]:
     """The selected rows of a table, or of each table that a portal's folder has in that role."""
     source = open_path(locate(table.path), table.path)
-    return [_select(file, table, role) for file in _files(source, role)]
+    visits = gdc.follow_up_files(source) if isinstance(source, Folder) else []
+    found = [(file.name, table_cells(file, table.sheet, visits)) for file in _files(source, role)]
+    # A portal's export has every table, even those with nothing but a header.
+    found = [(name, cells) for name, cells in found if len(cells)] or found
+    return [_select(cells, name, table, role) for name, cells in found]
+
+
+def table_cells(file: File, sheet: str | None, visits: Sequence[File] = ()) -> pd.DataFrame:
+    """`visits` are the tables of follow-up that came with a GDC export."""
+    cells = gdc.tidy_table(read_cells(file, sheet), map(read_cells, visits))
+    if redaction := find_column(cells.columns, "Redaction"):  # TCGA-CDR marks withdrawn cases.
+        cells = cells[cells[redaction].isna()]
+    return cells
 
 
 def select_rows(cells: pd.DataFrame, table: Table, where: str) -> pd.DataFrame:
@@ -82,18 +101,19 @@ def _files(source: File | Folder, role: Role) -> list[File]:
     return files
 
 
-def _select(file: File, table: Table, role: Role) -> Rows:
-    cells = gdc.tidy_table(read_cells(file, table.sheet))
-    if redaction := find_column(cells.columns, "Redaction"):  # TCGA-CDR marks withdrawn cases.
-        cells = cells[cells[redaction].isna()]
+def _select(cells: pd.DataFrame, where: str, table: Table, role: Role) -> Rows:
     # A samples table may list the patient first.
     sample = find_column(cells, *SAMPLE_COLUMNS) if role == "samples" else None
-    key = id_column(cells, table.id or sample, file.name)
+    key = id_column(cells, table.id or sample, where)
+    if not table.id:
+        require_true_ids(cells, key, where)
     mark = table.decimal or file_mark(cells)
-    cells = select_rows(cells[~each(cells[key], is_total, bool)], table, file.name)
+    cells = select_rows(cells[~each(cells[key], is_total, bool)], table, where)
+    if not (getattr(table, "visit", None) or getattr(table, "by_visit", None)):
+        cells = redcap.merge_events(cells[cells[key].notna()], key)
     cells.attrs.clear()
-    rows = Rows(file.name, cells, key, mark, role == "samples").keyed_by(key)
+    rows = Rows(where, cells, key, mark, role == "samples").keyed_by(key)
     if rows.cells.empty:
         advice = "Check `rows`." if table.rows else "Check that it is the right file."
-        raise InputError(f"{file.name} has no row with an id. {advice}")
+        raise InputError(f"{where} has no row with an id. {advice}")
     return rows

@@ -1,6 +1,7 @@
 """A patient's variables: long form made wide, then renamed, recoded, typed and grouped."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
@@ -24,7 +25,11 @@ from subtype_assets.ingest.sources import Rows, collapse
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import Group, PatientTable
 
-_STAGE = re.compile(r"(?:stage[\s_]*)?(IV|I{1,3}|[0-4])\s*(?:[A-C]\d?|S|E)?", re.IGNORECASE)
+_STAGE = re.compile(
+    r"(?:(?:ajcc|figo|pathologic(?:al)?|clinical) )?[pc]?(?:stage|stg|st\.)?[\s_:-]*"
+    r"(IV|I{1,3}|[0-4])[\s-]*(?:[A-D]E?\d?i{0,2}|S|E|(?<=0)is)?,?\s*(?:\(.*\)|NOS)?",
+    re.IGNORECASE,
+)
 _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
 
 
@@ -85,9 +90,37 @@ def read_variables(rows: Rows, spec: CohortSpec, wanted: Collection[str] = ()) -
     return pd.DataFrame(columns, cells.index)
 
 
+def edit_doubts(rows: Rows, spec: CohortSpec) -> list[str]:
+    """A warning for each `recode` that finds nothing, and for stages that cannot be read."""
+    cells, doubts = _renamed(rows, spec.rename), []
+    for name, codes in spec.recode.items():
+        if column := find_column(cells, name):
+            held = {level_key(text) for text in cells[column].dropna().unique()}
+            if idle := [old for old in codes if clean(old) and level_key(old) not in held]:
+                doubts.append(
+                    f'`recode` of "{name}" names {len(idle)} of its {len(codes)} values in vain: '
+                    "no cell holds them. Check their spelling."
+                )
+            cells[column] = recoded(cells[column], codes)
+    staged = [group.column or name for name, group in spec.group.items() if group.to]
+    if (own := find_column(cells, "stage")) and not find_column(spec.recode, own):
+        staged += [own] if _is_stages(cells[own]) else []
+    for column in {find_column(cells, name) for name in staged} - {None}:
+        if lost := int(each(cells[column], _is_unread_stage, bool).sum()):
+            doubts.append(
+                f'"{column}" has {lost:,} cells that are not one of the stages 0 to IV, and are '
+                "taken as missing. `recode` them if they are."
+            )
+    return [f"{rows.name}: {doubt}" for doubt in sorted(doubts)]
+
+
+def _is_unread_stage(text: str) -> bool:
+    return not to_stage(text) and not re.fullmatch(r"(?i)(stage )?x|(un|not ).*", text)
+
+
 def to_stage(text: str) -> str | None:
     """I, II, III or IV (or 0) from such forms as `Stage IIIA` and `3b`."""
-    stage = _STAGE.fullmatch(text)
+    stage = _STAGE.fullmatch(unicodedata.normalize("NFKC", text))
     return _ROMAN.get(stage[1], stage[1].upper()) if stage else None
 
 
@@ -124,7 +157,7 @@ def _renamed(rows: Rows, rename: dict[str, str]) -> pd.DataFrame:
 def recoded(column: pd.Series, codes: dict[str, str | None]) -> pd.Series:
     if not codes:
         return column
-    new = {level_key(old): value for old, value in codes.items()}
+    new = {level_key(old): value and value.strip("“”‘’") for old, value in codes.items()}
     values = each(column, lambda text: new.get(level_key(text), text))
     return pd.Series(values, column.index, object, column.name)
 

@@ -79,7 +79,11 @@ def annotated(view: ViewData, genes: GeneTable, locate: Locate) -> ViewData:
     features = annotate(view.features, cells, genes.symbol, genes.path)
     view = replace(view, features=features)
     is_gene = features[["symbol", "ensembl", "entrez"]].eq(features["feature"], axis=0).any(axis=1)
-    is_array = view.scale == "log2" and not is_gene.any() and features["symbol"].notna().any()
+    is_array = (
+        view.scale in ("log2", "tpm") and not is_gene.any() and features["symbol"].notna().any()
+    )
+    if view.scale == "tpm":  # The transcripts of a gene are not probes of it.
+        is_array = is_array and not features["feature"].str.match(r"ENS[A-Z]*T\d|[NX][MR]_").any()
     return _one_probe_per_gene(view) if is_array else view
 
 

@@ -1,5 +1,6 @@
 """A view in canonical form: samples by features, both sorted, with no name repeated."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,11 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, clean, require_numbers, to_number
 from subtype_assets.ingest.features import describe, describe_names
-from subtype_assets.ingest.files import Notes
+from subtype_assets.ingest.files import Notes, warn
 from subtype_assets.ingest.ids import TOTALS, canonical, is_total
 from subtype_assets.ingest.limits import require_memory, require_shape
 from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.scales import raise_negatives
 
 MAX_LEVELS = 50
 
@@ -48,6 +50,13 @@ def orient(matrix: Matrix, orientation: str, scale: str) -> ViewData:
         notes["columns of text left out"] = matrix.labels.shape[1] - 1
     notes["samples in"] = "columns" if orientation == "features_in_rows" else "rows"
     features = describe(labels)
+    nameless = labels.iloc[:, 0][features["feature"].isna().to_numpy()].dropna().astype(str)
+    if dated := sorted({name for name in nameless if re.search(r"(?i)-mar|-03-", name)}):
+        warn(
+            notes,
+            f"The features {', '.join(dated)} are left out: a spreadsheet made dates of their "
+            "names, which could be MARC or MARCH genes.",
+        )
     if any(map(is_total, ids)):
         kept = [n for n, name in enumerate(ids) if not is_total(name)]
         ids, numbers, values = [ids[n] for n in kept], [numbers[n] for n in kept], values[kept]
@@ -104,6 +113,8 @@ def tidy(view: ViewData, where: str) -> ViewData:
     for name, group in features[is_repeated.reindex(features.index)].groupby("feature"):
         copies = view.values[np.ix_(rows, group.index)]
         values[:, place.get_loc(name)] = _sum(copies) if is_summed else copies[:, highest(copies)]
+    if view.scale == "tpm":
+        notes["negative intensities raised to 0"] = raise_negatives(values)
     rule = "summed" if is_summed else "left out for the one with the highest mean"
     notes[f"repeated features {rule}"] = len(features) - len(kept)
     notes["missing values"] = sum(int(np.isnan(row).sum()) for row in _blocks(values))

@@ -42,6 +42,9 @@ class CohortSpec(Spec):
         default=[]
     )
     samples: Annotated[Table, OrPath] | None = None
+    sample_type: str | None = Field(
+        default=None, description="The column that tells tumours from normal tissue, or none."
+    )
     rename: dict[str, str] = Field(default={}, description="The file's name, then the new one.")
     recode: dict[str, dict[Value, Value | None]] = Field(default={})
     group: dict[str, Annotated[Group, BeforeValidator(from_cuts)]] = Field(default={})
@@ -76,7 +79,7 @@ class CohortSpec(Spec):
 
     def outcome_columns(self) -> list[str]:
         """Columns that tell what became of a patient, and groups made of them; after renaming."""
-        names = [name for e in self.endpoints.values() for name in (e.time, e.status)]
+        names = [name for e in self.endpoints.values() for name in (*e.times, e.status)]
         if self.treatment:
             names += filter(None, (self.treatment.response, self.treatment.duration))
         return self._with_groups(names)
@@ -110,7 +113,7 @@ class CohortSpec(Spec):
         """All that each table's step is given. `knows_patients` adds the roster to the views."""
         whole = _dump(self)
         # Without a samples file, the clinical tables say whose each sample is.
-        roster = ["samples", *([] if self.samples else ["clinical"]), *_EDITS]
+        roster = ["samples", "sample_type", *([] if self.samples else ["clinical"]), *_EDITS]
         patients = [*roster, "clinical"]
 
         def part(keys: list[str], *tables: Table | None) -> Part:

@@ -8,9 +8,9 @@ from subtype_assets.specs.base import NAME_PATTERN, Spec, listed
 
 Scale = Literal["counts", "tpm", "log2", "beta", "numeric", "binary", "mixed", "qlq_items"]
 Orientation = Literal["features_in_rows", "samples_in_rows"]
-Unit = Literal["days", "months", "years"]
+Unit = Literal["days", "weeks", "months", "years"]
 
-TYPE_COLUMNS = ("sample_type", "tissue_type")
+TYPE_COLUMNS = ("sample_type", "tissue_type", "sample_type.samples", "tissue_type.samples")
 FFPE_COLUMNS = ("is_ffpe", "ffpe", "preservation_method")
 RESERVED_NAMES = (
     "samples",
@@ -130,13 +130,26 @@ class Endpoint(Layout):
     """Time to an event, from the clinical data or from a table of its own."""
 
     path: str | None = None
-    time: str
-    unit: Unit
+    time: str | list[str] | None = Field(
+        default=None, description="A duration. Of several columns, the first that is not missing."
+    )
+    unit: Unit | None = None
+    start: str | None = Field(default=None, description="A column of dates, in place of `time`.")
+    end: str | list[str] | None = Field(
+        default=None, description="Dates. Of several columns, the first that is not missing."
+    )
+    dates: Literal["day_first", "month_first", "year_first"] | None = Field(
+        default=None, description="Settles what 03/04/2020 means."
+    )
     event: str | None = Field(default=None, description="A column in which 1 is an event.")
     censored: str | None = Field(
         default=None, description="A column in which 0 is an event, as CNSR."
     )
     event_value: Values = Field(default=[], description="The values of `event` that mean an event.")
+    censored_value: Values = Field(
+        default=[], description="Its other values. With these, any further value is refused."
+    )
+    despite: Values = Field(default=[], description="Columns that may contradict the status.")
 
     @model_validator(mode="after")
     def _check_status(self) -> Self:
@@ -144,7 +157,18 @@ class Endpoint(Layout):
             raise ValueError("give one of `event` and `censored`")
         if self.event_value and self.censored:
             raise ValueError("`event_value` goes with `event`, not with `censored`")
+        if self.censored_value and not self.event_value:
+            raise ValueError("`censored_value` needs `event_value`")
+        if bool(self.time) == bool(self.end) or bool(self.start) != bool(self.end):
+            raise ValueError("give `time` and `unit`, or the dates `start` and `end`")
+        if self.time and not self.unit:
+            raise ValueError('the key "unit" is required')
         return self
+
+    @property
+    def times(self) -> list[str]:
+        """The columns of durations, or of dates on which follow-up ended."""
+        return listed(self.time or self.end)
 
     @property
     def status(self) -> str:
@@ -157,6 +181,8 @@ class Mutations(Table):
     sequenced: str | None = Field(
         default=None, description="A list of the samples that were sequenced."
     )
+    silent: Values = Field(default=[], description="Further classes that do not count.")
+    non_silent: Values = Field(default=[], description="Further classes that count.")
 
 
 class Treatment(Spec):

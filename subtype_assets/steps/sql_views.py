@@ -17,7 +17,7 @@ FIXED_VIEWS = {
     "estimate DOUBLE, lower DOUBLE, upper DOUBLE, p_value DOUBLE, patients BIGINT, events BIGINT, "
     "evidence TEXT",
     "cohort_versions": "cohort TEXT, version BIGINT, patients BIGINT, content_hash TEXT",
-    "exclusions": "cohort TEXT, study TEXT, sample TEXT, reason TEXT",
+    "exclusions": "cohort TEXT, study TEXT, sample TEXT, reason TEXT, endpoint TEXT",
     "sample_checks": "study TEXT, cohort TEXT, sample TEXT, check TEXT, value DOUBLE, outcome TEXT",
     "batch_report": "study TEXT, factor TEXT, variance_share DOUBLE",
     "base_partitions": "study TEXT, learner TEXT, seed BIGINT, k BIGINT, cohort TEXT, "
@@ -40,6 +40,7 @@ FIXED_VIEWS = {
     "performance": "study TEXT, cohort TEXT, endpoint TEXT, metric TEXT, horizon DOUBLE, "
     "estimate DOUBLE, evidence TEXT",
 }
+_ALSO_IN = {"endpoint_exclusions": "exclusions"}
 
 
 def open_views(
@@ -51,7 +52,7 @@ def open_views(
     ledger = Ledger(layout)
     run = run_at(ledger, at)
     heads = [m for m in ledger.heads(None if at is None else run) if scope in (None, m.scope)]
-    return connect(layout, ledger, heads, run, FIXED_VIEWS, query)
+    return connect(layout, ledger, heads, run, FIXED_VIEWS, query, _ALSO_IN)
 
 
 def query_views(layout: Layout, query: str, at: int | str | None = None) -> "pd.DataFrame":

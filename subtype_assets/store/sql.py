@@ -22,6 +22,7 @@ def connect(
     last_run: int,
     fixed_views: dict[str, str],
     query: str | None = None,
+    also_in: dict[str, str] | None = None,
 ) -> duckdb.DuckDBPyConnection:
     """An in-memory database with a view of each table in `manifests`.
 
@@ -33,13 +34,16 @@ def connect(
         The columns, as SQL, of views that exist even when nothing fills them.
     query
         If given, views that it cannot be using are not made.
+    also_in
+        For some views, another that shows their rows too.
     """
     selects = {name: [_nothing(columns)] for name, columns in fixed_views.items()}
     behind: dict[str, list[Stored]] = {}
     for manifest in manifests:
         for name, select, pieces in _selects(layout, manifest):
-            behind.setdefault(name, []).extend(pieces)
-            selects.setdefault(name, []).append(select)
+            for view in {name, (also_in or {}).get(name, name)}:
+                behind.setdefault(view, []).extend(pieces)
+                selects.setdefault(view, []).append(select)
     for scope in ledger.subjects("commit"):
         selects.setdefault("cohort_versions", []).extend(_versions(ledger, scope, last_run))
     words = set(re.findall(r"\w+", query.lower())) if query else set()

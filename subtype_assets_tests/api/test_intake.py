@@ -1,9 +1,14 @@
 """`add` and `study`, from files and from a source."""
 
+import os
 import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import anndata
+import mudata
 import pandas as pd
 import pytest
 
@@ -107,3 +112,52 @@ def test_the_download_example_fetches_its_cohorts(tmp_path, services):
     assert done.returncode == 0, done.stderr
     assert pd.unique(lake.sql("from endpoints")["endpoint"]).tolist() == ["os"]
     assert lake.status().problems == []
+
+
+def test_frames_and_annotated_objects_give_what_their_files_give(lake):
+    counts, clinical = TUMOURS.counts, TUMOURS.clinical
+    annotated = anndata.AnnData(counts.T.astype("float32"), clinical.set_index("patient"))
+    write(lake, "clinical.tsv", clinical)
+    lake.add("files", lake.layout.root / "counts.tsv", lake.layout.root / "clinical.tsv")
+    lake.add("frames", counts, clinical.sample(frac=1, random_state=0))
+    lake.add("named", {"mrna": counts.T, "patients": clinical.set_index("patient")})
+    lake.add("anndata", annotated)
+    with mudata.set_options(pull_on_update=False):
+        lake.add("mudata", mudata.MuData({"mrna": annotated}))
+    with pytest.raises(InputError, match="None of the files"):
+        lake.add("refused", clinical)
+    assert not (lake.layout.root / "added" / "refused").exists()
+    build(lake)
+    assert lake.sql("from cohort_versions")["content_hash"].value_counts().tolist() == [5]
+
+
+def test_files_named_after_patients_stay_out_of_the_yaml(lake, tmp_path):
+    paths = [tmp_path / f"{patient}.htseq.txt" for patient in TUMOURS.counts.columns[:3]]
+    for path, (_, column) in zip(paths, TUMOURS.counts.items(), strict=False):
+        column.to_csv(path, sep="\t", header=False)
+    added = lake.add("loose", *paths)
+    assert "3 samples by 300 features" in added.inferred[0]
+    assert TUMOURS.counts.columns[0] not in added.path.read_text()
+
+
+def test_a_terminal_asks_and_a_run_names_what_it_leaves_out(lake):
+    clinical = TUMOURS.clinical[["patient"]].assign(
+        time=[None, *range(101, 130)], status=[1, 2] * 15
+    )
+    counts = TUMOURS.counts.astype(float)
+    counts.iloc[0, :20] = None
+    write(lake, "clinical.tsv", clinical)
+    write(lake, "counts.tsv", counts.reset_index())
+    files = [lake.layout.root / name for name in ("counts.tsv", "clinical.tsv")]
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"weeks\n2\n")
+    command = [Path(sys.executable).with_name("subtype"), "--lake", lake.layout.root, "add", "c"]
+    said = subprocess.check_output([*command, *files], stdin=terminal, stderr=terminal, timeout=120)
+    os.close(keyboard), os.close(terminal)
+    assert b'15 events in 29 patients, where "status" = 2' in said and b"weeks" in said
+    lake.study("s", "c", k=2, learners={"kmeans": {}})
+    [warning] = lake.run().warnings
+    assert warning.endswith(f"missing in over 20% of patients: {counts.index[0]}.")
+    assert lake.sql("select feature from dropped_features")["feature"].tolist() == [counts.index[0]]
+    left_out = lake.sql("select patient, endpoint from exclusions where endpoint is not null")
+    assert left_out.values.tolist() == [[clinical["patient"].iloc[0], "survival"]]

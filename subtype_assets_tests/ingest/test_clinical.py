@@ -129,6 +129,7 @@ def test_unusable_times_are_counted(tmp_path):
         notes
     )
     assert table["patient"].tolist() == ["B"]
+    assert "1 patients whose time is negative" in notes.pop("warnings")[0]
     assert sorted(notes.values()) == [1, 1, 1]
 
 

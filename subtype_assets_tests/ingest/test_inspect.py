@@ -46,7 +46,7 @@ def test_clinical_ids_settle_the_orientation(tmp_path):
         ({"m.csv": COUNTS, "c.csv": "id,OS,OS.CNSR\nS1,5,1\nS2,7,0\n"}, "unit", "months"),
         ({"m.csv": COUNTS, "c.csv": "id,os_days,os_status\nS1,5,1\nS2,7,2\n"}, "event", "2"),
         ({"m.csv": COUNTS, "c.csv": "id,os_days,os_censor\nS1,5,1\nS2,7,0\n"}, "event", "0"),
-        ({"m.csv": COUNTS, "c.csv": "site,code,age\nx,S1,5\nx,S2,7\n"}, "id", "code"),
+        ({"m.csv": COUNTS, "c.csv": "a,b,age\nS1,S2,5\nS2,S1,7\n"}, "id", "b"),
         ({"c.csv": "id,age,sex\nS1,5,F\nS2,7,M\n"}, "columns", ("age",)),
     ],
 )
@@ -63,7 +63,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(tmp_path, files, option, 
         ({"counts.csv": COUNTS}, {"scale": "log2"}, "look like counts"),
         ({"counts.csv": COUNTS}, {"scale": "count"}, 'Did you mean "counts"'),
         ({"counts.csv": COUNTS, "c.csv": "id,sex\nQ-1,F\n"}, {}, "no id in common"),
-        ({"m.csv": "id," + "g1," * 200 + "OS.time\nS1" + ",1.5" * 201}, {}, "--columns"),
+        ({"c.csv": "id,age,x\nS1,5,1.5\n"}, {}, 'c.csv is not: its column "age" .* --columns'),
     ],
 )
 def test_a_cohort_that_could_not_be_read_is_not_written(tmp_path, files, options, message):

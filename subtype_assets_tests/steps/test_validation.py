@@ -127,6 +127,7 @@ def test_a_new_cohort_and_new_follow_up_redo_only_their_own_part(lake):
 
     clinical = add_cohort(lake, "v_new", 60)
     own = {"validation_samples/v_new", "validation/v_new", "pooled", "publish", "report"}
+    own.add("endpoint_exclusions")
     assert redone() == own | {"assignments/v_new"}
     later = clinical.assign(pfi_days=clinical["pfi_days"] + 30)
     write(lake, "data/demo/v_new.clinical.tsv", later)

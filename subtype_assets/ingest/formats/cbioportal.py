@@ -1,10 +1,9 @@
 """A cBioPortal study, whose data files are found through its meta files."""
 
+import re
 from pathlib import PurePosixPath
 
-import pandas as pd
-
-from subtype_assets.errors import InputError, suggest
+from subtype_assets.errors import InputError, Question, suggest
 from subtype_assets.ingest.cells import find_column
 from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.ids import canonical
@@ -17,6 +16,7 @@ VIEW_OF_PROFILE = {
     "COPY_NUMBER_ALTERATION": "copy_number",
 }
 
+_WHOLE = re.compile(r"(?i)\bW[EXG]S\b|exome|genome")
 _MATRIX_TYPES = ("MRNA_EXPRESSION", "METHYLATION", "PROTEIN_LEVEL", "COPY_NUMBER_ALTERATION")
 
 
@@ -45,7 +45,7 @@ def profiles(folder: Folder) -> dict[str, tuple[str, File]]:
     """Each matrix's kind and file by its stable id, with expression first and z-scores last."""
     ranked = sorted(
         (
-            "SCORE" in meta.get("datatype", "").upper() or "zscore" in file.base.lower(),
+            _is_derived(meta, file),
             _MATRIX_TYPES.index(meta["kind"]),
             meta.get("stable_id", file.base),
             number,
@@ -55,6 +55,13 @@ def profiles(folder: Folder) -> dict[str, tuple[str, File]]:
         if meta["kind"] in _MATRIX_TYPES and meta.get("datatype") != "SEG"
     )
     return {name: ("Z-SCORE" if z else _MATRIX_TYPES[k], file) for z, k, name, _, file in ranked}
+
+
+def _is_derived(meta: dict[str, str], file: File) -> bool:
+    """Z-scores, and expression reduced to calls such as -1, 0 and 1."""
+    datatype = meta.get("datatype", "").upper()
+    is_calls = datatype == "DISCRETE" and meta["kind"] != "COPY_NUMBER_ALTERATION"
+    return is_calls or "SCORE" in datatype or "zscore" in file.base.lower()
 
 
 def matrix_file(folder: Folder, layer: str | None) -> File:
@@ -69,8 +76,10 @@ def matrix_file(folder: Folder, layer: str | None) -> File:
     first = next(iter(found.values()))[0]
     files = [file for kind, file in found.values() if kind == first]
     if len(files) > 1 or first == "Z-SCORE":
-        raise InputError(
-            f"{folder.name}: name the profile to read with `layer` (--layer): {', '.join(found)}."
+        raise Question(
+            f"{folder.name}: name the profile to read with `layer` (--layer): {', '.join(found)}.",
+            "layer",
+            found,
         )
     return files[0]
 
@@ -81,29 +90,34 @@ def sequenced_samples(folder: Folder) -> set[str]:
 
 
 def panel_genes(folder: Folder) -> dict[str, str]:
-    """For each sample sequenced on a panel that the study describes, its genes, space-separated."""
-    panels = {
-        fields.get("stable_id"): " ".join(sorted(fields["gene_list"].split()))
+    """The genes, separated by spaces, of each panel that the study describes."""
+    return {
+        fields.get("stable_id", ""): " ".join(sorted(fields["gene_list"].split()))
         for fields in map(read_fields, folder.find("*gene_panel*.txt"))
         if "gene_list" in fields
     }
-    genes: dict[str, str] = {}
+
+
+def sample_panels(folder: Folder) -> dict[str, str]:
+    """The panel of each sample whose whole exome was not sequenced."""
+    panels: dict[str, str] = {}
     for file in _of_type(folder, "GENE_PANEL_MATRIX"):
         cells = read_cells(file)
         if column := find_column(cells, "mutations"):
-            covered = pd.Series(cells[column].map(panels).to_numpy(), cells.iloc[:, 0]).dropna()
-            genes |= {canonical(sample): listed for sample, listed in covered.items()}
-    return genes
+            pairs = cells[[cells.columns[0], column]].dropna().to_numpy()
+            panels |= {canonical(i): panel for i, panel in pairs if not _WHOLE.search(panel)}
+    return panels
 
 
 def _data_files(folder: Folder) -> list[tuple[dict[str, str], File]]:
     found = []
     for path, file in folder.files.items():
-        if file.base.startswith("meta_"):
+        if file.base.startswith("meta_") and PurePosixPath(path).parent.name != "normals":
             meta = read_fields(file)
             data = folder.files.get(str(PurePosixPath(path).parent / meta.get("data_filename", "")))
             if data:
-                found.append((meta | {"kind": meta.get("genetic_alteration_type", "")}, data))
+                kind = meta.get("generic_assay_type") or meta.get("genetic_alteration_type", "")
+                found.append((meta | {"kind": kind}, data))
     return found
 
 

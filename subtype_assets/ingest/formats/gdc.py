@@ -1,5 +1,8 @@
 """The GDC portal's sample sheets and clinical exports."""
 
+import re
+from collections.abc import Iterable
+
 import pandas as pd
 
 from subtype_assets.ingest.cells import find_column
@@ -8,6 +11,7 @@ from subtype_assets.ingest.samples import sample_type, type_rank
 
 _SHEET = ("File ID", "File Name", "Case ID", "Sample ID")
 _CASE = ("cases.submitter_id", "case_submitter_id", "submitter_id (1)", "submitter_id")
+_MODEL = re.compile(r"(?i)organoid|cell line|xenograft|cancer model|neurosphere|reprogrammed")
 _FOLLOW_UP = ("days_to_last_follow_up", "days_to_follow_up")
 
 
@@ -19,6 +23,10 @@ def clinical_files(folder: Folder) -> list[File]:
     return folder.find("clinical.tsv", "exposure.tsv")
 
 
+def follow_up_files(folder: Folder) -> list[File]:
+    return folder.find("follow_up.tsv")
+
+
 def mutation_files(folder: Folder) -> list[File]:
     return folder.find("*.maf", "*.maf.gz")
 
@@ -27,7 +35,7 @@ def is_sample_sheet(header: list[str]) -> bool:
     return all(find_column(header, name) for name in _SHEET)
 
 
-def tidy_table(cells: pd.DataFrame) -> pd.DataFrame:
+def tidy_table(cells: pd.DataFrame, visits: Iterable[pd.DataFrame] = ()) -> pd.DataFrame:
     """A sample sheet with a row per sample, or an export with a row per case; others unchanged."""
     header = list(cells.columns)
     if is_sample_sheet(header):
@@ -35,7 +43,7 @@ def tidy_table(cells: pd.DataFrame) -> pd.DataFrame:
         return samples.sort_values(list(samples.columns)).drop_duplicates("sample")
     is_export = find_column(header, "cases.case_id", "case_id", "case_id (1)") in header[:3]
     if is_export and find_column(header, "project.project_id", "project_id") in header[:3]:
-        return _by_case(cells) if find_column(header, *_CASE) else cells
+        return _by_case(cells, visits) if len(cells) and find_column(header, *_CASE) else cells
     return cells
 
 
@@ -47,14 +55,23 @@ def sheet_files(sheet: pd.DataFrame) -> pd.DataFrame:
         cells = sheet[column].fillna("") if column else [""] * len(sheet)
         return [[part.strip() for part in cell.split(",")] for cell in cells]
 
-    names = ("Sample ID", "Case ID", "Sample Type", "Tissue Type", "Tumor Descriptor")
+    names: tuple[str, ...] = (
+        "Sample ID",
+        "Case ID",
+        "Sample Type",
+        "Tissue Type",
+        "Tumor Descriptor",
+    )
+    names += ("Specimen Type", "Preservation Method")
     rows = []
-    for samples, *fields in zip(*map(listed, names), listed("Preservation Method"), strict=True):
+    for samples, *fields in zip(*map(listed, names), strict=True):
         pair = []
         for n, sample in enumerate(samples):
-            case, old, tissue, descriptor, fixed = (f[min(n, len(f) - 1)] for f in fields)
+            case, old, tissue, descriptor, specimen, fixed = (f[min(n, len(f) - 1)] for f in fields)
             is_described = tissue.lower() != "normal" and descriptor.lower() != "not applicable"
             kind = sample_type(sample, old or (is_described and descriptor) or tissue)
+            if kind != "normal" and _MODEL.search(f"{old} {specimen}"):
+                kind = "model"
             pair.append((sample or None, case or None, kind, fixed or None))
         rows.append(min(pair, key=lambda row: type_rank(row[2])))
     columns = ["sample", "patient", "sample_type", "preservation_method"]
@@ -63,9 +80,13 @@ def sheet_files(sheet: pd.DataFrame) -> pd.DataFrame:
     return files.assign(file_id=file_id, file_name=file_name)
 
 
-def _by_case(cells: pd.DataFrame) -> pd.DataFrame:
+def _cases(cells: pd.DataFrame) -> pd.Series:
+    return cells[find_column(cells.dropna(axis=1, how="all"), *_CASE) or find_column(cells, *_CASE)]
+
+
+def _by_case(cells: pd.DataFrame, visits: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The export repeats a case for each diagnosis and treatment; keep what holds for the case."""
-    case = cells[find_column(cells.dropna(axis=1, how="all"), *_CASE)]
+    case = _cases(cells)
     names = {name: name.rpartition(".")[2] for name in cells if not name.startswith("treatments.")}
     cells = cells[list(names)].rename(columns=names).dropna(axis=1, how="all")
     is_record_keeping = cells.columns.str.contains(r"(?:_id|_datetime|^state)(?: \(\d+\))?$")
@@ -74,6 +95,11 @@ def _by_case(cells: pd.DataFrame) -> pd.DataFrame:
         pd.to_numeric, errors="coerce"
     )
     days = days.groupby(case).max()
+    for seen in visits:
+        column = find_column(seen, "follow_ups.days_to_follow_up", "days_to_follow_up")
+        if column and find_column(seen, *_CASE):
+            last = pd.to_numeric(seen[column], errors="coerce").groupby(_cases(seen)).max()
+            days[_FOLLOW_UP[1]] = days[[_FOLLOW_UP[1]]].assign(last=last).max(axis=1)
     if "diagnosis_is_primary_disease" in cells:
         is_primary = cells["diagnosis_is_primary_disease"].str.lower() == "true"
         cells = cells[is_primary | ~is_primary.groupby(case).transform("any")]

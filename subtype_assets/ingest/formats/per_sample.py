@@ -26,7 +26,7 @@ _ENDINGS = re.compile(
     r"htseq|(feature|raw)?counts?|ReadsPerGene|fpkm|tpm))+$|\.rna_seq\..*",
     re.IGNORECASE,
 )
-_TEXT = (".txt", ".tsv", ".csv", ".tab", ".sf", ".results", ".counts", ".count", ".htseq", ".out")
+TEXT = (".txt", ".tsv", ".csv", ".tab", ".sf", ".results", ".counts", ".count", ".htseq", ".out")
 
 
 def sample_name(path: str) -> str:
@@ -57,7 +57,7 @@ def sample_files(folder: Folder) -> dict[str, File]:
     found: dict[str, list[File]] = {}
     for path, file in folder.files.items():
         is_aside = re.search(r"(^|/)(aux_info|logs|libParams)/|Log\.|SJ\.out", path)
-        is_text = file.suffix in _TEXT and file.size and not is_aside
+        is_text = file.suffix in TEXT and file.size and not is_aside
         if is_text and sample_layout(layout_of(file), among_many=True):
             found.setdefault(sample_name(path), []).append(file)
     chosen = {}

@@ -6,9 +6,11 @@ from subtype_assets.ingest.cells import find_column
 from subtype_assets.ingest.columns import Reading
 from subtype_assets.ingest.files import File, Folder, open_path
 from subtype_assets.ingest.formats import cbioportal
+from subtype_assets.ingest.matrix import guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.remote.files import Named, Received
-from subtype_assets.ingest.scales import VIEW_OF_SCALE, Spread
+from subtype_assets.ingest.scale_guess import guess_scale
+from subtype_assets.ingest.scales import VIEW_OF_SCALE
 from subtype_assets.ingest.tables import read_cells
 
 _ENDPOINTS = ("OS", "PFI", "PFS", "DSS", "DFI", "DFS")
@@ -35,9 +37,9 @@ def find_endpoints(table: File, time: str, event: str, **keys: Any) -> dict[str,
 
 
 def _scale(source: File | Folder, layer: str | None = None) -> str:
-    return Spread.of(
-        open_matrix(source, reading=Reading(layer=layer)).values, source.name
-    ).looks_like
+    matrix = open_matrix(source, reading=Reading(layer=layer))
+    is_turned = guess_orientation(matrix) == "samples_in_rows"
+    return guess_scale(matrix.values if is_turned else matrix.values.T, source.name)
 
 
 def _describe_study(study: Folder, path: Named) -> dict[str, Any]:

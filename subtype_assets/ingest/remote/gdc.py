@@ -1,5 +1,6 @@
 """A GDC project's open data: STAR counts, masked somatic mutations and clinical records."""
 
+import logging
 import re
 from functools import partial
 from typing import Any
@@ -118,7 +119,10 @@ def _search(web: Web, url: str, query: dict[str, Any], needed: tuple[str, ...]) 
 
 
 def _read_page(start: int, needed: tuple[str, ...], reply: httpx.Response) -> tuple[list[Hit], int]:
-    data = reply.json()["data"]
+    answer = reply.json()
+    data = answer["data"]
+    if answer.get("warnings") and not start:  # as of a field that GDC has removed
+        logging.getLogger(__name__).warning("GDC warns: %.300s", answer["warnings"])
     hits, total = data["hits"], int(data["pagination"]["total"])
     if not hits and start < total:
         raise TransientError(f"an empty page came after {start} of {total} records")

@@ -73,7 +73,7 @@ def _clinical_row(case: Hit) -> Hit:
         "age": None if age_days is None else round(age_days / _DAYS_IN_YEAR, 1),
         "race": person.get("race"),
         "primary_diagnosis": diagnosis.get("primary_diagnosis"),
-        "stage": diagnosis.get("ajcc_pathologic_stage"),
+        "stage": diagnosis.get("ajcc_pathologic_stage") or diagnosis.get("figo_stage"),
         "smoking_status": _agreed(case.get("exposures", []), "tobacco_smoking_status"),
         "pack_years": _agreed(case.get("exposures", []), "pack_years_smoked"),
         "os_days": days,

@@ -6,12 +6,18 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from subtype_assets.errors import InputError
+from subtype_assets.ingest.cells import find_column
+from subtype_assets.ingest.files import open_file
 from subtype_assets.ingest.remote.describe import describe
 from subtype_assets.ingest.remote.downloads import Downloads, Wanted
 from subtype_assets.ingest.remote.files import Named, Received, Shipment
 from subtype_assets.ingest.remote.web import SourceError, base_url
+from subtype_assets.ingest.sample_doubts import type_column
+from subtype_assets.ingest.tables import read_cells
+from subtype_assets.specs.cohort_blocks import TYPE_COLUMNS
 
 
 def collect(downloads: Downloads, series: str, platform: str | None) -> Shipment:
@@ -24,8 +30,14 @@ def collect(downloads: Downloads, series: str, platform: str | None) -> Shipment
     if platform and platform.upper() != platform_id:
         raise InputError(f"{series} is on {platform_id} alone. Write geo:{series}.")
     annotation = _annotation(downloads, base, platform_id)
-    genes, clinical = Named(annotation.name), {"clinical": Named(matrix.name)}
-    return Shipment(release, [matrix, annotation], lambda: describe(matrix, genes=genes) | clinical)
+    return Shipment(release, [matrix, annotation], lambda: _describe(matrix, annotation))
+
+
+def _describe(matrix: Received, annotation: Received) -> dict[str, Any]:
+    cohort = describe(matrix, genes=Named(annotation.name)) | {"clinical": Named(matrix.name)}
+    cells = read_cells(open_file(matrix.path, matrix.name))
+    column = not find_column(cells, *TYPE_COLUMNS) and type_column(cells)
+    return cohort | ({"sample_type": column} if column else {})
 
 
 def _stub(accession: str) -> str:

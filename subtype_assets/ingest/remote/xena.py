@@ -23,8 +23,9 @@ _KINDS = (
     (r"beta|methylation", "methylation", "beta"),
     (r"gistic|copy.?number|cnv", "copy_number", "numeric"),
     (r"mirna|mirs", "mirna", "log2"),
-    (r"rppa|protein", "protein", "numeric"),
-    (r"(star|htseq)_counts|expected_count( |$)|log2\(count\+1\)", "mrna", "counts"),
+    (r"rppa|prote(in|ome)", "protein", "numeric"),
+    (r"percentile", "mrna", "numeric"),
+    (r"(star|htseq)_counts|expected_count(\.txt|\.tsv)?( |$)|log2\(count\+1\)", "mrna", "counts"),
     (r"log2|star_|htseq_|hiseqv2|rnaseqv2|rsem_gene", "mrna", "log2"),
 )
 _ROWS_AT_ONCE = 5000
@@ -62,11 +63,14 @@ def _companions(hub: str, dataset: str) -> dict[str, list[str]]:
     """The names under which the hub may keep each table; newer names first."""
     names = {}
     if hub == "gdc":
-        project = dataset.partition(".")[0]
-        names["phenotype"] = [f"{project}.clinical.tsv.gz", f"{project}.GDC_phenotype.tsv.gz"]
+        project = re.split(r"\.(?!\d)", dataset)[0]  # BEATAML1.0-COHORT has a dot of its own.
+        kinds = ("clinical", "GDC_phenotype", "basic_phenotype")
+        names["phenotype"] = [f"{project}.{kind}.tsv.gz" for kind in kinds]
         names["survival"] = [f"{project}.survival.tsv.gz", f"{project}.survival.tsv"]
         if ".star_" in dataset:
             names["genes"] = ["gencode.v36.annotation.gtf.gene.probemap"]
+        elif ".htseq_" in dataset:
+            names["genes"] = ["gencode.v22.annotation.gene.probeMap"]
     elif hub == "tcga" and (match := re.match(r"TCGA\.(\w+)\.sampleMap/", dataset)):
         names["phenotype"] = [f"{match[0]}{match[1]}_clinicalMatrix"]
         names["survival"] = [f"survival/{match[1]}_survival.txt"]

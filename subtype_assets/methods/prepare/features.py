@@ -46,6 +46,12 @@ def needs_standardising(scale: str, values: Floats | None = None) -> bool:
     return scale in ("numeric", "mixed", "qlq_items")
 
 
+def unusable(summary: Summary, patients: int) -> tuple[Bools, Bools]:
+    """Which features are too often missing, and which of the others are constant."""
+    is_sparse = patients - summary.counts > MAX_MISSING * patients
+    return is_sparse, ~is_sparse & ~(summary.squares > 0)
+
+
 def has_common_unit(values: Floats) -> bool:
     """Whether there are many features, with spreads as alike as those of one assay's logarithms."""
     variances = moments(values).variances
@@ -111,9 +117,9 @@ class Preparation(Fitted):
         n, p = values.shape
         summary = moments(values)
         offered = np.arange(p) if columns is None else np.unique(columns)
-        measured = offered[n - summary.counts[offered] <= MAX_MISSING * n]
-        kept = measured[summary.squares[measured] > 0]
-        n_sparse, n_constant = len(offered) - len(measured), len(measured) - len(kept)
+        is_sparse, is_constant = (mask[offered] for mask in unusable(summary, n))
+        kept = offered[~is_sparse & ~is_constant]
+        n_sparse, n_constant = int(is_sparse.sum()), int(is_constant.sum())
         if not len(kept):
             raise InputError(
                 f"No feature is left to analyse: of {len(offered)}, {n_sparse} are missing in "

@@ -45,7 +45,7 @@ LC13_SCALES = {
 }
 
 _LAST_SCORED = 42
-_ITEM_NAME = re.compile(r"(?:eortc)?(?:qlq)?(?:c30|(lc13|lc))?(?:item|qs|q)?(\d{1,3})")
+_ITEM_NAME = re.compile(r"(?:eortc)?(?:qlq)?(?:c30|(lc13|lc))?(?:item|qs|q|eor01)?(\d{1,3})")
 _PATIENTS_TO_TELL_VERSION = 50
 _NO_ITEM = (
     "No column is a questionnaire item. Name them q1 to q30, and q31 to q43 for LC13; or name "

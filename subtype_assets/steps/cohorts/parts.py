@@ -67,16 +67,18 @@ def samples(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Re
     ids = {
         v: inputs.frame(f"view/{v}", tables.COHORT_VALUES)["sample"] for v in inputs.under("view")
     }
-    table = ingest.read_samples(spec, inputs.locate, ids)
+    notes: Notes = {}
+    table = ingest.read_samples(spec, inputs.locate, ids, notes)
     gone = Erased(inputs, spec, erased, table)
     table = gone.drop(table)
-    summary = {"samples": len(table), "patients": table["patient"].nunique()}
+    summary = {"samples": len(table), "patients": table["patient"].nunique()} | notes
     return Result({tables.SAMPLES: table}, summary | gone.redact_sources())
 
 
 def clinical(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:
     spec = Excerpt(**settings)
-    table = ingest.read_clinical(spec, inputs.locate)
+    notes: Notes = {}
+    table = ingest.read_clinical(spec, inputs.locate, notes)
     gone = Erased(inputs, spec, erased, table[["patient"]])
     table = gone.drop(table)
     positions = [
@@ -85,7 +87,7 @@ def clinical(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> R
         for patient, row in rows.items()
         if patient not in gone.person.patients
     ]
-    summary = {"patients": len(table), "variables": table.shape[1] - 1}
+    summary = {"patients": len(table), "variables": table.shape[1] - 1} | notes
     return Result({tables.CLINICAL: table, POSITIONS: positions}, summary | gone.redact_sources())
 
 

@@ -9,6 +9,7 @@ from subtype_assets.ingest.genes import align_values, display_names, match_featu
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.prepare.harmonise import Harmonisation, correct_batch
 from subtype_assets.steps import tables
+from subtype_assets.steps.data.dropped import DROPPED_FEATURES, dropped
 from subtype_assets.steps.loading import KEY, aligned, load_guide, load_patients, state_rows
 from subtype_assets.store.objects import Matrix
 from subtype_assets.store.step import Inputs, Result
@@ -63,7 +64,10 @@ def build(inputs: Inputs, view: str, correct: bool | None, seed: int) -> Result:
         "batch": decision.reason,
         "corrected": combat is not None,
     }
-    return Result(written, summary)
+    first = next(iter(offered.values()))["feature"]
+    unshared = {"not in every cohort": first[~first.isin(shared["feature"])]}
+    written[DROPPED_FEATURES], warnings = dropped(view, unshared, len(first))
+    return Result(written, summary | warnings)
 
 
 def _shared_features(offered: dict[str, pd.DataFrame]) -> pd.DataFrame:

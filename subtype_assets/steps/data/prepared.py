@@ -8,11 +8,13 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.gene_sets import read_gene_list
 from subtype_assets.ingest.genes import match_features
-from subtype_assets.methods.arrays import Bools
-from subtype_assets.methods.prepare.features import needs_standardising
+from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.prepare.blocks import moments
+from subtype_assets.methods.prepare.features import MAX_MISSING, needs_standardising, unusable
 from subtype_assets.methods.procedure import FeatureRule, prepare
 from subtype_assets.methods.views import View
 from subtype_assets.steps import tables
+from subtype_assets.steps.data.dropped import DROPPED_FEATURES, dropped
 from subtype_assets.steps.loading import load_follow_up, load_view, state_rows
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import TEXT, Table
@@ -56,7 +58,18 @@ def build(
         "components": None if preparation.axes is None else preparation.axes.shape[1],
     }
     state = state_rows(rule=chosen, preparation=preparation)
-    return Result({PREPARED_FEATURES: kept, tables.STATE: state}, summary)
+    names = _unusable(values, features["feature"], allowed)
+    rows, warnings = dropped(view, names, int(allowed.sum()))
+    written = {PREPARED_FEATURES: kept, DROPPED_FEATURES: rows, tables.STATE: state}
+    return Result(written, summary | warnings)
+
+
+def _unusable(values: Floats, names: pd.Series, allowed: Bools) -> dict[str, pd.Series]:
+    is_sparse, is_constant = unusable(moments(values), len(values))
+    return {
+        f"missing in over {MAX_MISSING:.0%} of patients": names[is_sparse & allowed],
+        "constant": names[is_constant & allowed],
+    }
 
 
 def _listed(inputs: Inputs, genes: list[str] | str | None) -> list[str]:

@@ -37,6 +37,7 @@ def add_analyses(study: StudyGraph) -> None:
     validation.add_validation(study, kind.is_calibrated)
     _add_all(study, kind.validation)
     trial.add_trials(study)
+    _add_endpoint_exclusions(study)
     study.stage = "7_report"
     _add_report(study)
 
@@ -44,6 +45,20 @@ def add_analyses(study: StudyGraph) -> None:
 def _add_all(study: StudyGraph, analyses: Analyses) -> None:
     for add in analyses:
         add(study)
+
+
+def _add_endpoint_exclusions(study: StudyGraph) -> None:
+    cohorts = [*study.discovery, *study.validation]
+    held = {c.name: [e for e in study.endpoints if e in c.outline.endpoints] for c in cohorts}
+    if any(held.values()):
+        samples = study.own("patients") | study.each("validation_samples")
+        study.add(
+            "endpoint_exclusions",
+            "outcomes.left_out:build",
+            "One row is a patient who has no usable time or status for one endpoint.",
+            inputs=samples | study.parts("endpoints", cohorts),
+            params={"endpoints": held},
+        )
 
 
 def _add_report(study: StudyGraph) -> None:

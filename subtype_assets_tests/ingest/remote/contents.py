@@ -59,16 +59,17 @@ def maf(sample, genes):
     )
 
 
-def series_matrix(platform, has_values=True):
+def series_matrix(platform, has_values=True, lines=(), convert=lambda n: 4 + n / 500):
     samples = [f'"GSM{number}"' for number in range(1, 7)]
     probes = [f'"{number}_at"' for number in range(1, len(GENES) + 1)]
-    values = matrix(samples, corner='"ID_REF"', rows=probes, convert=lambda n: 4 + n / 500)
+    values = matrix(samples, corner='"ID_REF"', rows=probes, convert=convert)
     return gzipped(
         table(
             ["!Series_last_update_date", '"Mar 25 2019"'],
             [],
             ["!Sample_geo_accession", *samples],
             ["!Sample_characteristics_ch1", *['"sex: female"', '"sex: male"'] * 3],
+            *lines,
             ["!Sample_platform_id", *[f'"{platform}"'] * 6],
             ["!series_matrix_table_begin"],
         )
@@ -80,6 +81,7 @@ def series_matrix(platform, has_values=True):
 def platform_table(symbol_column):
     return table(
         ["^PLATFORM = GPL570"],
+        *([f"!Platform_sample_id = GSM{number}"] for number in range(15_000)),
         ["!platform_table_begin"],
         ["ID", symbol_column],
         *([f"{number}_at", symbol] for number, symbol in enumerate(GENES.values(), 1)),

@@ -33,8 +33,9 @@ class GDC:
         self.bodies = files
         self.release = "Data Release 45.0 - December 04, 2025"
         self.records = {"files": [], "cases": []}
+        self.warnings = {}
 
-    def add_patient(self, project, patient, counts, maf=None, **clinical):
+    def add_patient(self, project, patient, counts, maf=None, organoid=None, **clinical):
         case = {"case_id": _uuid(patient), "submitter_id": patient}
         self.records["cases"].append(case | {"project": {"project_id": project}} | clinical)
         case["project"] = {"project_id": project}
@@ -42,13 +43,16 @@ class GDC:
         name = f"{_uuid(patient + 'rna')}.rna_seq.augmented_star_gene_counts.tsv"
         kind = "Gene Expression Quantification", "STAR - Counts"
         self.add_file(name, counts, *kind, case | {"samples": [tumour]})
+        if organoid is not None:
+            model = tumour | {"submitter_id": f"{patient}-85A", "specimen_type": "3D Organoid"}
+            self.add_file(f"0{name}", organoid, *kind, case | {"samples": [model]})
         if maf is not None:
             name = f"{_uuid(patient + 'dna')}.wxs.aliquot_ensemble_masked.maf.gz"
             kind = "Masked Somatic Mutation", "Aliquot Ensemble Somatic Variant Merging and Masking"
             self.add_file(name, gzipped(maf), *kind, case | {"samples": [normal, tumour]})
 
     def add_file(self, name, body, data_type, workflow, case, access="open"):
-        aliquots = [f"{sample['submitter_id']}-01R-1107-07" for sample in case["samples"]]
+        aliquots = [aliquot_of(sample["submitter_id"]) for sample in case["samples"]]
         self.records["files"].append(
             {
                 "file_id": _uuid(name),
@@ -77,7 +81,7 @@ class GDC:
         fields = f"{query['fields']},{query.get('expand', '')}".split(",")
         page = [_select(hit, fields) for hit in hits[start : start + size]]
         pagination = {"count": len(page), "total": len(hits), "size": size, "from": start}
-        return {"data": {"hits": page, "pagination": pagination}, "warnings": {}}
+        return {"data": {"hits": page, "pagination": pagination}, "warnings": self.warnings}
 
 
 class Services(ThreadingHTTPServer):
@@ -89,7 +93,7 @@ class Services(ThreadingHTTPServer):
         self.files, self.redirects, self.requests, self.faults = {}, {}, [], []
         self.gdc = GDC(self.files)
         self.takes_ranges = self.gives_etags = True
-        self.retry_after = "0"
+        self.retry_after, self.modified = "0", None
         self.on_request = lambda request: None
         self.lock = threading.Lock()
         self.environment = {
@@ -178,6 +182,8 @@ class _Handler(BaseHTTPRequestHandler):
     def file(self, body, has_etag):
         etag = f'"{hashlib.md5(body).hexdigest()}"'
         headers = {"ETag": etag} if has_etag and self.server.gives_etags else {}
+        if has_etag and self.server.modified:
+            headers["Last-Modified"] = self.server.modified
         if self.headers.get("If-None-Match") == etag:
             return 304, headers, b""
         span = re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))
@@ -194,6 +200,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 def gzipped(body):
     return gzip.compress(body, mtime=0)
+
+
+def aliquot_of(sample):
+    """Only TCGA's aliquots extend the id of their sample."""
+    return f"{sample}-01R-1107-07" if sample.startswith("TCGA") else f"CPT{_uuid(sample)[:8]}"
 
 
 def _uuid(name):

@@ -29,7 +29,7 @@ from subtype_assets_tests.ingest.remote.contents import (
     star_counts,
     table,
 )
-from subtype_assets_tests.ingest.remote.servers import gzipped
+from subtype_assets_tests.ingest.remote.servers import aliquot_of, gzipped
 
 PATIENTS = [f"TCGA-05-{number:04}" for number in range(4)]
 TUMOURS = [f"{patient}-01" for patient in PATIENTS]
@@ -68,7 +68,7 @@ def test_gdc(services, deliver, prefix):
             "LUNG",
             patient,
             star_counts(number),
-            maf(f"{patient}-01A-01R-1107-07", ["TP53"] * number),
+            maf(aliquot_of(f"{patient}-01A"), ["TP53"] * number),
             demographic={"vital_status": "Dead" if number else "Alive", "days_to_death": 50},
             diagnoses=[{"days_to_last_follow_up": 20, "ajcc_pathologic_stage": "Stage IIIA"}],
         )
@@ -81,7 +81,7 @@ def test_gdc(services, deliver, prefix):
     endpoints = read_endpoints(spec, locate)[["time_days", "is_event"]]
     assert endpoints.to_numpy().tolist() == [[20, False], [50, True], [50, True]]
     calls, sequenced = read_mutations(spec, locate)
-    assert list(calls["patient"]) == patients[1:] and list(sequenced["patient"]) == patients
+    assert sorted(calls["patient"]) == patients[1:] and sorted(sequenced["patient"]) == patients
 
 
 def meta(kind, datatype, stable_id, name):

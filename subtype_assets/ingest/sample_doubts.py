@@ -1,0 +1,110 @@
+"""Whether a view's samples are samples, and of the kind that they are taken for."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import pandas as pd
+
+from subtype_assets.errors import Question
+from subtype_assets.ingest.ids import BARCODE, shape
+from subtype_assets.ingest.roster import Roster
+from subtype_assets.ingest.samples import UNKNOWN_RANK, choose_samples, sample_type, type_rank
+
+_OF_TISSUE = re.compile(r"tissue|source.?name|specimen|sample.?(type|class|group)|^type$", re.I)
+_OF_ANOTHER_THING = re.compile(r"pam50|subtype|claudin|karyo|cytogen|ecg|bmi|weight|_ch2$", re.I)
+_OF_A_TEST = re.compile(r"abnormal|high|low|elevated|raised|obese|overweight|basal|lum ?[ab]", re.I)
+
+
+def unlisted(described: pd.DataFrame, roster: Roster) -> list[str]:
+    is_absent = ~described["patient"].isin(roster.patients)
+    return list(described["sample"][is_absent]) if roster.name else []
+
+
+def strangers(described: pd.DataFrame, roster: Roster) -> list[str]:
+    """Names that no table lists and that look unlike the samples', as those of annotation do."""
+    outlines = {sample: _outline(sample) for sample in described["sample"]}
+    if roster.name:
+        absent = set(unlisted(described, roster))
+    else:
+        absent = {sample for sample, outline in outlines.items() if "9" not in outline}
+    usual = Counter(outline for sample, outline in outlines.items() if sample not in absent)
+    if len(usual) > 2 or usual.total() < len(outlines) * (0.3 if roster.name else 0.75):
+        return []
+    return sorted(s for s in absent if outlines[s] not in usual and not BARCODE.fullmatch(s))
+
+
+def check_samples(
+    described: pd.DataFrame, roster: Roster, where: str, is_settled: bool
+) -> list[str]:
+    """Refuse what cannot be a view's samples, and give a warning for what is unusual.
+
+    `is_settled` says that the view has `ignore`, so that someone has judged its odd names.
+    """
+    odd = [] if is_settled else strangers(described, roster)
+    if words := [name for name in odd if "9" not in _outline(name)]:
+        raise odd_names(words, where)
+    _require_ranked_types(described, where)
+    doubts = []
+    absent = unlisted(described, roster)
+    if odd or len(absent) > len(described) / 10:
+        doubts.append(
+            f"{len(absent):,} of {len(described):,} samples have no clinical row. Their ids look "
+            f"like {shape(absent)}, and those in {roster.name} like {shape(roster.samples.index)} "
+            "(A is a letter, 9 a digit)."
+        )
+    is_spare = choose_samples(described).str.startswith("replicate", na=False)
+    is_blind = is_spare & (described["sample_type"] == "unspecified")
+    if count := described["patient"][is_blind].nunique():
+        doubts.append(
+            f"{count:,} patients have several samples of no stated type, and the greatest id is "
+            "used. If some are normal tissue, name the column that says so: `sample_type`."
+        )
+    return [f"{where}: {doubt}" for doubt in doubts]
+
+
+def odd_names(names: Collection[str], where: str) -> Question:
+    return Question(
+        f"{where}: {len(names):,} of its samples are in no table, and are named unlike the rest: "
+        f"{shape(names)} (A is a letter, 9 a digit). If they are not samples, name them under "
+        "`ignore` (--ignore); if they are, write `ignore: []` (--ignore none).",
+        "ignore",
+        [*names, "none"],
+    )
+
+
+def normal_columns(cells: pd.DataFrame) -> dict[str, int]:
+    """The columns that call some rows normal or benign and others not, with how many."""
+    found = {}
+    for name, column in cells.items():
+        levels = column.dropna().unique()
+        if 1 < len(levels) <= 20 and not _OF_ANOTHER_THING.search(name):
+            normal = [v for v in levels if len(v) > 2 and sample_type("", v) == "normal"]
+            if 0 < len(normal) < len(levels) and not any(map(_OF_A_TEST.fullmatch, levels)):
+                found[name] = int(column.isin(normal).sum())
+    return found
+
+
+def type_column(cells: pd.DataFrame) -> str | None:
+    """The column that tells tumours from normal tissue, by both its name and its values."""
+    return next((name for name in normal_columns(cells) if _OF_TISSUE.search(name)), None)
+
+
+def _require_ranked_types(described: pd.DataFrame, where: str) -> None:
+    ranks = described["sample_type"].map(type_rank)
+    is_best = ranks == ranks.groupby(described["patient"]).transform("min")
+    tied = described[is_best & (ranks == UNKNOWN_RANK)]
+    tied = tied[tied.groupby("patient")["sample_type"].transform("nunique") > 1]
+    if len(tied):
+        kinds = sorted(set(tied["sample_type"]))
+        named = f" ({', '.join(kinds)})" if len(kinds) * 2 <= len(tied) else ""
+        raise Question(
+            f"{where}: {tied['patient'].nunique():,} patients have samples of several types that "
+            f"cannot be ranked{named}. `recode` the one to analyse as tumour (--tumour).",
+            "tumour",
+            kinds,
+        )
+
+
+def _outline(name: str) -> str:
+    return re.sub(r"[^\W\d_]+", "A", re.sub(r"\d+", "9", name))
