@@ -54,13 +54,14 @@ def small_lake(root, **study):
     return lake
 
 
-def build(lake, *names):
+def build(lake, *names, draws=True):
     """What `lake.run` does, less Dagster's bookkeeping. Gives the keys of what was built anew."""
     with lake.layout.lock():
         graph = build_graph(lake.layout, Ledger(lake.layout), names, checks_methods=True)
         assert not graph.problems, graph.problems
         run = Run(lake.layout, graph)
-        return [e.asset for e in run.planner.plan() if not run.build(e.asset).is_reused]
+        planned = [e.asset for e in run.planner.plan() if draws or not graph.nodes[e.asset].draws]
+        return [key for key in planned if not run.build(key).is_reused]
 
 
 def subtype(lake, *arguments, timeout=300, **environment):

@@ -65,10 +65,13 @@ def test_only_the_borders_between_histologies_are_gaps(lung):
         assert border.is_gap == ((border.subtype in squamous) != (border.other in squamous))
 
 
-def test_the_report_is_small_and_says_what_the_silhouette_prefers(lung):
+def test_the_report_is_small_and_says_what_the_data_support(lung):
     path = lung.layout.reports / "nsclc.html"
     assert path.stat().st_size < 10_000_000
-    assert "The study fixes k = 4; the silhouette prefers 3" in check_report(path)
+    text = check_report(path)
+    assert "Yes, 2: A+C (553) and B+D (461)" in text and "The study fixes k = 4" in text
+    assert "Not shown within each cohort (tcga_luad and tcga_lusc)" in text
+    assert "Not shown for overall survival" in text
 
 
 def test_the_raw_files_give_a_tree_that_first_parts_the_histologies(data, tmp_path):

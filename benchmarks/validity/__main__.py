@@ -2,6 +2,7 @@
 
 import argparse
 
+from benchmarks.validity.claims import claims_table, gap_width_table
 from benchmarks.validity.dip_table import dip_table
 from benchmarks.validity.leaks import disguises_table, leaks_table
 from benchmarks.validity.outcomes import outcomes_table
@@ -14,6 +15,8 @@ TABLES = {
     "outcomes": (outcomes_table, 200),
     "leaks": (leaks_table, 200),
     "disguises": (disguises_table, 200),
+    "claims": (claims_table, 200),
+    "gap_width": (gap_width_table, 20),
     "dip_table": (dip_table, 100_000),
 }
 

@@ -17,6 +17,13 @@ from subtype_assets.templating import templates_of
 
 DOSSIER = "dossier.html"
 
+_FITTED_WITH = {
+    "treatment": "treatment_logrank",
+    "treatment_in_subtype": "interaction",
+    "interaction": "interaction",
+}
+_CLAIMED = ["claim", "answer", "groups", "population", "endpoint", "model", "test", "evidence"]
+
 
 def render_dossier(
     ledger: Ledger, lineage: Lineage, steps: list[Step], stored: list[str], with_data: bool
@@ -43,6 +50,7 @@ def render_dossier(
         boxes=boxes,
         width=max(box.x + box.width for box in boxes) + 2,
         flows=[_flow(lineage, objects, cohort) for cohort in lineage.cohorts],
+        claims=_claims(lineage, objects),
         analyses=_analyses(lineage, objects),
         validations=validations(ledger, lineage),
         failures=[e for e in ledger.entries("failure") if owner_of(e["asset"]) in lineage.scopes],
@@ -54,6 +62,12 @@ def render_dossier(
     )
 
 
+def _claims(lineage: Lineage, objects: Objects) -> list[dict[str, Any]]:
+    """The findings that rest on a test."""
+    rows = lineage.frame(objects, "findings", [*_CLAIMED, "patients", "events"])
+    return rows.dropna(subset="test").fillna(dict.fromkeys(_CLAIMED, "–")).to_dict("records")
+
+
 def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
     """From a cohort's samples to its patients with a subtype."""
     version = lineage.cohorts[cohort]
@@ -61,12 +75,17 @@ def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
     names, columns = ("exclusions", "labels", "assignments"), ["cohort", "subtype", "reason"]
     frames = {name: lineage.frame(objects, name, columns) for name in names}
     rows = {name: frame[frame["cohort"] == cohort] for name, frame in frames.items()}
+    calls = lineage.frame(objects, "recurrence", ["cohort", "is_compared", "patients"])
+    strays = calls[calls["cohort"].eq(cohort) & calls["is_compared"].eq(False)]
+    patients, used = samples["patient"].nunique(), len(rows["labels"]) + len(rows["assignments"])
     return {
+        "unused": patients - used,
+        "strays": strays["patients"].sum(),
         "cohort": cohort,
         "role": lineage.roles[cohort],
         "version": version.summary["version"],
         "samples": len(samples),
-        "patients": samples["patient"].nunique(),
+        "patients": patients,
         "exclusions": rows["exclusions"]["reason"].value_counts().to_dict(),
         "clustered": len(rows["labels"]),
         "assigned": rows["assignments"]["subtype"].count(),
@@ -75,10 +94,14 @@ def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
 
 
 def _analyses(lineage: Lineage, objects: Objects) -> list[dict[str, Any]]:
-    """The patients and events of each Cox model."""
-    by = ["cohort", "endpoint", "model", "evidence"]
-    ratios = lineage.frame(objects, "hazard_ratios", [*by, "patients", "events"])
-    return ratios.groupby(by, sort=False).max().reset_index().to_dict("records")
+    """The patients and events of each Cox model. A trial's ratios count only those they compare."""
+    by, counts = ["cohort", "endpoint", "model", "evidence"], ["patients", "events"]
+    ratios = lineage.frame(objects, "hazard_ratios", [*by, *counts])
+    tests = lineage.frame(objects, "survival_tests", [*by, "test", *counts])
+    whole = [tests[tests["test"] == test].assign(model=m) for m, test in _FITTED_WITH.items()]
+    own = ratios[~ratios["model"].isin([*_FITTED_WITH, "random_effects"])]
+    rows = pd.concat([part for part in (own, *whole) if len(part)] or [own])
+    return rows[[*by, *counts]].drop_duplicates(by).to_dict("records")
 
 
 def _events(ledger: Ledger, lineage: Lineage) -> list[Entry]:

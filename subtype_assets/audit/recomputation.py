@@ -48,14 +48,16 @@ def recompute(lineage: Lineage, objects: Objects) -> list[Figure]:
     figures = []
     for cohort, endpoint, evidence, p_value in tests[[*_ANALYSIS, "p_value"]].to_numpy():
         patients = _patients(lineage, objects, endpoint, evidence)
-        figures.append(Figure(cohort, endpoint, "Log-rank p", p_value, logrank_p(patients)))
+        figures.append(
+            Figure(cohort, endpoint, "Log-rank p, by chi-square", p_value, logrank_p(patients))
+        )
         is_own = ratios[[*_ANALYSIS, "model"]] == [cohort, endpoint, evidence, "unadjusted"]
         for reference, reported in ratios[is_own.all(axis=1)].groupby("reference"):
             again = group_ratios(patients, str(reference)).reindex(reported["level"])
             for level, row in reported.set_index("level").iterrows():
                 for column, label in _RATIOS.items():
                     values = row[column], again[column][level]
-                    name = f"{label}, {level} vs {reference}"
+                    name = f"{label}, {level} vs {reference}, unadjusted"
                     figures.append(Figure(cohort, endpoint, name, *values))
     return figures
 

@@ -20,6 +20,7 @@ from subtype_assets.ingest.files import Locate, Notes, warn
 from subtype_assets.ingest.headings import heading
 from subtype_assets.ingest.ids import BARCODE, require_shared_ids
 from subtype_assets.ingest.mutations import read_calls
+from subtype_assets.ingest.population import mark_outsiders
 from subtype_assets.ingest.roster import Roster, describing_columns, read_roster, roster_tables
 from subtype_assets.ingest.sample_doubts import check_samples, normal_columns
 from subtype_assets.ingest.samples import UNLISTED
@@ -123,6 +124,7 @@ def read_samples(
         samples["sample_type"] = samples["sample_type"].where(is_known, UNLISTED)
         extra = variables.set_index("sample").reindex(listed).set_axis(samples.index)
         extra = extra.drop(columns=[name for name in extra if name.lower() in samples])
+    samples["sample_type"] = mark_outsiders(samples, spec, locate)
     extra = _with_barcode_fields(extra, samples["sample"])
     return pd.concat([samples, extra[sorted(extra)]], axis=1)
 

@@ -11,6 +11,7 @@ from subtype_assets.ingest.ids import is_tcga as is_tcga
 
 UNLISTED = "unlisted"
 UNKNOWN_RANK = 2
+OUTSIDE_POPULATION = "outside the population"
 
 _TYPES_BY_WORD = {
     "normal": r"\bnormal\b(?!.like)|adjacent|\bhealthy|\bbenign|^n(a?t)?$|"
@@ -79,6 +80,8 @@ def choose_samples(samples: pd.DataFrame, any_type: bool = False) -> pd.Series:
     for row, aliquot in enumerate(aliquots):
         if kinds[row] == UNLISTED:
             reasons[row] = "not in the samples table"
+        elif kinds[row] == OUTSIDE_POPULATION:
+            reasons[row] = "does not meet the clinical table's `rows`"
         elif kinds[row] in ("normal", "control") and not any_type:
             reasons[row] = f"{kinds[row]} sample"
         elif is_fixed[row] and BARCODE.fullmatch(ids[row]):

@@ -17,6 +17,7 @@ from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.tables import read_cells, read_some_columns
 from subtype_assets.ingest.variables import read_variables, recoded, widen
 from subtype_assets.ingest.views import ViewData, from_variables, highest, orient, tidy
+from subtype_assets.ingest.visits import settle_visit
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import GeneTable, ViewSpec
 
@@ -25,6 +26,7 @@ def read_table_view(spec: CohortSpec, settings: ViewSpec, locate: Locate) -> Vie
     rows = read_rows(settings, locate)[0]
     if not settings.parameter and all(find_column(rows.cells, n) for n in ("PARAMCD", "AVAL")):
         settings = settings.model_copy(update={"parameter": "PARAMCD", "value": "AVAL"})
+    rows, notes = settle_visit(rows, settings)
     rows = widen(rows, settings)
     if gaps := dict.fromkeys(settings.missing):
         cells = {n: c if n == rows.id else recoded(c, gaps) for n, c in rows.cells.items()}
@@ -36,6 +38,7 @@ def read_table_view(spec: CohortSpec, settings: ViewSpec, locate: Locate) -> Vie
                 [spec.rename.get(c, c) for c in rows.cells if c != rows.id], name, rows.name
             )
     view = tidy(from_variables(variables, rows.ids, settings.scale, rows.name), rows.name)
+    view = replace(view, notes=view.notes | notes)
     return annotated(view, settings.genes, locate) if settings.genes else view
 
 

@@ -79,11 +79,12 @@ def _facts(results: Results) -> dict[tuple[str, str], str]:
     facts["finding", "groups"] = ", ".join(results.groups)
     for row in results.table("structure").itertuples():
         facts["finding", "verdict"] = row.verdict
-    for row in results.table("survival_tests", test="logrank").itertuples():
+    for row in results.table("survival_tests", test="logrank_permutation").itertuples():
         what = f"log-rank of {row.endpoint} in {row.cohort} ({row.evidence})"
-        facts["finding", what] = words.p_text(row.p_value)
+        facts["finding", what] = words.permuted_p_text(row.p_value)
     for row in results.table("hazard_ratios", model="unadjusted").itertuples():
-        what = f"hazard ratio of {row.endpoint} in {row.cohort} ({row.evidence}), {row.term}"
+        what = f"unadjusted hazard ratio of {row.endpoint} in {row.cohort}"
+        what += f" ({row.evidence}), {row.term}"
         facts["finding", what] = words.ratio_text(row.hr, row.lower, row.upper)
     for row in results.table("performance").itertuples():
         at = "" if pd.isna(row.horizon) else f" at {row.horizon:g}"

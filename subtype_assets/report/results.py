@@ -91,12 +91,14 @@ class Results:
 
     @cached_property
     def noun(self) -> str:
-        """What the groups may be called: "subtype" only when the data support it."""
+        """What the groups may be called: "subtype" only when a gap lies between every two."""
         if told := self.summary("model").get("noun"):
             return told
         verdicts = self.table("structure")
         if not len(verdicts):
             return "subtype"
+        if verdicts["verdict"][0] == "subtypes" and not self.table("borders")["is_gap"].all():
+            return "group"
         is_arbitrary = len(self.table("splits", is_label=True, verdict="forced")) > 0
         nouns = {"subtypes": "subtype", "no_evidence": "group" if is_arbitrary else "stratum"}
         return nouns.get(verdicts["verdict"][0], "group")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from subtype_assets.report import words
+from subtype_assets.report.findings.record import ALPHA
 from subtype_assets.report.results import Results
 
 _MOST_LISTED = 4
@@ -31,59 +32,24 @@ def splits_of(nodes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows.values()).astype({"p_value": float, "agreement": float})
 
 
-def answer(results: Results, splits: pd.DataFrame) -> str:
+def remarks(results: Results, splits: pd.DataFrame) -> list[str]:
+    """What the tree adds to the count of subtypes."""
     is_aside = splits["verdict"] == "set_aside"
-    made = splits[~is_aside]
-    sentences = [
-        *_verdict(results, made),
+    made, is_notable = splits[~is_aside], ~splits["is_below"] | (splits["p_value"] < ALPHA)
+    return [
         *_other_borders(made[~made["is_below"]]),
         *_cut(results, made),
-        *_nuisances(splits[is_aside], made),
+        *_nuisances(splits[is_aside & is_notable], made),
     ]
-    return " ".join(sentences)
 
 
-def _verdict(results: Results, made: pd.DataFrame) -> list[str]:
-    verdict = results.table("structure").iloc[0]
-    sizes = results.table("subtypes").set_index("subtype")["patients"][results.groups]
-    groups = words.join(f"{name} ({size:,})" for name, size in sizes.items())
-    divided = f"The {sizes.sum():,} patients were divided into {groups}."
-    test = f"held-out test, {words.p_text(verdict['p_value'])}"
-    if verdict["verdict"] == "follows_batch":
-        return [
-            f"None can be claimed: the gap that was found follows {verdict['batch_factor']}, and "
-            f"no other could be shown ({test}). If a known grouping explains it, name that as the "
-            "`guide`.",
-            divided,
-        ]
-    if verdict["verdict"] == "no_evidence":
-        return [
-            f"No evidence of any: no gap could be shown ({test}). That does not show that there "
-            "are none.",
-            divided,
-        ]
-    borders = results.table("borders")
-    touching = set(borders.loc[~borders["is_gap"], ["subtype", "other"]].to_numpy().ravel())
-    apart = [name for name in results.groups if name not in touching]
-    gaps = made[(made["verdict"] == "gap") & ~made["is_below"]]
-    said = [f"Yes: held-out patients show {_gaps(made)}.", divided]
-    if not touching:
-        return [*said, f"A gap lies between every two of these {len(apart)} subtypes."]
-    if len(gaps):
-        said.append(f"A gap separates {_borders(gaps, 'from')}.")
-    if apart:
-        lie = "lies" if len(apart) == 1 else "each lie"
-        said.append(f"{words.join(apart)} {lie} behind a gap from all others.")
-    return said
-
-
-def _gaps(made: pd.DataFrame) -> str:
+def gaps(made: pd.DataFrame) -> str:
     """The clearest gap's p-value must not seem to speak for the others."""
     p_values = made.loc[made["verdict"] == "gap", "p_value"]
     tests = words.p_text(p_values.min())
     if len(p_values) > 1:
         tests = f"the clearest {tests}, the weakest {words.p_text(p_values.max())}"
-    return f"{words.count(len(p_values), 'gap')} ({tests})"
+    return f"{words.count(len(p_values), 'gap')} in held-out patients, {tests}"
 
 
 def _other_borders(above: pd.DataFrame) -> list[str]:

@@ -16,6 +16,27 @@ EVIDENCE = {
     "apparent": "judged on the patients whose outcomes shaped the groups, so too optimistic",
     "unverified": "labels from a file helped to form the groups, and outcomes may have shaped them",
 }
+_ENDPOINTS = {
+    "os": "overall survival",
+    "pfs": "progression-free survival",
+    "pfi": "progression-free interval",
+    "dfs": "disease-free survival",
+    "dfi": "disease-free interval",
+    "dss": "disease-specific survival",
+    "css": "cancer-specific survival",
+    "rfs": "recurrence-free survival",
+    "efs": "event-free survival",
+    "mfs": "metastasis-free survival",
+    "dmfs": "distant metastasis-free survival",
+    "ttp": "time to progression",
+    "ttf": "time to treatment failure",
+}
+LEAST_PERMUTED = 1e-4  # 10,200 permutations give none below 1 / 10,201
+
+
+def endpoint(name: str) -> str:
+    """The usual abbreviations in words. Any other name is the user's own."""
+    return _ENDPOINTS.get(name.lower(), f'the endpoint "{name}"')
 
 
 def number(value: Any) -> str:
@@ -31,12 +52,23 @@ def number(value: Any) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
 
 
-def p_text(p_value: float) -> str:
+def p_text(p_value: float, least: float = 1e-300) -> str:
+    """A test that cannot tell values below `least` apart gives only that bound."""
     if pd.isna(p_value):
         return "p not estimable"
-    if p_value < 1e-300:
-        return "p < 1e-300"
-    return f"p = {number(float(f'{p_value:.2g}'))}"
+    if p_value < least:
+        return f"p < {least:g}"
+    rounded = float(f"{p_value:.2g}")
+    return "p < 0.05" if p_value < rounded == 0.05 else f"p = {number(rounded)}"
+
+
+def permuted_p_text(p_value: float) -> str:
+    """For the permutation tests of survival."""
+    return p_text(p_value, LEAST_PERMUTED)
+
+
+def counted(patients: int, events: int) -> str:
+    return f"{count(int(patients), 'patient')}, {count(int(events), 'event')}"
 
 
 def ratio_text(ratio: float, lower: float, upper: float) -> str:

@@ -126,7 +126,8 @@ class CohortSpec(Spec):
             keys = ["endpoints", "treatment", *(_EDITS if view.is_table else ["group"])]
             parts[name] = part(keys + (roster if knows_patients else []), view, view.genes)
             parts[name].settings["views"] = {name: whole["views"][name]}
-        parts["samples"] = part([*roster, "views"])
+        chosen = self.population_tables()
+        parts["samples"] = part([*(patients if chosen else roster), "views"], *chosen)
         parts["clinical"] = part([*patients, "views", "endpoints", "treatment"], *self.clinical)
         if self.endpoints:
             own = map(self.endpoint_table, self.endpoints)
@@ -135,6 +136,14 @@ class CohortSpec(Spec):
             sequenced = Table(path=calls.sequenced) if calls.sequenced else None
             parts["mutations"] = part([*roster, "mutations"], calls, sequenced)
         return parts
+
+    def population_tables(self) -> list[PatientTable]:
+        """Those whose `rows` may choose the patients: the first, and any by a flag like ITTFL."""
+        return [
+            table
+            for place, table in enumerate(self.clinical)
+            if table.rows and (not place or re.search(r"(?i)\b\w+FL\b", table.rows))
+        ]
 
     def roster_tables(self) -> list[Table]:
         return [self.samples] if self.samples else [*self.clinical]

@@ -111,6 +111,9 @@ class ViewSpec(PatientTable):
         default=None, description="A matrix's rows and columns to leave out; * stands for any text."
     )
     modality: str | None = Field(default=None, description="The modality of a MuData file.")
+    baseline_visit: float | None = Field(
+        default=None, description="The last visit before treatment. Default: 0, or else 1."
+    )
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:

@@ -125,8 +125,13 @@ class StudySpec(Spec):
         [], description="Technical columns: measured in the batch report, and set aside by a tree."
     )
     endpoints: Names = Field([], description="The first is primary. Default: all.")
-    covariates: Names = Field([], description="Candidates for the adjusted Cox model.")
-    screen_covariates: bool = Field(True, description="Keep only the significant covariates.")
+    pool_cohorts: bool = Field(
+        False, description="Compare outcomes across the discovery cohorts, and not within each."
+    )
+    covariates: Names = Field([], description="What the adjusted Cox model holds beside subtype.")
+    screen_covariates: bool = Field(
+        True, description="Also show a model of the significant covariates alone."
+    )
     variables: Names = Field([], description="Clinical variables to profile. Default: all.")
     gene_sets: Names = Field([], description="GMT files.")
     permutations: int = Field(1000, ge=10, le=100_000, description="Permutations for GSEA.")

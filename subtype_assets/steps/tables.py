@@ -71,6 +71,12 @@ UNANSWERED = Table(
     {"view": TEXT, "sample": ID, "items": COUNT},
 )
 
+LATER_VISIT = Table(
+    "later_visits",
+    "A view that was measured after baseline, and the first such visit in it.",
+    {"view": TEXT, "visit": TEXT},
+)
+
 # A study's.
 
 PATIENTS = Table(
@@ -81,6 +87,7 @@ PATIENTS = Table(
         "role": one_of("discovery", "reference", "other_arm"),
         "id_space": TEXT,
         "batch": TEXT,
+        "source": TEXT,
         "stratum": TEXT,
     },
     key=(*PATIENT_KEY, "role"),

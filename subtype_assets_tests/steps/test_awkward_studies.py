@@ -40,7 +40,7 @@ def test_noise_and_nothing_else_gives_strata_by_consensus(tmp_path, shape):
     )
     build(lake)
     assert lake.sql("from structure")["verdict"].tolist() == ["no_evidence"]
-    assert "strata of a continuum" in findings(lake)
+    assert "no gap could be shown" in findings(lake)
     assert {"Survival", "Mutations by subtype"} <= set(lake.sql("from skipped")["analysis"])
     assert lake.sql("from survival_tests").empty
 

@@ -44,7 +44,7 @@ def copy(lake, tmp_path):
 
 @pytest.mark.parametrize("study", ["qol", "locked"])
 def test_a_reversed_order_has_not_held_and_is_not_prognostic(lake, study):
-    assert "No: os differs" in report_of(lake, study)
+    assert "in discovery those two were the other way round" in report_of(lake, study)
     assert verdict_of(lake, study)[["verdict", "is_reversed"]].tolist() == ["no_evidence", True]
 
 

@@ -68,7 +68,7 @@ def test_the_report_leads_with_the_cross_validated_figure(demo):
     text = " ".join(check_report(demo.layout.reports / "demo_gene_pairs.html").split())
     assert "Is there a signature? Yes." in text
     assert text.index("cross-validated C-index") < text.index("apparent C-index")
-    assert "With outcomes shuffled" in text and "Nomogram for os" in text
+    assert "With outcomes shuffled" in text and "Nomogram for overall survival" in text
     assert "subtypes" not in text and "Evidence: blind" not in text
 
 

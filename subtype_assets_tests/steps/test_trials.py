@@ -127,7 +127,15 @@ def test_a_fifth_trial_is_assigned_and_pooled_without_reclustering(demo, tmp_pat
         write(lake, path, text)
     built = {key.split("/", 2)[2] for key in build(lake) if key.startswith("studies/")}
     assert {"assignments/qol_fifth", "trials/qol_fifth", "trials/pooled"} <= built
-    shared = {"trials/pooled", "pooled", "treatment", "endpoint_exclusions", "publish", "report"}
+    shared = {
+        "trials/pooled",
+        "pooled",
+        "replication",
+        "treatment",
+        "endpoint_exclusions",
+        "publish",
+        "report",
+    }
     assert {key for key in built if "qol_fifth" not in key} <= shared
     gained = (
         verdict_of(lake, "quality_of_life")["patients"]

@@ -111,7 +111,8 @@ def test_only_the_pooled_test_is_primary_and_the_rest_are_adjusted(lake):
 
 def test_the_report_says_what_held(lake):
     text = finding(lake, "small", Question.ELSEWHERE)
-    assert "Yes: pfi differs between the subtypes in 2 cohorts together" in text
+    assert "Yes: progression-free interval differs between the subtypes" in text
+    assert "in 2 validation cohorts together" in text
     assert "Not evaluable: v_few and v_panel" in text
     recurrence = lake.sql("from recurrence where cohort = 'v_same'")
     assert (recurrence["in_group_proportion"] > 0.9).all()
@@ -126,7 +127,14 @@ def test_a_new_cohort_and_new_follow_up_redo_only_their_own_part(lake):
         return {key.removeprefix("studies/small/") for key in built if key.startswith("studies/")}
 
     clinical = add_cohort(lake, "v_new", 60)
-    own = {"validation_samples/v_new", "validation/v_new", "pooled", "publish", "report"}
+    own = {
+        "validation_samples/v_new",
+        "validation/v_new",
+        "pooled",
+        "replication",
+        "publish",
+        "report",
+    }
     own.add("endpoint_exclusions")
     assert redone() == own | {"assignments/v_new"}
     later = clinical.assign(pfi_days=clinical["pfi_days"] + 30)
@@ -172,7 +180,7 @@ def test_survival_in_the_opposite_order_has_not_held(tmp_path):
         write(lake, f"data/demo/{name}.clinical.tsv", clinical.assign(pfi_days=days, pfi_event=1))
     build(lake)
     text = finding(lake, "small", Question.ELSEWHERE)
-    assert "No: pfi differs" in text
+    assert text.startswith("No: ")
     assert "the other way round" in text
     edit(lake, "studies/small.yaml", classifier={"views": ["protein"]})
     assert 'names the view "protein"' in lake.status().problems[0]

@@ -6,5 +6,6 @@ compare_k: [3, 4, 5, 6]
 guide: histology
 batch_factors: [plate]
 endpoints: [pfi, os]
+pool_cohorts: true        # as the paper did; the report also compares within each histology
 covariates: [histology, sex, age_group, stage, smoking_status]
 gene_sets: ["${SUBTYPE_DATA}/genesets/hallmark.v7.5.1.symbols.gmt"]

@@ -7,4 +7,5 @@ k: 4
 compare_k: [3, 4, 5, 6]
 guide: histology
 endpoints: [pfi, os]      # the arrays have only os, which is therefore primary in validation
+pool_cohorts: true
 covariates: [histology, sex, age_group, stage, smoking_status]

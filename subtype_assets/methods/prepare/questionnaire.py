@@ -43,6 +43,33 @@ LC13_SCALES = {
     "LCPA": [41],
     "LCPO": [42],
 }
+SCALE_NAMES = {
+    "QL2": "global health",
+    "PF2": "physical functioning",
+    "RF2": "role functioning",
+    "EF": "emotional functioning",
+    "CF": "cognitive functioning",
+    "SF": "social functioning",
+    "FA": "fatigue",
+    "NV": "nausea and vomiting",
+    "PA": "pain",
+    "DY": "dyspnoea",
+    "SL": "insomnia",
+    "AP": "appetite loss",
+    "CO": "constipation",
+    "DI": "diarrhoea",
+    "FI": "financial difficulties",
+    "LCCO": "coughing",
+    "LCHA": "haemoptysis",
+    "LCDY": "dyspnoea",
+    "LCSM": "sore mouth",
+    "LCDS": "dysphagia",
+    "LCPN": "peripheral neuropathy",
+    "LCHR": "alopecia",
+    "LCPC": "pain in chest",
+    "LCPA": "pain in arm or shoulder",
+    "LCPO": "pain in other parts",
+}
 
 _LAST_SCORED = 42
 _ITEM_NAME = re.compile(r"(?:eortc)?(?:qlq)?(?:c30|(lc13|lc))?(?:item|qs|q|eor01)?(\d{1,3})")

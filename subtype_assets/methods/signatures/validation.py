@@ -17,7 +17,7 @@ from subtype_assets.methods.survival.logrank import permutation_trend
 from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.prediction import BaselineHazard
-from subtype_assets.methods.survival.roc import roc_curve, time_dependent_auc
+from subtype_assets.methods.survival.roc import LEAST_REPORTED, roc_curve, time_dependent_auc
 
 FOLDS = 5
 MIN_PATIENTS = 2 * FOLDS
@@ -69,13 +69,15 @@ class CrossValidation(OutOfFold):
     fold_scores: list[tuple[Bools, Floats]]
 
 
-def performance(outcome: Outcome, scores: Floats, horizons: Sequence[float]) -> pd.DataFrame:
+def performance(
+    outcome: Outcome, scores: Floats, horizons: Sequence[float], least: int = LEAST_REPORTED
+) -> pd.DataFrame:
     """Harrell's C and each horizon's AUC, with 95% limits and the pairs of patients compared."""
     c = harrell_c(outcome, scores)
     rows = [("c_index", np.nan, c.estimate, c.lower, c.upper, c.pairs)]
     rows += [
         ("auc", at.horizon, at.auc, at.lower, at.upper, at.cases * at.controls)
-        for at in time_dependent_auc(outcome, scores, horizons).itertuples()
+        for at in time_dependent_auc(outcome, scores, horizons, least).itertuples()
     ]
     return pd.DataFrame(rows, columns=PERFORMANCE_COLUMNS)
 
@@ -200,8 +202,10 @@ def _judge(
         for column, horizon in enumerate(horizons):
             predicted[test, column] = baseline.predict(scores[test], horizon)
     tested = [(outcome.take(test), scores[test]) for test, scores in fold_scores]
-    folds = [performance(*fold, horizons) for fold in tested]
+    folds = [performance(*fold, horizons, least=1) for fold in tested]
     estimates, pairs = (np.array([fold[name] for fold in folds]) for name in ("estimate", "pairs"))
+    whole = time_dependent_auc(outcome, np.zeros(len(outcome)), horizons, LEAST_REPORTED)
+    pairs = pairs * np.append(True, whole["auc"].notna())
     weights = pairs / np.where(pairs.any(axis=0), pairs.sum(axis=0), np.nan)
     curves = np.reshape(
         [true_positive_rates(*fold, horizon) for fold in tested for horizon in horizons],

@@ -1,15 +1,14 @@
-"""Which covariates a subtype's hazard ratios are adjusted for, and why the others are not."""
+"""Which covariates a subtype's hazard ratios are adjusted for, and the models with them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Bools, one_hot
-from subtype_assets.methods.survival.cox import CoxModel, fit_cox, term_tests
-from subtype_assets.methods.survival.newton import fit_newton
+from subtype_assets.methods.survival.cox import CoxModel, fit_cox
+from subtype_assets.methods.survival.imputation import PooledModel, impute
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.terms import (
     Term,
@@ -20,67 +19,88 @@ from subtype_assets.methods.survival.terms import (
     is_known,
 )
 
-Rule = Literal["joint", "univariable", "prespecified"]
-
 MAX_LEVELS = 30
 ALPHA = 0.05
+MOST_INCOMPLETE = 0.05  # of the patients; with more, missing values are imputed
+_LEAST_KNOWN = 10
+
+# A covariate that is left out for one of these reasons would add nothing to the model.
+IMPLIED = ("constant", "constant within strata", "collinear with other covariates")
+
+Model = CoxModel | PooledModel
 
 
 @dataclass(frozen=True, eq=False)
-class ScreenedModel:
-    """The model with every usable covariate, and the one with those that the rule kept.
+class Adjustment:
+    """The model with every covariate, and the one with those that are significant in it.
 
-    Both are fitted to the same patients. `decisions` has one row per candidate: covariate,
-    is_kept, p_value (the rule's likelihood-ratio test) and reason (missing if kept).
+    Both are fitted to the same patients. Only `adjusted` supports a claim: two measures of one
+    confounder are each insignificant beside the other, so that `screened` holds neither.
+
+    Attributes
+    ----------
+    decisions
+        One row per covariate: is_kept in `adjusted` or else the reason, its p_value there,
+        passes_screen, its missing values, and is_imputed.
     """
 
-    full: CoxModel
-    final: CoxModel
+    adjusted: Model
+    screened: Model
     decisions: pd.DataFrame
 
 
-def screen_covariates(
+def adjust(
     outcome: Outcome,
     table: pd.DataFrame,
     keep: Sequence[str],
-    rule: Rule = "joint",
     references: Mapping[str, object] | None = None,
-) -> ScreenedModel:
-    """Fit the columns in `keep` with those of the others that pass the rule.
-
-    `joint` keeps a covariate with p < 0.05 in the full model, `univariable` one with p < 0.05 on
-    its own, and `prespecified` every usable one.
-    """
-    reasons = unusable_covariates(outcome, table, keep)
+    seed: int = 1,
+) -> Adjustment:
+    """Fit the columns in `keep`, which are complete, with all others that a model can hold."""
+    known, covariates = is_known(table), [name for name in table if name not in keep]
+    faults = {name: _fault(table[name][known[name]], _LEAST_KNOWN) for name in covariates}
+    reasons = {name: why for name, why in faults.items() if why}
     usable = table.drop(columns=list(reasons))
-    full = fit_cox(outcome, usable, references)
-    outcome, usable = outcome.take(full.is_used), usable[full.is_used]
-    tests = _tests_alone(outcome, usable) if rule == "univariable" else full.term_tests["p_value"]
-    p_values = dict(zip(usable, tests, strict=True))
-    if rule != "prespecified":
-        weak = [name for name in usable if name not in keep and not p_values[name] < ALPHA]
-        reasons |= dict.fromkeys(weak, "not significant")
-    kept = [name for name in usable if name not in reasons]
-    final = full
-    if len(kept) < usable.shape[1]:
-        final = replace(fit_cox(outcome, usable[kept], references), is_used=full.is_used)
-    rows = [
-        (name, name in kept, p_values.get(name, np.nan), reasons.get(name))
-        for name in table
-        if name not in keep
-    ]
-    decisions = pd.DataFrame(rows, columns=["covariate", "is_kept", "p_value", "reason"])
-    return ScreenedModel(full, final, decisions)
+    is_complete = complete_cases(usable)
+    is_imputed = np.count_nonzero(~is_complete) > MOST_INCOMPLETE * len(usable)
+    if is_imputed:
+        copies = impute(outcome, usable, seed)
+    else:
+        outcome, copies = outcome.take(is_complete), [usable[is_complete]]
+    terms = encode_table(copies[0], outcome.event, references)
+    reasons |= _redundant({n: term for n, term in terms.items() if n not in keep}, [], outcome)
+    shared = {name: term.reference for name, term in terms.items()}
+
+    def fit(names: list[str]) -> Model:
+        fits = [fit_cox(outcome, copy[names], shared) for copy in copies]
+        return PooledModel(fits) if is_imputed else fits[0]
+
+    held = [name for name in usable if name not in reasons]
+    adjusted = fit(held)
+    p_values = dict(zip(held, adjusted.term_tests["p_value"], strict=True))
+    passed = [name for name in held if name in keep or p_values[name] < ALPHA]
+    decisions = pd.DataFrame(
+        {
+            "covariate": covariates,
+            "is_kept": [name in held for name in covariates],
+            "reason": [reasons.get(name) for name in covariates],
+            "p_value": [p_values.get(name, np.nan) for name in covariates],
+            "passes_screen": [name in passed for name in covariates],
+            "missing": (~known[covariates]).sum().to_numpy(),
+            "is_imputed": [is_imputed and n in held and not known[n].all() for n in covariates],
+        }
+    )
+    return Adjustment(adjusted, adjusted if passed == held else fit(passed), decisions)
 
 
 def unusable_covariates(
     outcome: Outcome, table: pd.DataFrame, keep: Sequence[str]
 ) -> dict[str, str]:
-    """The reason for each column outside `keep` that cannot enter the model."""
+    """The reason for each column outside `keep` that cannot enter a model of complete cases."""
     eligible = complete_cases(table[list(keep)])
     outcome, table = outcome.take(eligible), table[eligible]
     candidates = [name for name in table if name not in keep]
-    reasons = {name: why for name in candidates if (why := _fault(table[name]))}
+    reasons = {name: why for name in candidates if (why := _fault(table[name], len(table) / 2))}
     known = is_known(table.drop(columns=list(reasons)))
     while known.all(axis=1).sum() < len(known) / 2:
         sparsest = known.sum().idxmin()
@@ -92,9 +112,9 @@ def unusable_covariates(
     return reasons | _redundant(terms, keep, outcome)
 
 
-def _fault(values: pd.Series) -> str | None:
-    if values.count() < len(values) / 2:
-        return "missing for most patients"
+def _fault(values: pd.Series, least: float) -> str | None:
+    if values.count() < least:
+        return "known for too few patients"
     if values.nunique() < 2:
         return "constant"
     if is_factor(values) and values.nunique() > MAX_LEVELS:
@@ -128,10 +148,3 @@ def _redundant(terms: dict[str, Term], keep: Sequence[str], outcome: Outcome) ->
         else:
             accepted.append(term)
     return reasons
-
-
-def _tests_alone(outcome: Outcome, table: pd.DataFrame) -> list[float]:
-    return [
-        term_tests([term], outcome, fit_newton(term.columns, outcome))["p_value"].iloc[0]
-        for term in encode_table(table, outcome.event).values()
-    ]

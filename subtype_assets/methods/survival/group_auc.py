@@ -10,7 +10,7 @@ from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.survival.inference import share_limits
 from subtype_assets.methods.survival.logrank import logrank
 from subtype_assets.methods.survival.outcome import Outcome, code_groups
-from subtype_assets.methods.survival.roc import time_dependent_auc
+from subtype_assets.methods.survival.roc import LEAST_REPORTED, time_dependent_auc
 
 
 def _risk_ranks(outcome: Outcome, groups: ArrayLike) -> dict[str, float]:
@@ -42,7 +42,10 @@ def group_auc(
         marker = names.map(ranks).to_numpy(np.float64)
     is_ranked = np.isfinite(marker)
     parts = [is_ranked & (outcome.strata == code) for code in np.unique(outcome.strata[is_ranked])]
-    found = [time_dependent_auc(outcome.take(part), marker[part], horizons) for part in parts]
+    least = LEAST_REPORTED // 2 if ranks is None else LEAST_REPORTED
+    found = [
+        time_dependent_auc(outcome.take(part), marker[part], horizons, least) for part in parts
+    ]
     rows = []
     for at, horizon in enumerate(horizons):
         areas, errors = (np.array([each[name][at] for each in found]) for name in ("auc", "se"))

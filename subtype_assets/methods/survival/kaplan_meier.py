@@ -1,7 +1,8 @@
 """Kaplan-Meier curves and what is read off them, with the conventions of R's `survfit`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -50,8 +51,7 @@ class Curve:
 
     def limits(self) -> tuple[Floats, Floats, Floats]:
         """Greenwood's standard error and 95% log-scale limits; missing once survival is 0."""
-        log_se = np.sqrt(np.cumsum(self._greenwood_terms()))
-        log_se[self.survival == 0] = np.nan
+        log_se = np.where(self.survival == 0, np.nan, self._log_errors())
         spread = np.exp(Z_95 * log_se)
         return self.survival * log_se, self.survival / spread, np.minimum(self.survival * spread, 1)
 
@@ -70,11 +70,13 @@ class Curve:
             return np.nan, np.nan
         edges = np.append(np.minimum(self.time, horizon), horizon)
         remaining = np.cumsum((self.survival * np.diff(edges))[::-1])[::-1]
-        return float(edges[0] + remaining[0]), float(
-            np.sqrt(remaining**2 @ self._greenwood_terms())
-        )
+        return float(edges[0] + remaining[0]), float(np.sqrt(remaining**2 @ self.greenwood_terms()))
 
-    def _greenwood_terms(self) -> Floats:
+    def _log_errors(self) -> Floats:
+        return np.sqrt(np.cumsum(self.greenwood_terms()))
+
+    def greenwood_terms(self) -> Floats:
+        """What each time adds to the variance of log survival."""
         left = self.at_risk - self.events
         return np.where(left > 0, self.events / (self.at_risk * np.maximum(left, 1.0)), 0)
 
@@ -91,11 +93,20 @@ def median_follow_up(outcome: Outcome) -> float:
     return Curve.of(outcome.censoring()).median()
 
 
-def survival_curves(outcome: Outcome, groups: ArrayLike) -> pd.DataFrame:
+def plain_curves(outcome: Outcome, groups: ArrayLike) -> dict[Any, Curve]:
+    """Each group's curve, whatever its patients' strata."""
+    return {name: Curve.of(part) for name, part in split_by_group(outcome, groups).items()}
+
+
+Estimator = Callable[[Outcome, ArrayLike], dict[Any, Curve]]
+
+
+def survival_curves(
+    outcome: Outcome, groups: ArrayLike, estimate: Estimator = plain_curves
+) -> pd.DataFrame:
     """One row per group and observed time. Each curve is 1 before its first row."""
     rows: list[tuple] = []
-    for name, part in split_by_group(outcome, groups).items():
-        curve = Curve.of(part)
+    for name, curve in estimate(outcome, groups).items():
         counts = curve.at_risk, curve.events, curve.censored
         steps = curve.time, *counts, curve.survival, *curve.limits()
         rows += [(name, *step) for step in zip(*steps, strict=True)]
@@ -113,11 +124,13 @@ def numbers_at_risk(outcome: Outcome, groups: ArrayLike, times: Floats) -> pd.Da
     return pd.DataFrame(rows, columns=["group", "time", "at_risk"])
 
 
-def survival_summary(outcome: Outcome, groups: ArrayLike) -> pd.DataFrame:
+def survival_summary(
+    outcome: Outcome, groups: ArrayLike, estimate: Estimator = plain_curves
+) -> pd.DataFrame:
     """One row per group: its size, median survival with 95% limits, and median follow-up."""
-    rows = []
+    rows, curves = [], estimate(outcome, groups)
     for name, part in split_by_group(outcome, groups).items():
-        curve = Curve.of(part)
+        curve = curves[name]
         medians = curve.median(), *curve.median_limits(), median_follow_up(part)
         rows.append((name, len(part), part.events, *medians))
     columns = ["group", "patients", "events", "median", "lower", "upper", "median_follow_up"]

@@ -54,6 +54,23 @@ class Outcome:
         """The same follow-up, with each stratum divided further by `values`."""
         return type(self)(self.time, self.event, self.strata * len(self) + _stratum_codes(values))
 
+    def in_periods(self, count: int) -> tuple[Ints, Ints, Self]:
+        """Follow-up cut into periods with equally many events, each a stratum of its own.
+
+        Gives for each episode its patient and its period; and the episodes.
+        """
+        shares = np.arange(1, count) / count
+        cuts = np.quantile(self.time[self.event], shares) if count > 1 else shares
+        starts, ends = np.append(-np.inf, cuts), np.append(cuts, np.inf)
+        rows, period = np.nonzero(self.time[:, None] > starts)
+        time, end = self.time[rows], ends[period]
+        strata = self.strata[rows] * count + period
+        return (
+            rows,
+            period,
+            type(self)(np.minimum(time, end), self.event[rows] & (time <= end), strata),
+        )
+
     def censoring(self) -> Self:
         """The same follow-up, with censoring as the event."""
         return type(self)(self.time, ~self.event, self.strata)

@@ -14,17 +14,26 @@ from subtype_assets.methods.survival.inference import share_limits
 from subtype_assets.methods.survival.kaplan_meier import Curve
 from subtype_assets.methods.survival.outcome import Outcome
 
+# Of cases and of controls, for an AUC that is reported. The interval of one that rests on a single
+# control has no term for that patient's chance, and is absurdly narrow.
+LEAST_REPORTED = 10
 
-def time_dependent_auc(outcome: Outcome, marker: Floats, horizons: Iterable[float]) -> pd.DataFrame:
-    """One row per horizon: auc, se, lower, upper (missing without cases or controls) and counts."""
+
+def time_dependent_auc(
+    outcome: Outcome, marker: Floats, horizons: Iterable[float], least: int = 1
+) -> pd.DataFrame:
+    """One row per horizon: auc, se, lower and upper, and the counts of cases and controls.
+
+    The figures are missing unless there are `least` of each.
+    """
     known = np.isfinite(marker)
     outcome, marker = outcome.take(known), marker[known]
     rows = []
     for horizon in horizons:
         cases, controls = _weights(outcome, horizon)
-        is_defined = cases.any() and controls.any()
-        auc, se = _area(outcome, marker, cases, controls) if is_defined else (np.nan, np.nan)
         counts = np.count_nonzero(cases), np.count_nonzero(controls)
+        is_defined = min(counts) >= least
+        auc, se = _area(outcome, marker, cases, controls) if is_defined else (np.nan, np.nan)
         rows.append((horizon, auc, se, *share_limits(auc, se), *counts))
     columns = ["horizon", "auc", "se", "lower", "upper", "cases", "controls"]
     return pd.DataFrame(rows, columns=columns)

@@ -28,7 +28,7 @@ class Term:
         """The name to show."""
         return " × ".join(self.variables)
 
-    def take(self, rows: Bools) -> Self:
+    def take(self, rows: Bools | Ints) -> Self:
         """The term for some of the patients, with every level kept."""
         return replace(self, columns=self.columns[rows])
 

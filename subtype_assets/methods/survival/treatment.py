@@ -12,6 +12,7 @@ from subtype_assets.methods.survival.covariates import ALPHA, MAX_LEVELS
 from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratio
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton, likelihood_ratio
 from subtype_assets.methods.survival.outcome import Outcome, code_groups
+from subtype_assets.methods.survival.proportional_hazards import proportional_hazards
 from subtype_assets.methods.survival.terms import (
     Term,
     design,
@@ -23,6 +24,8 @@ from subtype_assets.methods.survival.terms import (
 EFFECT_COLUMNS = ["level", "reference", *RATIO_COLUMNS, "patients", "events"]
 MAX_NUMERIC_LEVELS = 5
 EVENTS_PER_COEFFICIENT = 10  # with fewer, the interaction test rejects too often
+MAX_PERIODS = 4
+_EVENTS_PER_PERIOD = 30  # for each subtype
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,8 @@ class TreatmentEffects:
     ----------
     tests
         Likelihood-ratio tests (test, statistic, df, p_value): `interaction`, then `subtype` and
-        `treatment`, each adjusted for the other.
+        `treatment`, each adjusted for the other. Last, the score test of the arms'
+        `proportional_hazards` within subtypes.
     within_subtypes
         One row per subtype and arm against control: subtype, level (the arm), reference, hr,
         lower, upper, p_value, log_hr, se, and the patients and events of the two arms.
@@ -57,7 +61,7 @@ def overall_effects(outcome: Outcome, arms: ArrayLike, control: object) -> pd.Da
     known = values.notna().to_numpy()
     outcome = outcome.take(known)
     arm = _contrast(values[known], outcome, control)
-    rows = _effects(arm, _fit([arm], outcome), np.eye(len(arm.levels)), known[known])
+    rows = _effects(arm, _fit([arm], outcome), np.eye(len(arm.levels)), known[known], outcome)
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
 
@@ -86,33 +90,55 @@ def treatment_effects(
     product = interact(subtype, arm)
     additive = _fit([arm, subtype], outcome)
     full = _fit([arm, subtype, product], outcome)
-    with_product, without = full, additive
-    if trials is not None:
-        own = [
-            _by_trial(v, np.asarray(trials)[known], outcome) for v in (arm_values, subtype_values)
-        ]
-        with_product, without = _fit([*own, product], outcome), _fit(own, outcome)
+    with_product, without = _fits_over_time(
+        outcome,
+        arm_values,
+        subtype_values,
+        product,
+        None if trials is None else np.asarray(trials)[known],
+    )
+    arm_alone = _fit([arm], outcome.stratified_by(subtype_values))
     tests = [
         ("interaction", *likelihood_ratio(with_product, without)),
         ("subtype", *likelihood_ratio(additive, _fit([arm], outcome))),
         ("treatment", *likelihood_ratio(additive, _fit([subtype], outcome))),
+        ("proportional_hazards", *proportional_hazards([arm], arm_alone)[0]),
     ]
     arm_units, within, ratios = np.eye(len(arm.levels)), [], []
     for name in code_groups(subtype_values)[0]:
         unit = np.array([level == str(name) for level in subtype.levels], dtype=np.float64)
         extra, members = np.kron(unit, arm_units), (subtype_values == name).to_numpy()
         weights = np.hstack([arm_units, np.zeros((len(arm_units), len(unit))), extra])
-        within += [(name, *row) for row in _effects(arm, full, weights, members)]
+        within += [(name, *row) for row in _effects(arm, full, weights, members, outcome)]
         if unit.any():
             weights = np.pad(extra, ((0, 0), (len(with_product.coefficients) - extra.shape[1], 0)))
             members = members | ~subtype.columns.any(axis=1)
-            effects = _effects(arm, with_product, weights, members)
+            effects = _effects(arm, with_product, weights, members, outcome)
             ratios += [(name, subtype.reference, *row) for row in effects]
     return TreatmentEffects(
         pd.DataFrame(tests, columns=["test", "statistic", "df", "p_value"]),
         pd.DataFrame(within, columns=["subtype", *EFFECT_COLUMNS]),
         pd.DataFrame(ratios, columns=["subtype", "other", *EFFECT_COLUMNS]),
     )
+
+
+def _fits_over_time(
+    outcome: Outcome, arms: pd.Series, subtypes: pd.Series, product: Term, trials: ArrayLike | None
+) -> tuple[CoxFit, CoxFit]:
+    """The models with and without the interaction, in which neither main effect is proportional.
+
+    Subtypes of different prognosis have their events at different times. So one delayed effect of
+    treatment would average to different ratios in them, and pass for an interaction. Here each
+    arm has its own baseline hazard, and subtype its own effect in each period of follow-up.
+    """
+    if trials is not None:
+        outcome = outcome.stratified_by(trials)
+    trial = np.zeros(len(outcome), np.int64) if trials is None else code_groups(trials)[1]
+    cells = max(subtypes.nunique() * len(set(trial)), 1)
+    periods = min(MAX_PERIODS, max(1, outcome.events // (_EVENTS_PER_PERIOD * cells)))
+    rows, period, episodes = outcome.stratified_by(arms).in_periods(periods)
+    prognosis = _by_trial(subtypes.iloc[rows], trial[rows] * periods + period, episodes)
+    return _fit([prognosis, product.take(rows)], episodes), _fit([prognosis], episodes)
 
 
 def treatment_verdict(interaction_p: float, prognostic_p: float) -> str:
@@ -200,16 +226,18 @@ def _fit(terms: list[Term], outcome: Outcome) -> CoxFit:
 def _refit(contrast: Term, outcome: Outcome, members: Bools) -> list[tuple]:
     within = contrast.take(members)
     fit = _fit([within], outcome.take(members))
-    return _effects(within, fit, np.eye(len(within.levels)), members[members])
+    return _effects(within, fit, np.eye(len(within.levels)), members[members], fit.outcome)
 
 
-def _effects(contrast: Term, fit: CoxFit, weights: Floats, members: Bools) -> list[tuple]:
+def _effects(
+    contrast: Term, fit: CoxFit, weights: Floats, members: Bools, outcome: Outcome
+) -> list[tuple]:
     """A row of `EFFECT_COLUMNS` for each level, whose log ratio is its row of `weights`."""
     in_reference = ~contrast.columns.any(axis=1)
     rows = []
     for level, column, weight in zip(contrast.levels, contrast.columns.T, weights, strict=True):
         compared = members & (in_reference | (column == 1))
-        counts = int(compared.sum()), int(fit.outcome.event[compared].sum())
+        counts = int(compared.sum()), int(outcome.event[compared].sum())
         ratio = hazard_ratio(*fit.contrast(weight)).values()
         rows.append((level, contrast.reference, *ratio, *counts))
     return rows

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from subtype_assets.methods.prepare.questionnaire import SCALE_NAMES
 from subtype_assets.report import words
 from subtype_assets.report.findings.record import ALPHA, Finding, Question
 from subtype_assets.report.results import Results
@@ -94,11 +95,21 @@ def _markers(results: Results) -> _Marks:
         held = sorted(rows["view"].value_counts().index[:3])
         most = 3 if len(held) == 1 else 2
         parts = [
-            ", ".join(rows.loc[rows["view"] == view, "feature"].head(most))
+            ", ".join(_spelled(results, view, rows.loc[rows["view"] == view, "feature"].head(most)))
             + (f" ({view})" if has_several_views else "")
             for view in held
         ]
         yield group, f"Markers: {'; '.join(parts)}."
+
+
+def _spelled(results: Results, view: str, features: pd.Series) -> pd.Series:
+    """In words, if the view is a questionnaire's scales."""
+    measured = results.table("harmonised_features", view=view)["feature"]
+    return (
+        features.map(SCALE_NAMES)
+        if len(measured) and measured.isin(SCALE_NAMES).all()
+        else features
+    )
 
 
 def _gene_sets(results: Results) -> _Marks:
@@ -137,7 +148,7 @@ def _leading(tests: pd.DataFrame, sign: int, most: int) -> _Marks:
 
 def _perturbed(results: Results) -> _Marks:
     """Among thousands of genes some stand out in any cut of a continuum, so only for subtypes."""
-    if results.noun != "subtype":
+    if not len(results.table("structure", verdict="subtypes")):
         return
     sizes = results.table("perturbations")
     sizes = sizes.assign(ratio=sizes["perturbation"] / sizes["in_others"].clip(lower=1))

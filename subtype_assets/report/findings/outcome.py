@@ -1,121 +1,239 @@
-"""Whether the groups differ in outcome."""
+"""Whether the groups differ in outcome. The permutation log-rank test decides it."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
+from subtype_assets.methods.survival.covariates import IMPLIED
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import ALPHA, Answer, Finding, Question
+from subtype_assets.report.findings.record import Answer, Finding, Question, answer_to
 from subtype_assets.report.results import Results
 
-
-class Wording(NamedTuple):
-    """What a headline says beyond its figures.
-
-    `verdict` opens a significant one, `place` says where, and `order` follows worst and best.
-    """
-
-    verdict: str = "Yes"
-    place: str = ""
-    order: str = ""
-    details: Sequence[str] = ()
+_TEST = ["test", "p_value", "patients", "events"]
 
 
-_PLAIN = Wording()
+@dataclass(frozen=True)
+class Comparison:
+    """The groups of one population on one endpoint, and what can be said of them."""
+
+    results: Results
+    question: Question
+    cohort: str
+    endpoint: str
+    evidence: str
+
+    def table(self, name: str, **equal: Any) -> pd.DataFrame:
+        own = {"cohort": self.cohort, "endpoint": self.endpoint, "evidence": self.evidence}
+        return self.results.table(name, **own, **equal)
+
+    @cached_property
+    def test(self) -> pd.Series:
+        """Where nobody is followed, there is only an empty row of the plain log-rank test."""
+        permuted = self.table("survival_tests", test="logrank_permutation")
+        return (permuted if len(permuted) else self.table("survival_tests", test="logrank")).iloc[0]
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        return self.table("survival_summary").set_index("subtype").sort_index()
+
+    @property
+    def answer(self) -> Answer:
+        return answer_to(self.test["p_value" if self.test["is_primary"] else "fdr"])
+
+    @property
+    def figures(self) -> str:
+        test = self.test
+        text = f"log-rank test by permutation, {words.permuted_p_text(test['p_value'])}"
+        if not test["is_primary"] and test["fdr"] > max(1.01 * test["p_value"], 0.001):
+            text += f", or {test['fdr']:.2g} allowing for the other endpoints"
+        return f"{text}; {words.counted(test['patients'], test['events'])}"
+
+    def finding(self, claim: str, text: str, answer: Answer = "described", **own: Any) -> Finding:
+        shared = {"population": self.cohort, "endpoint": self.endpoint, "evidence": self.evidence}
+        shared_groups: dict[str, Any] = shared | {"groups": list(self.groups.index)}
+        return Finding(self.question, claim, text, answer, **shared_groups | own)
+
+    def tested(self, claim: str, text: str, answer: Answer | None = None) -> Finding:
+        """A claim that rests on the log-rank test."""
+        return self.finding(claim, text, answer or self.answer, **self.test[_TEST])
+
+    def obstacle(self) -> str:
+        """Why there is no p-value."""
+        test, name = self.test, words.endpoint(self.endpoint)
+        if len(self.groups) == 1:
+            return f"these patients form only one {self.results.noun}, so {name} is not compared."
+        counted = words.counted(test["patients"], test["events"])
+        text = f"{name} cannot be compared ({counted} with a group)."
+        is_nested = len(self.table("survival_tests", test="logrank", df=0)) and test["events"] > 1
+        if is_nested and self.cohort == "discovery" and _where(self.results) == _WITHIN:
+            text += " No cohort holds two groups; `pool_cohorts: true` compares across cohorts."
+        return text
+
+    def ends(self) -> tuple[str, str]:
+        """The worst and the best group, by observed over expected events."""
+        excess = (self.groups["events"] / self.groups["expected_events"]).astype(float).dropna()
+        return excess.idxmax(), excess.idxmin()
+
+    def order(self) -> str:
+        worst, best = self.ends()
+        medians = self.groups.loc[[worst, best], "median_days"] / words.DAYS_PER_MONTH
+        told = ["not reached" if pd.isna(m) else f"{m:.1f} months" for m in medians]
+        shown = f" (medians {words.join(told)})" if medians.count() else ""
+        return f"{worst} fares worst and {best} best{shown}."
+
+    def ratio(self, model: str) -> Iterator[Finding]:
+        """That of the only two groups."""
+        rows = self.table("hazard_ratios", model=model, variable="subtype")
+        if len(rows) == 1 and pd.notna((row := rows.iloc[0])["hr"]):
+            ratio = words.ratio_text(row["hr"], row["lower"], row["upper"])
+            text = f"The {model} hazard ratio of {row['level']} against {row['reference']} is"
+            figures = row[["lower", "upper", "p_value", "patients", "events"]]
+            yield self.finding(
+                "hazard_ratio", f"{text} {ratio}.", model=model, estimate=row["hr"], **figures
+            )
+
+    def adjusted(self) -> Iterator[Finding]:
+        """Whether a difference that was shown is more than the covariates'."""
+        screen = self.table("covariate_screen")
+        named = [*self.results.settings["covariates"]]
+        if not named or self.answer != "yes":
+            return
+        reasons = dict.fromkeys(named, "not recorded in every cohort")
+        recorded = {row.covariate.lower(): row.reason for row in screen.itertuples()}
+        reasons |= {name: recorded[name.lower()] for name in named if name.lower() in recorded}
+        lacking = {n: why for n, why in reasons.items() if pd.notna(why) and why not in IMPLIED}
+        causes = "; ".join(
+            f"{words.join((name for name in lacking if lacking[name] == why), 'or')} ({why})"
+            for why in dict.fromkeys(lacking.values())
+        )
+        if not (held := words.join(name for name in reasons if name not in lacking)):
+            yield self.finding("adjusted_survival", f"Not adjusted for {causes}.", "not_testable")
+            return
+        test = self.table("survival_tests", test="likelihood_ratio", term="subtype").iloc[0]
+        answer = answer_to(test["p_value"])
+        figures = (
+            f"Cox model, {words.p_text(test['p_value'])}; "
+            f"{words.counted(test['patients'], test['events'])}"
+        )
+        text = {
+            "yes": f"The difference remains after adjusting for {held} ({figures}).",
+            "not_shown": f"The difference is no longer significant after adjusting for {held} "
+            f"({figures}).",
+            "not_testable": f"The difference cannot be told apart from that of {held}.",
+        }[answer]
+        text += _missing(screen, self.test["patients"] - test["patients"])
+        text += f" Not adjusted for {causes}." if lacking else ""
+        yield self.finding("adjusted_survival", text, answer, model="adjusted", **test[_TEST])
+        yield from self.ratio("adjusted")
+
+
+_WITHIN = " within cohorts"
 
 
 def findings(results: Results) -> Iterator[Finding]:
-    for row in results.table(
-        "survival_tests", cohort="discovery", test="logrank", is_primary=True
-    ).itertuples():
-        analysis = {"cohort": "discovery", "endpoint": row.endpoint, "evidence": row.evidence}
-        text = headline(results, analysis, Wording(details=_caveats(results, analysis)))
-        yield record(results, Question.OUTCOME, "survival", text, analysis)
+    tests = results.table("survival_tests", cohort="discovery", test="logrank")
+    if not len(tests):
+        return
+    for row in tests.sort_values("is_primary", ascending=False, kind="stable").itertuples():
+        if row.evidence == "apparent":
+            continue
+        found = Comparison(results, Question.OUTCOME, "discovery", row.endpoint, row.evidence)
+        yield from _primary(found) if row.is_primary else [_secondary(found)]
 
 
-def record(
-    results: Results,
-    question: Question,
-    claim: str,
-    text: str,
-    analysis: dict[str, Any],
-    verdict: Answer = "yes",
-) -> Finding:
-    tests = results.table("survival_tests", **analysis)
-    test = tests[tests["test"].isin(["logrank", "logrank_permutation"])].iloc[-1]
-    p_value = test["p_value"]
-    answer = "not_testable" if pd.isna(p_value) else verdict if p_value < ALPHA else "not_shown"
-    return Finding(
-        question,
-        claim,
-        text,
-        answer,
-        groups=sorted(results.table("survival_summary", **analysis)["subtype"]),
-        population=analysis["cohort"],
-        **test[["endpoint", "test", "p_value", "patients", "events", "evidence"]],
+def _primary(found: Comparison) -> Iterator[Finding]:
+    results, name = found.results, words.endpoint(found.endpoint)
+    where = f"between the {results.nouns}{_where(results)}"
+    if found.answer == "yes":
+        text = f"Yes: {name} differs {where} ({found.figures}). {found.order()}"
+    elif found.answer == "not_shown":
+        text = f"No evidence of a difference in {name} {where} ({found.figures})."
+    else:
+        text = f"That cannot be tested: {found.obstacle()}"
+    yield found.tested("survival", text)
+    yield from found.ratio("unadjusted")
+    yield found.finding(
+        "evidence", " ".join([*_caveats(found), words.evidence_text(found.evidence)])
     )
+    yield from _within_cohorts(found)
+    yield from found.adjusted()
 
 
-def headline(results: Results, analysis: dict[str, Any], wording: Wording = _PLAIN) -> str:
-    """The answer for one cohort, endpoint and evidence level. The permutation test decides it."""
-    tests = results.table("survival_tests", **analysis).drop_duplicates("test").set_index("test")
-    test, endpoint = tests.loc["logrank"], analysis["endpoint"]
-    counted = f"{words.count(test['patients'], 'patient')}, {words.count(test['events'], 'event')}"
-    ending = " ".join([*wording.details, words.evidence_text(analysis["evidence"])])
-    if len(results.table("survival_summary", **analysis)) == 1:
-        return f"These patients form only one {results.noun}, so nothing is compared. {ending}"
-    if pd.isna(test["p_value"]):
-        return f"That cannot be tested for {endpoint} ({counted} with a group). {ending}"
-    permuted = tests.loc["logrank_permutation", "p_value"]
-    figures = f"log-rank {words.p_text(test['p_value'])}, by permutation {words.p_text(permuted)}"
-    figures = f"{wording.place} ({figures}; {counted})"
-    if not permuted < ALPHA:
-        return f"No evidence of a difference in {endpoint}{figures}. {ending}"
-    excess = excess_events(results, analysis)
-    order = f"{excess.idxmax()} fares worst and {excess.idxmin()} best{wording.order}."
+def _secondary(found: Comparison) -> Finding:
+    name = words.endpoint(found.endpoint)
+    if found.answer == "yes":
+        text = f"Yes for {name}, a secondary endpoint ({found.figures}). {found.order()}"
+    elif found.answer == "not_shown":
+        text = f"Not shown for {name}, a secondary endpoint ({found.figures})."
+    else:
+        text = f"Not tested: {found.obstacle()}"
+    return found.tested("secondary_survival", text)
+
+
+def _where(results: Results) -> str:
+    if len(results.table("study_cohorts", role="discovery")) < 2:
+        return ""
+    return ", with the cohorts pooled" if results.settings["pool_cohorts"] else _WITHIN
+
+
+def _within_cohorts(found: Comparison) -> Iterator[Finding]:
+    """Pooled groups may differ only as their cohorts do."""
+    tests = found.table("survival_tests", test="logrank_within_cohorts")
+    if not len(tests):
+        return
+    test, cohorts = tests.iloc[0], found.results.table("study_cohorts", role="discovery")["cohort"]
+    answer, figure = answer_to(test["p_value"]), words.permuted_p_text(test["p_value"])
+    within = (
+        f"within each cohort ({words.join(sorted(cohorts))})"
+        if len(cohorts) < 5
+        else "within each cohort"
+    )
+    text = {
+        "yes": f"Yes {within}: {figure}.",
+        "not_shown": f"Not shown {within}: {figure}.",
+        "not_testable": f"Not testable {within}: none holds two groups.",
+    }[answer]
+    if answer == "yes":
+        worst, best = test["term"].split(" vs ")
+        is_turned = found.answer == "yes" and (best, worst) == found.ends()
+        text += f" There {worst} fares worst and {best} best{', the other way round' * is_turned}."
+    elif found.answer == "yes":
+        text += " So the pooled difference may be that between the cohorts."
+    yield found.finding("survival_within_cohorts", text, answer, **test[_TEST])
+
+
+def _missing(screen: pd.DataFrame, left_out: int) -> str:
+    imputed = screen[screen["is_imputed"]]
+    if len(imputed):
+        counts = words.join(f"{row.missing:,} of {row.covariate}" for row in imputed.itertuples())
+        return f" Missing values were multiply imputed: {counts}."
     return (
-        f"{wording.verdict}: {endpoint} differs between the {results.nouns}{figures}. {order} "
-        f"{_adjusted(results, analysis)}{ending}"
+        f" Left out for a missing covariate: {words.count(left_out, 'patient')}."
+        if left_out
+        else ""
     )
 
 
-def excess_events(results: Results, analysis: dict[str, Any]) -> pd.Series:
-    """Each group's observed events over those expected if groups did not matter."""
-    summary = results.table("survival_summary", **analysis).set_index("subtype")
-    return (summary["events"] / summary["expected_events"]).astype(float).dropna()
-
-
-def _caveats(results: Results, analysis: dict[str, Any]) -> list[str]:
+def _caveats(found: Comparison) -> list[str]:
     """What the evidence level alone does not tell."""
-    caveats = []
-    if analysis["evidence"] == "cross_validated":
+    results, caveats = found.results, []
+    if found.evidence == "cross_validated":
         if problem := results.summary("held_out").get("problem"):
             caveats.append(
                 f"The procedure could not be refitted on half of the patients: {problem}."
             )
-        apparent = results.table(
-            "survival_tests", test="logrank", **analysis | {"evidence": "apparent"}
+        apparent = replace(found, evidence="apparent").table(
+            "survival_tests", test="logrank_permutation"
         )
         if len(apparent):
-            p_text = words.p_text(apparent["p_value"][0])
+            p_text = words.permuted_p_text(apparent["p_value"][0])
             caveats.append(f"The apparent {p_text}, from all patients, is no evidence.")
     if "outcome" in results.artefacts["patients"].marks:
         caveats.append("An outcome chose the patients, so this need not hold for others.")
-    if any("labels" in settings for settings in results.settings.get("learners", {}).values()):
+    is_from_file = any("labels" in own for own in results.settings.get("learners", {}).values())
+    if is_from_file and found.evidence != "unverified":
         caveats.append("Some labels came from a file; whether outcomes shaped them is not known.")
     return caveats
-
-
-def _adjusted(results: Results, analysis: dict[str, Any]) -> str:
-    screen = results.table("covariate_screen", **analysis)
-    tests = results.table("survival_tests", test="likelihood_ratio", term="subtype", **analysis)
-    if not len(tests) or not screen["is_kept"].any():
-        return ""
-    p_value = tests["p_value"][0]
-    if pd.isna(p_value):
-        return "No adjusted model could be fitted. "
-    holds = "The difference remains" if p_value < ALPHA else "It is no longer significant"
-    kept = words.join(screen.loc[screen["is_kept"], "covariate"])
-    figures = f"{words.p_text(p_value)}; {tests['patients'][0]:,} patients"
-    return f"{holds} after adjusting for {kept} ({figures}). "

@@ -11,7 +11,7 @@ from subtype_assets.store.tables import COUNT, NUMBER, SHARE, TEXT, Table, one_o
 
 ALPHA = 0.05
 
-Answer = Literal["yes", "no", "not_shown", "not_testable", "described"]
+Answer = Literal["yes", "partly", "no", "not_shown", "not_testable", "described"]
 
 
 class Question(StrEnum):
@@ -68,6 +68,10 @@ class Finding:
     evidence: str | None = None
 
 
+def answer_to(p_value: float) -> Answer:
+    return "not_testable" if pd.isna(p_value) else "yes" if p_value < ALPHA else "not_shown"
+
+
 FINDINGS = Table(
     "findings",
     "A claim of the study in plain words, with its groups, population, model, test and evidence.",
@@ -99,13 +103,13 @@ def as_table(findings: Iterable[Finding]) -> pd.DataFrame:
 def lines_of(findings: pd.DataFrame) -> dict[str, list[tuple[str | None, str]]]:
     """For each question its lines, as group and text.
 
-    An answer opens a line, and so does a group. What is only described continues the line before.
+    An answer, a group and the calls each open a line. What else is described continues one.
     """
     lines: dict[str, list[tuple[str | None, str]]] = {}
     for row in findings.to_dict("records"):
         own = lines.setdefault(row["question"], [])
         group = None if pd.isna(row["subtype"]) else row["subtype"]
-        if own and own[-1][0] == group and row["answer"] == "described":
+        if own and own[-1][0] == group and row["answer"] == "described" and row["claim"] != "calls":
             own[-1] = group, f"{own[-1][1]} {row['text']}"
         else:
             own.append((group, row["text"]))

@@ -56,14 +56,15 @@ def _verdict(results: Results) -> tuple[Answer, str]:
     """The cross-validated figure, the apparent one, and what the apparent one is worth."""
     made, judged = results.summary("labels"), results.summary("held_out")
     honest, apparent = (_c_index(results, "discovery", e) for e in ("cross_validated", "apparent"))
-    counted = f"{words.count(honest.patients, 'patient')}, {words.count(honest.events, 'event')}"
+    counted = words.counted(honest.patients, honest.events)
+    name = words.endpoint(made["endpoint"])
     if pd.isna(honest.estimate):
         return (
             "not_testable",
-            f"That cannot be judged for {made['endpoint']} ({counted}). {_size(results)}",
+            f"That cannot be judged for {name} ({counted}). {_size(results)}",
         )
     figures = (
-        f"cross-validated C-index for {made['endpoint']} is {honest.estimate:.2f}, where 0.50 is "
+        f"cross-validated C-index for {name} is {honest.estimate:.2f}, where 0.50 is "
         f"chance ({counted})."
     )
     if not made["pairs"]:
@@ -75,7 +76,7 @@ def _verdict(results: Results) -> tuple[Answer, str]:
         "It could not be tested in a held-out third"
         if pd.isna(p_value)
         else f"In a held-out third, with {words.count(events, 'event')}, one-sided "
-        f"{words.p_text(p_value)}"
+        f"{words.permuted_p_text(p_value)}"
     )
     empty = judged["empty_share"]
     test += f"; {empty:.0%} of folds found no signature." if empty else "."
@@ -105,9 +106,9 @@ def _elsewhere(results: Results, cohort: str) -> str:
     if summary["problem"]:
         return f"In {cohort} the risk score is not evaluable: {summary['problem']}"
     row = _c_index(results, cohort, "independent")
-    counted = f"{words.count(row.patients, 'patient')}, {words.count(row.events, 'event')}"
+    counted = words.counted(row.patients, row.events)
     text = (
-        f"In {cohort} the risk score's C-index for {row.endpoint} is "
+        f"In {cohort} the risk score's C-index for {words.endpoint(row.endpoint)} is "
         f"{words.ratio_text(row.estimate, row.lower, row.upper)}"
     )
     high = results.table("assignments", cohort=cohort)["subtype"].dropna().eq("high").mean()

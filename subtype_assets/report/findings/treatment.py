@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import ALPHA, Answer, Finding, Question
+from subtype_assets.report.findings.record import ALPHA, Finding, Question, answer_to
 from subtype_assets.report.results import Results
 
 _OBSTACLES = {
@@ -21,39 +21,76 @@ def findings(results: Results) -> Iterator[Finding]:
     if not results.has("treatment_verdict"):
         return
     verdict = results.table("treatment_verdict").iloc[0]
-    answer: Answer = "yes" if verdict["verdict"] == "predictive" else "not_shown"
+    if pd.notna(verdict["obstacle"]):
+        text = f"That cannot be tested: {_obstacle(results, verdict['obstacle'])}."
+        yield Finding(Question.TREATMENT, "interaction", text, "not_testable")
+    else:
+        yield from _interaction(results, verdict)
+    yield _prognosis(results, verdict)
+
+
+def _obstacle(results: Results, obstacle: str) -> str:
+    """A trial whose groups the treatment may have shaped is named."""
+    reasons = [
+        f"in {row.cohort} the groups come from a visit after baseline ({row.later_visit}), so the "
+        "treatment may have shaped them"
+        if row.design == "after_baseline"
+        else f"in {row.cohort} the groups differ between the arms "
+        f"({words.p_text(row.arm_p_value)}), so the treatment may have shaped them"
+        for row in results.table("trials").itertuples()
+        if row.design in ("after_baseline", "shaped_by_arm")
+    ]
+    is_cause = reasons and obstacle in ("no_comparison", "not_randomised")
+    return "; ".join(reasons) if is_cause else _OBSTACLES[obstacle]
+
+
+def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
+    analysis = verdict[["cohort", "endpoint", "evidence"]].to_dict()
+    ratios = results.table("hazard_ratios", model="treatment_in_subtype", **analysis)
+    shared = {"population": verdict["cohort"], **verdict[["endpoint", "evidence"]]}
+    test = (
+        f"interaction test, {words.p_text(verdict['p_value'])}; "
+        f"{words.counted(verdict['patients'], verdict['events'])} in "
+        f"{words.join(verdict['trials'].split(', '))}"
+    )
+    effect = f"the effect of treatment on {words.endpoint(verdict['endpoint'])}"
+    differs = f"{effect} differs between the {results.nouns} ({test})"
+    text = f"Yes. Predictive: {differs}."
+    if verdict["verdict"] != "predictive":
+        text = f"No evidence that {differs}, which does not prove that it is the same."
     yield Finding(
         Question.TREATMENT,
         "interaction",
-        _answer(results, verdict),
-        answer if pd.isna(verdict["obstacle"]) else "not_testable",
-        population=verdict["cohort"],
+        text,
+        answer_to(verdict["p_value"]),
+        groups=sorted(set(ratios["level"])),
+        model="interaction",
         test="interaction",
-        **verdict[["endpoint", "p_value", "patients", "events", "evidence"]],
+        **shared,
+        **verdict[["p_value", "patients", "events"]],
     )
-
-
-def _answer(results: Results, verdict: pd.Series) -> str:
-    nouns, prognosis = results.nouns, _prognosis(verdict)
-    lead = f"Prognostic {nouns}:" if verdict["verdict"] == "prognostic" else "No evidence:"
-    if pd.notna(verdict["obstacle"]):
-        why = _OBSTACLES[verdict["obstacle"]]
-        return f"{lead} {prognosis}. Whether they predict benefit cannot be tested: {why}."
-    trials = words.join(verdict["trials"].split(", "))
-    test = (
-        f"interaction {words.p_text(verdict['p_value'])}; "
-        f"{words.count(verdict['patients'], 'patient')} and "
-        f"{words.count(verdict['events'], 'event')} in {trials}"
+    yield Finding(
+        Question.TREATMENT,
+        "treatment_effects",
+        _ratios(results, verdict),
+        model="treatment_in_subtype",
+        **shared,
     )
-    effect = f"the effect of treatment on {verdict['endpoint']}"
-    ending = f"{_ratios(results, verdict)} {words.evidence_text(verdict['evidence'])}"
-    if verdict["verdict"] == "predictive":
-        is_prognostic = verdict["prognostic_p_value"] < ALPHA and not verdict["is_reversed"]
-        also = " They are prognostic too." if is_prognostic else ""
-        return f"Predictive: {effect} differs between the {nouns} ({test}).{also} {ending}"
-    return (
-        f"{lead} {prognosis}. Nothing shows that {effect} differs between them ({test}), which "
-        f"does not prove that it is the same. {ending}{_leads(results)}"
+    for row in results.table(
+        "survival_tests", test="proportional_hazards", term="arm", **analysis
+    ).itertuples():
+        if row.p_value < ALPHA:
+            text = (
+                f"The effect of treatment changes over time ({words.p_text(row.p_value)}), so each "
+                "ratio is an average over its own patients' follow-up; the test allows for that."
+            )
+            figures = {
+                name: getattr(row, name) for name in ("test", "p_value", "patients", "events")
+            }
+            yield Finding(Question.TREATMENT, "proportional_hazards", text, **shared, **figures)
+    leads = _leads(results) if verdict["verdict"] != "predictive" else ""
+    yield Finding(
+        Question.TREATMENT, "evidence", words.evidence_text(verdict["evidence"]) + leads, **shared
     )
 
 
@@ -63,9 +100,10 @@ def _leads(results: Results) -> str:
     leads = tests[
         (tests["fdr"] < ALPHA) & tests["is_randomised"] & tests["evidence"].ne("apparent")
     ]
-    named = words.join((leads["endpoint"] + " in " + leads["cohort"]).head(4))
-    lead = f" A secondary interaction test has FDR < 0.05 for {named}: a lead for another trial."
-    return lead if named else ""
+    if not len(leads):
+        return ""
+    named = words.join((leads["endpoint"].map(words.endpoint) + " in " + leads["cohort"]).head(4))
+    return f" A secondary test has FDR < 0.05 for {named}: a lead for another trial."
 
 
 def interaction_tests(results: Results) -> pd.DataFrame:
@@ -73,16 +111,36 @@ def interaction_tests(results: Results) -> pd.DataFrame:
     return results.table("survival_tests", test="interaction").merge(designs)
 
 
-def _prognosis(verdict: pd.Series) -> str:
-    p_value = verdict["prognostic_p_value"]
+def _prognosis(results: Results, verdict: pd.Series) -> Finding:
+    """The other half of the trial's verdict."""
+    p_value, cohort = verdict["prognostic_p_value"], verdict["prognostic_cohort"]
     if pd.isna(p_value):
-        return "prognosis could not be tested"
-    differs = "differs" if p_value < ALPHA else "was not shown to differ"
-    where = "discovery" if verdict["prognostic_cohort"] == "discovery" else "validation"
-    test = f"permutation log-rank {words.p_text(p_value)} in {where}"
-    turned = ", but against the order of risk in which they were found"
-    order = turned if p_value < ALPHA and verdict["is_reversed"] else ""
-    return f"{verdict['prognostic_endpoint']} {differs} between them ({test}){order}"
+        return Finding(
+            Question.TREATMENT, "prognosis", "Prognosis could not be tested.", "not_testable"
+        )
+    answer, name = answer_to(p_value), words.endpoint(verdict["prognostic_endpoint"])
+    where = "discovery" if cohort == "discovery" else "validation"
+    test = f"{words.permuted_p_text(p_value)} in {where}"
+    text = f"Prognostic {results.nouns}: {name} differs between them, over all arms ({test})."
+    if answer == "not_shown":
+        text = f"Not shown to be prognostic for {name} ({test})."
+    elif verdict["is_reversed"]:
+        answer = "no"
+        text = (
+            f"Not prognostic: {name} differs ({test}), but against the order of risk in which they "
+            "were found."
+        )
+    return Finding(
+        Question.TREATMENT,
+        "prognosis",
+        text,
+        answer,
+        population=cohort,
+        endpoint=verdict["prognostic_endpoint"],
+        test="logrank_permutation",
+        p_value=p_value,
+        evidence=verdict["prognostic_evidence"],
+    )
 
 
 def _ratios(results: Results, verdict: pd.Series) -> str:
@@ -96,5 +154,7 @@ def _ratios(results: Results, verdict: pd.Series) -> str:
     for overall in ratios[ratios["model"] == "treatment"].head(2).itertuples():
         own = within[within["variable"] == overall.variable]
         parts = [f"{overall.text} in all patients", *(own["text"] + " in " + own["level"])]
-        sentences.append(f"The hazard ratio of {overall.variable} is {words.join(parts)}.")
+        sentences.append(
+            f"The unadjusted hazard ratio of {overall.variable} is {words.join(parts)}."
+        )
     return " ".join(sentences)

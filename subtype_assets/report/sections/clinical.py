@@ -22,6 +22,7 @@ def section(results: Results) -> Section | None:
     named = [results.settings["guide"], *results.settings["covariates"]]
     leading = list(dict.fromkeys(n for n in [*named, *screen["variable"]] if n))
     blocks = [
+        *_circular(results),
         *_abundance(results, tests, leading),
         listing(
             "Every variable across all groups.",
@@ -63,6 +64,17 @@ def section(results: Results) -> Section | None:
             "permutation of the labels, with false discovery rates."
         ],
     )
+
+
+def _circular(results: Results) -> list[Block]:
+    if not results.has("clustered_variables"):
+        return []
+    names = words.join(results.table("clustered_variables")["variable"])
+    return [
+        f"The groups were made from {names}, or from near-copies. Tests on those only describe "
+        "them, here and in every "
+        "other cohort: their p-values are no evidence."
+    ]
 
 
 def _abundance(results: Results, tests: pd.DataFrame, variables: list[str]) -> list[Block]:

@@ -5,7 +5,7 @@ from textwrap import wrap
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Figure, Section
+from subtype_assets.report.blocks import Figure, Section, listing
 from subtype_assets.report.figures.trial import FLOW_CHARACTERS, draw_flow, flow_size
 from subtype_assets.report.results import Results
 
@@ -29,9 +29,13 @@ def section(results: Results) -> Section | None:
     )
     if len(cohorts) > _MOST_COHORTS:
         caption += f" The first {_MOST_COHORTS} of {len(cohorts)} cohorts are drawn."
-    return Section(
-        "Patient flow", [Figure("flow", caption, draw_flow, {"cohorts": rows}, flow_size(rows))]
+    fate = ("left out: " + fates["reason"]).fillna(
+        f"{results.noun} " + fates["subtype"].astype("string")
     )
+    counts = fates.assign(fate=fate).groupby(["cohort", "fate"]).size().reset_index(name="patients")
+    headings = {"cohort": "Cohort", "fate": "What became of them", "patients": "Patients"}
+    figure = Figure("flow", caption, draw_flow, {"cohorts": rows}, flow_size(rows))
+    return Section("Patient flow", [figure, listing("Every patient, once.", counts, headings)])
 
 
 def _fates(results: Results) -> pd.DataFrame:
@@ -45,6 +49,12 @@ def _fates(results: Results) -> pd.DataFrame:
     if len(trials):  # a trial's own calls decide, also where there is none
         own = fates[key].merge(trials, how="left", indicator=True)
         fates["subtype"] = fates["subtype"].where(own["_merge"] != "both", own["subtype"])
+    strays = results.table("recurrence", is_compared=False).reindex(columns=["cohort", "subtype"])
+    is_stray = pd.MultiIndex.from_frame(fates[["cohort", "subtype"]]).isin(
+        [*strays.itertuples(index=False)]
+    )
+    is_stray &= ~fates["cohort"].isin(trials.get("cohort", []))  # whose arms compare every group
+    fates.loc[is_stray, ["subtype", "reason"]] = None, "in a group too small to compare"
     unexplained = fates["subtype"].isna() & fates["reason"].isna()
     reasons = fates["reason"].where(~unexplained, "no sample").astype("string")
     return fates.assign(reason=reasons.str.replace("_", " ").where(fates["subtype"].isna()))
@@ -65,7 +75,7 @@ def _boxes(results: Results, cohort: str, role: str, fates: pd.DataFrame) -> lis
             ", ".join(f"{name}\xa0{size:,}" for name, size in sizes.items()),
             *_counts(grouped["arm"]),
         ],
-        ["Followed up", *_followed(results, cohort, role)],
+        ["Followed up", *_followed(results, cohort, role, len(grouped))],
     ]
     return [
         [part for line in lines for part in wrap(line, width, subsequent_indent="   ", max_lines=3)]
@@ -79,7 +89,7 @@ def _counts(values: pd.Series) -> list[str]:
     return lines + [f"{counts.iloc[_MOST_LINES:].sum():,} others"] * (len(counts) > _MOST_LINES)
 
 
-def _followed(results: Results, cohort: str, role: str) -> list[str]:
+def _followed(results: Results, cohort: str, role: str, grouped: int) -> list[str]:
     """From the tests that count these patients; discovery cohorts may only be counted together."""
     tests = results.table("survival_tests")
     if not len(tests):
@@ -90,9 +100,12 @@ def _followed(results: Results, cohort: str, role: str) -> list[str]:
         for test in ("subtype_within_arms", "logrank"):
             rows = tests[(tests["cohort"] == name) & (tests["test"] == test)]
             if len(rows):
+                is_shared = together and name != cohort
+                total = len(results.table("labels")) if is_shared else grouped
                 lines = [
                     f"{row.endpoint}: {row.patients:,} ({row.events:,}\xa0events)"
+                    + f", {total - row.patients:,}\xa0not" * (total > row.patients)
                     for row in rows.head(_MOST_LINES).itertuples()
                 ]
-                return ["in all of discovery"] * (together and name != cohort) + lines
+                return [f"of all {total:,} in discovery"] * is_shared + lines
     return ["nobody"]

@@ -31,13 +31,21 @@ def replication(found: Section, results: Results) -> None:
         analysis = {"cohort": _POOLED, "endpoint": row.endpoint, "evidence": _EVIDENCE}
         own = analyses[(analyses["endpoint"] == row.endpoint) & (analyses["cohort"] != _POOLED)]
         own = own[own["patients"] > 0].sort_values("cohort")
-        panels[row.endpoint] = _blocks(results, analysis, own)
+        panels[words.endpoint(row.endpoint)] = _blocks(results, analysis, own)
+    if results.has("replication"):
+        pairs = results.table("replication")
+        headings = {"endpoint": "Endpoint", "worse": "Worse in discovery", "better": "Better"}
+        headings |= {"discovery_p_value": "p there", "outcome": "In validation", "p_value": "p"}
+        caption = "Each difference between two groups that discovery showed, and what became of it."
+        shown = pairs.assign(outcome=pairs["outcome"].str.replace("_", " "))
+        found.blocks.append(listing(caption, shown, headings))
     found.blocks += [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
     has_strays = results.table("recurrence", is_compared=False)["patients"].any()
     compared = _STRAYS if has_strays else ""
     found.methods.append(
         "In validation, survival was compared in each cohort and in all together, stratified by "
-        f"cohort. The pooled test of {pooled['endpoint'].iloc[0]} is primary; the others are "
+        f"cohort. The pooled test of {words.endpoint(pooled['endpoint'].iloc[0])} is primary; "
+        f"the others are "
         f"adjusted for false discoveries. {compared}Heterogeneity is Cochran's Q, with "
         "random-effects ratios (DerSimonian and Laird 1986)."
     )
@@ -48,7 +56,9 @@ def _blocks(results: Results, analysis: dict[str, Any], cohorts: pd.DataFrame) -
         return analysis_blocks(results, analysis)
     headings = {"cohort": "Cohort", "patients": "Patients", "events": "Events"}
     tests = listing(
-        "The log-rank test in each cohort.", cohorts, headings | {"p_value": "p", "fdr": "FDR"}
+        "The log-rank test in each cohort, by the chi-square approximation.",
+        cohorts,
+        headings | {"p_value": "p", "fdr": "FDR"},
     )
     curves: dict[str, list[Block]] = {
         cohort: [curves_figure(results, analysis | {"cohort": cohort})]
@@ -82,6 +92,7 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
         ]
     if not rows:
         return []
+    endpoint = words.shorten(words.endpoint(analysis["endpoint"]), 26)
     columns = ["label", "hr", "lower", "upper", "colour", "note", "is_heading"]
     caption = "Unadjusted hazard ratios in each cohort, and pooled by a Cox model stratified by "
     return [
@@ -91,7 +102,7 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
             draw_forest,
             {
                 "rows": pd.DataFrame(rows).reindex(columns=columns),
-                "axis_name": f"Hazard ratio for {words.shorten(analysis['endpoint'], 16)}",
+                "axis_name": f"Hazard ratio for {endpoint}",
             },
             forest_size(len(rows)),
         )

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from subtype_assets.report import signature_words as text
+from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.signature import (
     draw_against_diagonal,
@@ -85,7 +86,8 @@ def _performance(results: Results, colours: dict[str, str]) -> list[Block]:
     return [
         Figure("signature_performance", caption, draw_performance, data, size, is_key=True),
         listing(
-            "The same figures. An AUC needs events before its horizon and follow-up beyond it.",
+            "The same figures. An AUC is not estimable without ten events before its horizon and "
+            "ten patients followed beyond it.",
             rows.assign(metric=rows["horizon"].map(text.metric_name)),
             headings,
         ),
@@ -179,7 +181,8 @@ def _nomogram(results: Results) -> list[Block]:
     scales, survival = results.table("nomogram_points"), results.table("nomogram_survival")
     survival["axis"] = [f"Event-free at {text.years(days)}" for days in survival["horizon"]]
     caption = (
-        f"Nomogram for {results.summary('labels')['endpoint']}: add each term's points, and read "
+        f"Nomogram for {words.endpoint(results.summary('labels')['endpoint'])}: add each term's "
+        "points, and read "
         "the chances below the total. It is fitted to the patients who shaped the score, so it "
         "gives the score too much weight; the cross-validated calibration shows how much. "
         + text.nomogram_warning(results)

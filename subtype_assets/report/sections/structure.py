@@ -78,7 +78,8 @@ def _tests(verdict: pd.Series) -> str:
         f"The held-out gap test on {verdict['patients']:,} patients gives "
         f"{words.p_text(verdict['p_value'])}. Beside it, a test against one Gaussian cloud gives a "
         f"cluster index of {words.number(verdict['gaussian_statistic'])} "
-        f"({words.p_text(verdict['gaussian_p_value'])}); skew alone can pass that test, so it "
+        f"({words.p_text(verdict['gaussian_p_value'], 0.011)}); skew alone can pass that test, so "
+        "it "
         "does not decide the verdict."
     )
     if pd.notna(verdict["batch_association"]):

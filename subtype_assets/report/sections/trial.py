@@ -15,6 +15,11 @@ _LIMITS = {
     "They are shown, but neither pooled nor used for the verdict.",
     "selected": "An outcome chose its patients, which undoes the randomisation. Its arms are "
     "shown, but neither pooled nor used for the verdict.",
+    "after_baseline": "Its groups come from a visit after baseline, so the treatment may have "
+    "shaped them. Its arms are shown, but neither pooled nor used for the verdict. If that visit "
+    "preceded treatment, give it as the view's `baseline_visit`.",
+    "shaped_by_arm": "Its groups differ between the arms, as nothing measured before randomisation "
+    "should. Its arms are shown, but neither pooled nor used for the verdict.",
     "unbalanced": "Its arms differ widely in how many patients have a group, which undoes the "
     "randomisation. They are shown, but neither pooled nor used for the verdict. See who is left "
     "out in the patient flow; `where` should name the column declared as `arm`.",
@@ -73,9 +78,11 @@ def _about(results: Results, name: str) -> str:
         text = f"{row.cohort} has {words.count(row.patients, 'patient')}"
         text += f", with {row.control} as control" if row.design != "single_arm" else ""
         text += f"; its models are stratified by {row.strata}" if pd.notna(row.strata) else ""
+        if pd.notna(row.arm_p_value):
+            text += f"; group against arm, {words.p_text(row.arm_p_value)}"
         sentences.append(f"{text}. {_LIMITS.get(row.design, '')}".strip())
     if name == "discovery" and results.has("discovery_calls"):
-        sentences.append("The locked classifier gives the group in every arm, clustered or not.")
+        sentences.append("The classifier gives the group in every arm, clustered or not.")
     return " ".join(sentences)
 
 
@@ -102,8 +109,9 @@ def _methods(results: Results) -> list[str]:
         "by any declared randomisation strata. The groups count as predictive only if the "
         "likelihood-ratio test of treatment by group has p < 0.05 in one primary analysis, chosen "
         "by design: the randomised validation trials, or else discovery, on the first endpoint "
-        "that allows the test. When trials are pooled, each keeps its own effects of arm and group "
-        "in that test. Restricted means and censoring-weighted AUCs (Blanche 2013) were computed "
+        "that allows the test. In that test each arm of each trial has its own baseline hazard, "
+        "and the groups their own effect in up to four periods, so that neither need be "
+        "proportional. Restricted means and censoring-weighted AUCs (Blanche 2013) were computed "
         "within trials and averaged by their size."
     ]
     if results.has("benefit_rates"):

@@ -57,8 +57,8 @@ def _effects(results: Results, names: list[str], endpoint: str) -> list[Figure]:
             note = words.count(row["patients"], "patient")
             rows.append(row | {"label": label, "note": note, "colour": _colour(results, row)})
     caption = (
-        f"Treatment against control for {endpoint}; below 1 favours treatment. Compare groups by "
-        "the interaction test, not by whether each interval holds 1."
+        f"Treatment against control for {words.endpoint(endpoint)}; below 1 favours treatment. "
+        "Compare groups by the interaction test, not by whether each interval holds 1."
     )
     return _forest("treatment_effects", caption, rows)
 
@@ -71,7 +71,7 @@ def _curves(results: Results, analysis: dict[str, Any]) -> list[Figure]:
     colours = colours_in_order(sorted(curves["arm"].unique()))
     trial = _marked(results, analysis["cohort"])
     titles = {group: f"{trial}: {results.noun} {group}" for group in shown}
-    caption = "Kaplan-Meier curves by arm within each group, with 95% bands; they ignore strata. "
+    caption = "Survival by arm within each group, with 95% bands; for one mix of any trials. "
     width, height = curves_size(len(colours))
     return [
         Figure(

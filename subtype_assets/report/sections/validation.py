@@ -70,7 +70,8 @@ def _add_classifier(found: Section, results: Results) -> None:
         )
     found.blocks.append(f"New patients are assigned by {rule}. {agreement}")
     found.methods.append(
-        f"A classifier was locked on discovery alone: {rule}. Cohen's kappa comes from five folds, "
+        f"A classifier was trained on discovery alone: {rule}. Cohen's kappa comes from five "
+        "folds, "
         "with a 95% bootstrap interval. A patient with under 80% of its features, or unlike "
         "anyone in discovery, gets no call."
     )

@@ -30,7 +30,7 @@ def build(inputs: Inputs, named: list[str], known: list[str], outcomes: list[str
     factors = {SEX: _sex(inputs, patients, used, cohorts)}
     factors["batch"] = patients["batch"]
     # Cohorts that share a batch were measured together, so what parts them is not the assay.
-    cohort = patients["cohort" if "cohort" in map(str.lower, named) else "stratum"]
+    cohort = patients["cohort" if "cohort" in map(str.lower, named) else "source"]
     if not cohort.equals(patients["batch"]):
         factors["source cohort"] = cohort
     recorded: dict[str, pd.Series] = {}

@@ -42,6 +42,7 @@ def build(
     complete_cases: bool,
     barred: list[str],
     keeps_suspects: bool,
+    pools_cohorts: bool,
 ) -> Result:
     _refuse_outcomes(inputs, barred)
     described = [describe_samples(inputs, name, origin) for name, origin in cohorts.items()]
@@ -62,6 +63,7 @@ def build(
     fates = _without_copies(_once_each(fates), suspects)
     used = fates[fates["reason"].isna()].sort_values([*KEY, "role", "view"])
     patients = used.drop_duplicates([*KEY, "role"])
+    patients = patients.assign(stratum="all" if pools_cohorts else patients["cohort"])
     exclusions = _exclusions(samples, fates, len(set(fates["view"])) > 1)
     counts = patients["role"].value_counts()
     if counts.get("discovery", 0) < MIN_PATIENTS:
@@ -147,7 +149,7 @@ def _fates(
         if role in (_FAILS, _UNKNOWN, OUTSIDE):
             reasons[reasons.isna()] = role
         fates.append(rows.loc[reasons.index].assign(_reason=reasons))
-    added = ["_role", "_id_space", "_batch", "_stratum", "_reason"]
+    added = ["_role", "_id_space", "_batch", "_source", "_reason"]
     joined = pd.concat(fate[[*KEY, "sample", *added]] for fate in fates)
     return joined.rename(columns={name: name[1:] for name in added}).assign(view=view)
 

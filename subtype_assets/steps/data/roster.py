@@ -22,19 +22,19 @@ WITHDRAWN = "the patient has withdrawn"
 
 
 def describe_samples(inputs: Inputs, cohort: str, origin: dict[str, Any]) -> pd.DataFrame:
-    """A cohort's samples with their variables, and with _id_space, _batch, _stratum and _barred.
+    """A cohort's samples with their variables, and with _id_space, _batch, _source and _barred.
 
     `origin` is the cohort's, from the graph. Its `batch` is a name, or else a column of batches.
     `_barred` is the reason, if there is one, why no study may use the sample.
     """
     samples = sample_variables(inputs, cohort)
     default = TCGA if is_tcga(samples["patient"]) else cohort
-    batch = stratum = origin["batch"] or default
+    batch = source = origin["batch"] or default
     if origin["batch"] and (column := pick(samples, [origin["batch"]])).shape[1]:
         if is_outcome_name(origin["batch"], ()):
             raise InputError(f'The `batch` of "{cohort}" is an outcome. Name another column.')
         batch = f"{origin['batch']} " + column.iloc[:, 0].astype("string").fillna("unknown")
-        stratum = default
+        source = default
     elif origin["batch"] and (near := get_close_matches(origin["batch"], list(samples), 1, 0.9)):
         raise InputError(
             f'The `batch` of "{cohort}" is nearly the name of the column "{near[0]}". Spell it so '
@@ -43,7 +43,7 @@ def describe_samples(inputs: Inputs, cohort: str, origin: dict[str, Any]) -> pd.
     withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
     barred = np.where(withdrawn.covers(samples), np.array(WITHDRAWN, object), np.array(None))
     return samples.assign(
-        _id_space=origin["id_space"] or default, _batch=batch, _stratum=stratum, _barred=barred
+        _id_space=origin["id_space"] or default, _batch=batch, _source=source, _barred=barred
     )
 
 

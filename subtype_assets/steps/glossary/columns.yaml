@@ -3,14 +3,17 @@ accuracy: The share of patients whose label the classifier reproduces.
 after: The value in these results.
 alone: The metric with the clinical columns alone.
 analysis: The analysis that was not done.
+answer: yes, partly, no, not_shown, not_testable, or described where no test could confirm it.
 ari: The adjusted Rand index. 1 is the same grouping, and 0 is chance.
 arm: The treatment arm.
+arm_p_value: The p-value of subtype against arm, which randomisation leaves independent.
 at_risk: Patients still followed just before this time.
 batch: The batch in which the patient was measured.
 batch_association: Cramér's V between the groups and the batch factor.
 batch_factor: The technical factor that the groups follow most closely.
 batch_p_value: The p-value of the association with the batch factor.
 before: The value in the previous results.
+better: The group with the better outcome in discovery.
 biotype: The gene's type, such as protein_coding.
 brier: The Brier score of the predictions. Lower is better.
 brier_constant: The Brier score of giving everyone the Kaplan-Meier estimate.
@@ -21,6 +24,7 @@ category: The gene set's macro-category.
 cell_type: The cell type of the signature.
 censored: Patients whose follow-up ended at this time with no event.
 check: The check that the sample did not pass.
+claim: The kind of claim.
 classification: The mutation's class, as in the MAF.
 classifier_accuracy: How well a cross-validated classifier recovers the guide.
 clinical: The clinical columns in the model.
@@ -44,9 +48,11 @@ coverage: The share of the model's features that were measured.
 cpi: The cluster prediction index, a mean adjusted Rand index.
 cv_spearman: The cross-validated rank correlation of predicted with measured response.
 design: How the trial's arms came about.
+detectable_gap: The distance, in standard deviations, at which two equal groups would be shown 4 times in 5.
 df: The test's degrees of freedom.
 difference: The difference from the reference, in days.
 direction: Up or down.
+discovery_p_value: The p-value of the two groups alone in discovery.
 discovery_z: The z-score in the discovery cohorts.
 dissolved: The share of resamples in which the subtype was not found again.
 down: Features that are clearly lower.
@@ -95,6 +101,7 @@ is_fitted: Whether the learner saw the patient, who otherwise got the nearest cl
 is_gap: Whether a gap in the data was shown between the two.
 is_guide: Whether the variable is the study's guide.
 is_highest: Whether the subtype has the highest mean of all.
+is_imputed: Whether its missing values were multiply imputed.
 is_kept: Whether the covariate entered the model.
 is_marker: Whether the effect is large and its FDR under 0.05.
 is_primary: Whether this test gives the headline.
@@ -108,6 +115,7 @@ k: The number of clusters asked for.
 kappa: Cohen's kappa between the classifier's calls and discovery's labels.
 kind: The kind of thing that the row is about.
 label: The value of the term.
+later_visit: The visit after baseline at which a view was measured.
 leading_edge: The genes that account for the enrichment.
 learner: The learner's name in the study's file.
 length: The gene's length, in bases.
@@ -125,6 +133,7 @@ median: The median.
 median_days: The median time to the event, in days.
 method: The learner or ensemble.
 metric: The measure of performance.
+missing: Patients without a value.
 model: The model that gave the figure.
 name: The name of what the row is about.
 needs: What the analysis would need.
@@ -144,6 +153,7 @@ overlap: The number of markers in the set.
 p_value: The test's p-value, not adjusted.
 panel_genes: The genes of the sample's panel, or none if all were sequenced.
 parent: The node above this one.
+passes_screen: Whether the covariate is significant in the adjusted model.
 patient: The patient's id.
 patients: The number of patients.
 pc1: The first principal score.
@@ -151,6 +161,7 @@ pc2: The second principal score.
 perturbation: The median absolute residual, as a multiple of that expected.
 placeholder: What the steps before publishing call this subtype.
 points: The points on the nomogram.
+population: discovery, pooled or a cohort.
 position: The feature's place in the matrix, from 0.
 predicted: The model's prediction.
 prevalence: The share of patients.
@@ -160,6 +171,7 @@ prognostic_endpoint: The endpoint of the primary test of prognosis.
 prognostic_evidence: The evidence level of the primary test of prognosis.
 prognostic_p_value: The p-value of the primary test of prognosis.
 purity: The share of patients who have their subtype's commonest level.
+question: The question that it answers.
 rank: The feature's place within its direction, from 1.
 rate: The share of patients who benefited.
 reason: Why the row has this outcome.
@@ -183,9 +195,14 @@ sets: The number of gene sets.
 shuffle: The shuffle's number.
 silhouette: The mean silhouette, from -1 to 1. Higher is better separated.
 size: The number of genes in the set.
+findings.groups: The groups that were compared.
+findings.position: The order of reading.
+findings.text: The claim in words.
+replication.outcome: What the validation cohorts show of the difference.
 shuffled_performance.size: The number of pairs in the signature.
 slope: The calibration slope. Below 1, predictions are too extreme.
 smallest: The number of patients in the smallest cluster.
+source: The batch name that the cohort declares, or else the cohort's origin.
 stage: Before or after batch correction.
 statistic: The test statistic.
 strata: The variables that the trial is stratified by.
@@ -220,8 +237,10 @@ verdict: What the evidence allows to be claimed.
 version: The cohort's version.
 platforms.version: Identifies what was fitted for the cohort.
 view: The kind of measurement, by its name in the cohort's file.
+visit: The first visit after baseline in the view.
 weight: The weight that the ensemble learned.
 what: What changed.
+worse: The group with the worse outcome in discovery.
 x: The horizontal place in the picture.
 "y": The vertical place in the picture.
 z: The z-score. Positive is more in the subtype than in the rest.

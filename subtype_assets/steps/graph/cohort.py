@@ -148,7 +148,9 @@ def without_erased(catalogue: "Catalogue", cohorts: list[Cohort], definition: An
 
 def _reads_outcome(spec: CohortSpec, part: str) -> bool:
     """The endpoints do, and so does a table of samples that `rows` chooses by an outcome."""
-    table = spec.samples if part == "samples" else spec.views.get(part)
-    names = names_in(table.rows) if table and table.rows else []
+    tables = (
+        [spec.samples, *spec.population_tables()] if part == "samples" else [spec.views.get(part)]
+    )
+    names = [name for table in tables if table and table.rows for name in names_in(table.rows)]
     named = (name for name in names if name.upper() != "AVAL")  # any ADaM table's values
     return part == "endpoints" or any(is_outcome_name(n, spec.outcome_columns()) for n in named)

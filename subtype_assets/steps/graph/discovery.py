@@ -39,6 +39,7 @@ def add_patients(study: StudyGraph) -> None:
             "complete_cases": spec.questionnaire.complete_cases,
             "barred": sorted(study.outcome_columns | arms),
             "keeps_suspects": spec.keep_suspect_samples,
+            "pools_cohorts": spec.pool_cohorts,
         },
         marks=study.marks_of(words),
         is_gate=True,

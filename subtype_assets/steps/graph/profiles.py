@@ -59,6 +59,7 @@ def add_clinical(study: StudyGraph) -> None:
             params={"outcomes": sorted(study.outcome_columns)},
             is_gate=True,
         )
+    add_clustered(study, study.sources | study.own("variables"))
     study.add(
         "clinical_tests",
         "profiles.clinical:build",
@@ -66,6 +67,12 @@ def add_clinical(study: StudyGraph) -> None:
         inputs=study.own("labels", "variables"),
         params={"seed": study.spec.seed},
     )
+
+
+def add_clustered(study: StudyGraph, inputs: dict[str, str]) -> None:
+    """`inputs` are discovery's variables and harmonised views."""
+    description = "One row is a clinical variable that was clustered, and so can confirm nothing."
+    study.add("clustered", "profiles.clustered:build", description, inputs=inputs, is_gate=True)
 
 
 def add_mutations(study: StudyGraph) -> None:

@@ -6,6 +6,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
+from subtype_assets.steps.graph.validation import model_settings
 
 DISCOVERY, POOLED = "discovery", "pooled"
 
@@ -18,7 +19,7 @@ def add_trials(study: StudyGraph) -> None:
         for cohorts in (study.discovery, study.validation)
     )
     if study.validation:
-        _add_risk_order(study)
+        _add_replication(study)
     if not (discovery or validation):
         return
     subgroups = _subgroups(study, [*discovery, *validation])
@@ -39,7 +40,7 @@ def add_trials(study: StudyGraph) -> None:
     )
 
 
-def _add_risk_order(study: StudyGraph) -> None:
+def _add_replication(study: StudyGraph) -> None:
     """What validation is held to, in a trial or not: from discovery, own or behind a release."""
     inputs, released = study.own("survival"), f"studies/{study.spec.release}/survival"
     if study.spec.release and released in study.catalogue.graph.pinned:
@@ -48,6 +49,12 @@ def _add_risk_order(study: StudyGraph) -> None:
         description = "One row is a subtype's rank by risk in discovery."
         step = "trials.profile:build_risk_order"
         study.add("risk_order", step, description, inputs=inputs, is_gate=True)
+        study.add(
+            "replication",
+            "outcomes.replication:build",
+            "One row is a difference that discovery showed, and whether it held in validation.",
+            inputs=inputs | study.own("pooled"),
+        )
 
 
 def _subgroups(study: StudyGraph, trials: Sequence[Cohort]) -> list[str]:
@@ -70,12 +77,14 @@ def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> No
         labels = {name: study.key(f"{name}/{cohort.name}") for name in _CALLED}
         labels["discovery"] = f"studies/{study.spec.release or study.name}/patients"
         choosers = [cohort.key(part) for part in ("samples", *cohort.outline.scales)]
+    used = study.views or model_settings(study)["views"] or cohort.outline.scales
+    views = {f"view/{view}": cohort.key(view) for view in used if view in cohort.outline.scales}
     study.add(
         f"trial_patients/{cohort.name}",
         "trials.patients:build",
         "One row is a patient of the trial, with arm, response, and a subtype by one rule in all "
         "arms. Beside it: the baseline variables.",
-        inputs={"clinical": cohort.key("clinical")} | labels,
+        inputs={"clinical": cohort.key("clinical")} | labels | views,
         params={
             "cohort": cohort.name,
             "treatment": cohort.outline.treatment,

@@ -6,6 +6,7 @@ from typing import Any
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
+from subtype_assets.steps.graph.profiles import add_clustered
 from subtype_assets.steps.graph.study import StudyGraph
 from subtype_assets.store.history import cohort_version, current, find_release
 from subtype_assets.store.records import Manifest
@@ -128,6 +129,7 @@ def _add_release(study: StudyGraph) -> _Discovery:
     )
     sources = manifest.edges[f"{start}model"].items()
     training = {alias: pinned[key] for alias, key in sources if alias.startswith("harmonised/")}
+    add_clustered(study, training | {"variables": keys["variables"]})
     training |= {artefact: keys[artefact] for artefact in _TRAINING if artefact in keys}
     views = [key.split("/")[1] for key in keys if key.startswith("harmonised/")]
     return _Discovery(keys, training, views, _pin_delivered(study, manifest))
@@ -193,7 +195,11 @@ def _add_outcomes(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -> N
         "samples": study.key(f"validation_samples/{name}"),
     }
     inputs |= {artefact: discovery.keys[artefact] for artefact in ("labels", "variables")}
-    inputs |= study.own("model") | _variables(study, cohort) | study.parts("endpoints", [cohort])
+    inputs |= (
+        study.own("model", "clustered")
+        | _variables(study, cohort)
+        | study.parts("endpoints", [cohort])
+    )
     outcomes = cohort.outline.outcome_columns
     study.add(
         f"validation/{name}",

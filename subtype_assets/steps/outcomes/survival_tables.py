@@ -8,11 +8,12 @@ import pandas as pd
 
 from subtype_assets.methods.follow_up import FollowUp
 from subtype_assets.methods.significance import benjamini_hochberg
-from subtype_assets.methods.survival.covariates import screen_covariates
-from subtype_assets.methods.survival.cox import CoxModel, fit_cox
+from subtype_assets.methods.survival.covariates import Model, adjust
+from subtype_assets.methods.survival.cox import fit_cox
 from subtype_assets.methods.survival.kaplan_meier import survival_curves, survival_summary
 from subtype_assets.methods.survival.logrank import logrank, pairwise_logrank, permutation_logrank
-from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.outcome import Outcome, code_groups
+from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.tables import EVIDENCE
 from subtype_assets.store.tables import AMOUNT, COUNT, FLAG, GROUP, SHARE, TEXT, Table
@@ -56,7 +57,8 @@ HAZARD_RATIOS = Table(
 )
 KAPLAN_MEIER = Table(
     "kaplan_meier",
-    "A step of a subtype's survival curve, with the number at risk just before it.",
+    "A step of a subtype's survival curve, with the number at risk just before it. Where cohorts "
+    "are compared apart, each subtype's curve is for the same mix of them.",
     ANALYSIS
     | {
         "subtype": GROUP,
@@ -86,9 +88,11 @@ SURVIVAL_SUMMARY = Table(
 )
 COVARIATE_SCREEN = Table(
     "covariate_screen",
-    "Whether a covariate entered the adjusted model, and if not, why.",
+    "A covariate: whether the adjusted model holds it, its missing values, and whether it is "
+    "significant there, which the screened model asks.",
     ANALYSIS
-    | {"covariate": TEXT, "is_kept": FLAG, "p_value": SHARE.optional, "reason": TEXT.optional},
+    | {"covariate": TEXT, "is_kept": FLAG, "p_value": SHARE.optional, "reason": TEXT.optional}
+    | {"passes_screen": FLAG, "missing": COUNT, "is_imputed": FLAG},
 )
 
 _SUBTYPE = "subtype"
@@ -144,11 +148,20 @@ class SurvivalTables:
             {"test": "logrank_permutation", "p_value": permuted.p_value},
         ]
         self.add_tests(overall, is_primary=is_primary, **counted)
-        curves = survival_curves(outcome, names)
+        within = outcome.stratified_by(groups.patients["cohort"][used])
+        if within.strata.max() > outcome.strata.max():
+            p_value = permutation_logrank(within, names, self._seed).p_value
+            ranked, levels = logrank(within, names), code_groups(names)[0]
+            excess = pd.Series(ranked.observed, levels) / ranked.expected
+            ends = f"{excess.idxmax()} vs {excess.idxmin()}" if pd.notna(p_value) else None
+            row = {"test": "logrank_within_cohorts", "term": ends, "p_value": p_value}
+            self.add_tests([row], **counted)
+        curves = survival_curves(outcome, names, standardised_curves)
         self._add(
             KAPLAN_MEIER, curves.rename(columns={"group": _SUBTYPE, "time": "time_days"}), analysis
         )
-        summary = survival_summary(outcome, names).assign(expected_events=test.expected)
+        summary = survival_summary(outcome, names, standardised_curves)
+        summary = summary.assign(expected_events=test.expected)
         self._add(SURVIVAL_SUMMARY, summary.rename(columns=_IN_DAYS), analysis)
         if len(summary) > 1:
             pairs = pairwise_logrank(outcome, names)
@@ -179,9 +192,10 @@ class SurvivalTables:
         return frames | {SURVIVAL_TESTS: tests}
 
     def summary(self) -> dict[str, Any]:
-        """The first primary test, for Dagster's UI."""
-        first = next((row for row in self._rows[SURVIVAL_TESTS] if row["is_primary"]), {})
-        return {name: first.get(name) for name in ("p_value", "evidence", "patients", "events")}
+        """The test that gives the headline, for Dagster's UI."""
+        primary = [row for row in self._rows[SURVIVAL_TESTS] if row["is_primary"]]
+        test = primary[-1] if primary else {}
+        return {name: test.get(name) for name in ("p_value", "evidence", "patients", "events")}
 
     def _add(self, table: Table, frame: pd.DataFrame, fixed: dict[str, Any]) -> None:
         self._rows[table] += frame.assign(**fixed).to_dict("records")
@@ -193,16 +207,16 @@ class SurvivalTables:
         table.insert(0, _SUBTYPE, names)
         first = next((name for name in self._order if name in names[outcome.event]), None)
         unadjusted = fit_cox(outcome, table[[_SUBTYPE]], {_SUBTYPE: first})
-        models: dict[str, CoxModel] = {"unadjusted": unadjusted}
+        models: dict[str, Model] = {"unadjusted": unadjusted}
         if covariates.shape[1]:
-            rule = "joint" if self._screen else "prespecified"
             references = {_SUBTYPE: unadjusted.hazard_ratios["reference"][0]}
-            screened = screen_covariates(outcome, table, [_SUBTYPE], rule, references)  # type: ignore[arg-type]
-            models |= {"full": screened.full, "adjusted": screened.final}
-            self._add(COVARIATE_SCREEN, screened.decisions, analysis)
+            found = adjust(outcome, table, [_SUBTYPE], references, self._seed)
+            models["adjusted"] = found.adjusted
+            models |= {"screened": found.screened} if self._screen else {}
+            self._add(COVARIATE_SCREEN, found.decisions, analysis)
         for name, model in models.items():
             self.add_ratios(model.hazard_ratios, model=name, **analysis)
-        last = list(models.values())[-1]
+        last = models.get("adjusted", unadjusted)
         counted = analysis | {"patients": last.patients, "events": last.events}
         self.add_tests(last.term_tests, test="likelihood_ratio", **counted)
         self.add_tests(last.proportional_hazards, test="proportional_hazards", **counted)

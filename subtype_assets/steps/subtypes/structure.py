@@ -10,6 +10,7 @@ from subtype_assets.methods.ensembles.least_size import outlying
 from subtype_assets.methods.procedure import common_space
 from subtype_assets.methods.selection.choice import compare_k
 from subtype_assets.methods.selection.indices import silhouettes
+from subtype_assets.methods.selection.power import detectable_by_dip
 from subtype_assets.methods.selection.stability import bootstrap_stability
 from subtype_assets.methods.selection.verdict import STRONG_ASSOCIATION, cramers_v, judge
 from subtype_assets.steps import tables
@@ -37,6 +38,7 @@ STRUCTURE = Table(
         "batch_association": SHARE.optional,
         "batch_p_value": SHARE.optional,
         "patients": COUNT,
+        "detectable_gap": NUMBER.optional,
     },
 )
 BORDERS = Table(
@@ -93,6 +95,7 @@ def build(inputs: Inputs, seed: int) -> Result:
             np.nan_to_num(item[1].batch_association),
         ),
     )
+    power = {"detectable_gap": detectable_by_dip(*space.values.shape)}
     stability = bootstrap_stability(scores, labels, seed)
     widths = pd.Series(silhouettes(scores, {chosen_k: labels}, seed)[chosen_k]).groupby(labels)
     indices = compare_k(scores, partitions, seed)
@@ -100,7 +103,7 @@ def build(inputs: Inputs, seed: int) -> Result:
     components, shares = leading_components(patients.iloc[rows], scores)
     return Result(
         {
-            STRUCTURE: [vars(verdict) | {"batch_factor": factor, "patients": len(rows)}],
+            STRUCTURE: [vars(verdict) | {"batch_factor": factor, "patients": len(rows)} | power],
             BORDERS: [
                 vars(b) | {"subtype": placeholder(b.first), "other": placeholder(b.second)}
                 for b in verdict.borders

@@ -7,6 +7,7 @@ from subtype_assets.methods.arrays import one_hot
 from subtype_assets.methods.hierarchy.procedure import TreeProcedure
 from subtype_assets.methods.hierarchy.tables import Hierarchy
 from subtype_assets.methods.procedure import common_space
+from subtype_assets.methods.selection.power import detectable_by_trough
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import placeholders
 from subtype_assets.steps.loading import (
@@ -65,6 +66,8 @@ def build(inputs: Inputs, ks: list[int], min_size: int, seed: int) -> Result:
     }
     found = Hierarchy(tree, placeholders(np.arange(len(tree.groups))).tolist(), features)
     members, confidence, verdict = found.memberships(), found.confidence(), found.verdict()
+    width = detectable_by_trough(len(patients), sum(map(len, features.values())), min_size)
+    counted = {"patients": len(patients), "detectable_gap": width}
     return Result(
         {
             tables.LABELS: patients.assign(
@@ -73,7 +76,7 @@ def build(inputs: Inputs, ks: list[int], min_size: int, seed: int) -> Result:
             tables.MEMBERSHIPS: members.join(patients, on="row"),
             SPLITS: found.splits(),
             SPLIT_HISTOGRAMS: found.histograms(),
-            STRUCTURE: [dict.fromkeys(STRUCTURE.columns) | verdict | {"patients": len(patients)}],
+            STRUCTURE: [dict.fromkeys(STRUCTURE.columns) | verdict | counted],
             BORDERS: found.borders(),
             tables.VOTES: pd.concat(
                 patients.assign(

@@ -30,6 +30,7 @@ _LAYOUT = (
     "parameter",
     "value",
     "visit",
+    "baseline_visit",
     "layer",
     "modality",
     "missing",

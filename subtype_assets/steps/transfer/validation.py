@@ -17,6 +17,7 @@ from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import KEY, aligned, load_columns, load_follow_up, load_groups
 from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, SurvivalTables
 from subtype_assets.steps.profiles.clinical import CLINICAL_TESTS, profile
+from subtype_assets.steps.profiles.clustered import CLUSTERED_VARIABLES
 from subtype_assets.steps.transfer.assignments import RECURRENCE
 from subtype_assets.steps.transfer.model import load_model
 from subtype_assets.steps.transfer.validation_patients import VALIDATION_SAMPLES
@@ -36,7 +37,7 @@ UNADJUSTED_TESTS = replace(SURVIVAL_TESTS, name="unadjusted_tests", is_view=Fals
 CLINICAL_RECURRENCE = Table(
     "clinical_recurrence",
     "A clinical trait that marks a subtype in discovery (FDR below 0.05 among the subtypes that "
-    "the cohort has), and the same trait in a validation cohort.",
+    "the cohort has) and was not clustered, and the same trait in a validation cohort.",
     {"cohort": TEXT, "variable": TEXT, "level": TEXT.optional, "subtype": GROUP}
     | {"discovery_z": NUMBER, "z": NUMBER, "p_value": SHARE.optional, "fdr": SHARE.optional}
     | {"is_same_direction": FLAG},
@@ -87,7 +88,8 @@ def _clinical(
     kept = labels != NO_LABEL
     alike = Groups(discovery.patients[kept], labels[kept], groups.names)
     marks = profile("", theirs.loc[kept, names].reset_index(drop=True), alike, seed)[CLINICAL_TESTS]
-    marks = marks[marks["fdr"] < _FDR].rename(columns={"z": "discovery_z"})
+    is_circular = marks["variable"].isin(inputs.frame("clustered", CLUSTERED_VARIABLES)["variable"])
+    marks = marks[(marks["fdr"] < _FDR) & ~is_circular].rename(columns={"z": "discovery_z"})
     here, marks = (
         t.assign(spelled=t["level"].astype("string").str.lower().fillna(""))
         for t in (written[CLINICAL_TESTS], marks)

@@ -10,6 +10,7 @@ from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.survival.kaplan_meier import survival_curves
 from subtype_assets.methods.survival.logrank import logrank
 from subtype_assets.methods.survival.restricted import common_horizon, restricted_differences
+from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets.methods.survival.treatment import (
     overall_effects,
     subgroup_forest,
@@ -112,13 +113,15 @@ def _within_subtypes(data: TrialData, horizon: float) -> Rows:
     effects = treatment_effects(data.outcome("stratum"), arms, subtypes, data.control, trials)
     table, test = _test(data, *effects.tests.iloc[0])
     yield table, test.assign(coefficients=len(set(arms)) * len(set(subtypes)) - 1)
+    table, test = _test(data, *effects.tests.iloc[-1])
+    yield table, test.assign(term="arm")
     within, ratios = effects.within_subtypes, effects.interactions
     yield HAZARD_RATIOS, _ratios(within, "treatment_in_subtype", " in " + within["subtype"])
     versus = ": " + ratios["subtype"] + " vs " + ratios["other"]
     yield HAZARD_RATIOS, _ratios(ratios, "interaction", versus)
     for subtype in sorted(set(subtypes)):
         own = data.where(data.patients["subtype"] == subtype)
-        curves = survival_curves(own.outcome(), own.column("arm"))
+        curves = survival_curves(own.outcome(), own.column("arm"), standardised_curves)
         curves = curves.rename(columns={"group": "arm", "time": "time_days"})
         yield declared.TREATMENT_CURVES, curves.assign(subtype=subtype)
         table, means = _restricted(own, "arm", data.control, horizon)

@@ -2,16 +2,14 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from subtype_assets.audit.tokens import Tokens
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, require_numbers
 from subtype_assets.ingest.endpoints import DAYS
-from subtype_assets.methods.profiles.contingency import chi_square_tests
-from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.survival.benefit import clinical_benefit, response_categories
+from subtype_assets.methods.survival.randomisation import judge_design
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import is_variable, pick, without_rare_levels
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
@@ -20,7 +18,7 @@ from subtype_assets.steps.outcomes.held_out import HELD_OUT_OTHER_ARMS
 from subtype_assets.steps.transfer.assignments import DISCOVERY_CALLS
 from subtype_assets.steps.transfer.validation_patients import NOT_INDEPENDENT
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, FLAG, GROUP, TEXT, Table, one_of
+from subtype_assets.store.tables import COUNT, FLAG, GROUP, SHARE, TEXT, Table, one_of
 
 TRIAL_PATIENTS = Table(
     "trial_patients",
@@ -34,11 +32,23 @@ TRIAL_PATIENTS = Table(
 )
 TRIALS = Table(
     "trials",
-    "A cohort that declares `treatment`. It is `unbalanced` if it was randomised, but its arms "
-    "differ widely in how many patients have a subtype, and `selected` if an outcome chose them.",
+    "A cohort that declares `treatment`. A randomised one is `unbalanced` if its arms differ "
+    "widely in how many patients have a subtype, `selected` if an outcome chose them, "
+    "`after_baseline` if a later visit gave the subtypes, and `shaped_by_arm` if subtype and arm "
+    "go together.",
     {
         "cohort": TEXT,
-        "design": one_of("randomised", "not_randomised", "single_arm", "unbalanced", "selected"),
+        "design": one_of(
+            "randomised",
+            "not_randomised",
+            "single_arm",
+            "unbalanced",
+            "selected",
+            "after_baseline",
+            "shaped_by_arm",
+        ),
+        "later_visit": TEXT.optional,
+        "arm_p_value": SHARE.optional,
         "id_space": TEXT,
         "control": TEXT.optional,
         "strata": TEXT.optional,
@@ -47,8 +57,6 @@ TRIALS = Table(
 )
 
 _MOST_ARMS = 20
-_IMBALANCE = 0.1  # between arms, in the share of patients with a subtype
-_IMBALANCE_P = 0.001
 
 
 def build(
@@ -83,9 +91,18 @@ def build(
         **_subtypes(inputs, clinical),
         **_responses(cohort, clinical, treatment),
     )
+    views = [f"view/{view}" for view in inputs.under("view")]
+    later = [
+        inputs.frame(v, tables.LATER_VISIT) for v in views if inputs.has(v, tables.LATER_VISIT)
+    ]
+    design, arm_p_value = judge_design(
+        patients["arm"], patients["subtype"], treatment["randomised"], is_selected, bool(later)
+    )
     trial = {
         "cohort": cohort,
-        "design": _design(patients, treatment["randomised"], is_selected),
+        "design": design,
+        "later_visit": later[0]["visit"][0] if later else None,
+        "arm_p_value": arm_p_value,
         "id_space": id_space,
         "control": treatment["control"],
         "strata": ", ".join(treatment["strata"]) or None,
@@ -145,20 +162,6 @@ def _responses(cohort: str, clinical: pd.DataFrame, treatment: dict[str, Any]) -
         months = duration.to_numpy() * (DAYS[treatment["unit"]] / DAYS["months"])
         found["clinical_benefit"] = clinical_benefit(categories, months)
     return found
-
-
-def _design(patients: pd.DataFrame, is_randomised: bool, is_selected: bool) -> str:
-    if patients["arm"].nunique() < 2:
-        return "single_arm"
-    if not is_randomised:
-        return "not_randomised"
-    if is_selected:
-        return "selected"
-    counts = pd.crosstab(patients["arm"], patients["subtype"].notna()).to_numpy()
-    if np.ptp(counts[:, -1] / counts.sum(axis=1)) <= _IMBALANCE:
-        return "randomised"
-    p_value = chi_square_tests(counts[None], generator(0, "balance"))[1][0]
-    return "unbalanced" if p_value < _IMBALANCE_P else "randomised"
 
 
 def _variables(

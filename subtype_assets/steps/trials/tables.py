@@ -28,7 +28,12 @@ TRIAL_TESTS = Table(
     ANALYSIS
     | _TEST
     | _COUNTED
-    | {"trials": TEXT, "is_randomised": FLAG, "coefficients": COUNT.optional},
+    | {
+        "term": TEXT.optional,
+        "trials": TEXT,
+        "is_randomised": FLAG,
+        "coefficients": COUNT.optional,
+    },
     is_view=False,
 )
 RESPONSE_TESTS = Table(

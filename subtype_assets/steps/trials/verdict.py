@@ -44,7 +44,7 @@ def build(inputs: Inputs, candidates: list[str], endpoints: list[str]) -> Result
     """`candidates` are the analyses that may give the primary test, the preferred one first."""
     tests, responses = (_all(inputs, table) for table in (TRIAL_TESTS, RESPONSE_TESTS))
     primary, obstacle = _primary(tests, candidates, endpoints)
-    tests = tests.assign(term=None, is_primary=tests.index.isin(primary.index))
+    tests = tests.assign(is_primary=tests.index.isin(primary.index))
     row: dict[str, Any] = dict.fromkeys(TREATMENT_VERDICT.columns, np.nan) | {"obstacle": obstacle}
     row |= next(iter(primary.to_dict("records")), {})
     row |= {f"prognostic_{name}": value for name, value in _prognosis(inputs).items()}

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from subtype_assets.methods.survival.covariates import screen_covariates
+from subtype_assets.methods.survival.covariates import adjust
 from subtype_assets.methods.survival.cox import fit_cox
 from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
@@ -77,36 +77,55 @@ def test_tiny_and_degenerate_cohorts_never_give_an_absurd_ratio():
     for size in [0, 1, 2, 3, 4, 5, 6, 8, 10] * 5:
         table = pd.DataFrame({"g": rng.choice(list("abc"), size), "x": rng.normal(size=size)})
         outcome = Outcome(rng.integers(5, size=size), rng.random(size) < rng.random())
-        ratios = screen_covariates(outcome, table.assign(k=1.0), ["g"]).full.hazard_ratios
+        ratios = adjust(outcome, table.assign(k=1.0), ["g"]).adjusted.hazard_ratios
         assert not (ratios["se"] > 500).any()
         assert outcome.events or ratios["hr"].isna().all()
 
 
-def test_screening_gives_reasons_and_keeps_the_same_patients(cohort):
+def test_the_adjusted_model_holds_every_covariate_that_adds_anything(cohort):
     outcome, table = cohort
-    table.loc[:29, "time"] = np.nan
+    table.loc[:9, "time"] = np.nan
     table = table.assign(
-        rare=table["time"].where(table.index > 200),
+        rare=table["time"].where(table.index > 294),
         site="one",
         months=table["age (years)"] * 12,
-        histology=table["subtype"] == "A",
         barcode=table.index.astype(str),
     )
-    screened = screen_covariates(outcome, table, ["subtype"])
-    assert screened.decisions["reason"].tolist() == [
+    found = adjust(outcome, table, ["subtype"])
+    assert found.decisions["reason"].tolist() == [
         None,
-        "not significant",
-        "missing for most patients",
+        None,
+        "known for too few patients",
         "constant",
         "collinear with other covariates",
-        "collinear with subtype",
         "more than 30 levels",
     ]
-    assert screened.final.patients == screened.full.patients == 270
-    assert screened.final.hazard_ratios["reference"].tolist() == ["B", "B", None]
-    alone = screen_covariates(outcome, table, ["subtype"], "univariable")
-    assert alone.decisions["is_kept"].tolist()[:2] == [True, False]
-    assert screen_covariates(outcome, table, ["subtype"], "prespecified").final.fit.df == 4
+    assert found.decisions["passes_screen"].tolist()[:2] == [True, False]
+    assert found.decisions["missing"].tolist()[:2] == [0, 10]
+    assert found.adjusted.patients == found.screened.patients == 290
+    assert (found.adjusted.fit.df, found.screened.fit.df) == (4, 3)
+
+
+def test_a_covariate_that_is_the_subtype_leaves_nothing_to_test(cohort):
+    outcome, table = cohort
+    found = adjust(outcome, table[["subtype"]].assign(histology=table["subtype"]), ["subtype"])
+    assert np.isnan(found.adjusted.term_tests["p_value"][0])
+
+
+def test_imputation_keeps_every_patient_and_nearly_the_estimate_of_the_whole_table():
+    rng = np.random.default_rng(3)
+    groups = rng.integers(2, size=2000)
+    burden, noise = rng.normal(size=2000) + groups, rng.choice(list("xyz"), 2000)
+    outcome = simulate(0.4 * groups + 0.5 * burden, rng)
+    whole = pd.DataFrame({"subtype": groups.astype(str), "burden": burden, "noise": noise})
+    holed = whole.mask((rng.random(whole.shape) < 0.4) & [False, True, True])
+    known, found = (
+        adjust(outcome, t, ["subtype"], {"subtype": "0"}).adjusted for t in (whole, holed)
+    )
+    assert found.patients == 2000
+    assert_allclose(found.hazard_ratios["log_hr"][:2], known.hazard_ratios["log_hr"][:2], atol=0.07)
+    assert (found.hazard_ratios["se"] > known.hazard_ratios["se"]).all()
+    assert found.term_tests["p_value"][0] < 1e-4
 
 
 def test_screen_matches_coxph(oracles):

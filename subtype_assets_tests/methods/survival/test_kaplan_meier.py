@@ -5,7 +5,9 @@ from numpy.testing import assert_allclose
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.survival import kaplan_meier as km
+from subtype_assets.methods.survival.kaplan_meier import survival_curves
 from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets_tests.methods.survival.cohorts import TWELVE, TWELVE_X
 
 
@@ -48,3 +50,27 @@ def test_patients_without_a_group_are_left_out():
 def test_impossible_follow_up_is_refused(time, event):
     with pytest.raises(InputError):
         Outcome(time, event)
+
+
+def unlike_strata(rng, n):
+    strata = np.arange(n) % 2
+    groups = (rng.random(n) < 0.8 - 0.6 * strata).astype(int)
+    time, censored = rng.exponential(1 / (4.0**strata * 1.5**groups)), rng.uniform(0, 3, n)
+    return Outcome(np.minimum(time, censored), time < censored, strata), groups
+
+
+def test_standardised_curves_cover_the_true_survival_in_the_shared_mix():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(200):
+        for group, curve in standardised_curves(*unlike_strata(rng, 400)).items():
+            truth = np.exp(-0.3 * 1.5**group * np.array([1, 4])).mean()
+            _, lower, upper = (v[np.searchsorted(curve.time, 0.3) - 1] for v in curve.limits())
+            covered.append(lower < truth < upper)
+    assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_strata_that_are_alike_leave_kaplan_meier_as_it_is():
+    once, groups = unlike_strata(np.random.default_rng(1), 80)
+    twice = Outcome(np.tile(once.time, 2), np.tile(once.event, 2), np.repeat([0, 1], 80))
+    found = survival_curves(twice, np.tile(groups, 2), standardised_curves)
+    pd.testing.assert_frame_equal(found, survival_curves(twice, np.tile(groups, 2)))

@@ -28,7 +28,7 @@ def trial():
 
 def test_a_planted_interaction_is_found_in_the_right_arm_and_subtype(trial):
     effects = treatment_effects(*trial, control="placebo")
-    assert effects.tests["df"].tolist() == [4, 2, 2]
+    assert effects.tests["df"].tolist() == [4, 2, 2, 2]
     assert effects.interaction_p < 1e-6
     within = effects.within_subtypes
     assert (abs(within["log_hr"] - [-0.5, 0, -0.5, -1, -0.5, 0]) < 3 * within["se"]).all()
@@ -61,7 +61,7 @@ def test_a_cell_without_events_spoils_only_its_own_ratio(trial):
 def test_a_single_arm_speaks_only_of_prognosis(trial):
     outcome, arms, subtypes = trial
     effects = treatment_effects(outcome, np.where(arms == "x", arms, None), subtypes, "x")
-    assert effects.tests["p_value"].notna().tolist() == [False, True, False]
+    assert effects.tests["p_value"].notna().tolist() == [False, True, False, False]
     assert effects.within_subtypes.empty
     with pytest.raises(InputError, match="reference group"):
         treatment_effects(*trial, control="Placebo")
@@ -102,8 +102,9 @@ def confounded_trials(rng, n=4000):
 
 def test_differences_between_trials_do_not_pass_for_an_interaction():
     outcome, arms, subtypes, trials = confounded_trials(np.random.default_rng(2))
-    assert treatment_effects(outcome, arms, subtypes, 0).interaction_p < 1e-6
-    assert treatment_effects(outcome, arms, subtypes, 0, trials).interaction_p > 0.05
+    mixed = Outcome(outcome.time, outcome.event)
+    assert treatment_effects(mixed, arms, subtypes, 0).interaction_p < 1e-6
+    assert treatment_effects(mixed, arms, subtypes, 0, trials).interaction_p > 0.05
     _, df, p_value = trial_heterogeneity(outcome, arms, trials)
     assert df == 1 and p_value < 1e-10
 
@@ -113,17 +114,24 @@ def test_the_pooled_interaction_and_the_overall_effect_match_statsmodels():
 
     outcome, arms, subtypes, trials = confounded_trials(np.random.default_rng(3), 400)
 
-    def fit(*columns):
-        x = np.column_stack(columns).astype(float)
-        return PHReg(outcome.time, x, outcome.event, strata=trials, ties="efron").fit()
+    # Two periods, as episodes with late entry, in which subtype has its own effect in each trial.
+    assert 240 <= outcome.events < 360
+    cut = np.median(outcome.time[outcome.event])
+    late = np.flatnonzero(outcome.time > cut)
+    rows, is_late = np.r_[:400, late], np.arange(400 + len(late)) >= 400
+    is_cut = ~is_late & (outcome.time[rows] > cut)
 
-    own = arms, subtypes, arms * trials, subtypes * trials
-    full, effects = (
-        fit(*own, arms * subtypes),
-        treatment_effects(outcome, arms, subtypes, 0, trials),
-    )
+    def fit(*columns):
+        time, event = np.where(is_cut, cut, outcome.time[rows]), outcome.event[rows] & ~is_cut
+        keys = {"entry": is_late * (cut + 1e-6), "strata": (2 * trials + arms)[rows]}
+        return PHReg(time, np.column_stack(columns) * 1.0, event, ties="efron", **keys).fit()
+
+    own = [(subtypes * (trials == t))[rows] * (is_late == p) for t in (0, 1) for p in (0, 1)]
+    full = fit(*own, (arms * subtypes)[rows])
+    effects = treatment_effects(outcome, arms, subtypes, 0, trials)
     assert effects.tests["statistic"][0] == pytest.approx(2 * (full.llf - fit(*own).llf), abs=1e-6)
     ratio = effects.interactions.iloc[0]
     sign = 1 if ratio["subtype"] == 1 else -1
     assert_allclose([sign * ratio["log_hr"], ratio["se"]], [full.params[-1], full.bse[-1]], 1e-4)
-    assert_allclose(overall_effects(outcome, arms, 0)["log_hr"], fit(arms).params, 1e-4)
+    plain = PHReg(outcome.time, arms[:, None], outcome.event, strata=trials, ties="efron").fit()
+    assert_allclose(overall_effects(outcome, arms, 0)["log_hr"], plain.params, 1e-4)

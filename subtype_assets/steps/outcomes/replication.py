@@ -1,0 +1,48 @@
+"""Whether the differences in outcome that discovery showed recur in the validation cohorts."""
+
+import pandas as pd
+
+from subtype_assets.methods.transfer.order import Differences, replicate
+from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_SUMMARY, SURVIVAL_TESTS
+from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.tables import GROUP, SHARE, TEXT, Table, one_of
+
+REPLICATION = Table(
+    "replication",
+    "Two groups whose outcomes differed in discovery, and what the validation cohorts together "
+    "show of them. The p-values are those of the two groups alone.",
+    {"endpoint": TEXT, "worse": GROUP, "better": GROUP, "discovery_p_value": SHARE}
+    | {
+        "p_value": SHARE.optional,
+        "outcome": one_of("held", "reversed", "not_shown", "not_compared"),
+    },
+)
+
+
+def build(inputs: Inputs) -> Result:
+    discovery = _differences(inputs, "survival", "discovery")
+    validation, nobody = _differences(inputs, "pooled", "pooled"), Differences(1, pd.Series(), {})
+    rows = [
+        row | {"endpoint": endpoint}
+        for endpoint, found in discovery.items()
+        for row in replicate(found, validation.get(endpoint, nobody)).to_dict("records")
+    ]
+    return Result({REPLICATION: rows}, {"differences_in_discovery": len(rows)})
+
+
+def _differences(inputs: Inputs, alias: str, cohort: str) -> dict[str, Differences]:
+    """By endpoint. An apparent difference is none, and a secondary one is adjusted."""
+    tests, groups = (
+        frame[frame["cohort"].eq(cohort) & frame["evidence"].ne("apparent")]
+        for frame in (inputs.frame(alias, table) for table in (SURVIVAL_TESTS, SURVIVAL_SUMMARY))
+    )
+    found = {}
+    for row in tests[tests["test"] == "logrank_permutation"].itertuples():
+        own = groups[groups["endpoint"] == row.endpoint].set_index("subtype")
+        pairs = tests[tests["endpoint"].eq(row.endpoint) & tests["test"].eq("logrank_pairwise")]
+        found[row.endpoint] = Differences(
+            row.p_value if row.is_primary else row.fdr,
+            (own["events"] / own["expected_events"]).astype(float),
+            {frozenset(pair.term.split(" vs ")): pair.p_value for pair in pairs.itertuples()},
+        )
+    return found
