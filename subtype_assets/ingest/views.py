@@ -87,7 +87,7 @@ def from_variables(variables: pd.DataFrame, ids: pd.Series, scale: str, where: s
 
 
 def tidy(view: ViewData, where: str) -> ViewData:
-    """Sort a view, and settle repeated names by rules that do not depend on the file's order."""
+    """Sort a view, and settle repeated names by rules that depend on no order or other sample."""
     notes = dict(view.notes)
     rows = _distinct_samples(view, where)
     notes["repeated or unnamed empty samples left out"] = len(view.samples) - len(rows)
@@ -112,10 +112,10 @@ def tidy(view: ViewData, where: str) -> ViewData:
     place = pd.Index(kept["feature"])
     for name, group in features[is_repeated.reindex(features.index)].groupby("feature"):
         copies = view.values[np.ix_(rows, group.index)]
-        values[:, place.get_loc(name)] = _sum(copies) if is_summed else copies[:, highest(copies)]
+        values[:, place.get_loc(name)] = _sum(copies) if is_summed else np.fmax.reduce(copies, 1)
     if view.scale == "tpm":
         notes["negative intensities raised to 0"] = raise_negatives(values)
-    rule = "summed" if is_summed else "left out for the one with the highest mean"
+    rule = "summed" if is_summed else "merged by each sample's highest value"
     notes[f"repeated features {rule}"] = len(features) - len(kept)
     notes["missing values"] = sum(int(np.isnan(row).sum()) for row in _blocks(values))
     samples = view.samples[rows]
