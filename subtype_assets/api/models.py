@@ -33,7 +33,7 @@ class Models(Verbs):
         """Lock an up-to-date study's model as STUDY@N. Changing the model needs a `reason`."""
         from importlib.metadata import version
 
-        from subtype_assets.steps.transfer.release import gather_release
+        from subtype_assets.steps.transfer.release import gather_release, require_anonymous
         from subtype_assets.store.objects import Objects
 
         self._require_definitions()
@@ -42,6 +42,7 @@ class Models(Verbs):
             ledger = Ledger(self.layout)
             manifest = history.current(ledger, f"studies/{study}")
             content, model = gather_release(manifest, Objects(self.layout))
+            require_anonymous(manifest, Objects(self.layout))
             named = (name.partition("@") for name in ledger.subjects("release"))
             latest = max((int(number) for own, _, number in named if own == study), default=0)
             if last := ledger.latest("release", f"{study}@{latest}"):

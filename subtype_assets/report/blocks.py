@@ -1,10 +1,14 @@
 """What a section is made of. Sections return these; the page and the export lay them out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
+
+_POOLED, _FEWEST = 5, 3
+
+POOLED = "Neighbouring patients are averaged in fives; `subtype export` draws each."
 
 
 @dataclass(frozen=True)
@@ -13,7 +17,7 @@ class Figure:
 
     It is drawn again only when its data or code change, so `data` is all that it may depend on.
     `name` is unique within a study and names the exported files. A key figure also shows in
-    Dagster's UI.
+    Dagster's UI. One that pools patients, as reports must, gives the `unpooled` data for exports.
     """
 
     name: str
@@ -22,6 +26,7 @@ class Figure:
     data: dict[str, Any]
     size: tuple[float, float] = (7.0, 3.2)
     is_key: bool = False
+    unpooled: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,17 @@ class Section:
 def listing(caption: str, frame: pd.DataFrame, headings: dict[str, str]) -> Listing:
     """The columns of `frame` that `headings` names, under those headings."""
     return Listing(caption, frame[list(headings)].rename(columns=headings))
+
+
+def pooled(figure: Figure, name: str) -> Figure:
+    """A figure whose data `name` has a column for each patient, with the mean of a few in each."""
+    runs: list[int] = []
+    for size in figure.data["sizes"].values():
+        last = max(size // _POOLED - 1, 0)
+        runs += [len(runs) + min(at // _POOLED, last) for at in range(size)]
+    columns = figure.data[name].T.astype(float).groupby(runs)
+    means = columns.transform("mean").where(columns.transform("count") >= _FEWEST).T
+    return replace(figure, data=figure.data | {name: means}, unpooled=figure.data)
 
 
 def figures_in(blocks: list[Block]) -> list[Figure]:

@@ -11,8 +11,9 @@ import pandas as pd
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
+from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Figure, Listing, Section, Tabs, figures_in
+from subtype_assets.report.blocks import POOLED, Figure, Listing, Section, Tabs, figures_in
 from subtype_assets.report.drawers import render_all
 from subtype_assets.report.drawing import figure_key
 from subtype_assets.report.findings.record import lines_of
@@ -46,6 +47,20 @@ SECTIONS = (
     "subtype_assets.report.sections.checklist:section",
 )
 
+_PROFILES = tuple(
+    f".{name}:section"
+    for name in (
+        "clinical",
+        "mutations",
+        "genome",
+        "markers",
+        "pathways",
+        "immune",
+        "drugs",
+        "network",
+    )
+)
+
 MOST_ROWS = 400
 
 
@@ -57,17 +72,20 @@ class Page:
     figures: list[dict[str, Any]]
 
 
-def sections_of(results: Results) -> Iterator[Section]:
-    return filter(None, (resolve_name(name)(results) for name in SECTIONS))
+def sections_of(results: Results, withheld: tuple[str, ...] = ()) -> Iterator[Section]:
+    shown = (name for name in SECTIONS if not name.endswith(withheld))
+    return filter(None, (resolve_name(name)(results) for name in shown))
 
 
 def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
     """`drawn` holds the SVG of earlier figures by key; those that still fit are not redrawn."""
     sections: list[Section] = []
     figures: list[dict[str, Any]] = []
+    sizes = results.table("subtypes")["patients"]
+    withheld = _PROFILES if sizes.between(1, LEAST_LOCKED - 1).any() else ()
 
     def undrawn() -> Iterator[Figure]:
-        for section in sections_of(results):
+        for section in sections_of(results, withheld):
             sections.append(section)
             for figure in figures_in(section.blocks):
                 key = figure_key(figure)
@@ -79,6 +97,11 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
     for row in figures:
         row["svg"] = drawn[row["key"]] if row["key"] in drawn else next(new)[0].decode()
     skipped = {row["analysis"]: row["needs"] for row in results.table("skipped").to_dict("records")}
+    if withheld:
+        skipped["Profiles of the groups"] = (
+            f"A group has under {LEAST_LOCKED} patients, whose own values they would show. Raise "
+            "`min_subtype_size`, or see `subtype export`."
+        )
     html = (
         templates()
         .get_template("study.html")
@@ -112,7 +135,7 @@ def templates() -> Environment:
     environment.filters.update(
         anchor=lambda title: re.sub(r"\W+", "-", title.lower()), cells=_cells, prose=_prose
     )
-    environment.globals.update(most_rows=MOST_ROWS)
+    environment.globals.update(most_rows=MOST_ROWS, pooled=POOLED)
     return environment
 
 

@@ -14,6 +14,7 @@ from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.significance import benjamini_hochberg
 
 MAX_LEVELS = 30
+MIN_DESCRIBED = 5  # patients; the quartiles of fewer give away their values
 
 _VARIABLES = ["variable", "test", "patients", "statistic", "p_value"]
 _CELLS = ["variable", "level", "group", "patients", "observed", "expected", "z", "p_value"]
@@ -48,12 +49,14 @@ class Associations:
 def clinical_associations(clinical: pd.DataFrame, labels: Ints, seed: int = 0) -> Associations:
     """Test every column, on the labelled patients for whom it is known.
 
-    A numeric column with over two values is ranked; any other is categorical.
+    A numeric column with over two values is ranked; any other is categorical. A group in which it
+    is known for under five patients is left out, since even totals would show what they hold.
     """
     variables: list[tuple[Any, ...]] = []
     cells, quartiles, pairs = [], [], []
     for name, column in clinical.items():
         known = column.notna().to_numpy() & (labels != NO_LABEL)
+        known &= np.bincount(labels + 1, known)[labels + 1] >= MIN_DESCRIBED
         levels, groups, table = _tabulate(column[known], labels[known])
         n = int(known.sum())
         if min(table.shape) < 2 or column.dtype.kind in "mM":

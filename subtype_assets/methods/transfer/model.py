@@ -24,6 +24,8 @@ from subtype_assets.methods.views import Views
 # A stored model can hold only classes that are imported.
 CALLERS = (LockedClassifier, RiskRule)
 
+LEAST_LOCKED = 3  # patients; the centroid of fewer gives away their profiles
+
 _LEAST_COMPLETE = 5
 
 
@@ -147,7 +149,10 @@ class LockedModel(Fitted):
 def training_set(
     preparations: Mapping[str, Preparation], clustered: Views, labels: Ints
 ) -> Training:
-    """Patients who lack a view count only in a group with under five who have every view."""
+    """Patients who lack a view count only in a group with under five who have every view.
+
+    A group of one or two is not learned, while two others remain.
+    """
     parts, is_complete = [], np.ones(len(labels), dtype=bool)
     for view in clustered:
         if view.name in preparations:
@@ -155,6 +160,9 @@ def training_set(
             is_complete &= view.present
     complete = np.bincount(labels + 1, is_complete)[labels + 1]
     labels = np.where(is_complete | (complete < _LEAST_COMPLETE), labels, NO_LABEL)
+    is_hidden = np.bincount(labels + 1)[labels + 1] < LEAST_LOCKED
+    if len(np.unique(labels[~is_hidden & (labels != NO_LABEL)])) > 1:
+        labels = np.where(is_hidden, NO_LABEL, labels)
     return Training(parts[0] if len(parts) == 1 else np.hstack(parts), labels)
 
 

@@ -46,13 +46,13 @@ def draw_heat_map(
 def draw_oncoprint(
     figure: "Figure", mutated: pd.DataFrame, sizes: Mapping[str, int], colours: Mapping[str, str]
 ) -> None:
-    """`mutated` is genes by patients. A mutation takes the colour of the patient's group."""
-    from matplotlib.colors import ListedColormap
+    """`mutated` is genes by patients. A mutation, or a share of some, has the group's colour."""
+    from matplotlib.colors import to_rgb
 
     axes = figure.subplots()
-    group = np.repeat(np.arange(1, len(sizes) + 1), list(sizes.values()))
-    palette = ListedColormap([_WILD_TYPE, *(colours[name] for name in sizes)])
-    _cells(axes, mutated.to_numpy(int) * group, cmap=palette, vmin=-0.5, vmax=len(sizes) + 0.5)
+    group = np.repeat([to_rgb(colours[name]) for name in sizes], list(sizes.values()), axis=0)
+    weights = mutated.fillna(0).to_numpy(float)[..., None]
+    _cells(axes, weights * group + (1 - weights) * to_rgb(_WILD_TYPE))
     axes.hlines(np.arange(len(mutated)) - 0.5, 0, len(group), "white", linewidth=1.5)
     shares = mutated.mean(axis=1)
     name_rows(axes, [f"{gene} ({share:.0%})" for gene, share in shares.items()], 24, 7.5)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.methods.prepare.questionnaire import SCALE_NAMES
+from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report import words
 from subtype_assets.report.findings.record import ALPHA, Finding, Question
 from subtype_assets.report.results import Results
@@ -37,8 +38,11 @@ def findings(results: Results) -> Iterator[Finding]:
         "drug_tests": _drugs,
         "perturbations": _perturbed,
     }
+    too_few = results.table("subtypes").query(f"patients < {LEAST_LOCKED}")["subtype"].tolist()
     for table, describe in kinds.items():
         for group, text in describe(results) if results.has(table) else []:
+            if group in too_few:
+                continue
             yield Finding(
                 Question.MARKS,
                 table.removesuffix("_tests"),

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from subtype_assets.report.blocks import Figure, Section, listing
+from subtype_assets.report.blocks import Figure, Section, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_oncoprint, heat_map_size
 from subtype_assets.report.findings.marks import BURDENS
 from subtype_assets.report.results import Results
@@ -41,7 +41,7 @@ def _oncoprint(results: Results) -> Figure:
     genes = calls["gene"].value_counts().index
     mutated = calls.value_counts([*_KEY, "gene"]).unstack().reindex(sequenced)[genes].notna()
     mutated, groups = by_group(results, mutated.sort_values(list(genes), ascending=False))
-    return Figure(
+    figure = Figure(
         "oncoprint",
         f"Non-silent mutations in {len(sequenced):,} sequenced patients, for the {len(genes)} "
         "genes that differ most between groups, with the share of all patients who carry one.",
@@ -49,6 +49,7 @@ def _oncoprint(results: Results) -> Figure:
         {"mutated": mutated, **groups},
         heat_map_size(len(genes) + 4),
     )
+    return pooled(figure, "mutated")
 
 
 def _methods(measures: set[str], megabases: float | None) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
+from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
 from subtype_assets.report.findings.marks import raised_features
 from subtype_assets.report.results import Results
@@ -84,7 +84,8 @@ def _heat_map(results: Results, raised: pd.DataFrame) -> list[Figure]:
         f"{who if z.shape[1] < everyone else f'all {everyone} patients'}."
     )
     caption += " Grey is not measured." if z.isna().any(axis=None) else ""
-    return [Figure("markers", caption, draw_heat_map, {"z": z, **groups}, heat_map_size(len(z)))]
+    figure = Figure("markers", caption, draw_heat_map, {"z": z, **groups}, heat_map_size(len(z)))
+    return [pooled(figure, "z")]
 
 
 def _listings(results: Results, view: str, markers: pd.DataFrame) -> list[Block]:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
+from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.markers import by_group
@@ -103,10 +103,11 @@ def _scores(results: Results) -> Figure:
     means = z.T.groupby(members, sort=False).mean()
     most = max(1, _SETS_DRAWN // len(means))
     sets = list(dict.fromkeys(s for _, row in means.iterrows() for s in row.nlargest(most).index))
-    return Figure(
+    figure = Figure(
         "ssgsea",
         "The gene sets that score highest in each group: ssGSEA scores, as Z-scores.",
         draw_heat_map,
         {"z": pd.concat({"ssGSEA": z.loc[sets].round(2)}), **groups},
         heat_map_size(len(sets)),
     )
+    return pooled(figure, "z")

@@ -204,6 +204,9 @@ def _recurrence(
         found = check_recurrence(
             training.features, training.labels, fit.features, calls.labels, seed
         )
-        table["in_group_proportion"], table["p_value"] = found.proportion, found.p_value
-        table["fdr"] = benjamini_hochberg(np.where(table["is_compared"], found.p_value, np.nan))
+        # The last groups may have been too small to learn.
+        table = table.join(
+            pd.DataFrame({"in_group_proportion": found.proportion, "p_value": found.p_value})
+        )
+        table["fdr"] = benjamini_hochberg(table["p_value"].where(table["is_compared"]).to_numpy())
     return table.reindex(columns=list(RECURRENCE.columns))

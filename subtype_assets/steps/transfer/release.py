@@ -10,7 +10,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import name_key, to_number
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.ingest.locked_features import features_of
-from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform
+from subtype_assets.methods.transfer.model import LEAST_LOCKED, LockedModel, LockedView, Platform
 from subtype_assets.report.results import Results
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import ViewSpec
@@ -73,6 +73,18 @@ def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any]
         "classifier": results.summary("model"),
     }
     return described | locked, digest(locked)
+
+
+def require_anonymous(manifest: Manifest, objects: Objects) -> None:
+    """Even without its centroid, a subtype is the mean of all patients less those of the others."""
+    if manifest.parent:
+        require_anonymous(manifest.parent, objects)
+    sizes = Results.committed(manifest, objects).table("subtypes")["patients"]
+    if manifest.has_letters and sizes.min() < LEAST_LOCKED:
+        raise InputError(
+            f'"{manifest.name}" has a subtype of under {LEAST_LOCKED} patients, whose values a '
+            "release would give away. Raise its `min_subtype_size`, and run again."
+        )
 
 
 def build(inputs: Inputs, file: str) -> Result:
