@@ -98,6 +98,18 @@ class Auditing(Verbs):
         self._require_definitions()
         return erase(self.layout, cohort, patient, _required(reason), dry_run)
 
+    def link(self, cohort: str, other: str, same_people: bool, reason: str | None = None) -> int:
+        """Say whether one id means one person in two cohorts, and so whether removals pass on.
+
+        Gives the number of the ledger's entry.
+        """
+        from subtype_assets.audit.linking import link
+        from subtype_assets.steps.graph.catalogue import definitions_in
+
+        self._require_definitions()
+        defined = list(definitions_in(self.layout.cohorts))
+        return link(self.layout, (cohort, other), same_people, reason, defined)
+
 
 def _required(reason: str) -> str:
     if not (reason and reason.strip()):

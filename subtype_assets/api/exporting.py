@@ -20,10 +20,13 @@ class Exporting(Verbs):
         at
             A run's number or a release. Default: the current results.
         """
+        from subtype_assets.audit.withdrawn import has_withdrawn, withdrawn_of
         from subtype_assets.report.export import export_study
         from subtype_assets.store.objects import Objects
 
-        manifest = history.current(Ledger(self.layout), f"studies/{study}", at)
+        ledger = Ledger(self.layout)
+        manifest = history.current(ledger, f"studies/{study}", at)
         folder = Path(out) if out else self.layout.root / "exports" / study
-        export_study(manifest, Objects(self.layout), folder)
+        tokens = withdrawn_of(ledger, manifest)
+        export_study(manifest, Objects(self.layout), folder, lambda t: t[~has_withdrawn(t, tokens)])
         return folder

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.removals import SCREEN
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Stored
 
@@ -48,7 +49,7 @@ def compare(released: Side, rebuilt: Side) -> list[Compared]:
         if above and key in above.artefacts:
             continue
         is_named = key == released.lineage.study.head
-        is_version = key.startswith("cohorts/") and key.endswith("/version")
+        is_version = key.startswith("cohorts/") and key.endswith(("/version", f"/{SCREEN}"))
         if is_version or (old is released.lineage.study.report and not is_named):
             continue
         new = rebuilt.lineage.artefacts.get(rebuilt.lineage.study.head if is_named else key)

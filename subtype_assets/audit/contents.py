@@ -20,7 +20,7 @@ GZIP = b"\x1f\x8b"
 
 _BLOCK = 4_000_000
 _DEEPEST = 4
-_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, tarfile.TarError)
+DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, tarfile.TarError)
 
 
 def members_of(folder: Path) -> dict[str, Path]:
@@ -43,10 +43,16 @@ def texts(path: Path) -> Iterator[str]:
 
 def is_text(path: Path) -> bool:
     """Whether a file is plain text, gzipped or not."""
-    with path.open("rb") as stream, suppress(*_DAMAGE):
+    with path.open("rb") as stream, suppress(*DAMAGE):
         plain = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(GZIP) else stream
-        return b"\0" not in plain.read(4096)
+        start = plain.read(4096)
+        return encoding_of(start) != "utf-8" or b"\0" not in start
     return False
+
+
+def encoding_of(start: bytes) -> str:
+    """In which an id can be looked for. Other single-byte text has its ids in ASCII."""
+    return {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(start[:2], "utf-8")
 
 
 def may_hold(path: Path, person: Person, is_listed: bool = False) -> bool:
@@ -55,21 +61,33 @@ def may_hold(path: Path, person: Person, is_listed: bool = False) -> bool:
     `is_listed` says that a step found the patient in it, or in a file read with it. Then a cell
     such as 17 counts, and so does a binary file, in which a search could miss them.
     """
-    if is_listed and not all(map(is_text, files_in(path) if path.is_dir() else [path])):
+    if is_listed and not all(map(_is_searchable, files_in(path) if path.is_dir() else [path])):
         return True
     is_loose = is_listed and not person.is_searchable
     return any(map(person.may_be_a_cell_of if is_loose else person.is_in, texts(path)))
 
 
+def _is_searchable(path: Path) -> bool:
+    """Text, or an archive of it. A workbook may spell an id as a number, or in pieces."""
+    if is_text(path):
+        return True
+    with path.open("rb") as file, suppress(*DAMAGE, RuntimeError):
+        stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
+        if kind := archive_kind(stream):
+            starts = (member.read(4096) for _, member in archive_members(stream, kind))
+            return not any(b"\0" in start or start.startswith(b"<") for start in starts)
+    return False
+
+
 def _texts(stream: Any, depth: int) -> Iterator[str]:
     start = stream.read(262) if depth < _DEEPEST else b""
     stream.seek(0)
-    with suppress(*_DAMAGE, pa.ArrowInvalid, RuntimeError):  # then its plain bytes are searched
+    with suppress(*DAMAGE, pa.ArrowInvalid, RuntimeError):  # then its plain bytes are searched
         if start.startswith(GZIP):
             yield from _texts(gzip.GzipFile(fileobj=stream), depth + 1)
             return
-        if start.startswith(b"PK\x03\x04") or start.endswith(b"ustar"):
-            for name, member in _members(stream, is_tar=start.endswith(b"ustar")):
+        if start and (kind := archive_kind(stream)):
+            for name, member in archive_members(stream, kind):
                 yield name
                 yield from _texts(member, depth + 1)
             return
@@ -77,13 +95,20 @@ def _texts(stream: Any, depth: int) -> Iterator[str]:
             yield from _parquet_texts(pq.ParquetFile(stream))
             return
     stream.seek(0)
-    with suppress(*_DAMAGE):
-        while block := stream.read(_BLOCK):
-            yield (block + stream.readline(_BLOCK)).decode(errors="replace")
+    with suppress(*DAMAGE):
+        text = io.TextIOWrapper(stream, encoding_of(start), "replace", newline="")
+        while block := text.read(_BLOCK):
+            yield block + text.readline(_BLOCK)
 
 
-def _members(stream: IO[bytes], is_tar: bool) -> Iterator[tuple[str, IO[bytes]]]:
-    if is_tar:
+def archive_kind(stream: IO[bytes]) -> str | None:
+    start = stream.read(262)
+    stream.seek(0)
+    return "zip" if start.startswith(b"PK\x03\x04") else "tar" if start.endswith(b"ustar") else None
+
+
+def archive_members(stream: IO[bytes], kind: str) -> Iterator[tuple[str, IO[bytes]]]:
+    if kind == "tar":
         with tarfile.open(fileobj=stream, mode="r|") as tar:
             for info in tar:
                 if info.isfile() and (member := tar.extractfile(info)):

@@ -6,15 +6,21 @@ read them. Only after that is anything deleted, and a second entry says when tha
 
 import json
 import shutil
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add
 from pathlib import Path
+from typing import Any
 
 from subtype_assets.audit import erased_files
+from subtype_assets.audit.aliases import identities, other_ids
+from subtype_assets.audit.changes import Changes
 from subtype_assets.audit.contents import may_hold
-from subtype_assets.audit.erased_files import Changes
 from subtype_assets.audit.erased_tables import Copies, redact_tables, scopes_of
-from subtype_assets.audit.identity import Identity, id_rows, identify
+from subtype_assets.audit.identity import Identity, id_rows
 from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.remains import remains
 from subtype_assets.audit.removals import STAGING, removed_from, unfinished_erasures
 from subtype_assets.audit.tokens import require_key
 from subtype_assets.audit.withdrawal import NOT_FOUND
@@ -50,6 +56,10 @@ class Erasure:
         The user's own files that still hold the patient.
     locked_files
         Ledger entries and releases in which someone wrote the id. They cannot be changed.
+    remains
+        What else records that cannot change still reveal of the patient.
+    copies
+        A cohort for each other id under which it holds the patient's values. Those go too.
     entry
         The number of the ledger's entry; None if nothing was done.
     """
@@ -62,7 +72,16 @@ class Erasure:
     releases: list[str]
     own_files: list[str]
     locked_files: list[str]
+    remains: list[str]
+    copies: list[str] = field(default_factory=list)
     entry: int | None = None
+
+    def __add__(self, later: "Erasure") -> "Erasure":
+        pairs = {name: (own, getattr(later, name)) for name, own in vars(self).items()}
+        lists: Any = {n: sorted({*a, *b}) for n, (a, b) in pairs.items() if isinstance(a, list)}
+        tables = dict(Counter(self.tables) + Counter(later.tables))
+        uncommitted = max(self.uncommitted, later.uncommitted)
+        return replace(later, tables=tables, uncommitted=uncommitted, **lists)
 
 
 def erase(layout: Layout, cohort: str, patient: str, reason: str, dry_run: bool) -> Erasure:
@@ -71,25 +90,30 @@ def erase(layout: Layout, cohort: str, patient: str, reason: str, dry_run: bool)
         ledger.require_intact()
         require_key(ledger)
         finish(layout, ledger)
-        identity = identify(ledger, cohort, patient)
-        record = identity.record(layout, reason)
-        staging = Layout(layout.store / STAGING)
-        staging.create()
-        try:
-            copies, sources, changes, found = _prepare(ledger, identity, staging)
-            is_known = set(record["patient"]) <= set(
-                removed_from(ledger, cohort, identity.id_space).erased
-            )
-            if not (copies or sources or is_known or found.other_files or found.own_files):
-                raise InputError(NOT_FOUND)
-            if dry_run:
-                return found
-            _move_in(layout, staging, copies, changes)
-            facts = {"objects": copies, "sources": sources, "releases": found.releases}
-            entry = ledger.append("erasure", f"cohorts/{cohort}", **record, **facts)
-            return replace(found, entry=entry["number"])
-        finally:
-            finish(layout, ledger)
+        found = identities(ledger, cohort, patient)
+        records = [identity.record(layout, reason) for identity in found]
+        done = [_erase(ledger, *pair, dry_run) for pair in zip(found, records, strict=True)]
+        return replace(reduce(add, done), copies=other_ids(found))
+
+
+def _erase(ledger: Ledger, identity: Identity, record: dict[str, Any], dry_run: bool) -> Erasure:
+    layout, cohort = ledger.layout, identity.cohort
+    staging = Layout(layout.store / STAGING)
+    staging.create()
+    try:
+        copies, sources, changes, found = _prepare(ledger, identity, staging)
+        known = removed_from(ledger, cohort, identity.id_space).erased
+        is_known = identity.found_in or set(record["patient"]) <= set(known)
+        if not (copies or sources or is_known or found.other_files or found.own_files):
+            raise InputError(NOT_FOUND)
+        if dry_run:
+            return found
+        _move_in(layout, staging, copies, changes)
+        facts = {"objects": copies, "sources": sources, "releases": found.releases}
+        entry = ledger.append("erasure", f"cohorts/{cohort}", **record, **facts)
+        return replace(found, entry=entry["number"])
+    finally:
+        finish(layout, ledger)
 
 
 def finish(layout: Layout, ledger: Ledger) -> None:
@@ -116,7 +140,7 @@ def _prepare(
     copies = redact_tables(ledger, identity, Objects(staging))
     reads = erased_files.sources_read(ledger, scopes, copies)
     sources = erased_files.redact_sources(layout, reads, scopes, whole, staging.sources)
-    changes = erased_files.side_changes(layout, scopes, copies, whole, staging.root)
+    changes = erased_files.side_changes(ledger, scopes, copies, whole, staging.root)
     names = {p.name: r.written for r in reads if (p := kept_files(layout, r.source).get(""))}
     locked = [*files_in(layout.ledger), *files_in(layout.releases)]
     found = Erasure(
@@ -130,8 +154,10 @@ def _prepare(
             for name in ledger.subjects("release")
             if _is_lost(Lineage.named(ledger, name), layout, identity, copies, sources)
         ],
-        own_files=erased_files.own_files(layout, reads, scopes),
+        own_files=erased_files.own_files(layout, reads, scopes)
+        + erased_files.own_outputs(ledger, whole),
         locked_files=[_within(layout, path) for path in locked if may_hold(path, whole)],
+        remains=remains(ledger, identity, copies),
     )
     return copies, sources, changes, found
 

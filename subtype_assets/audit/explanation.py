@@ -7,8 +7,7 @@ import pandas as pd
 
 from subtype_assets.audit.identity import id_rows, spellings_of
 from subtype_assets.audit.lineage import Lineage, Step, steps_of
-from subtype_assets.audit.removals import removed_from
-from subtype_assets.audit.tokens import Tokens
+from subtype_assets.audit.withdrawn import withdrawn_in
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
@@ -124,8 +123,7 @@ def _stories(ledger: Ledger, lineage: Lineage, patient: str) -> list[PatientStor
         who = {"cohort": cohort, "patient": own["patient"].iloc[0]}
         calls = [call for commit in commits if (call := _call(commit, objects, who))]
         states = [(call.subtype, call.confidence, call.how) for call in calls]
-        space = version.artefacts[version.head].params["outline"]["id_space"]
-        withdrawn = Tokens(ledger.layout, removed_from(ledger, cohort, space).withdrawn)
+        withdrawn = withdrawn_in(ledger, version)
         used = ("samples_used", "validation_samples")
         stories.append(
             PatientStory(

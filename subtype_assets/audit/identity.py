@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.audit.id_spaces import TCGA, declared_space
+from subtype_assets.audit.id_spaces import TCGA, cohorts_of, declared_space
 from subtype_assets.audit.person import Person, form
-from subtype_assets.audit.tokens import tokens_of
+from subtype_assets.audit.tokens import tokens_of, tokens_of_values
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.ids import barcode_patient, canonical, is_tcga
 from subtype_assets.store.layout import Layout
@@ -18,11 +18,23 @@ from subtype_assets.store.records import Manifest
 
 @dataclass(frozen=True)
 class Identity:
-    """One patient, as each cohort of their id space knows them. `found_in` have a row of theirs."""
+    """One patient, as each cohort of their id space knows them.
 
+    Attributes
+    ----------
+    cohort
+        The one that was named.
+    found_in
+        Those that have a row of theirs.
+    values
+        A hash of each of their samples' values.
+    """
+
+    cohort: str
     id_space: str
     persons: dict[str, Person]
     found_in: list[str]
+    values: frozenset[str] = frozenset()
 
     @property
     def whole(self) -> Person:
@@ -43,6 +55,7 @@ class Identity:
             "reason": reason,
             "id_space": self.id_space,
             "patient": tokens_of(layout, Person(whole.patients, others=whole.others)),
+            "values": tokens_of_values(layout, self.values),
             "cohorts": {
                 cohort: tokens_of(layout, Person(samples=person.samples, others=person.others))
                 for cohort, person in self.persons.items()
@@ -51,8 +64,7 @@ class Identity:
 
 
 def identify(ledger: Ledger, cohort: str, patient: str) -> Identity:
-    objects = Objects(ledger.layout)
-    names = [s.split("/")[1] for s in ledger.subjects("commit") if s.startswith("cohorts/")]
+    objects, names = Objects(ledger.layout), cohorts_of(ledger)
     if cohort not in names:
         advice = suggest(cohort, names) if names else "Build it with `subtype run`."
         raise InputError(f'The cohort "{cohort}" has no version in this lake. {advice}')
@@ -72,7 +84,7 @@ def identify(ledger: Ledger, cohort: str, patient: str) -> Identity:
         samples = frozenset(owners["sample"][is_own])
         persons[name] = Person(spellings, samples, frozenset(map(form, others)))
         found_in += [name] if rows["patient"].isin(spellings).any() else []
-    return Identity(spaces[cohort], persons, found_in)
+    return Identity(cohort, spaces[cohort], persons, found_in)
 
 
 def spellings_of(patient: str, tables: list[pd.DataFrame]) -> frozenset[str]:
@@ -95,6 +107,10 @@ def id_rows(version: Manifest, objects: Objects) -> pd.DataFrame:
 
 
 def _space(ledger: Ledger, objects: Objects, cohort: str) -> str:
-    samples = ledger.history(f"cohorts/{cohort}")[-1].tables["samples"][0]
-    default = TCGA if is_tcga(objects.frame(samples.hash)["patient"]) else cohort
+    version = ledger.history(f"cohorts/{cohort}")[-1]
+    samples = version.tables["samples"][0].hash
+    rows = (
+        id_rows(version, objects) if samples in objects.checksums.lost else objects.frame(samples)
+    )
+    default = TCGA if is_tcga(rows["patient"]) else cohort
     return declared_space(ledger, cohort) or default

@@ -59,6 +59,16 @@ class Person:
         """As `is_in`, but a whole cell that spells any of the ids counts too."""
         return bool(self._cell.search(text)) or self.is_in(text)
 
+    def owns(self, cell: str, ids: frozenset[str]) -> bool:
+        """Whether a cell that is known to hold an id holds one of these."""
+        cell = cell.strip('" ')
+        return cell in ids or form(cell) in set(map(form, ids)) - self.others
+
+    def is_an_id(self, cell: str) -> bool:
+        """Anyone's."""
+        spelled = form(cell.strip('" '))
+        return spelled in self.others or spelled in self._forms
+
     def scrub(self, text: str) -> str:
         if not self._may_be_in(text):
             return text
@@ -84,7 +94,10 @@ class Person:
     @cached_property
     def _spellings(self) -> list[str]:
         ids = list(filter(is_distinctive, self.ids))
-        escaped = [*map(html.escape, ids), *(json.dumps(i)[1:-1] for i in ids)]
+        # SQL, CSV and YAML double a quote, and JSON may then hold any of those.
+        quoted = [*ids, *(i.replace(quote, quote * 2) for i in ids for quote in "'\"")]
+        quoted += [i.replace("'", "'" * 4) for i in ids]
+        escaped = [*quoted, *map(html.escape, quoted), *(json.dumps(i)[1:-1] for i in quoted)]
         return sorted({*ids, *escaped, *(re.sub(r"\W", ".", i) for i in ids)}, key=len)[::-1]
 
     @cached_property

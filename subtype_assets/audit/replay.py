@@ -12,8 +12,7 @@ import yaml
 from subtype_assets.audit.comparison import Compared
 from subtype_assets.audit.identity import id_rows
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.removals import removed_from
-from subtype_assets.audit.tokens import Tokens
+from subtype_assets.audit.withdrawn import withdrawn_in
 from subtype_assets.errors import InputError
 from subtype_assets.methods.naming import carry_names
 from subtype_assets.store.files import publish
@@ -62,12 +61,9 @@ def withdrawn_patients(ledger: Ledger, lineage: Lineage) -> dict[str, list[str]]
     """Who had withdrawn by the study's commit. With their ids a replay needs no key."""
     withdrawn = {}
     for cohort, version in lineage.family[0].cohorts.items():
-        space = version.artefacts[version.head].params["outline"]["id_space"]
-        if tokens := removed_from(ledger, cohort, space, lineage.study.number).withdrawn:
-            rows = id_rows(version, Objects(ledger.layout))
-            withdrawn[cohort] = sorted(
-                {*rows["patient"][Tokens(ledger.layout, tokens).covers(rows)]}
-            )
+        rows = id_rows(version, Objects(ledger.layout))
+        if (has_left := withdrawn_in(ledger, version, lineage.study.number).covers(rows)).any():
+            withdrawn[cohort] = sorted({*rows["patient"][has_left]})
     return withdrawn
 
 

@@ -18,26 +18,39 @@ from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 
 KEY = "key"
+VALUES = "values"
 
 _KINDS = ("patient", "sample")
-_CELL = re.compile(r"[^\t\r\n,;\"']+")
+_CELL = re.compile(r"[^\t\r\n,;]+")
+_QUOTED = re.compile(r"""'([^'\n]*[,;][^'\n]*)'|"([^"\n]*[,;][^"\n]*)\"""")
+_ESCAPED_QUOTE = re.compile(r"""(?:\\+|(['"])(?=\1))(?=['"])""")
 _LONG_LINE = 2000
 _NUMBERS = str.maketrans("", "", "0123456789.,;+-eENAna\t\r ")
 
 
 def tokens_of(layout: Layout, person: Person) -> list[str]:
-    """The person's tokens, and one that proves the key. The lake's first call makes its key."""
-    path = layout.store / KEY
-    if not path.exists():
-        publish(path, os.urandom(32).hex().encode())
-        path.chmod(path.stat().st_mode & layout.store.stat().st_mode & 0o660)
-        sync_folder(layout.store)
-    key = path.read_bytes()
+    """The person's tokens, and one that proves the key."""
+    key = _key(layout)
     tokens = {_token(key, KEY, "")}
     for kind, ids in zip(_KINDS, (person.patients, person.samples), strict=True):
         # Where 007 and 7 are two people, only the very spelling may count.
         tokens |= {_token(key, kind, f"={i}" if form(i) in person.others else form(i)) for i in ids}
     return sorted(tokens)
+
+
+def tokens_of_values(layout: Layout, hashes: Iterable[str]) -> list[str]:
+    key = _key(layout)
+    return sorted({_token(key, KEY, ""), *(_token(key, VALUES, text) for text in hashes)})
+
+
+def _key(layout: Layout) -> bytes:
+    """The lake's first call makes it."""
+    path = layout.store / KEY
+    if not path.exists():
+        publish(path, os.urandom(32).hex().encode())
+        path.chmod(path.stat().st_mode & layout.store.stat().st_mode & 0o660)
+        sync_folder(layout.store)
+    return path.read_bytes()
 
 
 def require_key(ledger: Ledger) -> None:
@@ -83,6 +96,9 @@ class Tokens:
         removed = self.among("patient", patients) | self.among("sample", orphans)
         return patients.isin(removed).to_numpy(bool)
 
+    def covers_patients(self, patients: pd.Series) -> np.ndarray:
+        return self.covers(pd.DataFrame({"sample": patients, "patient": patients}))
+
     def named_in(self, texts: Iterable[str], others: frozenset[str] = frozenset()) -> Person:
         """The distinctive ids with a token that these texts hold, alone or within a word."""
         cells = {cell for text in texts for cell in _cells(text)}
@@ -98,7 +114,11 @@ class Tokens:
 
 
 def _cells(text: str) -> Iterable[str]:
-    """Less the numbers of a wide matrix, which are most of its bytes."""
+    """With and without the escapes of quotes; less a wide matrix's numbers, most of its bytes."""
     for line in text.split("\n"):
         is_numbers = len(line) > _LONG_LINE and not line[200:].translate(_NUMBERS)
-        yield from _CELL.findall(line[:200] if is_numbers else line)
+        line = line[:200] if is_numbers else line
+        has_quotes = "'" in line or '"' in line
+        for spelled in {line, _ESCAPED_QUOTE.sub("", line)} if has_quotes else [line]:
+            yield from _CELL.findall(spelled)
+            yield from map("".join, _QUOTED.findall(spelled)) if has_quotes else ()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from subtype_assets.audit.identity import identify
+from subtype_assets.audit.aliases import identities, other_ids
 from subtype_assets.audit.person import Person, form
 from subtype_assets.audit.tokens import require_key, tokens_of
 from subtype_assets.errors import InputError
@@ -15,11 +15,15 @@ NOT_FOUND = "No version of the cohort has that patient. Give a patient's id, not
 
 @dataclass(frozen=True)
 class Withdrawal:
-    """The cohorts that hold the patient, and the studies that use those."""
+    """The cohorts that hold the patient, and the studies that use those.
+
+    `copies` names a cohort for each other id under which it holds the patient's values.
+    """
 
     entry: int
     cohorts: list[str]
     studies: list[str]
+    copies: list[str]
 
 
 def withdraw(layout: Layout, cohort: str, patient: str, reason: str) -> Withdrawal:
@@ -27,17 +31,20 @@ def withdraw(layout: Layout, cohort: str, patient: str, reason: str) -> Withdraw
         ledger = Ledger(layout)
         ledger.require_intact()
         require_key(ledger)
-        identity = identify(ledger, cohort, patient)
-        if not identity.found_in:
+        found = identities(ledger, cohort, patient)
+        if not found[-1].found_in:
             raise InputError(NOT_FOUND)
-        entry = ledger.append("withdrawal", f"cohorts/{cohort}", **identity.record(layout, reason))
-    scopes = {f"cohorts/{name}" for name in identity.found_in}
+        records = [(identity.cohort, identity.record(layout, reason)) for identity in found]
+        for name, record in records:
+            entry = ledger.append("withdrawal", f"cohorts/{name}", **record)
+    cohorts = sorted({name for identity in found for name in identity.found_in})
+    scopes = {f"cohorts/{name}" for name in cohorts}
     studies = [
         head.name
         for head in ledger.heads()
         if head.scope.startswith("studies/") and scopes.intersection(map(owner_of, head.artefacts))
     ]
-    return Withdrawal(entry["number"], identity.found_in, studies)
+    return Withdrawal(entry["number"], cohorts, studies, other_ids(found))
 
 
 def withdraw_as_before(layout: Layout, withdrawn: dict[str, list[str]]) -> None:

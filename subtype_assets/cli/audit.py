@@ -141,6 +141,8 @@ def withdraw(
         print_json(done)
     else:
         print(f"Withdrawn from {', '.join(done.cohorts)} (ledger entry {done.entry:,}).")
+        if done.copies:
+            print(f"Known by their values under another id in: {', '.join(done.copies)}.")
         if done.studies:
             print(f"Out of date until `subtype run`: {', '.join(done.studies)}.")
 
@@ -166,3 +168,33 @@ def erase(
         done = Lake(lake).erase(cohort, patient, reason or "")
     if not as_json:
         print(f"Erased (ledger entry {done.entry:,}). `subtype run` brings the results up to date.")
+
+
+@app.command(epilog="Example: subtype link trial registry --different-people")
+@click.argument("cohort", help="A cohort.")
+@click.argument("other", help="A cohort of another id space.")
+@click.option(
+    "--same-people/--different-people",
+    default=None,
+    help="Whether one id means one person in both.",
+)
+@reason_option
+@lake_option
+@json_option
+def link(
+    cohort: str,
+    other: str,
+    same_people: bool | None,
+    reason: str | None,
+    lake: Path | None,
+    as_json: bool,
+) -> None:
+    """Say whether a patient who leaves one cohort leaves the other."""
+    if same_people is None:
+        raise click.UsageError("Give --same-people or --different-people.")
+    entry = Lake(lake).link(cohort, other, same_people, reason)
+    if as_json:
+        print_json({"entry": entry})
+    else:
+        fate = "hold in both" if same_people else "do not pass between them by id"
+        print(f"Withdrawals and erasures {fate} (ledger entry {entry:,}).")

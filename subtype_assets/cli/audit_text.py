@@ -86,6 +86,7 @@ def _when(time: str) -> str:
 def print_erasure(erasure: "Erasure") -> None:
     lists = {
         "Stored tables that lose the patient": [f"{s}: {n:,}" for s, n in erasure.tables.items()],
+        "Cohorts that hold the patient's values under another id, which goes too": erasure.copies,
         "Kept sources that are redacted": erasure.redacted_sources,
         "Kept sources that cannot be redacted exactly, and are deleted": erasure.deleted_sources,
         "Other files that are deleted or redacted": erasure.other_files,
@@ -94,6 +95,7 @@ def print_erasure(erasure: "Erasure") -> None:
         "Releases that no longer replay (their models are kept)": erasure.releases,
         "Your own files, which still hold the patient until you change them": erasure.own_files,
         "Records that cannot change, in which someone wrote the id": erasure.locked_files,
+        "What else those records still reveal": erasure.remains,
     }
     for heading, lines in lists.items():
         _print_list(heading, lines)

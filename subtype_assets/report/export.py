@@ -1,6 +1,8 @@
 """A study's figures and tables as files for a paper."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -19,27 +21,37 @@ _CONTENTS = "contents.txt"
 _OWN_FILE = re.compile(r"(figures|tables)/[\w-]+\.(svg|pdf|png|csv)|labels\.h5ad")
 
 
-def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Path]:
+def export_study(
+    manifest: Manifest,
+    objects: Objects,
+    folder: Path,
+    shown_rows: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table,
+) -> list[Path]:
     """Write one commit's files, and remove those that an earlier export left beside them."""
     results = Results.committed(manifest, objects)
     names: list[str] = []
+    listed = folder / _CONTENTS
+    folder.mkdir(parents=True, exist_ok=True)
 
     def path(name: str) -> Path:
         names.append(name)
+        with listed.open("a") as file:  # so that an erasure knows the file, even after a kill
+            print(name, file=file)
         return folder / name
 
     figures = figures_in([block for section in sections_of(results) for block in section.blocks])
+    figures = [replace(figure, data=figure.unpooled or figure.data) for figure in figures]
     images = render_all(figures, *_FORMATS)
 
     shown = {n: pieces for n, pieces in sorted(manifest.tables.items()) if pieces[0].is_view}
-    tables = {name: results.table(name) for name in shown if results.has(name)}
+    tables = {name: shown_rows(results.table(name)) for name in shown if results.has(name)}
     for name, table in tables.items():
         publish(path(f"tables/{name}.csv"), as_text(table).to_csv(index=False).encode())
     with publishing(path("tables.xlsx")) as partial:
         write_workbook(partial, tables, {name: shown[name][0].row for name in tables})
     if results.has("labels") or results.has("assignments"):
         with publishing(path("labels.h5ad")) as partial:
-            _write_anndata(results, partial)
+            _write_anndata(results, tables, partial)
 
     for figure, formats in zip(figures, images, strict=True):
         for kind, image in zip(_FORMATS, formats, strict=True):
@@ -47,19 +59,18 @@ def export_study(manifest: Manifest, objects: Objects, folder: Path) -> list[Pat
     captions = "".join(f"{figure.name}: {figure.caption}\n" for figure in figures)
     publish(path("figures/captions.txt"), captions.encode())
 
-    listed = folder / _CONTENTS
-    for name in set(listed.read_text().split() if listed.exists() else []) - set(names):
+    for name in set(listed.read_text().split()) - set(names):
         if _OWN_FILE.fullmatch(name):
             (folder / name).unlink(missing_ok=True)
     publish(listed, "".join(f"{name}\n" for name in names).encode())
     return [folder / name for name in names]
 
 
-def _write_anndata(results: Results, path: Path) -> None:
+def _write_anndata(results: Results, tables: dict[str, pd.DataFrame], path: Path) -> None:
     """An AnnData with only `obs`, indexed by sample where that is known, to join to one's own."""
     import anndata
 
-    calls = pd.concat(results.table(n) for n in ("labels", "assignments") if results.has(n))
+    calls = pd.concat(tables[name] for name in ("labels", "assignments") if name in tables)
     calls = calls.drop_duplicates(["cohort", "patient"])
     calls = calls[["cohort", "patient", "subtype", "confidence"]]
     index = calls["patient"]

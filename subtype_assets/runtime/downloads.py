@@ -43,10 +43,10 @@ def fetch_source(layout: Layout, name: str, source: str) -> "Delivery":
 
     delivery = fetch(source, layout.downloads / name)
     if Ledger(layout).erasures:
-        from subtype_assets.audit.erased_files import redact_download
+        from subtype_assets.steps.cohorts.delivered import screen_download
 
         with layout.lock():
-            redact_download(layout, name)
+            screen_download(layout, name)
     files = digest([file.sha256 for file in delivery.files])
     last = Ledger(layout).latest("fetch", f"cohorts/{name}")
     if not last or last["checksums"] != files:

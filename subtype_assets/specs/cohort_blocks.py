@@ -20,6 +20,7 @@ RESERVED_NAMES = (
     "version",
     "definition",
     "download",
+    "removals",
 )
 
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from subtype_assets.audit.removals import withdrawn_since
 from subtype_assets.errors import InputError
 from subtype_assets.store.history import run_at
 from subtype_assets.store.layout import Layout
@@ -52,7 +53,8 @@ def open_views(
     ledger = Ledger(layout)
     run = run_at(ledger, at)
     heads = [m for m in ledger.heads(None if at is None else run) if scope in (None, m.scope)]
-    return connect(layout, ledger, heads, run, FIXED_VIEWS, query, _ALSO_IN)
+    hidden = {m.scope: withdrawn_since(ledger, m) for m in heads if at is None}
+    return connect(layout, ledger, heads, run, FIXED_VIEWS, query, _ALSO_IN, hidden)
 
 
 def query_views(layout: Layout, query: str, at: int | str | None = None) -> "pd.DataFrame":

@@ -25,6 +25,8 @@ class Node:
         Where each file or folder that the step reads lies, by its path as the user wrote it.
     plugins
         The "module:name" of other packages' code that the step runs, with its library.
+    keeps_files
+        False if other steps of its scope read the same files, and see to their copies.
     reads_notes
         Whether the step is given its inputs' side notes too, which then enter its recipe.
     marks
@@ -46,6 +48,7 @@ class Node:
     narrowed: dict[str, str] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
     plugins: dict[str, str] = field(default_factory=dict)
+    keeps_files: bool = True
     reads_notes: bool = False
     marks: tuple[str, ...] = ()
     stage: str = ""

@@ -65,8 +65,9 @@ class Planner:
         tags = sorted(marks)
         settings = json.dumps(node.params)  # in their own order, which a step can see
         recipe = digest([node.step, code, libraries, settings, files, read, tags])
+        kept = sources if node.keeps_files else {}
         self._drafts[node.key] = Artefact(
-            recipe, node.step, code, libraries, redact(node.params), sources, inputs, tags, {}
+            recipe, node.step, code, libraries, redact(node.params), kept, inputs, tags, {}
         )
         return self._drafts[node.key]
 
@@ -180,6 +181,8 @@ def _change(node: Node, committed: Artefact | None, draft: Artefact) -> str:
         return f"file changed: {', '.join(names)}"
     if aliases := _differing(draft.inputs, committed.inputs):
         return f"input changed: {', '.join(node.inputs.get(a, a) for a in aliases[:3])}"
+    if not node.keeps_files:
+        return "a file changed"
     return (
         "its parts were made again"
         if node.commits or node.draws

@@ -153,8 +153,8 @@ class Run:
         if result.doubt:
             self.accepted.append(f"{node.scope}: {result.doubt}")
         tables = self._store(contents)
-        for written, path in node.files.items():
-            self.planner.sources.keep(path, draft.sources[written], written)
+        for written, source in draft.sources.items():
+            self.planner.sources.keep(node.files[written], source, written)
         for folder in (self.layout.objects, self.layout.sources):
             sync_folder(folder)
         files = {path: sha256(text.encode()).hexdigest() for path, text in result.files.items()}

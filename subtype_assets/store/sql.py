@@ -23,6 +23,7 @@ def connect(
     fixed_views: dict[str, str],
     query: str | None = None,
     also_in: dict[str, str] | None = None,
+    hidden: dict[str, list[str]] | None = None,
 ) -> duckdb.DuckDBPyConnection:
     """An in-memory database with a view of each table in `manifests`.
 
@@ -36,11 +37,14 @@ def connect(
         If given, views that it cannot be using are not made.
     also_in
         For some views, another that shows their rows too.
+    hidden
+        By scope, the COHORT/PATIENT of those whose rows its views leave out.
     """
     selects = {name: [_nothing(columns)] for name, columns in fixed_views.items()}
     behind: dict[str, list[Stored]] = {}
     for manifest in manifests:
-        for name, select, pieces in _selects(layout, manifest):
+        left_out = (hidden or {}).get(manifest.scope, [])
+        for name, select, pieces in _selects(layout, manifest, left_out):
             for view in {name, (also_in or {}).get(name, name)}:
                 behind.setdefault(view, []).extend(pieces)
                 selects.setdefault(view, []).append(select)
@@ -75,12 +79,18 @@ def _nothing(columns: str) -> str:
     return f"SELECT {', '.join(nulls)} WHERE false"
 
 
-def _selects(layout: Layout, manifest: Manifest) -> Iterable[tuple[str, str, list[Stored]]]:
+def _selects(
+    layout: Layout, manifest: Manifest, hidden: list[str]
+) -> Iterable[tuple[str, str, list[Stored]]]:
     """Each view's name, its part of the view, and the tables that this reads."""
 
     def read(pieces: list[Stored]) -> str:
         files = _files(layout.objects / f"{piece.hash}.parquet" for piece in pieces)
-        return f"read_parquet({files}, union_by_name = true, hive_partitioning = false)"
+        rows = f"read_parquet({files}, union_by_name = true, hive_partitioning = false)"
+        if not (hidden and {"cohort", "patient"} <= {name for name, _ in pieces[0].columns}):
+            return rows
+        listed = ", ".join(map(_text, hidden))
+        return f"(FROM {rows} WHERE concat(cohort, '/', patient) NOT IN ({listed}))"
 
     owner = f"{_text(manifest.name)} AS {_OWNER[manifest.scope.split('/')[0]]}"
     for name, pieces in manifest.tables.items():

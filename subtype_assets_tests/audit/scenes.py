@@ -5,6 +5,8 @@ import io
 import re
 import shutil
 import zipfile
+import zlib
+from contextlib import suppress
 
 import pyarrow.parquet as pq
 
@@ -50,6 +52,11 @@ def copy_of(lake, folder):
 
 def _contents(content):
     yield content
+    with suppress(ValueError, OSError, EOFError, zlib.error, zipfile.BadZipFile):  # it is damaged
+        yield from _unpacked(content)
+
+
+def _unpacked(content):
     if content.startswith(b"PAR1"):
         table = pq.read_table(io.BytesIO(content))
         yield repr(

@@ -5,11 +5,13 @@ import random
 import resource
 import shutil
 import stat
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from subtype_assets import InputError, Lake
+from subtype_assets.audit.verification import verify
 from subtype_assets.steps.profiles import clinical
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
@@ -143,6 +145,26 @@ def test_a_release_file_is_never_overwritten(lake):
     build(lake)
     assert lake.release("small").name == lake.release("small").name == "small@2"
     assert (lake.layout.releases / "small@1.json").read_bytes() == first
+
+
+def test_a_kill_at_any_write_of_a_run_raises_no_alarm(lake, monkeypatch):
+    """What is on disk just before each rename or deletion is what a kill would leave."""
+    lake.erase("east", "east-00003", REASON)
+    rename(lake, "east", "east-00011", "east-00911")
+    found = []
+
+    def watched(real):
+        def call(path, *others, **options):
+            if others or not path.name.endswith(".partial"):
+                found.append(verify(lake.layout).breaks)
+            return real(path, *others, **options)
+
+        return call
+
+    for name in ("replace", "unlink"):
+        monkeypatch.setattr(Path, name, watched(getattr(Path, name)))
+    build(lake)
+    assert len(found) > 50 and not any(found)
 
 
 def test_verify_misses_the_key(lake):

@@ -135,8 +135,11 @@ def test_numbered_patients_are_erased_in_their_own_id_space_only(tmp_path):
     numbered_cohort(lake, "second", id_space="first")
     numbered_cohort(lake, "unrelated")
     build(lake)
+    with pytest.raises(InputError, match="subtype link first unrelated"):
+        lake.erase("first", "3", REASON)
+    lake.link("first", "unrelated", same_people=False)
     done = lake.erase("first", "3", REASON)
-    assert done.deleted_sources == ["../data/samples.csv", "../data/values.csv"]
+    assert done.redacted_sources == ["../data/samples.csv", "../data/values.csv"]
     for _ in ("as erased", "after the next run"):
         lost = lake.sql(
             "select cohort, 78 - sum(sample::int), 78 - sum(patient::int), "
@@ -151,7 +154,8 @@ def test_numbered_patients_are_erased_in_their_own_id_space_only(tmp_path):
         assert not lake.verify().breaks
         write(lake, "data/values.csv", (tmp_path / "data/values.csv").read_text() + "\n")
         build(lake)
-        assert not [path for path in lake.layout.sources.iterdir() if not path.suffix]
+        kept = [path.read_text() for path in lake.layout.sources.iterdir() if not path.suffix]
+        assert {len(text.split()) for text in kept} == {12} and "\n10," not in "".join(kept)
 
 
 def test_barcodes_new_samples_and_workbooks(tmp_path):

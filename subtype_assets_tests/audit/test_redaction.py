@@ -1,7 +1,10 @@
 """A source is redacted exactly, or not at all."""
 
 import json
+import shutil
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from subtype_assets.audit.person import Person, form
@@ -13,9 +16,9 @@ OTHERS = frozenset(map(form, ["PT-002", "PT-001-2", "PT-0011"]))
 PERSON = Person(frozenset({"PT-001"}), frozenset({"S9001"}), OTHERS)
 
 
-def redacted(folder, text):
+def redacted(folder, text, person=PERSON):
     (folder / "given").write_bytes(text.encode())
-    checksum = Redactor(PERSON, folder).copy(folder / "given")
+    checksum = Redactor(person, folder).copy(folder / "given")
     return checksum and (folder / checksum).read_bytes().decode()
 
 
@@ -34,6 +37,67 @@ def redacted(folder, text):
 )
 def test_text_tables(tmp_path, given, expected):
     assert redacted(tmp_path, given) == expected
+
+
+NUMBERED = Person(frozenset({"3"}), frozenset({"3"}), frozenset("1245"))
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("gene,1,3,4\nA,3,7,3\nB,1,2,5\n", "gene,1,4\nA,3,3\nB,1,5\n"),
+        ("entrez,1,3\n3,3,7\n77,1,2\n78,1,2\n", "entrez,1\n3,3\n77,1\n78,1\n"),
+        ("grade,patient\n3,1\n1,003\n3,4\n", "grade,patient\n3,1\n3,4\n"),
+        ('id,a\n"3",1\n2,"3, or so"\n1,3\n', 'id,a\n2,"3, or so"\n1,3\n'),
+        ("x,1,3\n1,0,0\n3,0,0\n", None),
+    ],
+)
+def test_a_number_counts_only_where_ids_stand(tmp_path, given, expected):
+    assert redacted(tmp_path, given, NUMBERED) == expected
+
+
+def test_a_series_matrix_loses_the_samples_column_in_every_line(tmp_path):
+    lines = [
+        '!Series_sample_id\t"{}S2 "',
+        '!Sample_title{}\t"two"',
+        "!series_matrix_table_begin",
+        '"ID_REF"{}\t"S2"',
+        '"1_at"{}\t2.5',
+        "!series_matrix_table_end\n",
+    ]
+    text = "\n".join(lines)
+    given = text.format("S9001 ", '\t"one"', '\t"S9001"', "\t1.5")
+    assert redacted(tmp_path, given) == text.format("erased ", "", "", "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_other_encodings_stay_as_they_are(tmp_path, encoding):
+    (tmp_path / "given").write_text("id\ta\nPT-001\tx\nPT-002\té\n", encoding)
+    checksum = Redactor(PERSON, tmp_path).copy(tmp_path / "given")
+    assert (tmp_path / checksum).read_text(encoding) == "id\ta\nPT-002\té\n"
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_is_packed_again(tmp_path, kind):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.tsv").write_text("id\ta\nPT-001\t1\nPT-002\t2\n")
+    (tmp_path / "in/meta.txt").write_text("name: x\n")
+    archive = Path(shutil.make_archive(tmp_path / "archive", kind, tmp_path, "in"))
+    shutil.unpack_archive(
+        tmp_path / Redactor(PERSON, tmp_path).copy(archive), tmp_path / "out", kind
+    )
+    kept = {path.name: path.read_text() for path in (tmp_path / "out/in").iterdir()}
+    assert kept == {"a.tsv": "id\ta\nPT-002\t2\n", "meta.txt": "name: x\n"}
+
+
+@pytest.mark.parametrize("patient", ["O'Hara-17", 'AB"1234', "Hara, J-17"])
+def test_an_id_with_quotes_is_found_however_they_are_escaped(tmp_path, patient):
+    layout, person = Layout(tmp_path), Person(frozenset({patient}))
+    tokens = Tokens(layout, tokens_of(layout, person))
+    condition = "patient <> '{}'".format(patient.replace("'", "''"))
+    for text in (condition, json.dumps({"where": condition}), pd.Series([patient]).to_csv()):
+        for known in (person, tokens.named_in([text])):
+            assert "erased" in known.scrub(text) and "17" not in known.scrub(text)
 
 
 def test_a_folder_loses_the_files_that_the_patients_rows_name(tmp_path):

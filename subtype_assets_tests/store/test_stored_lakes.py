@@ -58,3 +58,12 @@ def test_it_refreshes_under_the_same_names_with_its_history_in_dagster(lake):
     lake.run()
     assert lake.sql("from labels")["subtype"].equals(expected(lake, "labels")["subtype"])
     assert lake.verify().breaks == []
+
+
+def test_an_erasure_changes_no_record_and_names_what_they_reveal(lake):
+    records = [*lake.layout.ledger.iterdir(), *lake.layout.releases.iterdir()]
+    before = [path.read_bytes() for path in records]
+    patient = expected(lake, "labels")["patient"][0]
+    [remains] = lake.erase("north", patient, "a request").remains
+    assert "unkeyed hash" in remains and patient not in set(lake.sql("from labels", 1)["patient"])
+    assert [path.read_bytes() for path in records] == before and lake.verify().breaks == []

@@ -7,10 +7,12 @@ import pandas as pd
 
 from subtype_assets.audit.contents import may_hold, members_of, texts
 from subtype_assets.audit.person import Person, form
-from subtype_assets.audit.redaction import Redactor
+from subtype_assets.audit.redaction import Redactor, id_columns
 from subtype_assets.audit.tokens import Tokens
 from subtype_assets.ingest.roster import read_roster
 from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.steps.removed import screened
+from subtype_assets.store.layout import Layout
 from subtype_assets.store.sources import Sources, supersede
 from subtype_assets.store.step import Inputs
 
@@ -38,8 +40,10 @@ class Erased:
         self._paths: dict[str, Path] = {}
         self._listed: set[str] = set()
         self.person = Person()
-        if not tokens:
+        self._id_columns: list[str] = []
+        if not (tokens := [*(tokens or []), *screened(inputs, "erased")]):
             return
+        self._id_columns = id_columns(spec.model_dump(exclude_unset=True))
         roster = read_roster(spec, inputs.locate)
         known = Tokens(self._layout, tokens)
         self._paths = inputs.files
@@ -70,11 +74,20 @@ class Erased:
 
     def redact_sources(self) -> dict[str, Any]:
         """Have redacted copies kept in place of the files; give the summary that records it."""
-        person, copies = self.person, {}
-        for written, path in self._paths.items() if person.ids else []:
-            if may_hold(path, person, written in self._listed):
-                copy = Redactor(person, self._layout.sources).copy(members_of(path) or path)
-                copies[Sources(self._layout).describe(path).checksum] = copy
-        for checksum, copy in copies.items():
-            supersede(self._layout, checksum, copy)
-        return {"redacted_sources": copies} if copies else {}
+        paths = [(path, written in self._listed) for written, path in self._paths.items()]
+        return keep_redacted(self._layout, self.person, paths, self._id_columns)
+
+
+def keep_redacted(
+    layout: Layout, person: Person, paths: list[tuple[Path, bool]], columns: list[str]
+) -> dict[str, Any]:
+    """Each path comes with whether the step found the patient in it."""
+    copies = {}
+    for path, is_listed in paths if person.ids else []:
+        if may_hold(path, person, is_listed):
+            copy = Redactor(person, layout.sources, columns).copy(members_of(path) or path)
+            if copy != (checksum := Sources(layout).describe(path).checksum):
+                copies[checksum] = copy
+    for checksum, copy in copies.items():
+        supersede(layout, checksum, copy)
+    return {"redacted_sources": copies} if copies else {}

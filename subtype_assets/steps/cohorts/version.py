@@ -21,7 +21,7 @@ COHORT_VERSION = Table(
 
 def build(inputs: Inputs, outline: dict[str, Any], definition: dict[str, Any]) -> Result:
     """The same content keeps its number, however it was ordered, spelled or formatted."""
-    contents = {part: made.content for part, made in inputs.artefacts.items()}
+    contents = {part: made.content for part, made in inputs.artefacts.items() if "/" not in part}
     content_hash = digest([contents, outline])
     last = inputs.history[-1].summary if inputs.history else {}
     row = {

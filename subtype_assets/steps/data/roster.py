@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.audit.id_spaces import TCGA
-from subtype_assets.audit.tokens import Tokens
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.samples import choose_samples, is_tcga
 from subtype_assets.methods.checks.measured import unlogged_samples
@@ -16,6 +15,7 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import pick, sample_variables
 from subtype_assets.steps.data.sample_screen import FAILURES
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
+from subtype_assets.steps.removed import withdrawn_from
 from subtype_assets.store.step import Inputs
 
 WITHDRAWN = "the patient has withdrawn"
@@ -40,7 +40,7 @@ def describe_samples(inputs: Inputs, cohort: str, origin: dict[str, Any]) -> pd.
             f'The `batch` of "{cohort}" is nearly the name of the column "{near[0]}". Spell it so '
             "to use that column, or give the batch a name of its own."
         )
-    withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
+    withdrawn = withdrawn_from(inputs, cohort, origin.get("withdrawn", []))
     barred = np.where(withdrawn.covers(samples), np.array(WITHDRAWN, object), np.array(None))
     return samples.assign(
         _id_space=origin["id_space"] or default, _batch=batch, _source=source, _barred=barred

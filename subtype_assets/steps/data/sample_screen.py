@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subtype_assets.audit.tokens import Tokens
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.methods.checks.copies import find_copies
 from subtype_assets.methods.checks.measured import Measured
 from subtype_assets.methods.checks.quality import can_check, find_faults
 from subtype_assets.methods.checks.sex import GENES, expressed_sex
 from subtype_assets.steps import tables
+from subtype_assets.steps.removed import withdrawn_from
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, FLAG, ID, NUMBER, TEXT, Table, one_of
 
@@ -46,7 +46,7 @@ def build(inputs: Inputs, withdrawn: dict[str, Any]) -> Result:
     for view, cohort in (alias.split("/") for alias in inputs.under("view")):
         alias, place = f"view/{view}/{cohort}", {"view": view, "cohort": cohort}
         samples = inputs.frame(f"samples/{cohort}", tables.SAMPLES)
-        gone = samples["sample"][Tokens(inputs.objects.layout, withdrawn[cohort]).covers(samples)]
+        gone = samples["sample"][withdrawn_from(inputs, cohort, withdrawn[cohort]).covers(samples)]
         ids = inputs.frame(alias, tables.COHORT_VALUES)["sample"]
         ids = ids[~ids.isin(gone)]
         [measured] = measure(inputs, {alias: ids})

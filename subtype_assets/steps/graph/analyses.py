@@ -71,9 +71,7 @@ def _add_report(study: StudyGraph) -> None:
         inputs=own | {f"version/{cohort.name}": cohort.key("version") for cohort in cohorts},
         params={
             "study": study.name,
-            "definition": without_erased(
-                study.catalogue, cohorts, study.spec.model_dump(mode="json")
-            ),
+            "definition": without_erased(study.catalogue, study.spec.model_dump(mode="json")),
             "roles": {
                 c.name: "discovery" if c in study.discovery else "validation" for c in cohorts
             },

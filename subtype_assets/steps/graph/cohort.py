@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from subtype_assets.audit.removals import Removed, removed_from
+from subtype_assets.audit.removals import SCREEN, Removed, all_erased, removed_from, screen_settings
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import expand, parse_yaml, validate
 from subtype_assets.specs.cohort import CohortSpec
@@ -51,6 +51,7 @@ class Cohort:
     scope: str
     outline: Outline
     removed: Removed = field(default_factory=Removed)
+    is_screened: bool = False
 
     @classmethod
     def pinned(cls, ledger: Ledger, manifest: Manifest) -> "Cohort":
@@ -58,10 +59,17 @@ class Cohort:
         outline = Outline(**manifest.artefacts[manifest.head].params["outline"])
         scope = f"{manifest.scope}@{manifest.summary['version']}"
         removed = removed_from(ledger, manifest.name, outline.id_space)
-        return cls(manifest.name, scope, outline, removed)
+        return cls(
+            manifest.name, scope, outline, removed, f"{manifest.scope}/{SCREEN}" in manifest.own
+        )
 
     def key(self, part: str) -> str:
         return f"{self.scope}/{part}"
+
+    @property
+    def screen(self) -> dict[str, str]:
+        """The input that tells of removed patients whom the cohort has under other names."""
+        return {f"{SCREEN}/{self.name}": self.key(SCREEN)} if self.is_screened else {}
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -91,7 +99,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
     given = with_delivery(catalogue.layout, name, parse_yaml(text, where))
     spec = validate(CohortSpec, given, where, text)
     removed = removed_from(catalogue.ledger, name, spec.id_space)
-    parts = spec.parts(knows_patients=bool(removed.erased))
+    parts = spec.parts(knows_patients=bool(catalogue.ledger.erasures))
     outline = Outline(
         parts=sorted(parts),
         scales={view: settings.scale for view, settings in spec.views.items()},
@@ -101,7 +109,9 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
         batch=spec.batch,
         id_space=spec.id_space,
     )
-    cohort = Cohort(name, f"cohorts/{name}", outline, removed)
+    screening = screen_settings(catalogue.ledger, name, spec.id_space)
+    cohort = Cohort(name, f"cohorts/{name}", outline, removed, bool(screening))
+    screen = cohort.screen if catalogue.ledger.erasures else {}
     definition = spec.model_dump(mode="json", exclude_defaults=True, exclude={"source"})
     erased = {"erased": removed.erased} if removed.erased else {}
     views = {f"view/{view}": cohort.key(view) for view in spec.views}
@@ -111,7 +121,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
             f"subtype_assets.steps.cohorts.parts:{'view' if part in spec.views else part}",
             _DESCRIPTIONS.get(part, "One row is a sample's values in this view, as delivered."),
             params={"part": part, "settings": parts[part].settings} | erased,
-            inputs=views if part == "samples" else {},
+            inputs=(views if part == "samples" else {}) | screen,
             files={p: locate(catalogue.layout.cohorts, p, name) for p in parts[part].paths},
             marks=(OUTCOME,) if _reads_outcome(spec, part) else (),
             is_gate=True,
@@ -124,21 +134,32 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
         "One row is the cohort's current version. Each change in its content gets a new number.",
         params={
             "outline": asdict(outline),
-            "definition": without_erased(catalogue, [cohort], definition),
+            "definition": without_erased(catalogue, definition),
         },
-        inputs={part: cohort.key(part) for part in parts},
+        inputs={part: cohort.key(part) for part in parts} | cohort.screen,
         commits=True,
         is_gate=True,
     )
+    if screening:
+        first = Node(
+            cohort.key(SCREEN),
+            "subtype_assets.steps.cohorts.removals:build",
+            "One row is the keyed hash of a removed patient who is here under another name.",
+            params={"cohort": name, "parts": {n: p.settings for n, p in parts.items()}} | screening,
+            files={written: path for node in nodes for written, path in node.files.items()},
+            keeps_files=False,
+            is_gate=True,
+        )
+        nodes.insert(0, first)
     catalogue.graph.add_scope([*nodes, version])
     if spec.refresh:
         catalogue.graph.schedules[cohort.scope] = spec.refresh
     return cohort
 
 
-def without_erased(catalogue: "Catalogue", cohorts: list[Cohort], definition: Any) -> Any:
+def without_erased(catalogue: "Catalogue", definition: Any) -> Any:
     """Settings as they may be stored, when a condition still names an erased patient."""
-    if not (tokens := [token for cohort in cohorts for token in cohort.removed.erased]):
+    if not (tokens := all_erased(catalogue.ledger)):
         return definition
     from subtype_assets.audit.tokens import Tokens
 

@@ -1,5 +1,6 @@
 """The nodes that lead from cohorts to labels."""
 
+from subtype_assets.audit.removals import all_erased
 from subtype_assets.errors import InputError
 from subtype_assets.methods.registry import make
 from subtype_assets.steps.graph.outcome_names import UNKNOWN_ORIGIN, names_in
@@ -227,12 +228,16 @@ def _add_learner(study: StudyGraph, name: str, ks: list[int]) -> None:
     description = f"One row is a patient's cluster in one run of {name}, at one k."
     artefact = f"base_partitions/{name}"
     if "labels" in settings:
+        screens = {alias: key for cohort in study.discovery for alias, key in cohort.screen.items()}
+        erased = {"erased": tokens} if (tokens := all_erased(study.catalogue.ledger)) else {}
+        if erased:
+            erased["own"] = sorted({t for cohort in study.discovery for t in cohort.removed.erased})
         study.add(
             artefact,
             "subtypes.own_labels:build",
             description,
-            inputs=study.sources,
-            params={"name": name, "settings": settings, "ks": ks},
+            inputs=study.sources | (screens if erased else {}),
+            params={"name": name, "settings": settings, "ks": ks} | erased,
             files=study.files(str(settings["labels"])),
             marks=(UNKNOWN_ORIGIN,),
         )

@@ -78,6 +78,10 @@ class StudyGraph:
         """Add a node and give its key. `step` is "module:function" within `steps`."""
         key = self.key(artefact)
         step = f"subtype_assets.steps.{step}"
+        for cohort in [*self.discovery, *self.validation]:  # whoever lists patients must bar some
+            listings = {cohort.key("samples"), cohort.key("clinical")}
+            if listings.intersection(node.get("inputs", {}).values()):
+                node["inputs"] = node["inputs"] | cohort.screen
         self._nodes[key] = Node(key, step, description, stage=self.stage, **node)
         self._nodes[key].plugins.update(self._plugins(json.dumps(node.get("params"))))
         return key

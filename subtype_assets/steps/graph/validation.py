@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from subtype_assets.audit.id_spaces import declared_space
+from subtype_assets.audit.removals import removed_from
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
@@ -131,8 +133,33 @@ def _add_release(study: StudyGraph) -> _Discovery:
     training = {alias: pinned[key] for alias, key in sources if alias.startswith("harmonised/")}
     add_clustered(study, training | {"variables": keys["variables"]})
     training |= {artefact: keys[artefact] for artefact in _TRAINING if artefact in keys}
+    if withdrawn := _withdrawn_since(study, manifest):
+        # `patients` keeps them under its own key, as they still cannot validate the model.
+        training = {a: _without(study, a, key, withdrawn) for a, key in training.items()}
+        keys |= {a: _without(study, a, keys[a], withdrawn) for a in ("labels", "variables")}
     views = [key.split("/")[1] for key in keys if key.startswith("harmonised/")]
     return _Discovery(keys, training, views, _pin_delivered(study, manifest))
+
+
+def _withdrawn_since(study: StudyGraph, released: Manifest) -> dict[str, list[str]]:
+    ledger = study.catalogue.ledger
+    found: dict[str, list[str]] = {}
+    for cohort, role in released.artefacts[released.head].params["roles"].items():
+        space = declared_space(ledger, cohort)
+        now = removed_from(ledger, cohort, space).withdrawn
+        then = removed_from(ledger, cohort, space, released.number).withdrawn
+        found |= {cohort: now} if role == "discovery" and now != then else {}
+    return found
+
+
+def _without(study: StudyGraph, name: str, key: str, withdrawn: dict[str, list[str]]) -> str:
+    return study.add(
+        f"released/{name}",
+        "removed:without_withdrawn",
+        "One row is a row of the released study, whose patient has not withdrawn since.",
+        inputs={"released": key},
+        params={"withdrawn": withdrawn},
+    )
 
 
 def _pin_delivered(study: StudyGraph, released: Manifest) -> dict[str, str]:

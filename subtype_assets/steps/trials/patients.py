@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.audit.tokens import Tokens
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, require_numbers
 from subtype_assets.ingest.endpoints import DAYS
@@ -15,6 +14,7 @@ from subtype_assets.steps.data.columns import is_variable, pick, without_rare_le
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY, aligned
 from subtype_assets.steps.outcomes.held_out import HELD_OUT_OTHER_ARMS
+from subtype_assets.steps.removed import withdrawn_from
 from subtype_assets.steps.transfer.assignments import DISCOVERY_CALLS
 from subtype_assets.steps.transfer.validation_patients import NOT_INDEPENDENT
 from subtype_assets.store.step import Inputs, Result
@@ -73,8 +73,8 @@ def build(
     The trial `is_selected` if an outcome had a say in which of its patients get a subtype.
     """
     clinical = inputs.frame("clinical", tables.CLINICAL).assign(cohort=cohort)
-    withdrawn = Tokens(inputs.objects.layout, origin.get("withdrawn", []))
-    has_left = withdrawn.covers(clinical[["patient"]].assign(sample=clinical["patient"]))
+    withdrawn = withdrawn_from(inputs, cohort, origin.get("withdrawn", []))
+    has_left = withdrawn.covers_patients(clinical["patient"])
     id_space = origin["id_space"] or cohort
     is_shared = clinical["patient"].isin(_used_in_discovery(inputs, id_space))
     clinical = clinical[~(has_left | is_shared)].reset_index(drop=True)
