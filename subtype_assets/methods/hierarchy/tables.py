@@ -12,7 +12,8 @@ import pandas as pd
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.hierarchy.factors import SEX, column_of
 from subtype_assets.methods.tree.growth import Node, Tree
-from subtype_assets.methods.tree.splits import ALPHA, Split
+from subtype_assets.methods.tree.held_out import ALPHA
+from subtype_assets.methods.tree.splits import Split
 
 ROOT = "all"
 

@@ -135,21 +135,17 @@ def grow(
     least
         The fewest patients in a group.
     nodes
-        Where no gap is sought any more, strata are added until this many of the largest nodes
-        below the root are known. The verdict does not depend on it.
+        Where no gap is sought any more, strata are added to the largest nodes, until there are
+        this many below the root. The verdict does not depend on it.
     """
     root = Node(np.arange(views.n_patients))
     waiting = [_Open(root, [Measurements.of(view) for view in views], 1.0)]
     unmade: list[_Open] = []
     while True:
-        sizes = np.array([len(node.patients) for node in root.walk()][1:])
-        lacks_groups = len(sizes) // 2 + 1 < min(ks)
-        due = [
-            leaf
-            for leaf in waiting
-            if leaf.share or lacks_groups or (sizes >= len(leaf.node.patients)).sum() < nodes
-        ]
-        due = sorted(due, key=lambda leaf: -len(leaf.node.patients))[:2]
+        made = len(list(root.walk())) - 1
+        lacks_groups = made // 2 + 1 < min(ks)
+        due = [leaf for leaf in waiting if leaf.share or lacks_groups or made < nodes]
+        due = sorted(due, key=lambda leaf: (not leaf.share, -len(leaf.node.patients)))[:2]
         waiting = [leaf for leaf in waiting if not any(leaf is other for other in due)]
         with one_native_thread():
             results = fan_out(_examine, due, factors or {}, least, seed)

@@ -2,7 +2,7 @@
 
 Patients are dealt into folds, and the whole search is run again without each. A fold's patients
 are then placed on whichever line of that search is most like the split. If the search did not
-find the split again, they land in no order, and fill any gap.
+find the split again, they land in no order.
 """
 
 from collections.abc import Sequence
@@ -10,11 +10,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from subtype_assets.methods.arrays import Bools, Floats
-from subtype_assets.methods.tree.lines import Line, find_lines, likeness
+from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.tree.lines import Line, find_lines, likeness, line_between
+from subtype_assets.methods.tree.markers import marker_places
+from subtype_assets.methods.tree.measurements import Measurements
 from subtype_assets.methods.tree.spaces import Space
 from subtype_assets.methods.tree.trough import trough_p_value
 
+ALPHA = 0.05
 FOLDS = 5
 
 _LEAST_AGREEMENT = 0.6
@@ -27,21 +30,21 @@ class Evidence:
 
     Attributes
     ----------
+    folds
+        Each patient's.
     places
         Each patient's, on the line found without them. NaN for one who is not tested.
     refits
         Folds by patients: the side that each search gave everyone.
-    p_value
-        For "no trough", before any adjustment.
     agreement
         The correlation of the held-out sides with the split's.
     is_above_noise
         Whether the sides lie farther apart than those of a cut through independent features.
     """
 
+    folds: Ints
     places: Floats
     refits: Bools
-    p_value: float
     agreement: float
     is_above_noise: bool
 
@@ -49,13 +52,23 @@ class Evidence:
     def reproduces(self) -> bool:
         return self.is_above_noise and self.agreement >= _LEAST_AGREEMENT
 
+    @property
+    def sides(self) -> Bools:
+        """Each patient's, from the search without them."""
+        return self.refits[self.folds, np.arange(len(self.folds))]
+
+    def p_value(self, least: int) -> float:
+        """For "no trough", before any adjustment. It is 1 unless the folds found the split."""
+        is_found = self.agreement >= _LEAST_AGREEMENT
+        return trough_p_value(self.places[~np.isnan(self.places)], least) if is_found else 1.0
+
     def flipped(self) -> "Evidence":
         """With the two sides exchanged."""
         return replace(self, places=1 - self.places, refits=~self.refits)
 
 
 def hold_out(
-    spaces: Sequence[Space], lines: Sequence[Line], least: int, rng: np.random.Generator
+    spaces: Sequence[Space], lines: Sequence[Line], rng: np.random.Generator
 ) -> list[Evidence]:
     n = len(lines[0].places)
     folds = rng.permutation(n) % FOLDS
@@ -66,17 +79,62 @@ def hold_out(
         for fold, others in enumerate(searches):
             if others:
                 held = folds == fold
-                alike = [likeness(line.side, other.side, ~held) for other in others]
-                nearest = int(np.abs(alike).argmax())
-                other, is_flipped = others[nearest], alike[nearest] < 0
-                places[held] = 1 - other.places[held] if is_flipped else other.places[held]
-                blurs[held], refits[fold] = other.blur, other.side != is_flipped
+                again, blurs[held] = _nearest(line, others, ~held & line.is_clear)
+                places[held], refits[fold] = again[held], again > line.cut
         tested = line.is_clear & ~np.isnan(places)
         places = np.where(tested, places + blurs * rng.normal(size=n), np.nan)
         agreement = likeness(line.side, refits[folds, np.arange(n)], tested)
-        p_value = trough_p_value(places[tested], least)
-        found.append(Evidence(places, refits, p_value, agreement, _is_above_noise(line)))
+        found.append(Evidence(folds, places, refits, agreement, _is_above_noise(line)))
     return found
+
+
+def with_markers(
+    evidence: Evidence, view: Measurements, patients: Ints, features: Ints
+) -> Evidence:
+    """With each place moved towards that on a line of markers, chosen without its fold.
+
+    How far is one share for all, the one that leaves the two sides tightest.
+    """
+    moves = np.zeros(len(patients))
+    for fold, side in enumerate(evidence.refits):
+        held = evidence.folds == fold
+        moves[held] = (marker_places(view, patients, features, side, ~held) - evidence.places)[held]
+    moves, sides = np.nan_to_num(moves), evidence.sides
+    weighted = moves / np.bincount(sides)[sides * 1]
+    share = np.nansum(weighted * (sides - evidence.places)) / (weighted @ moves or 1)
+    return replace(evidence, places=evidence.places + np.clip(share, 0, 1) * moves)
+
+
+def holds_in(ranked: Sequence[Space], evidence: Evidence, least: int) -> bool:
+    """Whether held-out patients still form two groups once every feature has a Gaussian margin.
+
+    Features that each have two modes can turn one continuous factor into a gap. In normal scores
+    such data are one Gaussian. So the held-out sides must there be likelier as two Gaussians,
+    sharply divided, than as one; or else have a trough between them.
+    """
+    folds, places = evidence.folds, np.full(len(evidence.places), np.nan)
+    for fold, side in enumerate(evidence.refits):
+        if line := line_between(ranked, folds != fold, side):
+            places[folds == fold] = line.places[folds == fold]
+    tested = ~np.isnan(places + evidence.places)
+    sides = evidence.sides
+    share, unexplained = sides[tested].mean(), 1 - max(likeness(sides, places, tested), 0) ** 2
+    is_likelier = unexplained < (share**share * (1 - share) ** (1 - share)) ** 2
+    return bool(is_likelier) or trough_p_value(places[tested], least) < ALPHA
+
+
+def _nearest(line: Line, others: Sequence[Line], among: Bools) -> tuple[Floats, float]:
+    """The places and blur on the line most like `line`, with the means of its sides at 0 and 1.
+
+    On their own scales, lines that merely resemble it would put one mass of patients in two places.
+    """
+    among = among & ~np.any([np.isnan(other.places) for other in others], axis=0)
+    if line.side[among].all() or not line.side[among].any():
+        return np.full(len(among), 0.5), 0.0
+    other = max(others, key=lambda other: abs(likeness(line.places, other.places, among)))
+    low, high = (other.places[among & side].mean() for side in (~line.side, line.side))
+    length = np.copysign(max(abs(high - low), 1e-3), high - low)
+    return (other.places - low) / length, other.blur / abs(length)
 
 
 def _is_above_noise(line: Line) -> bool:

@@ -98,15 +98,14 @@ def find_lines(spaces: Sequence[Space], is_training: Bools, rng: np.random.Gener
 
     A chance hole in one space finds no support in the others. A real one is found in many.
     """
-    usable = [space for space in spaces if (is_training & space.present).sum() >= 2 * _LEAST]
-    frames = [_Frame.fit(space, is_training) for space in usable]
+    frames = _frames(spaces, is_training)
     if not frames:
         return []
     searched = _searched(frames, is_training, rng)
     cuts, weights = _candidates(frames, searched, rng)
     is_searched = np.isin(np.arange(len(is_training)), searched)
     is_all = len(searched) == is_training.sum()
-    first = frames if is_all else _refit(usable, is_searched)
+    first = frames if is_all else _frames(spaces, is_searched)
     lines: list[Line] = []
     for votes in _modes(cuts, weights):
         side = np.zeros(len(is_training), dtype=bool)
@@ -121,13 +120,18 @@ def find_lines(spaces: Sequence[Space], is_training: Bools, rng: np.random.Gener
     return lines
 
 
-def likeness(side: Bools, other: Bools, among: Bools) -> float:
-    """The correlation of two cuts: 1 or -1 if they are the same."""
+def line_between(spaces: Sequence[Space], is_training: Bools, side: Bools) -> Line | None:
+    """The line that parts given sides. None if either has too few training patients."""
+    return _line(_frames(spaces, is_training), side)
+
+
+def likeness(side: Bools | Floats, other: Bools | Floats, among: Bools) -> float:
+    """The correlation of two cuts, or of places on two lines: 1 or -1 if they are the same."""
     first, second = (cut[among] - cut[among].mean() for cut in (side, other))
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))
 
 
-def _refit(spaces: Sequence[Space], rows: Bools) -> list[_Frame]:
+def _frames(spaces: Sequence[Space], rows: Bools) -> list[_Frame]:
     return [_Frame.fit(s, rows) for s in spaces if (rows & s.present).sum() >= 2 * _LEAST]
 
 

@@ -9,7 +9,6 @@ from scipy.stats import rankdata
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, one_hot
 from subtype_assets.methods.tree.lines import Line
 from subtype_assets.methods.tree.measurements import Measurements
-from subtype_assets.methods.tree.spaces import RANKED_FROM
 
 _EXPLAINED = 0.6
 _FEW_LEVELS = 6
@@ -92,7 +91,7 @@ def _one_feature(line: Line, patients: Ints, views: Sequence[Measurements]) -> C
         return None
     feature = int(space.features[shifts.argmax()])
     levels = np.unique(view.values[view.rows[patients[space.present]], feature])
-    if len(space.features) < RANKED_FROM and len(levels) > 2:
+    if not view.is_panel and len(levels) > 2:
         return None
     rest = [other.without_feature(feature) if other is view else other for other in views]
     return Cause(view.name, feature, [other for other in rest if other.is_usable.any()])

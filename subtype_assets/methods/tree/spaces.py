@@ -7,23 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
-from scipy.special import ndtri
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.selection.coarseness import feature_steps
 from subtype_assets.methods.tree.measurements import MANY_FEATURES, Measurements
+from subtype_assets.methods.tree.ranks import to_normal_scores
 from subtype_assets.methods.views import View
 
 COMPONENTS = 25
-RANKED_FROM = 20  # with fewer features, ranks would close the very gaps that are sought
 
 _PATIENTS_EACH = 3  # for each component
 _MAX_FEATURES = 5000
 _LEAST_FEATURES = 50
 _REFERENCE = 1000  # patients who give the features' spreads and quantiles
-_KNOTS = 256
 _EXACT_UP_TO = 400
 # Whether low values are damped in judging a feature's spread, and the share of features kept.
 _CHOICES = ((False, 0.3), (True, 0.1), (True, 1.0))
@@ -55,10 +52,18 @@ class Space:
 
 
 def node_spaces(
-    views: Sequence[Measurements], patients: Ints, least: int, rng: np.random.Generator
+    views: Sequence[Measurements],
+    patients: Ints,
+    least: int,
+    rng: np.random.Generator,
+    *,
+    is_ranked: bool = False,
 ) -> list[Space]:
-    """A few for each view that `least` of the patients have, and one for the views together."""
-    of_views = [_view_spaces(view, patients, least, rng) for view in views]
+    """A few for each view that `least` of the patients have, and one for the views together.
+
+    With `is_ranked`, a view of many features gives the normal scores of its values as delivered.
+    """
+    of_views = [_view_spaces(view, patients, least, rng, is_ranked) for view in views]
     spaces = [space for own in of_views for space in own]
     widest = [own[-1] for own in of_views if own]
     if len(widest) > 1 and np.all([space.present for space in widest], axis=0).sum() >= least:
@@ -67,38 +72,31 @@ def node_spaces(
 
 
 def _view_spaces(
-    view: Measurements, patients: Ints, least: int, rng: np.random.Generator
+    view: Measurements, patients: Ints, least: int, rng: np.random.Generator, is_ranked: bool
 ) -> list[Space]:
     present = view.rows[patients] >= 0
     patients = patients[present]
     if len(patients) < least:
         return []
     reference = np.sort(rng.permutation(len(patients))[:_REFERENCE])
-    choices = _choose_features(view, patients[reference])
-    if not choices:
-        return []
-    features = np.unique(np.concatenate([chosen for chosen, _ in choices]))
-    values = view.read(patients, features)
-    if len(features) >= RANKED_FROM:
-        _to_normal_scores(values, reference)
-    values -= values.mean(axis=0, dtype=np.float64).astype(np.float32)
-    deviations = np.maximum(values[reference].std(axis=0), 1e-30)
+    is_ranked &= view.is_panel
     spaces = []
-    for chosen, spreads in choices:
-        columns = np.searchsorted(features, chosen)
-        is_last = chosen is choices[-1][0] and len(chosen) == len(features)
-        weighted = values if is_last else values.take(columns, axis=1)
-        weighted *= spreads / deviations[columns]
-        scores = _components(weighted, rng)
+    for features, spreads in _choose_features(view, patients[reference]):
+        values = (view.as_delivered() if is_ranked else view).read(patients, features)
+        if is_ranked:
+            to_normal_scores(values, reference)
+        values -= values.mean(axis=0, dtype=np.float64).astype(np.float32)
+        values *= spreads / np.maximum(values[reference].std(axis=0), 1e-30)
+        scores = _components(values, rng)
         spaces.append(
             Space(
                 view.name,
                 present,
                 _spread(scores, present),
-                feature_steps(weighted[reference], scores[reference]),
+                feature_steps(values[reference], scores[reference]),
                 _noise_edge(spreads.astype(np.float64) ** 2, len(patients)),
-                chosen,
-                weighted.T @ scores.astype(np.float32) / len(scores),
+                features,
+                values.T @ scores.astype(np.float32) / len(scores),
             )
         )
     return spaces
@@ -127,38 +125,6 @@ def _choose_features(view: Measurements, patients: Ints) -> list[tuple[Ints, Flo
         chosen = np.sort(np.argsort(-spread, kind="stable")[:kept])
         choices.append((usable[chosen], spread[chosen]))
     return choices if count else []
-
-
-def _to_normal_scores(values: Floats, reference: Ints) -> None:
-    """Give each feature Gaussian margins, in place, keeping its ties.
-
-    A feature's own skew, outliers or two modes then make no gap: only agreement between many can.
-    """
-    count = min(len(reference), _KNOTS)
-    ordered = np.sort(values[reference].T, axis=1)
-    knots = np.full((values.shape[1], _KNOTS), np.inf, np.float32)
-    knots[:, :count] = ordered[:, np.arange(count) * len(reference) // count]
-    by_twice_rank = ndtri((np.arange(2 * count - 1) + 1) / (2 * count)).astype(np.float32)
-    _look_up(values, knots, count, by_twice_rank)
-
-
-@njit(cache=True, nogil=True)
-def _look_up(values: Floats, knots: Floats, count: int, by_twice_rank: Floats) -> None:
-    table = np.empty(knots.shape, np.float32)
-    for feature in range(len(knots)):
-        first = 0
-        for last in range(count):
-            if last == count - 1 or knots[feature, last + 1] > knots[feature, last]:
-                for tied in range(first, last + 1):
-                    table[feature, tied] = by_twice_rank[first + last]
-                first = last + 1
-    for start in range(0, len(knots), 16):  # as many features as keep their knots in the cache
-        for row in range(len(values)):
-            for feature in range(start, min(start + 16, len(knots))):
-                value, at = values[row, feature], 0
-                for power in range(7, -1, -1):
-                    at += (knots[feature, at + (1 << power)] <= value) << power
-                values[row, feature] = table[feature, at]
 
 
 def _components(centred: Floats, rng: np.random.Generator) -> Floats:

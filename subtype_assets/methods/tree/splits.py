@@ -7,13 +7,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.tree.held_out import Evidence, hold_out
-from subtype_assets.methods.tree.lines import Line, find_lines
-from subtype_assets.methods.tree.measurements import Measurements
+from subtype_assets.methods.tree.held_out import ALPHA, Evidence, hold_out, holds_in, with_markers
+from subtype_assets.methods.tree.lines import Line, find_lines, line_between
+from subtype_assets.methods.tree.measurements import MANY_FEATURES, Measurements
 from subtype_assets.methods.tree.nuisance import Cause, find_cause
-from subtype_assets.methods.tree.spaces import node_spaces
-
-ALPHA = 0.05
+from subtype_assets.methods.tree.spaces import Space, node_spaces
 
 _LINE_SHARES = (0.7, 0.2, 0.1)  # of a node's error rate, for its lines in the search's order
 _MAX_SET_ASIDE = 6
@@ -70,18 +68,26 @@ def examine(
     set_aside: list[Split] = []
     while True:
         spaces = node_spaces(views, patients, 2 * least, rng)
-        found = find_lines(spaces, np.ones(len(patients), dtype=bool), rng)
-        lines = [line for line in found if least <= line.side.sum() <= len(patients) - least]
-        if not lines:
+        if not (lines := _lines(spaces, len(patients), least, rng)):
             return Examined(None, set_aside, views)
-        tested = zip(lines, hold_out(spaces, lines, least, rng), _LINE_SHARES, strict=False)
-        judged = [(line, _judge(line, evidence, share * own)) for line, evidence, own in tested]
+        judged = []
+        ranked: list[Space] = []
+        tests = hold_out(spaces, lines, rng)
+        for line, evidence, own in zip(lines, tests, _LINE_SHARES, strict=False):
+            p_value = np.nan
+            if share:
+                evidence = _sharpened(evidence, line.space.view, views, spaces, patients)
+                p_value = min(1.0, evidence.p_value(least) / (share * own))
+            if p_value < ALPHA:
+                ranked = ranked or node_spaces(views, patients, 2 * least, rng, is_ranked=True)
+                p_value = p_value if holds_in(ranked, evidence, least) else 1.0
+            judged.append((line, _judge(line, evidence, p_value)))
         judged.sort(key=lambda pair: ("gap", "stratum", "forced").index(pair[1].verdict))
         # A nuisance is taken out even if a better split was found, which it may have bent.
         suspects = judged[:1] + [pair for pair in judged[1:] if pair[1].verdict == "gap"]
         causes = [(s, find_cause(line, patients, views, factors)) for line, s in suspects]
         split, cause = next((p for p in causes if p[1] and p[1].rest is not None), causes[0])
-        if not cause or cause.rest is None:
+        if not cause or cause.rest is None or split.verdict == "forced":
             return Examined(_named(split, cause, split.verdict), set_aside, views)
         set_aside.append(_named(split, cause, "set_aside"))
         views = cause.rest
@@ -89,8 +95,35 @@ def examine(
             return Examined(None, set_aside, views)
 
 
-def _judge(line: Line, evidence: Evidence, share: float) -> Split:
-    p_value = min(1.0, evidence.p_value / share) if share else np.nan
+def _lines(spaces: Sequence[Space], n: int, least: int, rng: np.random.Generator) -> list[Line]:
+    """Those that leave `least` patients each side; failing any, the first component halved."""
+    everyone = np.ones(n, dtype=bool)
+    found = find_lines(spaces, everyone, rng)
+    if lines := [line for line in found if least <= line.side.sum() <= n - least]:
+        return lines
+    if not spaces:
+        return []
+    upper = np.argsort(np.argsort(spaces[0].scores[:, 0], kind="stable")) >= n // 2
+    line = line_between(spaces, everyone, upper)
+    return [replace(line, places=upper * 1.0, cut=0.5)] if line else []
+
+
+def _sharpened(
+    evidence: Evidence,
+    name: str | None,
+    views: Sequence[Measurements],
+    spaces: Sequence[Space],
+    patients: Ints,
+) -> Evidence:
+    """With markers, if the split shows best in one view, and that has many features."""
+    widest = {space.view: space.features for space in spaces}[name]
+    view = next((view for view in views if view.name == name and view.is_panel), None)
+    if view is None or len(widest) < MANY_FEATURES:
+        return evidence
+    return with_markers(evidence, view, patients, widest)
+
+
+def _judge(line: Line, evidence: Evidence, p_value: float) -> Split:
     verdict: Verdict = "gap" if p_value < ALPHA else "stratum" if evidence.reproduces else "forced"
     if line.side.mean() <= 0.5:
         return Split(line.side, verdict, p_value, evidence, line.space.view)

@@ -19,9 +19,9 @@ _BINS = 128  # between the two groups' means
 _MARGIN = 192  # beyond each mean
 _SIDE_WIDTHS = (8, 12, 18, 26, 38, 56)
 _MIDDLE_WIDTHS = (12, 18, 26, 38, 56, 80, 104)
-# The price of trying all those windows. `python -m benchmarks.validity trough` checks it on
-# uniform samples, the law with one mode that comes nearest to having two.
-_WINDOWS = 6.0
+# The price of trying all those windows, and of the search for the line.
+# `python -m benchmarks.discovery trough null` checks it.
+_WINDOWS = 10.0
 
 
 def trough_p_value(places: Floats, least: int) -> float:

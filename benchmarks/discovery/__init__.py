@@ -1,0 +1,1 @@
+"""How well the default study finds subtypes, on real cohorts and on simulated ones."""

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks.discovery.cohorts import behind_factors
+from benchmarks.validity.clouds import NULL_CLOUDS
+from subtype_assets.methods.tree.growth import grow
+from subtype_assets.methods.tree.trough import trough_p_value
+from subtype_assets.methods.views import Views
+
+
+def search(values, ks=range(2, 27), **settings):
+    return grow(Views.of({"view": values}), ks, 1, **{"nodes": 0} | settings)
+
+
+@pytest.mark.parametrize("k", [2, 4, 6])
+def test_groups_are_found_behind_stronger_factors(k):
+    values, planted = behind_factors(np.random.default_rng(k), [40] * k, 1000)
+    tree = search(values)
+    assert tree.verdict == "subtypes"
+    assert adjusted_rand_score(planted, tree.labels) == 1
+
+
+def test_a_group_of_one_percent_is_found():
+    values, planted = behind_factors(np.random.default_rng(0), [1200, 780, 20], 2000)
+    assert search(values).labels.tolist() == planted.tolist()
+
+
+def test_clouds_are_rarely_called_subtypes():
+    """At 5%, 11 or more of these 110 would come up in about 2% of draws; at 17%, in 99%."""
+    clouds = [
+        cloud(np.random.default_rng([run, at]), 60)
+        for at, cloud in enumerate(NULL_CLOUDS.values())
+        for run in range(10)
+    ]
+    assert sum(search(values).verdict == "subtypes" for values in clouds) <= 10
+
+
+def test_features_with_two_modes_make_no_gap_of_one_continuous_factor():
+    random = np.random.default_rng(0)
+    latent = random.normal(size=(300, 1)) + 0.3 * random.normal(size=(300, 120))
+    values = np.tanh(4 * latent) + 0.1 * latent
+    assert trough_p_value(values.mean(axis=1) / 2 + 0.5, 5) < 1e-6
+    assert search(values).verdict == "no_evidence"
+
+
+def test_the_trough_test_keeps_its_size_on_a_flat_law():
+    samples = np.random.default_rng(0).uniform(-0.5, 1.5, (2000, 60))
+    assert 0.005 < np.mean([trough_p_value(places, 5) < 0.05 for places in samples]) < 0.05
+
+
+def test_a_view_of_principal_scores_keeps_its_subtypes():
+    values, planted = behind_factors(np.random.default_rng(1), [40] * 3, 1000)
+    vectors, sizes, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
+    tree = search((vectors * sizes)[:, :45])
+    assert tree.verdict == "subtypes"
+    assert adjusted_rand_score(planted, tree.labels) == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_ten_patients_of_noise_get_two_groups_of_five(seed):
+    tree = search(np.random.default_rng(seed).normal(size=(10, 50)))
+    assert np.bincount(tree.labels).tolist() == [5, 5]
+
+
+def test_further_strata_change_neither_labels_nor_verdict():
+    values, _ = behind_factors(np.random.default_rng(2), [60, 50, 40], 300)
+    few, many = search(values), search(values, nodes=30)
+    assert len(list(many.root.walk())) > len(list(few.root.walk()))
+    assert (many.labels.tolist(), many.p_value) == (few.labels.tolist(), few.p_value)
