@@ -37,7 +37,7 @@ class Fatal(IntNMF):
     """Kills the worker that first reaches k = 3, and leaves a file in its folder to say so."""
 
     def cluster(self, views, ks, seed):
-        if ks == [3]:
+        if ks == [3] and "pytest" not in sys.modules:  # with one worker left, tasks run in the test
             try:
                 Path("killed").touch(exist_ok=False)
                 os.kill(os.getpid(), signal.SIGKILL)
