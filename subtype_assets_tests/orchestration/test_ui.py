@@ -209,10 +209,12 @@ def test_it_listens_on_loopback_alone_and_ctrl_c_ends_every_process(ui):
     wait_for(lambda: not any(map(is_alive, family)), 60)
 
 
-def test_an_auditor_goes_from_a_hazard_ratio_to_the_checksum(lake):
+def test_an_auditor_goes_from_a_hazard_ratio_to_the_checksum(lake, monkeypatch):
+    monkeypatch.setenv("BROWSER", "echo opened %s")
     ratio = lake.sql("from hazard_ratios")["hr"].dropna().iloc[0]
     checksum = file_checksum(lake.layout.root / "data/demo/north.clinical.tsv")
-    with subtype_ui(lake, "--read-only") as ui, browsing(ui.start) as page:
+    with subtype_ui(lake, "--read-only", "--open") as ui, browsing(ui.start) as page:
+        assert f"opened {ui.start}\n" in ui.process.stdout
         page.get_by_text("Are there subtypes?").wait_for()
         page.get_by_text("Search", exact=True).click()
         page.keyboard.type("hazard")
