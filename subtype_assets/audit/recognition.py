@@ -119,7 +119,8 @@ def _by_samples(one: View, other: View, columns: Any) -> bool | None:
     points = []
     for view, own, shared in zip((one, other), rows, columns, strict=True):
         values = pd.DataFrame(Measured(view.values, _scale(view), own, shared).logged(slice(None)))
-        points.append(unit_rows(((values - values.mean()) / values.std()).to_numpy())[0])
+        spreads = values.std().where(values.max() > values.min())  # or else rounding would decide
+        points.append(unit_rows(((values - values.mean()) / spreads).to_numpy())[0])
     hits = np.count_nonzero((points[0] @ points[1].T).argmax(axis=1) == np.arange(count))
     if hits >= _SAME * count:
         return True
