@@ -82,7 +82,7 @@ def _is_searchable(path: Path) -> bool:
 def _texts(stream: Any, depth: int) -> Iterator[str]:
     start = stream.read(262) if depth < _DEEPEST else b""
     stream.seek(0)
-    with suppress(*DAMAGE, pa.ArrowInvalid, RuntimeError):  # then its plain bytes are searched
+    with suppress(*DAMAGE, pa.ArrowException, OSError, RuntimeError):  # then search its bytes
         if start.startswith(GZIP):
             yield from _texts(gzip.GzipFile(fileobj=stream), depth + 1)
             return

@@ -17,6 +17,7 @@ from subtype_assets.audit.tokens import KEY, Tokens
 from subtype_assets.errors import InputError
 from subtype_assets.folders import files_in
 from subtype_assets.specs.base import expand
+from subtype_assets.store.files import file_checksum
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
@@ -52,14 +53,18 @@ def sources_read(ledger: Ledger, scopes: dict[str, Person], copies: Copies) -> l
 
 
 def redact_sources(
-    layout: Layout, reads: list[Read], scopes: dict[str, Person], whole: Person, staging: Path
+    ledger: Ledger, reads: list[Read], scopes: dict[str, Person], whole: Person, staging: Path
 ) -> dict[str, str | None]:
     """Write the copies; give each one's checksum, or None, by that of its source."""
     copies: dict[str, str | None] = {}
+    layout, lost = ledger.layout, ledger.lost
     for read in reads:
         files = kept_files(layout, read.source)
         kept = files.pop("", None)
-        if not kept or not kept.exists() or kept.name in copies:
+        if not kept or kept.name in copies:
+            continue
+        if not _are_whole(layout, [kept, *files.values()], lost):
+            copies |= {kept.name: None} if read.is_listed else {}  # so that no repair restores it
             continue
         person = scopes[read.scope]
         held = files.values() if read.source.is_folder else []
@@ -69,6 +74,17 @@ def redact_sources(
             redactor = Redactor(person, staging, read.id_columns)
             copies[kept.name] = redactor.copy(files if read.source.is_folder else kept)
     return {old: new for old, new in copies.items() if new != old}
+
+
+def _are_whole(layout: Layout, kept: list[Path], lost: set[str]) -> bool:
+    """False if a repair has given one up. A search could miss the patient in a damaged one."""
+    faulty = [path for path in kept if not path.exists() or file_checksum(path) != path.name]
+    for path in faulty:
+        if path.relative_to(layout.root).as_posix() not in lost:
+            raise InputError(
+                f"The kept source {path.name} is missing or damaged. Run `subtype repair`."
+            )
+    return not faulty
 
 
 def own_files(layout: Layout, reads: list[Read], scopes: dict[str, Person]) -> list[str]:
@@ -109,6 +125,7 @@ def side_changes(
         ):
             changes.delete(files)
     listed = {layout.objects, layout.sources, layout.ledger, layout.downloads, layout.store / KEY}
+    listed.add(layout.damaged)
     changes.delete(layout.damaged.glob("*"))
     for path in layout.store.iterdir():
         if path not in listed and not staging.is_relative_to(path) and may_hold(path, whole):

@@ -139,7 +139,7 @@ def _prepare(
     layout, whole, scopes = ledger.layout, identity.whole, scopes_of(ledger, identity)
     copies = redact_tables(ledger, identity, Objects(staging))
     reads = erased_files.sources_read(ledger, scopes, copies)
-    sources = erased_files.redact_sources(layout, reads, scopes, whole, staging.sources)
+    sources = erased_files.redact_sources(ledger, reads, scopes, whole, staging.sources)
     changes = erased_files.side_changes(ledger, scopes, copies, whole, staging.root)
     names = {p.name: r.written for r in reads if (p := kept_files(layout, r.source).get(""))}
     locked = [*files_in(layout.ledger), *files_in(layout.releases)]

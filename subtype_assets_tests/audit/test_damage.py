@@ -5,6 +5,7 @@ import random
 import resource
 import shutil
 import stat
+from hashlib import sha256
 from pathlib import Path
 
 import pandas as pd
@@ -136,6 +137,20 @@ def test_a_repair_brings_no_erased_patient_back(lake):
     pd.testing.assert_frame_equal(lake.sql("from labels"), labels)
     lake.erase("north", "north-00002", REASON)
     assert "north-00002" not in set(lake.sql("from labels").patient) and not lake.verify().breaks
+
+
+def test_an_erasure_waits_for_a_repair_and_covers_what_that_gave_up(lake):
+    own = lake.layout.root / "data/demo/north.clinical.tsv"
+    original = own.read_bytes()
+    (lake.layout.sources / sha256(original).hexdigest()).unlink()
+    flip(table_file(lake, "studies/small", "hazard_ratios"), 99)
+    with pytest.raises(InputError, match="subtype repair"):
+        lake.erase("north", PLANTED, REASON)
+    own.write_bytes(original + b"\n")
+    assert len(lake.repair().lost) == 1
+    lake.erase("north", PLANTED, REASON)
+    own.write_bytes(original)
+    assert not lake.repair().problems and not holders(*written(lake))
 
 
 def test_a_release_file_is_never_overwritten(lake):
