@@ -44,6 +44,7 @@ def _feature_block(given: Any) -> Any:
 
 Names = Annotated[list[str], BeforeValidator(listed)]
 Ks = Annotated[list[Annotated[int, Field(ge=2, le=MAX_K)]], BeforeValidator(listed)]
+Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Methods = Annotated[
     dict[Annotated[str, Field(pattern=NAME_PATTERN)], dict[str, Any]],
     BeforeValidator(_named_settings),
@@ -97,6 +98,9 @@ class StudySpec(Spec):
     )
     release: str | None = Field(None, description="Validate STUDY@1 instead of discovering.")
     validation: Names = Field([], description="Cohorts to assign with the locked model.")
+    case_mix: dict[str, Literal["discovery"] | dict[str, Share]] = Field(
+        {}, description="By validation cohort: `discovery`, or each subtype's share of it."
+    )
     where: str | None = Field(None, description="SQL condition: who discovery uses.")
     reference: Names = Field([], description="SQL conditions that the controls all meet.")
     views: Names = Field([], description="Default: all that the discovery cohorts have.")
@@ -164,6 +168,12 @@ class StudySpec(Spec):
             raise ValueError('give the key "discovery", or else "release" to validate a release')
         if self.within is not None and not all(self.within.partition("/")):
             raise ValueError('write "within" as STUDY/NODE, such as lung/A')
+        for shares in (own for own in self.case_mix.values() if isinstance(own, dict)):
+            if not self.release or not any(shares.values()):
+                raise ValueError(
+                    '"case_mix" takes shares, not all 0, only beside "release": a refresh may '
+                    "change what a letter means. Release this study, and validate the release"
+                )
         if not self.k or not (self.preset == "tree" or self.learners or self.signature):
             raise ValueError('"k" and "learners" cannot be empty')
         if self.preset == "tree" and (self.min_subtype_size or 0) < _LEAST_NODE:

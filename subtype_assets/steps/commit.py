@@ -12,7 +12,7 @@ from subtype_assets.report.results import Results
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.version import COHORT_VERSION
 from subtype_assets.steps.groups import put_names
-from subtype_assets.steps.loading import stack
+from subtype_assets.steps.loading import aligned, stack
 from subtype_assets.steps.names import choose_names
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, TEXT, Table, one_of, redeclare
@@ -56,6 +56,9 @@ def build(
     grouped = {n: t for made in own.values() for n, t in made.tables.items() if t.groups}
     for name, stored in grouped.items():
         frame = unnamed.table(name)
+        if name == tables.LABELS.name and unnamed.has(tables.LABEL_CONFIDENCE.name):
+            found = aligned(frame, unnamed.table(tables.LABEL_CONFIDENCE.name))
+            frame = frame.assign(confidence=found["confidence"])
         named = {column: put_names(frame[column], names) for column in stored.groups}
         final[redeclare(name, stored)] = frame.assign(**named)
 

@@ -25,7 +25,8 @@ FIXED_VIEWS = {
     "patient TEXT, cluster BIGINT",
     "structure": "study TEXT, p_value DOUBLE, verdict TEXT",
     "subtypes": "study TEXT, subtype TEXT, patients BIGINT",
-    "labels": "study TEXT, cohort TEXT, patient TEXT, subtype TEXT, confidence DOUBLE",
+    "labels": "study TEXT, cohort TEXT, patient TEXT, subtype TEXT, confidence DOUBLE, "
+    "agreement DOUBLE",
     "splits": "study TEXT, node TEXT, parent TEXT, patients BIGINT, verdict TEXT, p_value DOUBLE, "
     "follows TEXT",
     "memberships": "study TEXT, cohort TEXT, patient TEXT, node TEXT",

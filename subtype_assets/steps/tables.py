@@ -149,9 +149,17 @@ BASE_PARTITIONS = Table(
 )
 LABELS = Table(
     "labels",
-    "A discovery patient's subtype, and the share of learners or of folds that agree with it.",
-    PATIENT | {"subtype": GROUP, "confidence": SHARE.optional},
+    "A discovery patient's subtype, its `confidence` as a held-out call, and the share of learners "
+    "or of folds in `agreement` with it.",
+    PATIENT | {"subtype": GROUP, "confidence": SHARE.optional, "agreement": SHARE.optional},
     key=PATIENT_KEY,
+)
+LABEL_CONFIDENCE = Table(
+    "label_confidence",
+    "What the model says of a label. It is published as the `confidence` of `labels`.",
+    PATIENT | {"confidence": SHARE.optional},
+    key=PATIENT_KEY,
+    is_view=False,
 )
 SUBTYPES = Table(
     "subtypes",
@@ -174,7 +182,7 @@ VOTES = Table(
 CANDIDATES = Table(
     "candidate_labels",
     "A discovery patient's consensus cluster at one of the k that were tried.",
-    {"k": COUNT} | PATIENT | {"cluster": COUNT, "confidence": SHARE, "is_chosen": FLAG},
+    {"k": COUNT} | PATIENT | {"cluster": COUNT, "agreement": SHARE, "is_chosen": FLAG},
 )
 HELD_OUT = Table(
     "held_out_labels",

@@ -15,7 +15,7 @@ def test_a_call_leads_to_its_votes_and_source_cells(released):
     label = released.sql(f"from labels where patient = '{PLANTED}'").iloc[0]
     assert (story.call.subtype, story.call.confidence) == (label.subtype, label.confidence)
     assert [vote["learner"] for vote in story.votes] == ["hierarchical", "kmeans"]
-    assert sum(vote["subtype"] == label.subtype for vote in story.votes) / 2 == label.confidence
+    assert sum(vote["subtype"] == label.subtype for vote in story.votes) / 2 == label.agreement
     assert {place["side"] for place in story.positions} == {"row", "column"}
     for place in story.positions:
         content = (released.layout.cohorts / place["file"]).read_bytes()

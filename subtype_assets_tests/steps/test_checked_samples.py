@@ -124,7 +124,7 @@ def test_a_kept_failure_is_no_subtype_and_the_report_says_so(lake):
     edit(lake, "studies/s.yaml", keep_suspect_samples=True)
     [study] = lake.run().studies
     labels = lake.sql("from labels order by patient")
-    assert labels["confidence"].tolist() == [0] + [1] * 59
+    assert labels["agreement"].tolist() == [0] + [1] * 59
     assert pd.crosstab(labels["subtype"][1:], np.arange(1, 60) % 3).gt(0).sum().tolist() == [1] * 3
     assert labels["subtype"].nunique() == 3
     assert "1 patient fell into clusters below" in study.findings["Are there subtypes?"][0]

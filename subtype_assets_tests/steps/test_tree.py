@@ -43,7 +43,7 @@ def lake(built, tmp_path):
 def test_the_labels_are_the_planted_subtypes_and_each_border_is_a_gap(built):
     labels = built.sql("from labels join clinical using (cohort, patient)")
     assert adjusted_rand_score(labels["planted_subtype"], labels["subtype"]) > 0.95
-    assert labels["confidence"].mean() > 0.95
+    assert labels[["confidence", "agreement"]].mean().min() > 0.95
     assert built.sql("from structure")["verdict"].tolist() == ["subtypes"]
     assert built.sql("from borders")["is_gap"].tolist() == [True] * 6
     assert built.sql("from stability")["jaccard"].min() > 0.9

@@ -184,3 +184,23 @@ def test_survival_in_the_opposite_order_has_not_held(tmp_path):
     assert "the other way round" in text
     edit(lake, "studies/small.yaml", classifier={"views": ["protein"]})
     assert 'names the view "protein"' in lake.status().problems[0]
+
+
+def test_a_cohort_of_one_subtype_gets_calls_once_its_mix_is_declared(tmp_path):
+    lake = small_lake(tmp_path, validation="array")
+    add_array(lake, "array", 160)
+    clinical = pd.read_csv(tmp_path / "data/array.clinical.tsv", sep="\t")
+    only = clinical["planted_subtype"].mode()[0]
+    kept = clinical.loc[clinical["planted_subtype"] == only, "patient"]
+    values = pd.read_csv(tmp_path / "data/array.tsv", sep="\t")
+    write(lake, "data/array.tsv", values[[values.columns[0], *kept]])
+    assert "Calls are withheld in array" in finding(lake, "small", Question.ELSEWHERE)
+    assert set(lake.sql("from assignments")["reason"]) == {"unknown_case_mix"}
+    assert "`case_mix: {array: discovery}`" in lake.sql("from platforms")["problem"][0]
+
+    labels = lake.sql(TRUTH.replace("assignments", "labels"))
+    letter = labels.loc[labels["planted_subtype"] == only, "subtype"].mode()[0]
+    study = {"release": lake.release("small").name, "validation": "array"}
+    write(lake, "studies/locked.yaml", study | {"case_mix": {"array": {letter: 1}}})
+    build(lake, "locked")
+    assert (lake.sql("from assignments where study = 'locked'")["subtype"] == letter).mean() > 0.9

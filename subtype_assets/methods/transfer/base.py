@@ -47,6 +47,10 @@ class Rule(Fitted):
         """Patients by classes, higher is nearer; NaN where a patient cannot be scored."""
         raise NotImplementedError
 
+    def p_values(self, values: Floats) -> Floats | None:
+        """For "this patient is like none of the classes", if the rule tests that."""
+        return None
+
 
 @dataclass(frozen=True)
 class Classifier(Fitted):
@@ -105,6 +109,10 @@ class Classifier(Fitted):
         chances = self.chances(values)
         confidence, labels = chances.max(axis=1), self.classes[chances.argmax(axis=1)]
         return np.where(np.isnan(confidence), NO_LABEL, labels), confidence
+
+    def p_values(self, values: Floats, labels: Ints) -> Floats | None:
+        """The rule's, for the calls `labels`."""
+        return self.rule.p_values(read_columns(values, self.features))
 
     def chances(self, values: Floats) -> Floats:
         """Patients by classes; NaN where a patient cannot be scored."""

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
+from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.selection.space import subsample
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import ratio, read_columns
@@ -45,35 +45,21 @@ class Calibration(Fitted):
 
     @classmethod
     def fit(
-        cls,
-        values: Floats,
-        discovery: Floats,
-        guide: Texts | None,
-        discovery_guide: Texts | None,
-        seed: int,
+        cls, values: Floats, discovery: Floats, weights: Floats, matches: dict[str, str]
     ) -> Self:
-        """Either guide may be None; within one, empty text is a missing value."""
-        from subtype_assets.methods.transfer.case_mix import match_strata
-
+        """`weights` give discovery's patients the mix of those in `values`."""
         shared = shared_features(values, discovery)
         new, old = read_columns(values, shared), read_columns(discovery, shared)
         filled = np.where(np.isnan(new), np.nanmean(new, axis=0), new)
-        own, strata, matches = match_strata(filled, old, guide, discovery_guide, seed)
-        is_used = own != NO_LABEL
-        if (n := np.count_nonzero(is_used)) < _MIN_PATIENTS:
-            raise InputError(
-                f"Calibrating another platform needs at least {_MIN_PATIENTS} patients, and the "
-                f"cohort has {n} that can be used. Add more patients measured the same way."
-            )
-        weights = _weights(own[is_used], strata)
+        n, weights = len(new), weights / weights.sum()
         mean = weights @ old
-        slopes = ratio(np.sqrt(weights @ (old - mean) ** 2), _spread(filled[is_used]))
+        slopes = ratio(np.sqrt(weights @ (old - mean) ** 2), _spread(filled))
         if np.any(is_positive := slopes > 0):
             # A small cohort's spreads are noisy: pull each slope towards the typical one.
             trust = n / (n + _PRIOR_PATIENTS)
             slopes = slopes**trust * np.median(slopes[is_positive]) ** (1 - trust)
         slope, intercept = np.full((2, values.shape[1]), np.nan)
-        slope[shared], intercept[shared] = slopes, mean - slopes * filled[is_used].mean(axis=0)
+        slope[shared], intercept[shared] = slopes, mean - slopes * filled.mean(axis=0)
         return cls(slope, intercept, matches)
 
     @property
@@ -122,10 +108,3 @@ def is_same_platform(values: Floats, discovery: Floats, seed: int) -> bool:
 def _spread(values: Floats) -> Floats:
     """Standard deviations that are exactly zero for a constant column."""
     return np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 0)
-
-
-def _weights(own: Ints, strata: Ints) -> Floats:
-    """Weights for discovery's patients that sum to one and give them the cohort's mix of strata."""
-    sizes = np.bincount(strata + 1)
-    shares = np.bincount(own + 1, minlength=len(sizes)) / len(own)
-    return (shares / np.maximum(sizes, 1))[strata + 1]

@@ -9,6 +9,7 @@ from subtype_assets.methods.arrays import Bools, Floats, Ints, Texts
 from subtype_assets.methods.state import Fitted
 
 NO_CALIBRATION = "no_calibration"
+UNKNOWN_MIX = "unknown_case_mix"
 NOT_EVALUABLE = "not_evaluable"
 
 
@@ -26,6 +27,8 @@ class Calls:
         Why there is no call, such as "low_coverage" or "unlike_discovery". Otherwise empty.
     scores
         A signature's risk scores.
+    p_values
+        Of a rule that tests whether the patient is like any class.
     """
 
     labels: Ints
@@ -33,6 +36,7 @@ class Calls:
     coverage: Floats
     reasons: Texts
     scores: Floats | None = None
+    p_values: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,23 @@ class Carried:
         Cross-validated in discovery, for whichever of the two it is.
     problem, refusal
         Why nobody there can be called, if so: in words, and as each patient's reason.
+    temper
+        What confidences there are tempered by, if not as discovery's are.
     """
 
     derived: "Caller | None" = None
     kappa: float = np.nan
     problem: str | None = None
     refusal: str = NOT_EVALUABLE
+    temper: float | None = None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """How far a calibration may be off: by other mixes less its own, and by having few patients."""
+
+    mixes: Floats
+    patients: int
 
 
 class Caller(Fitted):
@@ -92,9 +107,12 @@ class Caller(Fitted):
         raise NotImplementedError
 
     def carry(
-        self, is_measured: Bools, is_calibrated: bool, training: Training | None, seed: int
+        self, is_measured: Bools, doubt: Doubt | None, training: Training | None, seed: int
     ) -> Carried:
-        """To a platform that measures these columns. Nothing but discovery may be learned from."""
+        """To a platform that measures these columns, and has a `doubt` if it was calibrated.
+
+        Nothing but discovery may be learned from.
+        """
         raise NotImplementedError
 
     def compared(self, sizes: Ints, discovery_sizes: Ints) -> Bools:

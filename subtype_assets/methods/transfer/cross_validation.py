@@ -1,6 +1,8 @@
 """How well a classifier reproduces labels in patients that it did not see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +12,11 @@ from subtype_assets.methods.selection.space import deal_folds, subsample
 from subtype_assets.methods.transfer.base import Rule, ratio
 from subtype_assets.methods.transfer.tree import Tree, fit_classifier
 
+CONFIDENT = 0.9
+
+_WRONG = 0.08  # of a subtype's confident calls
+_FEW = 25  # A smaller subtype counts as if it had this many patients, the others called rightly.
+_MOST_RAISED = 2  # New patients are less like discovery's than held-out ones are.
 _FOLDS = 5
 _RESAMPLES = 2000
 _MAX_PATIENTS = 5000
@@ -26,26 +33,94 @@ class Recovery:
     patients: int
 
 
+@dataclass(frozen=True)
+class HeldOutCalls:
+    """Labelled patients, each with the call of a classifier that did not see them."""
+
+    rows: Ints
+    truth: Ints
+    labels: Ints
+    confidence: Floats
+
+    def recovery(self, seed: int) -> Recovery:
+        """The figures are NaN unless two classes have two patients each."""
+        if np.count_nonzero(np.bincount(self.truth) >= 2) < 2:
+            return Recovery(np.nan, np.nan, np.nan, np.nan, len(self.truth))
+        return measure_recovery(self.truth, self.labels, seed)
+
+    @cached_property
+    def temper(self) -> float:
+        """The factor on a confidence's log odds that makes it true of these patients.
+
+        It has the least log loss with every subtype weighed alike, as a cohort may be all of one.
+        For the same reason it is then lowered until each subtype's confident calls are right.
+        """
+        is_called = (self.labels != NO_LABEL) & (np.bincount(self.truth)[self.truth] > 1)
+        truth, is_right = self.truth[is_called], (self.labels == self.truth)[is_called]
+        if not len(truth):
+            return 1.0
+        weights = 1 / np.maximum(np.bincount(truth), _FEW)[truth]
+        grid = np.geomspace(_MOST_RAISED, 0.02, 60)
+        tried = np.array([tempered(self.confidence[is_called], factor) for factor in grid])
+        # Platt's softened targets, so that a run of right calls does not give certainty.
+        targets = (len(truth) * is_right + 1) / (len(truth) + 2)
+        fits = targets * np.log(tried + 1e-4) + (1 - targets) * np.log(1 - tried + 1e-4)
+        losses = -fits @ weights
+        for factor, is_sure in zip(grid, tried >= CONFIDENT, strict=True):
+            wrong, calls = (np.bincount(truth, own) for own in (is_sure & ~is_right, is_sure))
+            if factor <= grid[losses.argmin()] and np.all(
+                wrong <= _WRONG * np.maximum(calls, _FEW)
+            ):
+                break
+        return float(factor)
+
+
+def tempered(confidence: Floats, factor: float) -> Floats:
+    """With the log odds times `factor`. One under a half is never raised."""
+    if factor == 1:
+        return confidence
+    odds_against = np.maximum(1 - confidence, 1e-15) / confidence
+    return 1 / (1 + odds_against ** np.where(odds_against > 1, max(factor, 1), factor))
+
+
 def cross_validate(
     values: Floats, labels: Ints, rule: type[Rule], seed: int, tree: Tree | None = None
 ) -> Recovery:
+    """How well `call_held_out` reproduces the labels."""
+    return call_held_out(values, labels, rule, seed, tree)[0].recovery(seed)
+
+
+def call_held_out(
+    values: Floats,
+    labels: Ints,
+    rule: type[Rule],
+    seed: int,
+    tree: Tree | None = None,
+    disturb: Callable[[Floats], Floats] | None = None,
+) -> tuple[HeldOutCalls, HeldOutCalls]:
     """Five stratified folds of at most 5,000 patients, with features selected inside each.
 
-    The figures are NaN unless two classes have two patients each.
+    The second result is for the held-out values after `disturb`, if that is given.
     """
-    if len(labels) > _MAX_PATIENTS:
-        chosen = subsample(len(labels), _MAX_PATIENTS, seed)
+    chosen = subsample(len(labels), _MAX_PATIENTS, seed)
+    if len(chosen) < len(labels):
         values, labels = values[chosen], labels[chosen]
     is_labelled = labels != NO_LABEL
-    if np.count_nonzero(np.bincount(labels[is_labelled]) >= 2) < 2:
-        return Recovery(np.nan, np.nan, np.nan, np.nan, int(is_labelled.sum()))
+    can_fit = np.count_nonzero(np.bincount(labels[is_labelled]) >= 2) >= 2
     folds = deal_folds(labels, _FOLDS, generator(seed, "cross-validation"))
-    predicted = np.full(len(labels), NO_LABEL)
-    for fold in np.unique(folds[is_labelled]):
+    called, confidence = np.full((2, len(labels)), NO_LABEL), np.full((2, len(labels)), np.nan)
+    for fold in np.unique(folds[is_labelled]) if can_fit else []:
         held_out = folds == fold
         classifier = fit_classifier(values, np.where(held_out, NO_LABEL, labels), rule, tree)
-        predicted[held_out] = classifier.predict(values[held_out])[0]
-    return measure_recovery(labels[is_labelled], predicted[is_labelled], seed)
+        called[:, held_out], confidence[:, held_out] = classifier.predict(values[held_out])
+        if disturb:
+            found = classifier.predict(disturb(values[held_out]))
+            called[1, held_out], confidence[1, held_out] = found
+    plain, disturbed = (
+        HeldOutCalls(chosen[is_labelled], labels[is_labelled], own[is_labelled], sure[is_labelled])
+        for own, sure in zip(called, confidence, strict=True)
+    )
+    return plain, disturbed
 
 
 def measure_recovery(truth: Ints, predicted: Ints, seed: int) -> Recovery:

@@ -17,6 +17,7 @@ from subtype_assets.methods.prepare.normalise import Normaliser
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.calibration import Calibration
 from subtype_assets.methods.transfer.caller import Caller, Calls, Training
+from subtype_assets.methods.transfer.cross_validation import tempered
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.risk import RiskRule
 from subtype_assets.methods.views import Views
@@ -61,11 +62,14 @@ class Platform(Fitted):
         Derived from discovery on the features that the cohort has; None to use the model's.
     refusal
         Why no patient measured this way gets a call, if none does.
+    temper
+        In place of the model's.
     """
 
     routes: dict[str, Route]
     classifier: Caller | None = None
     refusal: str | None = None
+    temper: float | None = None
 
 
 @dataclass(frozen=True)
@@ -114,11 +118,15 @@ class LockedView(Fitted):
 
 @dataclass(frozen=True)
 class LockedModel(Fitted):
-    """Features, preprocessing, classifier and thresholds. Label i is the group `names[i]`."""
+    """Features, preprocessing, classifier and thresholds. Label i is the group `names[i]`.
+
+    `temper` brings the caller's confidences to what held-out patients bear out.
+    """
 
     views: list[LockedView]
     caller: Caller
     names: list[str]
+    temper: float = 1.0
 
     def features(self, n: int, delivered: Mapping[str, Floats], platform: Platform) -> Floats:
         """What the classifier reads of n patients: the views side by side, NaN if unmeasured.
@@ -139,7 +147,8 @@ class LockedModel(Fitted):
         """The calls for what `features` gave."""
         calls = (platform.classifier or self.caller).predict(features)
         if not platform.refusal:
-            return calls
+            temper = platform.temper or self.temper
+            return replace(calls, confidence=tempered(calls.confidence, temper))
         n = len(features)
         blank, reasons = np.full(n, np.nan), np.full(n, platform.refusal)
         scores = None if calls.scores is None else blank

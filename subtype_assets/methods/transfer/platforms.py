@@ -11,13 +11,27 @@ from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.network.alignment import ReferenceAlignment
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES, Normaliser
 from subtype_assets.methods.transfer.calibration import Calibration, is_same_platform
-from subtype_assets.methods.transfer.caller import NO_CALIBRATION, Training
-from subtype_assets.methods.transfer.case_mix import UnclearGuide
+from subtype_assets.methods.transfer.caller import NO_CALIBRATION, UNKNOWN_MIX, Doubt, Training
+from subtype_assets.methods.transfer.case_mix import (
+    CaseMix,
+    Declared,
+    Known,
+    UnknownMix,
+    establish_mix,
+    is_displaced,
+)
+from subtype_assets.methods.transfer.guide_levels import UnclearGuide
 from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform, Route
 
 _INSTRUMENTS = ("mixed", "qlq_items", "binary")
 _MANY_FEATURES = 50
 _MANY_PATIENTS = 10
+_UNKNOWN_MIX = (
+    "It was measured otherwise than discovery, and calibrating it takes its mix of subtypes, which "
+    "could not be established: {}. If its patients were chosen as discovery's were, add "
+    "`case_mix: {{COHORT: discovery}}` to the study. Otherwise give both cohorts a `guide` that "
+    "tells the subtypes apart, or declare their shares under `case_mix` in a study of a release."
+)
 
 
 @dataclass(frozen=True)
@@ -32,10 +46,11 @@ class Delivery:
 
 @dataclass(frozen=True)
 class Origin:
-    """What is needed of discovery: each clustered view's values and guide, and the training set."""
+    """What is needed of discovery: each clustered view, who has it, the guide, the training set."""
 
     values: Mapping[str, Floats]
-    guides: Mapping[str, Texts | None]
+    present: Mapping[str, Bools]
+    guide: Texts | None
     guide_name: str
     batches: set[str]
     training: Training
@@ -66,28 +81,32 @@ def fit_platform(
     guide: Texts | None,
     origin: Origin | None,
     seed: int,
+    declared: Declared = None,
 ) -> Fit:
     """A cohort that cannot be called gets a platform that refuses. Calibration needs `origin`."""
-    routes, problem = {}, None
-    for view in (view for view in model.views if view.delivered in deliveries):
-        delivery = deliveries[view.delivered]
-        routes[view.delivered] = route = _plain_route(view, delivery)
+    views = [view for view in model.views if view.delivered in deliveries]
+    routes = {view.delivered: _plain_route(view, deliveries[view.delivered]) for view in views}
+    problem, refusal, mix = None, NO_CALIBRATION, None
+    try:
         if origin:
-            try:
-                line = _line(view, delivery, route, guide, origin, seed)
-                routes[view.delivered] = replace(route, line=line)
-            except UnclearGuide as unclear:
-                problem = unclear.advice(origin.guide_name)
-            except InputError as error:
-                problem = str(error)
+            routes, mix = _with_lines(views, deliveries, routes, guide, origin, declared, seed)
+    except UnclearGuide as unclear:
+        problem = unclear.advice(origin.guide_name if origin else "")
+    except UnknownMix as unknown:
+        problem, refusal = _UNKNOWN_MIX.format(unknown), UNKNOWN_MIX
+    except InputError as error:
+        problem = str(error)
     fit = apply_platform(model, deliveries, Platform(routes))
-    if problem:
-        return _refused(fit, problem, NO_CALIBRATION)
-    is_calibrated = any(route.line for route in routes.values())
+    if problem and refusal == NO_CALIBRATION:
+        return _refused(fit, problem, refusal)
+    doubt = Doubt(mix.doubts, int(mix.is_used.sum())) if mix else None
     training = origin.training if origin else None
-    carried = model.caller.carry(_measured(fit.features), is_calibrated, training, seed)
-    fit = replace(fit, platform=Platform(routes, carried.derived), kappa=carried.kappa)
-    return _refused(fit, carried.problem, carried.refusal) if carried.problem else fit
+    carried = model.caller.carry(_measured(fit.features), doubt, training, seed)
+    platform = Platform(routes, carried.derived, temper=carried.temper)
+    fit = replace(fit, platform=platform, kappa=carried.kappa)
+    if carried.problem:  # No declaration would help, so this is the one to tell.
+        problem, refusal = carried.problem, carried.refusal
+    return _refused(fit, problem, refusal) if problem else fit
 
 
 def apply_platform(model: LockedModel, deliveries: Mapping[str, Delivery], given: Platform) -> Fit:
@@ -117,33 +136,88 @@ def _own_normaliser(values: Floats, scale: str, lengths: Floats | None) -> Norma
     return replace(fitted, shares=is_measured / is_measured.sum(), tmm=None)
 
 
-def _line(
+def _with_lines(
+    views: list[LockedView],
+    deliveries: Mapping[str, Delivery],
+    routes: dict[str, Route],
+    guide: Texts | None,
+    origin: Origin,
+    declared: Declared,
+    seed: int,
+) -> tuple[dict[str, Route], CaseMix | None]:
+    """The routes, with a line for each view that discovery's frozen parameters do not suit.
+
+    Those views have one case mix between them, read from the patients who have them all.
+    """
+    routes, foreign = dict(routes), {}
+    for view in views:
+        name, delivery, route = view.delivered, deliveries[view.delivered], routes[view.delivered]
+        if delivery.batch in origin.batches and not route.normaliser:
+            continue
+        if view.stage:
+            line = ReferenceAlignment.fit(view.stage, view.harmonise(delivery.references, route))
+            routes[name] = replace(route, line=line)
+        elif not _means_the_same(view, route):
+            values = view.harmonise(delivery.values, route)
+            discovery, present = _filled(origin.values[view.name]), origin.present[view.name]
+            known = Known(discovery, origin.training.labels[present])
+            if _is_foreign(view, delivery, route, values[_has_view(values)], known, origin, seed):
+                foreign[name] = values, discovery, present
+    if not foreign:
+        return routes, None
+    ours = np.all([_has_view(values) for values, _, _ in foreign.values()], axis=0)
+    theirs = np.all([present for _, _, present in foreign.values()], axis=0)
+    pairs = [(new[ours], old[theirs[present]]) for new, old, present in foreign.values()]
+    new, old = _side_by_side(pairs)
+    levels = None if origin.guide is None else origin.guide[theirs]
+    known = Known(old, origin.training.labels[theirs], levels)
+    mix = establish_mix(new, None if guide is None else guide[ours], known, declared, seed)
+    for name, (new, old) in zip(foreign, pairs, strict=True):
+        calibration = Calibration.fit(new[mix.is_used], old, mix.weights, mix.matches)
+        routes[name] = replace(routes[name], line=calibration)
+    return routes, mix
+
+
+def _means_the_same(view: LockedView, route: Route) -> bool:
+    """An age or a score does, everywhere."""
+    scales = {route.scale, *view.harmonisation.normalisers}
+    return bool(scales & set(_INSTRUMENTS)) or ("numeric" in scales and view.width < _MANY_FEATURES)
+
+
+def _is_foreign(
     view: LockedView,
     delivery: Delivery,
     route: Route,
-    guide: Texts | None,
+    values: Floats,
+    known: Known,
     origin: Origin,
     seed: int,
-) -> Calibration | ReferenceAlignment | None:
-    """None if discovery's frozen parameters suit the cohort."""
-    if delivery.batch in origin.batches and not route.normaliser:
-        return None
-    if view.stage:
-        return ReferenceAlignment.fit(view.stage, view.harmonise(delivery.references, route))
-    scales = {route.scale, *view.harmonisation.normalisers}
-    if scales & set(_INSTRUMENTS) or ("numeric" in scales and view.width < _MANY_FEATURES):
-        return None  # An age or a score means the same everywhere.
-    present = np.isfinite(delivery.values).any(axis=1)
-    values = view.harmonise(delivery.values[present], route)
-    discovery = _filled(origin.values[view.name])
-    if len(values) < _MANY_PATIENTS and delivery.batch not in origin.batches:
+) -> bool:
+    is_few = len(values) < _MANY_PATIENTS
+    if is_few and delivery.batch not in origin.batches:
         raise InputError(_too_few(view, origin))
     # Even within discovery's batch, a few patients cannot show that logs and counts are alike.
-    can_tell = scales <= set(LINEAR_SCALES) or len(values) >= _MANY_PATIENTS
-    if can_tell and is_same_platform(values, discovery, seed):
-        return None
-    own = None if guide is None else guide[present]
-    return Calibration.fit(values, discovery, own, origin.guides[view.name], seed)
+    if is_few and not {route.scale, *view.harmonisation.normalisers} <= set(LINEAR_SCALES):
+        return True
+    if not is_same_platform(values, known.values, seed):
+        return True
+    return not is_few and is_displaced(values, known, seed)
+
+
+def _has_view(values: Floats) -> Bools:
+    return np.asarray(np.isfinite(values).any(axis=1))
+
+
+def _side_by_side(pairs: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    """The cohort's views, and discovery's, each with the same say in which features vary most."""
+    if len(pairs) == 1:
+        return pairs[0]
+    units = [np.nanquantile(old.std(axis=0), 0.9) or 1 for _, old in pairs]
+    new, old = (
+        [side / unit for side, unit in zip(own, units, strict=True)]
+        for own in zip(*pairs, strict=True)
+    )
+    return np.hstack(new), np.hstack(old)
 
 
 def _too_few(view: LockedView, origin: Origin) -> str:

@@ -6,7 +6,14 @@ from typing import ClassVar
 import numpy as np
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
-from subtype_assets.methods.transfer.caller import NOT_EVALUABLE, Caller, Calls, Carried, Training
+from subtype_assets.methods.transfer.caller import (
+    NOT_EVALUABLE,
+    Caller,
+    Calls,
+    Carried,
+    Doubt,
+    Training,
+)
 
 EMPTY = "empty_signature"
 
@@ -37,7 +44,7 @@ class RiskRule(Caller):
         return Calls(labels, np.full(len(values), np.nan), coverage, reasons, scores)
 
     def carry(
-        self, is_measured: Bools, is_calibrated: bool, training: Training | None, seed: int
+        self, is_measured: Bools, doubt: Doubt | None, training: Training | None, seed: int
     ) -> Carried:
         """As it is, or not at all."""
         if not len(self.features):

@@ -10,6 +10,7 @@ from subtype_assets.methods.prepare.blocks import STRIPE, blocks
 from subtype_assets.methods.selection.space import centres
 from subtype_assets.methods.transfer.base import Rule, ratio, row_products
 from subtype_assets.methods.transfer.discriminant import Discriminant
+from subtype_assets.methods.transfer.templates import template_p_values
 
 _MARKERS = 200
 _PAIR_CANDIDATES = 50
@@ -69,11 +70,15 @@ class PearsonCentroid(Rule):
 
 @dataclass(frozen=True)
 class NearestTemplate(Rule):
-    """Hoshida's (2010) nearest template: the cosine with each class's raised markers."""
+    """Hoshida's (2010) nearest template: the cosine with each class's raised markers.
+
+    A model that is not `is_tested` gives no p-values, and so calls everyone.
+    """
 
     mean: Floats
     scale: Floats
     templates: Floats
+    is_tested: bool = False
 
     @classmethod
     def fit(cls, values: Floats, labels: Ints) -> tuple[Self, Ints]:
@@ -86,7 +91,7 @@ class NearestTemplate(Rule):
         used = np.flatnonzero(templates.any(axis=0))
         if len(templates) == 2:
             templates = templates - templates[::-1]
-        return cls(mean[used], scale[used], templates.take(used, axis=1)), used
+        return cls(mean[used], scale[used], templates.take(used, axis=1), True), used
 
     def similarities(self, values: Floats) -> Floats:
         is_measured = ~np.isnan(values)
@@ -94,6 +99,12 @@ class NearestTemplate(Rule):
         markers = np.maximum(row_products(is_measured.astype(np.float64), self.templates**2), 1)
         lengths = np.sqrt(markers * (profile**2).sum(axis=1, keepdims=True))
         return ratio(row_products(profile, self.templates), lengths)
+
+    def p_values(self, values: Floats) -> Floats | None:
+        if not self.is_tested:
+            return None
+        profile = (values - self.mean) / self.scale
+        return template_p_values(profile, self.templates, profile)
 
 
 @dataclass(frozen=True)

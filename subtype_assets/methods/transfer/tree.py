@@ -69,6 +69,17 @@ class Descent(Fitted):
                 confidence[rows[part]] *= further
         return labels, confidence
 
+    def p_values(self, values: Floats, labels: Ints) -> Floats | None:
+        """The largest on the way to each patient's label."""
+        found = self.split.p_values(values, labels)
+        for branch in self.branches:
+            if found is not None and not isinstance(branch, int):
+                rows = np.isin(labels, _leaves(branch.tree))
+                below = branch.p_values(values[rows], labels[rows])
+                assert below is not None
+                found[rows] = np.maximum(found[rows], below)
+        return found
+
 
 def fit_classifier(
     values: Floats, labels: Ints, rule: type[Rule], tree: Tree | None = None

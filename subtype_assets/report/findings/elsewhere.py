@@ -30,7 +30,13 @@ def _calls(results: Results) -> Finding:
         called = f"{used['called'].sum():,} of {words.count(used['patients'].sum(), 'patient')}"
         model = "released model" if results.settings["release"] else "classifier"
         sentences.append(f"The {model} called {called} in {words.count(len(used), 'cohort')}.")
-    if len(refused):
+    withheld = refused["problem"].astype(str).str.contains("`case_mix", regex=False)
+    if withheld.any():
+        sentences.append(
+            f"Calls are withheld in {words.join(refused['cohort'][withheld])}: on another platform "
+            "they depend on the mix of subtypes, which its data leave open. Declare `case_mix`."
+        )
+    if len(refused := refused[~withheld]):
         sentences.append(f"Not evaluable: {words.join(refused['cohort'])}.")
     summaries = [results.summary(f"validation_samples/{cohort}") for cohort in platforms["cohort"]]
     if shared := sum(summary["shared_with_discovery"] for summary in summaries):

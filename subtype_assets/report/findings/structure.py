@@ -160,7 +160,7 @@ def small_clusters(summary: dict[str, Any]) -> list[str]:
     if count := summary.get("set_aside"):
         texts.append(
             f"{words.count(count, 'patient')} fell into clusters below {size}. The others were "
-            "clustered again, and each of those patients got the nearest group, with confidence 0."
+            "clustered again, and each of those patients got the nearest group, with agreement 0."
         )
     if count := summary.get("too_few"):
         texts.append(

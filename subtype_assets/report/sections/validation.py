@@ -73,8 +73,14 @@ def _add_classifier(found: Section, results: Results) -> None:
         f"A classifier was trained on discovery alone: {rule}. Cohen's kappa comes from five "
         "folds, "
         "with a 95% bootstrap interval. A patient with under 80% of its features, or unlike "
-        "anyone in discovery, gets no call."
+        "anyone in discovery, gets no call. Confidences were fitted to the held-out calls."
     )
+    if honest["rule"] == "template":
+        found.methods.append(
+            "Nor does one with p of 0.05 or more in 1,000 random shuffles of their own values. Unlike "
+            "Hoshida's, these come from the markers only, genes are standardised as in "
+            "discovery, and p is not adjusted across patients, so that no call depends on another."
+        )
 
 
 def _add_cohorts(found: Section, results: Results) -> None:
@@ -100,7 +106,9 @@ def _add_cohorts(found: Section, results: Results) -> None:
     if len(calibrated := platforms.loc[platforms["transfer"] == "calibrated", "cohort"]):
         found.methods.append(
             f"In {words.join(calibrated)}, each feature was mapped once by a straight line onto "
-            "the mean and spread of discovery patients with the same case mix."
+            "the mean and spread of discovery patients with the same case mix. Unless declared, "
+            "that mix was estimated from the guide and from how the cohort's patients spread about "
+            "their own mean, which no shift of the features changes."
         )
     if len(aligned := platforms.loc[platforms["transfer"] == "aligned", "cohort"]):
         found.methods.append(
@@ -124,8 +132,8 @@ def _add_recurrence(found: Section, results: Results) -> None:
     caption = "The calls."
     if (~shown["is_compared"] & (shown["patients"] > 0)).any():
         caption += " A group with only a few stray calls in a cohort is not compared there."
-    if (results.table("platforms")["transfer"] == "calibrated").any():
-        caption += " Calibration assumes discovery's shares within a level of the guide."
+    if results.settings.get("case_mix"):
+        caption += " Where `case_mix` is declared, the shares follow from that and are no evidence."
     tested = rows[rows["is_compared"] & rows["p_value"].notna()]
     if len(tested):
         headings |= {"in_group_proportion": "In-group proportion", "p_value": "p", "fdr": "FDR"}

@@ -37,7 +37,8 @@ collection: The collection that the set belongs to.
 combined: The metric with the signature added.
 component: The principal component's number.
 condition: The condition that reference samples must meet.
-confidence: How sure the label or call is, from 0 to 1.
+confidence: The chance that the subtype is the right one, by the locked classifier.
+labels.agreement: The share of learners, or of a tree's folds, that agree with the label.
 consensus_ari: The adjusted Rand index with the study's own ensemble.
 contrast: What is compared.
 control: The control arm.

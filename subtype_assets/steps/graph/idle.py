@@ -90,7 +90,7 @@ def _others(value: Any, field: Any) -> list[Any]:
     if isinstance(value, list):
         is_numbers = value and isinstance(value[0], int | float)
         return [[*value, max(value) + 1 if is_numbers else _OTHER], []]
-    return [None] if isinstance(value, Spec) else [{}, {_OTHER: {}}]
+    return [None] if isinstance(value, Spec) else [{} if value else {_OTHER: {}}]
 
 
 def _choices(annotation: Any) -> list[Any]:

@@ -71,6 +71,11 @@ def add_validation(study: StudyGraph, is_calibrated: bool) -> None:
             "One row is the locked model's call for a patient in an arm that discovery left out.",
             inputs=study.own("model", "patients") | views,
         )
+    for name in study.spec.case_mix:
+        if name not in study.catalogue.files:
+            raise InputError(
+                f'`case_mix` names no cohort "{name}". {suggest(name, study.catalogue.files)}'
+            )
     if not study.validation:
         study.skipped["Validation"] = "It needs `validation` cohorts in the study."
         return
@@ -94,9 +99,13 @@ def model_settings(study: StudyGraph) -> dict[str, Any]:
     """The settings of the study that makes the model: this one, or the one behind `release`."""
     if not study.spec.release:
         return study.spec.model_dump(mode="json")
-    entry = find_release(study.catalogue.ledger, study.spec.release)
-    released = current(study.catalogue.ledger, f"studies/{entry['study']}", entry["run"])
+    released = _released(study)
     return released.artefacts[released.head].params["definition"]
+
+
+def _released(study: StudyGraph) -> Manifest:
+    entry = find_release(study.catalogue.ledger, str(study.spec.release))
+    return current(study.catalogue.ledger, f"studies/{entry['study']}", entry["run"])
 
 
 def _own_discovery(study: StudyGraph) -> _Discovery:
@@ -211,8 +220,20 @@ def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -
         | study.own("model")
         | discovery.training
         | views,
-        params={"cohort": name, "seed": spec.seed},
+        params={"cohort": name, "seed": spec.seed}
+        | {"case_mix": _case_mix(study, name) if discovery.training else None},
     )
+
+
+def _case_mix(study: StudyGraph, cohort: str) -> str | dict[str, float] | None:
+    """As declared, with the model's own words for the release's letters."""
+    declared = study.spec.case_mix.get(cohort)
+    if not isinstance(declared, dict):
+        return declared
+    groups = {letter: group for group, letter in _released(study).summary["names"].items()}
+    for letter in declared.keys() - groups.keys():
+        raise InputError(f'`case_mix` names no subtype "{letter}". {suggest(letter, groups)}')
+    return {groups[letter]: share for letter, share in declared.items()}
 
 
 def _add_outcomes(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -> None:

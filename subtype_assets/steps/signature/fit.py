@@ -39,7 +39,9 @@ def build(inputs: Inputs, view: str, endpoint: str, procedure: dict[str, Any], s
         "prevalence": indicators(x, *columns).mean(axis=0),
     }
     written = {
-        tables.LABELS: patients.assign(subtype=risk_groups(labels), confidence=np.nan),
+        tables.LABELS: patients.assign(
+            subtype=risk_groups(labels), confidence=np.nan, agreement=np.nan
+        ),
         RISK_SCORES: patients.assign(score=signature.score(x, genes)),
         SIGNATURE_PAIRS: pd.DataFrame(pairs),
         tables.STATE: state_rows(signature=signature),

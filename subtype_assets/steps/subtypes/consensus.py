@@ -57,11 +57,11 @@ def build(
     return Result(
         {
             tables.LABELS: patients.assign(
-                subtype=placeholders(chosen.labels), confidence=chosen.confidence
+                subtype=placeholders(chosen.labels), confidence=None, agreement=chosen.confidence
             ),
             tables.CANDIDATES: pd.concat(
                 patients.assign(
-                    k=k, cluster=at.labels + 1, confidence=at.confidence, is_chosen=k == found.k
+                    k=k, cluster=at.labels + 1, agreement=at.confidence, is_chosen=k == found.k
                 )
                 for k, at in found.consensus.items()
             ),

@@ -71,7 +71,7 @@ def build(inputs: Inputs, ks: list[int], min_size: int, seed: int) -> Result:
     return Result(
         {
             tables.LABELS: patients.assign(
-                subtype=placeholders(tree.labels), confidence=confidence
+                subtype=placeholders(tree.labels), confidence=None, agreement=confidence
             ),
             tables.MEMBERSHIPS: members.join(patients, on="row"),
             SPLITS: found.splits(),

@@ -13,6 +13,7 @@ from subtype_assets.methods.arrays import NO_LABEL, Texts
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.transfer.calibration import Calibration
 from subtype_assets.methods.transfer.caller import NOT_EVALUABLE, Calls
+from subtype_assets.methods.transfer.case_mix import Declared
 from subtype_assets.methods.transfer.in_group import check_recurrence
 from subtype_assets.methods.transfer.model import LockedModel, Platform, training_set
 from subtype_assets.methods.transfer.platforms import (
@@ -76,7 +77,9 @@ RECURRENCE = Table(
 )
 
 
-def build(inputs: Inputs, cohort: str, seed: int) -> Result:
+def build(
+    inputs: Inputs, cohort: str, seed: int, case_mix: str | dict[str, float] | None
+) -> Result:
     """A validation cohort. One whose platform a release has locked keeps it."""
     model = load_model(inputs)
     used = inputs.frame("samples", VALIDATION_SAMPLES)
@@ -84,12 +87,15 @@ def build(inputs: Inputs, cohort: str, seed: int) -> Result:
     patients = cases.drop_duplicates(KEY).reset_index(drop=True)
     among = ("model", "harmonised", "guide", "patients", "labels")
     origin = inputs.remember(_origin, among) if inputs.under("harmonised") else None
+    declared = _declared(model, case_mix)
     try:
         deliveries = _deliveries(inputs, model, cohort, used, patients)
         if given := _locked_platform(inputs, cohort, deliveries):
             fit = apply_platform(model, deliveries, given)
         else:
-            fit = fit_platform(model, deliveries, _texts(patients["guide"]), origin, seed)
+            fit = fit_platform(model, deliveries, _texts(patients["guide"]), origin, seed, declared)
+            if fit.problem:
+                fit = replace(fit, problem=fit.problem.replace("COHORT: d", f"{cohort}: d"))
     except InputError as error:
         platform = Platform({}, refusal=NOT_EVALUABLE)
         fit = Fit(platform, model.features(len(patients), {}, platform), 0.0, problem=str(error))
@@ -116,6 +122,12 @@ def build_other_arms(inputs: Inputs) -> Result:
     return Result(written, {"patients": len(calls), "called": calls["subtype"].count()})
 
 
+def _declared(model: LockedModel, case_mix: str | dict[str, float] | None) -> Declared:
+    if not isinstance(case_mix, dict):
+        return "discovery" if case_mix else None
+    return np.array([case_mix.get(name, 0) for name in model.names], dtype=np.float64)
+
+
 def _locked_platform(inputs: Inputs, cohort: str, given: dict[str, Delivery]) -> Platform | None:
     """The release's, if it made calls and the cohort still has the same views and scales."""
     if f"platform/{cohort}" not in set(inputs.frame("model", tables.STATE)["name"]):
@@ -135,7 +147,8 @@ def _origin(inputs: Inputs) -> Origin:
     recovery = inputs.frame("model", CLASSIFIER_RECOVERY).set_index("evidence")
     return Origin(
         values={view.name: view.values for view in clustered},
-        guides={v.name: None if levels is None else levels[v.present] for v in clustered},
+        present={view.name: view.present for view in clustered},
+        guide=levels,
         guide_name="".join(guide.columns),
         batches=set(load_patients(inputs)["batch"]),
         training=replace(

@@ -15,8 +15,9 @@ from subtype_assets.store.tables import NUMBER, SHARE, Table
 
 ASSIGNMENT_SCORES = Table(
     "assignment_scores",
-    "The share of the model's features that a patient has, and a signature's risk score.",
-    tables.PATIENT | {"coverage": SHARE, "risk_score": NUMBER.optional},
+    "The share of the model's features that a patient has, a signature's risk score, and the "
+    "p-value of the nearest template.",
+    tables.PATIENT | {"coverage": SHARE, "risk_score": NUMBER.optional, "p_value": SHARE.optional},
     key=tables.PATIENT_KEY,
 )
 
@@ -53,6 +54,7 @@ def call_table(patients: pd.DataFrame, model: LockedModel, calls: Calls) -> pd.D
         reason=[reason or None for reason in calls.reasons.tolist()],
         coverage=calls.coverage,
         risk_score=np.nan if calls.scores is None else calls.scores,
+        p_value=np.nan if calls.p_values is None else calls.p_values,
     )
 
 

@@ -25,7 +25,7 @@ Files = str | Path | Mapping[str, str | Path]
 
 
 def classify(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFrame:
-    """A row for each sample: patient, subtype, confidence, coverage, reason, any risk score.
+    """A row for each sample: patient, subtype, confidence, coverage, reason, any score or p-value.
 
     A study `within` a node calls only those whom its parent's model first calls into that node.
     """
@@ -84,6 +84,7 @@ def _calls(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFr
             "reason": [reason or None for reason in calls.reasons.tolist()],
         }
         | ({} if calls.scores is None else {"risk_score": calls.scores})
+        | ({} if calls.p_values is None else {"p_value": calls.p_values})
     )
     table.loc[~is_on_scale, table.columns[1:]] = np.nan
     table.loc[~is_on_scale, "reason"] = NO_CALIBRATION

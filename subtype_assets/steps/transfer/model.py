@@ -14,7 +14,11 @@ from subtype_assets.methods.arrays import NO_LABEL, Bools
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.harmonise import Harmonisation
 from subtype_assets.methods.prepare.network.perturbation import Perturbation
-from subtype_assets.methods.transfer.cross_validation import cross_validate, measure_recovery
+from subtype_assets.methods.transfer.cross_validation import (
+    call_held_out,
+    measure_recovery,
+    tempered,
+)
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.model import (
     LockedModel,
@@ -66,18 +70,26 @@ def build(
     locked = LockedClassifier.fit(training.features, training.labels, seed, rule, tree)
     views = lock_views(inputs, delivered, preparations)
     used = training.labels != NO_LABEL
-    refitted = locked.classifier.predict(training.features)[0]
+    refitted, confidence = locked.classifier.predict(training.features)
+    held_out, _ = call_held_out(training.features, training.labels, rule, seed, tree)
     recoveries = {
-        "cross_validated": cross_validate(training.features, training.labels, rule, seed, tree),
+        "cross_validated": held_out.recovery(seed),
         "apparent": measure_recovery(training.labels[used], refitted[used], seed),
     }
     summary = {"rule": classifier["rule"], "features": len(locked.features)}
     rows = [summary | {"evidence": level} | asdict(found) for level, found in recoveries.items()]
-    state = state_rows(model=LockedModel(views, locked, groups.names))
+    state = state_rows(model=LockedModel(views, locked, groups.names, held_out.temper))
+    called = refitted.copy()
+    called[held_out.rows], confidence[held_out.rows] = held_out.labels, held_out.confidence
+    confidence = tempered(confidence, held_out.temper)
+    # A label that the classifier would not have given has, at most, the chance that is left.
+    confidence = np.where(called == groups.labels, confidence, np.fmin(confidence, 1 - confidence))
+    written = {tables.STATE: state, CLASSIFIER_RECOVERY: rows}
+    written[tables.LABEL_CONFIDENCE] = patients.assign(confidence=confidence)
     kappa = recoveries["cross_validated"].kappa
     summary |= {"views": list(preparations), "kappa": None if np.isnan(kappa) else kappa}
     summary["splits"] = len(locked.classifier.splits)
-    return Result({tables.STATE: state, CLASSIFIER_RECOVERY: rows}, summary)
+    return Result(written, summary)
 
 
 def groups_of(inputs: Inputs, patients: pd.DataFrame) -> Groups:

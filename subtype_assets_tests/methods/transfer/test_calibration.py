@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.transfer.calling import Study, centred
+from benchmarks.transfer.confidence import trials
+from benchmarks.validity.case_mix import MIXES, confident_calls
 from benchmarks.validity.clouds import ordinal_with_floor
-from subtype_assets.errors import InputError
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.selection.verdict import judge
-from subtype_assets.methods.transfer.calibration import Calibration, is_same_platform
-from subtype_assets.methods.transfer.locked import LockedClassifier
+from subtype_assets.methods.transfer.calibration import is_same_platform
 from subtype_assets.methods.views import View
 
 LABELS = np.arange(240) % 4
@@ -27,9 +28,7 @@ def platforms():
 
 
 def calls(values, discovery, labels, guide, discovery_guide):
-    calibration = Calibration.fit(values, discovery, guide, discovery_guide, 1)
-    model = LockedClassifier.fit(discovery[:, calibration.features], labels, 1)
-    return model.predict(calibration.transform(values)[:, calibration.features]).labels
+    return Study(discovery, labels, "euclidean", discovery_guide).call(values, guide).labels
 
 
 @pytest.mark.parametrize(
@@ -45,14 +44,49 @@ def test_a_cohort_of_one_histology_keeps_its_case_mix(platforms, spelling, disco
 
 def test_a_level_that_cannot_be_matched_names_recode(platforms):
     discovery, _, other = platforms
-    with pytest.raises(InputError, match="recode"):
-        Calibration.fit(other, discovery, np.full(240, "NSCLC"), GUIDE, 1)
+    study = Study(discovery, LABELS, "euclidean", GUIDE)
+    assert "recode" in study.fit(other, np.full(240, "NSCLC")).problem
 
 
 def test_a_few_patients_cannot_be_calibrated(platforms):
     discovery, _, other = platforms
-    with pytest.raises(InputError, match="at least 10"):
-        Calibration.fit(other[:4], discovery, GUIDE[:4], GUIDE, 1)
+    guide = np.where(np.arange(240) < 4, GUIDE, "")
+    assert "at least 10" in Study(discovery, LABELS, "euclidean", GUIDE).fit(other, guide).problem
+
+
+def test_one_subtype_is_withheld_until_it_is_declared_or_the_guide_tells(platforms):
+    discovery, same, other = platforms
+    study, own = Study(discovery, LABELS, "euclidean", LABELS.astype(str)), LABELS == 1
+    assert (study.call(same[own]).labels == 1).all()
+    assert set(study.call(other[own]).reasons) == {"unknown_case_mix"}
+    assert set(study.call(centred(None, same[own], discovery)).reasons) == {"unknown_case_mix"}
+    assert np.mean(study.call(other[own], declared=np.array([0, 1.0, 0, 0])).labels == 1) > 0.95
+    assert np.mean(study.call(other[own], guide=np.full(60, "1")).labels == 1) > 0.95
+
+
+def test_confident_calls_are_right_at_any_mix_or_withheld():
+    usual, skewed, single = (confident_calls(mix, True, 0) for mix in MIXES)
+    assert min(len(usual), len(skewed)) > 100
+    assert min(usual.mean(), skewed.mean()) > 0.95
+    assert not len(single)
+    strata = np.concatenate([confident_calls(mix, False, run) for mix in MIXES for run in range(4)])
+    assert strata.mean() > 0.9
+
+
+def test_held_out_adenocarcinomas_bear_out_their_confidence(data):
+    found = pd.DataFrame(trials("Adenocarcinoma, 3 clusters", 2, ["same", "shifted"]))
+    assert (found["right"] >= 0.9 * found["sure"]).all()
+    whole = found[found["mix"] == "all"]
+    assert (whole["sure"] >= 0.7 * whole["patients"]).all()
+    assert not found.loc[found["platform"] == "same", "is_withheld"].any()
+
+
+def test_confidence_follows_held_out_calls_and_not_the_training_patients():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 2
+    values = rng.normal(size=(400, 1500)) + 0.08 * np.outer(labels, rng.normal(size=1500))
+    called = Study(values[:60], labels[:60], "euclidean").call(values[60:])
+    is_right = called.labels == labels[60:]
+    assert abs(np.nanmean(called.confidence) - is_right[called.labels >= 0].mean()) < 0.1
 
 
 def test_another_case_mix_is_not_another_platform(platforms):

@@ -123,3 +123,14 @@ def test_in_group_proportion_matches_clusterrepro(oracles):
     result = in_group_proportion(values - values.mean(axis=0), labels, centroids.to_numpy(), 0)
     assert result.proportion == pytest.approx(expected["igp"])
     assert result.p_value == pytest.approx(expected["permutation_runs"][0]["p"], abs=0.1)
+
+
+def test_the_nearest_template_calls_only_those_who_are_significantly_near():
+    rng, labels = np.random.default_rng(0), np.arange(150) % 3
+    values = rng.normal(size=(150, 45)) + 2 * (np.arange(45) // 15 == labels[:, None])
+    model = LockedClassifier.fit(values, labels, 0, RULES["template"])
+    assert np.mean(model.predict(values).labels == labels) > 0.95
+    between = model.predict(rng.normal(2 / 3, 1, (400, 45)))
+    assert 0.02 < np.mean(between.p_values < 0.05) < 0.09
+    assert "not_significant" in between.reasons
+    assert (between.labels[between.p_values >= 0.05] == -1).all()

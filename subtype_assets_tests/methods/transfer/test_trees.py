@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from benchmarks.transfer.kappa import behind_factors
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.transfer.base import Classifier
 from subtype_assets.methods.transfer.caller import Training
@@ -19,15 +20,6 @@ from subtype_assets.methods.transfer.tree import fit_classifier, tree_of
 from subtype_assets.methods.views import View, Views
 
 TREE = [[[0, 1], 2], 3, 4]
-
-
-def behind_factors(sizes, width, seed=0):
-    """Groups that differ in a tenth of the features, behind five stronger factors."""
-    random, labels = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
-    shape = (len(sizes), width)
-    means = random.normal(size=shape) * (random.random(shape) < 0.1)
-    factors = random.normal(size=(len(labels), 5)) @ random.normal(0, 0.35, (5, width))
-    return means[labels] + factors + random.normal(size=factors.shape), labels
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +119,8 @@ def test_a_descent_is_the_same_alone_and_from_stored_state(nested, rule):
     new[::2][np.random.default_rng(0).random(new[::2].shape) < 0.1] = np.nan
     model = LockedClassifier.fit(values, labels, 0, rule, TREE)
     calls = model.predict(np.asfortranarray(new))
-    assert np.mean(calls.labels == truth[::5]) > 0.9
+    assert np.mean((calls.labels == truth[::5])[calls.reasons != "not_significant"]) > 0.9
+    assert np.mean(calls.reasons == "not_significant") <= 0.1
     stored = LockedClassifier.from_state(json.loads(json.dumps(model.to_state())))
     assert stored.classifier.tree == TREE
     alone = [stored.predict(row[None]) for row in new]
@@ -143,7 +136,7 @@ def test_lacking_one_splits_features_needs_a_derived_tree(nested):
     assert is_measured[model.features].mean() > 0.8
     new = np.where(is_measured, new, np.nan)
     assert set(model.predict(new).reasons) == {"low_coverage"}
-    carried = model.carry(is_measured, False, Training(values, labels, 1.0), 0)
+    carried = model.carry(is_measured, None, Training(values, labels, 1.0), 0)
     assert carried.derived.classifier.tree == TREE
     assert np.mean(carried.derived.predict(new).labels == truth) > 0.95
 

@@ -1,0 +1,1 @@
+"""Calls for new patients: how well they reproduce labels, and whether confidence is borne out."""
