@@ -3,6 +3,7 @@
 import argparse
 
 from benchmarks.validity.claims import claims_table, gap_width_table
+from benchmarks.validity.artefacts import artefacts_table
 from benchmarks.validity.case_mix import case_mix_table
 from benchmarks.validity.dip_table import dip_table
 from benchmarks.validity.leaks import disguises_table, leaks_table
@@ -14,6 +15,7 @@ TABLES = {
     "planted": (planted_table, 7),
     "power": (power_table, 10),
     "outcomes": (outcomes_table, 200),
+    "artefacts": (artefacts_table, 200),
     "case_mix": (case_mix_table, 200),
     "leaks": (leaks_table, 200),
     "disguises": (disguises_table, 200),

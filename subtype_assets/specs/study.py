@@ -108,6 +108,7 @@ class StudySpec(Spec):
     keep_suspect_samples: bool = Field(
         False, description="Only flag failed samples and copies, and do not leave them out."
     )
+    keep_zeros: bool = Field(False, description="Never read zeros as missing values.")
     correct: bool | None = Field(None, description="Force or forbid batch correction.")
     learners: Methods = Field({}, description="Base learners, for a consensus in place of a tree.")
     seeds: int = Field(3, ge=1, le=100, description="Runs of each stochastic learner.")

@@ -45,13 +45,18 @@ def informative(factors: pd.DataFrame, guide: Ints | None) -> pd.DataFrame:
 
 
 def follows_guide(column: pd.Series, guide: Ints) -> bool:
+    return any(cramers_v(guide, own)[0] >= STRONG_ASSOCIATION for own in groupings(column))
+
+
+def groupings(column: pd.Series) -> list[Ints]:
+    """Each reading of a column as levels: an amount is cut at its quantiles."""
+    found = []
     for levels in _readings(column).values():
         if levels.dtype.kind == "f":
             bins = pd.qcut(levels, 2 * _FEW_VALUES, labels=False, duplicates="drop")
             levels = np.nan_to_num(bins, nan=-1)
-        if cramers_v(guide, levels.astype(np.int64))[0] >= STRONG_ASSOCIATION:
-            return True
-    return False
+        found.append(levels.astype(np.int64))
+    return found
 
 
 def _within(column: pd.Series, guide: Ints) -> pd.Series:

@@ -9,6 +9,7 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts, one_hot
 from subtype_assets.methods.prepare.batch import check_batch_sizes
 from subtype_assets.methods.prepare.blocks import blocks, float_type, moments
+from subtype_assets.methods.prepare.shrinkage import shrunken, some_patients
 from subtype_assets.methods.state import Fitted
 
 _TOLERANCE = 1e-6
@@ -52,6 +53,7 @@ class ComBat(Fitted):
         batch: Texts,
         protected: Floats | None = None,
         reference: str | None = None,
+        shrinks: bool = False,
     ) -> Self:
         """Learn from log-scale values, which may have missing cells.
 
@@ -61,6 +63,8 @@ class ComBat(Fitted):
             Patients by covariates whose effects are kept, with no intercept; see `guide_columns`.
         reference
             A batch that stays untouched, and to which the others are moved.
+        shrinks
+            Protect only as much of each effect as the features together bear out.
         """
         names, codes, sizes = np.unique(
             np.asarray(batch, dtype=np.str_), return_inverse=True, return_counts=True
@@ -79,6 +83,15 @@ class ComBat(Fitted):
             for columns in blocks(values.shape[1], len(values), 4_000_000)
         ]
         counts, levels, squares, slopes = (np.hstack(part) for part in zip(*parts, strict=True))
+        if shrinks and len(slopes):
+            rows, within = some_patients(len(values)), covariates - typical[codes]
+            residuals = np.nan_to_num(
+                values[rows] - levels[codes[rows]] - covariates[rows] @ slopes
+            )
+            freedom = np.maximum(counts.sum(axis=0) - len(names) - len(slopes), 1)
+            errors = np.sqrt(squares.sum(axis=0) / freedom)
+            kept = shrunken(slopes, within.T @ within, errors, residuals)
+            levels, slopes = levels + typical @ (slopes - kept), kept
         anchor = None if reference is None else int(_positions(names, np.array([reference]))[0])
         usable = (squares > 0).all(axis=0)
         scales, offsets = np.ones(levels.shape), np.zeros(levels.shape)

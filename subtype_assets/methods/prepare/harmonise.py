@@ -1,6 +1,6 @@
 """One view of several cohorts on one scale: normalised, and corrected for batch if need be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from subtype_assets.methods.prepare.batch import Decision, between_batch_share, 
 from subtype_assets.methods.prepare.combat import ComBat, guide_columns
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.normalise import Normaliser
+from subtype_assets.methods.prepare.zeros import filled_features, without_zeros
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.views import View
 
@@ -23,13 +24,15 @@ class Harmonisation(Fitted):
 
     @classmethod
     def normalise(
-        cls, values: Floats, scales: Texts, lengths: Floats | None
+        cls, values: Floats, scales: Texts, lengths: Floats | None, keeps_zeros: bool = False
     ) -> tuple[Self, Floats]:
         """Learn to normalise, and do so. `scales` has each row's scale."""
         normalisers, parts = {}, {}
         for scale in np.unique(scales).tolist():
             own = _rows(values, scales == scale)
-            normaliser = Normaliser.fit(own, scale, lengths)
+            filled = None if keeps_zeros else filled_features(own, scale)
+            own = without_zeros(own, filled)
+            normaliser = replace(Normaliser.fit(own, scale, lengths), filled=filled)
             normalisers[scale], parts[scale] = (
                 normaliser.for_storage(own),
                 normaliser.transform(own),
@@ -63,7 +66,7 @@ def correct_batch(
     if decision.action == "keep":
         return values, None, decision
     protected = guide_columns(guide) if guide is not None and decision.action == "protect" else None
-    combat = ComBat.fit(values, batch, protected)
+    combat = ComBat.fit(values, batch, protected, shrinks=True)
     # The guide shapes the fit only, so a patient gets the same values here and from a release.
     return combat.transform(values, batch), combat, decision
 

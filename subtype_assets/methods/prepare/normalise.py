@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from subtype_assets.errors import InputError, suggest
-from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.prepare.blocks import blocks, float_type
 from subtype_assets.methods.prepare.tmm import Tmm
+from subtype_assets.methods.prepare.zeros import without_zeros
 from subtype_assets.methods.state import Fitted
 
 LINEAR_SCALES = ("counts", "tpm")
@@ -31,12 +32,15 @@ class Normaliser(Fitted):
         is scaled up by the share they usually hold, so that the rest are not inflated.
     tmm
         The stored reference, for counts without lengths.
+    filled
+        The features in which a zero means missing; None if every zero is to be kept.
     """
 
     scale: str
     lengths: Floats | None = None
     shares: Floats | None = None
     tmm: Tmm | None = None
+    filled: Ints | None = None
 
     @classmethod
     def fit(cls, values: Floats, scale: str, lengths: Floats | None = None) -> Self:
@@ -69,6 +73,7 @@ class Normaliser(Fitted):
 
     def transform(self, values: Floats) -> Floats:
         """The analysed values. Missing cells stay missing, as does a sample whose total is 0."""
+        values = without_zeros(values, self.filled)
         if self.shares is None:
             return values
         logged = np.empty(values.shape, dtype=float_type(values))

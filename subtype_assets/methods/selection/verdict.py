@@ -1,5 +1,6 @@
 """Whether the data hold subtypes at all, and which borders between subtypes are gaps."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from subtype_assets.methods.agreement import cross_table
-from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.selection.coarseness import feature_steps
 from subtype_assets.methods.selection.gaps import border_p_values, gap_p_value
 from subtype_assets.methods.selection.gaussian_null import gaussian_null_test
@@ -19,6 +20,8 @@ _MAX_PATIENTS = 2000
 _COMPONENTS = 8
 STRONG_ASSOCIATION = 0.7  # Cramér's V; its square is about a half
 _BATCH_SHARE = 0.25
+_LEAST_CROSSING, _CROSSING_SHARE = 5, 0.04
+_DEEP = 0.8  # of the way from one side's mean to the other's
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,13 @@ def judge(
         The matrix that gave the scores. Its ties show which gaps are only those of a discrete
         feature, such as sex.
     """
-    association, batch_p = cramers_v(labels, batch)
+    return judge_against(scores, labels, {"batch": batch}, seed, values=values)[1]
+
+
+def judge_against(
+    scores: Floats, labels: Ints, factors: Mapping[str, Ints | None], seed: int, *, values: Floats
+) -> tuple[str | None, Verdict]:
+    """As `judge`, for whichever of several technical factors the labels follow most."""
     chosen = subsample(len(scores), _MAX_PATIENTS, seed)
     leading = scores[chosen, : max(_COMPONENTS, int(labels.max()))].astype(np.float64)
     statistic, gaussian_p = gaussian_null_test(scores, seed)
@@ -81,11 +90,23 @@ def judge(
         Border(first, second, p, has_gap and p < ALPHA)
         for (first, second), p in border_p_values(leading, steps, labels[chosen], seed).items()
     ]
-    follows_batch = (association >= STRONG_ASSOCIATION and batch_p < ALPHA) or (
-        has_gap and batch is not None and _batch_makes_gap(leading, steps, batch[chosen], seed)
-    )
-    return Verdict(
-        "follows_batch" if follows_batch else "subtypes" if has_gap else "no_evidence",
+    gaps = [border for border in borders if border.is_gap]
+
+    def follows(batch: Ints | None) -> tuple[bool, float, float]:
+        association, batch_p = cramers_v(labels, batch)
+        if batch is None or (
+            gaps and all(_crosses(g, leading, labels[chosen], batch[chosen]) for g in gaps)
+        ):
+            return False, association, batch_p
+        is_strong = association >= STRONG_ASSOCIATION and batch_p < ALPHA
+        is_cause = is_strong or (has_gap and _batch_makes_gap(leading, steps, batch[chosen], seed))
+        return is_cause, association, batch_p
+
+    found = {name: follows(batch) for name, batch in factors.items()}
+    name = max(found, key=lambda own: (found[own][0], np.nan_to_num(found[own][1])), default=None)
+    is_cause, association, batch_p = follows(None) if name is None else found[name]
+    return name, Verdict(
+        "follows_batch" if is_cause else "subtypes" if has_gap else "no_evidence",
         p_value,
         borders,
         statistic,
@@ -93,6 +114,28 @@ def judge(
         association,
         batch_p,
     )
+
+
+def lies_within(places: Floats, side: Bools, batch: Ints) -> bool:
+    """Whether a gap parts patients of the same batch, so that batch cannot have made it.
+
+    A batch's effect moves all of its patients. So enough of them must lie on their batch's rarer
+    side, and as deep in it as its other patients, which the tail of a shifted batch does not.
+    """
+    places, side, batch = (own[batch != NO_LABEL] for own in (places, side, batch))
+    shares = np.bincount(batch, side) / np.maximum(np.bincount(batch), 1)
+    crosses = side != (shares > 0.5)[batch]
+    if crosses.sum() < max(_LEAST_CROSSING, _CROSSING_SHARE * len(side)):
+        return False
+    low, high = places[~side].mean(), places[side].mean()
+    depths = np.where(side, places - low, high - places) / (high - low)
+    return bool(np.median(depths[crosses]) >= _DEEP)
+
+
+def _crosses(border: Border, scores: Floats, labels: Ints, batch: Ints) -> bool:
+    first, second = labels == border.first, labels == border.second
+    line, both = scores[second].mean(axis=0) - scores[first].mean(axis=0), first | second
+    return lies_within(scores[both] @ line, second[both], batch[both])
 
 
 def _batch_makes_gap(scores: Floats, steps: Floats, batch: Ints, seed: int) -> bool:

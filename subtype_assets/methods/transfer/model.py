@@ -14,6 +14,7 @@ from subtype_assets.methods.prepare.harmonise import Harmonisation
 from subtype_assets.methods.prepare.network.alignment import ReferenceAlignment
 from subtype_assets.methods.prepare.network.perturbation import Perturbation
 from subtype_assets.methods.prepare.normalise import Normaliser
+from subtype_assets.methods.prepare.zeros import without_zeros
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.calibration import Calibration
 from subtype_assets.methods.transfer.caller import Caller, Calls, Training
@@ -42,12 +43,15 @@ class Route(Fitted):
         The cohort's own, for a scale that no discovery cohort came in.
     line
         The calibration of another platform, or the alignment of its reference subjects.
+    filled
+        The features in which this cohort's zeros mean missing.
     """
 
     scale: str
     batch: str | None = None
     normaliser: Normaliser | None = None
     line: Calibration | ReferenceAlignment | None = None
+    filled: Ints | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,7 @@ class LockedView(Fitted):
 
     def harmonise(self, values: Floats, route: Route) -> Floats:
         """Delivered values, in the columns of `ids`, on discovery's scale."""
+        values = without_zeros(values, route.filled)
         if route.normaliser:
             values = route.normaliser.transform(values)
         elif route.batch:

@@ -10,6 +10,7 @@ from subtype_assets.methods.arrays import Bools, Floats, Texts
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.network.alignment import ReferenceAlignment
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES, Normaliser
+from subtype_assets.methods.prepare.zeros import filled_features, without_zeros
 from subtype_assets.methods.transfer.calibration import Calibration, is_same_platform
 from subtype_assets.methods.transfer.caller import NO_CALIBRATION, UNKNOWN_MIX, Doubt, Training
 from subtype_assets.methods.transfer.case_mix import (
@@ -121,10 +122,17 @@ def _measured(features: Floats) -> Bools:
 
 
 def _plain_route(view: LockedView, delivery: Delivery) -> Route:
-    if delivery.scale in view.harmonisation.normalisers:
-        return view.route(delivery.scale, delivery.batch)
-    values = delivery.values[np.isfinite(delivery.values).any(axis=1)]
-    return Route(delivery.scale, normaliser=_own_normaliser(values, delivery.scale, view.lengths))
+    values, normalisers = (
+        delivery.values[_has_view(delivery.values)],
+        view.harmonisation.normalisers,
+    )
+    keeps_zeros = all(own.filled is None for own in normalisers.values())
+    found = filled_features(values, delivery.scale)
+    filled = None if keeps_zeros or not len(found) else found
+    if delivery.scale in normalisers:
+        return replace(view.route(delivery.scale, delivery.batch), filled=filled)
+    own = _own_normaliser(without_zeros(values, filled), delivery.scale, view.lengths)
+    return Route(delivery.scale, normaliser=own, filled=filled)
 
 
 def _own_normaliser(values: Floats, scale: str, lengths: Floats | None) -> Normaliser:

@@ -7,9 +7,12 @@ import numpy as np
 from scipy.stats import rankdata
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, one_hot
+from subtype_assets.methods.selection.verdict import lies_within
 from subtype_assets.methods.tree.lines import Line
 from subtype_assets.methods.tree.measurements import Measurements
 
+# Cohorts may well differ in their mix of subtypes. A plate that nearly matches a split is suspect.
+_POPULATIONS = ("batch/levels", "source cohort/levels")
 _EXPLAINED = 0.6
 _FEW_LEVELS = 6
 _LEAST_LEVEL = 3
@@ -37,6 +40,9 @@ def find_cause(
     causes = []
     for name, values in factors.items():
         own = values[patients]
+        clear = line.places[line.is_clear], line.side[line.is_clear], own[line.is_clear]
+        if name in _POPULATIONS and lies_within(*clear):
+            continue
         terms = _terms(own)
         if (share := _explained(line.places[line.is_clear], terms[line.is_clear])) >= _EXPLAINED:
             is_spread = own.dtype.kind != "f" and _fewest_levels(own, line.side) > _FEW_LEVELS

@@ -65,6 +65,13 @@ def _preparation(results: Results, view: str) -> str:
     )
     if harmonised["corrected"]:
         text += " The correction is parametric ComBat (Johnson 2007)."
+        if "protected" in harmonised["batch"] and "cannot be" not in harmonised["batch"]:
+            text += " Unlike there, the protected effects were first shrunk by empirical Bayes."
+    if count := harmonised.get("zeros_as_missing"):
+        text += (
+            f" In {words.count(count, 'feature')}, zeros lie far below every other value and were "
+            "read as missing; `keep_zeros: true` keeps them."
+        )
     if not prepared:
         return text
     tidied = [

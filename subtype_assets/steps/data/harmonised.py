@@ -18,7 +18,7 @@ _IDS = ["symbol", "ensembl", "entrez", "biotype", "length"]
 _ONE_PLATFORM = 0.9  # the share of the widest cohort's features that every cohort must have
 
 
-def build(inputs: Inputs, view: str, correct: bool | None, seed: int) -> Result:
+def build(inputs: Inputs, view: str, correct: bool | None, keeps_zeros: bool, seed: int) -> Result:
     offered = {c: inputs.frame(f"view/{c}", tables.COHORT_FEATURES) for c in inputs.under("view")}
     scales = {cohort: features["scale"][0] for cohort, features in offered.items()}
     shared = _shared_features(offered)
@@ -29,7 +29,7 @@ def build(inputs: Inputs, view: str, correct: bool | None, seed: int) -> Result:
 
     patients, raw = gather(inputs, view, "discovery", features, offered)
     row_scales = patients["cohort"].map(scales).to_numpy(np.str_)
-    harmonisation, normalised = Harmonisation.normalise(raw, row_scales, lengths)
+    harmonisation, normalised = Harmonisation.normalise(raw, row_scales, lengths, keeps_zeros)
     del raw
     batch = patients["batch"].to_numpy(np.str_)
     guide = load_guide(inputs, patients)
@@ -61,6 +61,10 @@ def build(inputs: Inputs, view: str, correct: bool | None, seed: int) -> Result:
         "features": len(features),
         "not_coding_or_no_length": len(shared) - len(features),
         "normalisation": " or ".join(methods),
+        "zeros_as_missing": max(
+            len(own.filled) if own.filled is not None else 0
+            for own in harmonisation.normalisers.values()
+        ),
         "batch": decision.reason,
         "corrected": combat is not None,
     }

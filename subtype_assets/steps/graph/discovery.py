@@ -71,7 +71,8 @@ def add_patients(study: StudyGraph) -> None:
             "and corrected for batch where that is needed and safe.",
             inputs=study.own("patients", "guide")
             | {f"view/{alias.split('/')[1]}": key for alias, key in cohorts.items()},
-            params={"view": view, "correct": spec.correct, "seed": spec.seed},
+            params={"view": view, "correct": spec.correct, "seed": spec.seed}
+            | {"keeps_zeros": spec.keep_zeros},
         )
 
 
@@ -114,6 +115,21 @@ def add_preparation(study: StudyGraph, is_for_tree: bool = False) -> None:
         inputs=study.prepared | study.own("patients", "guide", "batch_factors"),
         params={"seed": spec.seed},
     )
+    study.add(
+        "factors",
+        "data.factors:build",
+        "One row is a patient's sex and technical factors: what a split must not follow.",
+        inputs=study.own("patients", "guide", "sample_screen")
+        | study.parts("samples")
+        | study.parts("clinical")
+        | _delivered(study),
+        params={
+            "named": spec.batch_factors,
+            "known": spec.compare_with,
+            "outcomes": sorted(study.outcome_columns),
+        },
+        is_gate=True,
+    )
 
 
 def add_subtypes(study: StudyGraph) -> None:
@@ -148,30 +164,15 @@ def add_subtypes(study: StudyGraph) -> None:
         "subtypes.structure:build",
         "One row is the verdict on whether subtypes exist. Beside it: which borders are gaps, "
         "how stable each subtype is, and the indices for each k.",
-        inputs=study.prepared | study.own("labels", "patients", "guide", "batch_factors"),
+        inputs=study.prepared | study.own("labels", "factors"),
         params={"seed": spec.seed},
     )
 
 
 def add_tree(study: StudyGraph) -> None:
-    """Sex and the technical factors, the tree that sets them aside, and how its groups hold."""
+    """The tree, which sets sex and the technical factors aside, and how its groups hold."""
     spec = study.spec
     add_preparation(study, is_for_tree=True)
-    study.add(
-        "factors",
-        "data.factors:build",
-        "One row is a patient's sex and technical factors: what a split must not follow.",
-        inputs=study.own("patients", "guide", "sample_screen")
-        | study.parts("samples")
-        | study.parts("clinical")
-        | _delivered(study),
-        params={
-            "named": spec.batch_factors,
-            "known": spec.compare_with,
-            "outcomes": sorted(study.outcome_columns),
-        },
-        is_gate=True,
-    )
     study.stage = "3_subtypes"
     study.add(
         "labels",

@@ -49,7 +49,8 @@ def add_model(study: StudyGraph) -> None:
     if study.is_marked(study.key("labels")) and study.discovery_endpoints:
         settings = spec.model_dump(include=_PROCEDURE)
         settings["learners"] = {n: s for n, s in spec.learners.items() if "labels" not in s}
-        inputs = inputs | study.own("patients", "guide", "factors") | study.parts("endpoints")
+        inputs = inputs | study.own("patients", "guide") | study.parts("endpoints")
+        inputs |= study.own("factors") if spec.preset == "tree" else {}
         study.add(
             "held_out",
             "outcomes.held_out:build",

@@ -5,22 +5,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.ensembles.least_size import outlying
+from subtype_assets.methods.hierarchy.factors import SEX, groupings
 from subtype_assets.methods.procedure import common_space
 from subtype_assets.methods.selection.choice import compare_k
 from subtype_assets.methods.selection.indices import silhouettes
 from subtype_assets.methods.selection.power import detectable_by_dip
 from subtype_assets.methods.selection.stability import bootstrap_stability
-from subtype_assets.methods.selection.verdict import STRONG_ASSOCIATION, cramers_v, judge
+from subtype_assets.methods.selection.verdict import judge_against
 from subtype_assets.steps import tables
-from subtype_assets.steps.groups import codes_of, placeholder, placeholders
+from subtype_assets.steps.groups import placeholder, placeholders
 from subtype_assets.steps.loading import (
     KEY,
-    aligned,
     load_columns,
-    load_guide,
-    load_patients,
     load_prepared,
 )
 from subtype_assets.store.step import Inputs, Result
@@ -81,21 +79,10 @@ def build(inputs: Inputs, seed: int) -> Result:
     chosen_k = int(candidates.loc[candidates["is_chosen"], "k"].iloc[0])
     labels, scores = partitions[chosen_k], space.scores
 
-    batches: dict[str | None, Ints | None] = {
-        name: batch[rows] for name, batch in _batches(inputs, patients).items()
-    }
-    verdicts = {
-        name: judge(scores, labels, batch, seed, values=space.values)
-        for name, batch in (batches or {None: None}).items()
-    }
-    factor, verdict = max(
-        verdicts.items(),
-        key=lambda item: (
-            item[1].verdict == "follows_batch",
-            np.nan_to_num(item[1].batch_association),
-        ),
-    )
     power = {"detectable_gap": detectable_by_dip(*space.values.shape)}
+    technical = load_columns(inputs, "factors", patients).drop(columns=SEX, errors="ignore")
+    batches = {name: own[rows] for name in technical for own in groupings(technical[name])[:1]}
+    factor, verdict = judge_against(scores, labels, batches, seed, values=space.values)
     stability = bootstrap_stability(scores, labels, seed)
     widths = pd.Series(silhouettes(scores, {chosen_k: labels}, seed)[chosen_k]).groupby(labels)
     indices = compare_k(scores, partitions, seed)
@@ -125,17 +112,3 @@ def leading_components(
     shares = (leading**2).sum(axis=0) / (scores**2).sum()
     table = patients.assign(pc1=leading[:, 0], pc2=leading[:, 1])
     return table, {"pc1_share": shares[0], "pc2_share": shares[1]}
-
-
-def _batches(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Ints]:
-    """Batch and the `batch_factors`, but for those that cannot be told apart from the guide."""
-    factors = {"batch": aligned(patients, load_patients(inputs))["batch"]}
-    factors |= load_columns(inputs, "batch_factors", patients)
-    guide = load_guide(inputs, patients)
-    batches = {}
-    for name, values in factors.items():
-        batch, levels = codes_of(values)
-        is_guide = guide is not None and cramers_v(guide, batch)[0] >= STRONG_ASSOCIATION
-        if len(levels) > 1 and not is_guide:
-            batches[name] = batch
-    return batches
