@@ -12,7 +12,7 @@ LASSO_GENES = 50
 LASSO_PENALTIES = np.geomspace(0.2, 0.01, 30)
 
 _ONE_MATRIX = ("kmeans", "hierarchical", "spectral", "som_", "monti", "nmf", "louvain")
-_MOVICS_SETTINGS = {"snf": {"neighbours": 30, "squared": True}}
+_MOVICS_SETTINGS = {"pinsplus": {"joined": True}, "snf": {"neighbours": 30, "squared": True}}
 
 
 def _views(data: Data, are_apart: bool = False):

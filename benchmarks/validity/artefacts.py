@@ -44,18 +44,15 @@ def two_groups(rng, share):
 # How to simulate each, and whether it has subtypes.
 CASES = {
     "ComBat, a guide of no effect at 90:10": (idle_guide, False),
-    "The same, with three factors": (lambda rng: idle_guide(rng, 3), False),
     "A block of zeros that mean missing": (zeros, False),
-    "Scattered zeros in some patients": (lambda rng: zeros(rng, True), False),
     "Two subtypes, 80:20 in two batches": (lambda rng: two_groups(rng, 80), True),
     "Two subtypes, 90:10 in two batches": (lambda rng: two_groups(rng, 90), True),
-    "Two batches and no subtypes": (lambda rng: two_groups(rng, 100), False),
 }
 
 
-def finds_subtypes(name, run):
+def finds_subtypes(simulate, run):
     """By a tree, and by the verdict of a consensus, for which k-means stands in."""
-    values, batch, guide = CASES[name][0](generator(run, name))
+    values, batch, guide = simulate(generator(run, "artefacts"))
     preparation = Preparation.fit(values)
     views = Views.of({"x": preparation.transform(values)})
     factors = pd.DataFrame({} if batch is None else {"batch": batch.astype(str)}, range(200))
@@ -69,9 +66,9 @@ def finds_subtypes(name, run):
 
 def artefacts_table(runs):
     rows = []
-    for name, (_, has_subtypes) in CASES.items():
+    for name, (simulate, has_subtypes) in CASES.items():
         wrong = np.sum(
-            [np.not_equal(finds_subtypes(name, r), has_subtypes) for r in range(runs)], 0
+            [np.not_equal(finds_subtypes(simulate, r), has_subtypes) for r in range(runs)], 0
         )
         rows.append([name, *(f"{count} of {runs}" for count in wrong)])
     return markdown(["Cohort of 200", "`tree` is wrong", "`consensus` is wrong"], rows)

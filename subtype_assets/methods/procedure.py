@@ -4,7 +4,7 @@ A study's assets cache its stages one by one. Folds, benchmarks and estimators c
 composes the same stages, so all of them give the same labels.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import TYPE_CHECKING
@@ -118,6 +118,13 @@ class Procedure:
         found = self.conclude(views, self._runs(views), guide, self.ks)
         return Discovery(**vars(found), preparations=preparations, views=views)
 
+    def own_k(self, views: Views, names: Collection[str], candidates: Sequence[int]) -> int | None:
+        """The choice of the only learner, if its method makes one."""
+        if len(candidates) == 1 or len(names) > 1 or not self.learners:
+            return None
+        [learner] = self.learners.values()
+        return learner.choose_k(views, candidates, derive_seed(self.seed, "run", 0))
+
     def conclude(
         self,
         views: Views,
@@ -136,7 +143,9 @@ class Procedure:
             voters = {k: voters_at(runs, k) for k in self.ks}
             own_guide = None if guide is None else guide[rows]
             consensus = combine(part, voters, self.ensemble, own_guide, self.seed)
-            k = choose(part, consensus, candidates, self.min_size, self.seed)
+            k = self.own_k(part, runs, candidates) or choose(
+                part, consensus, candidates, self.min_size, self.seed
+            )
             passes.append(_subtypes(views, rows, consensus, k, voters[k], least))
             stays = ~strays(part, {at: consensus[at] for at in candidates}, k, least)
             needed = max((1 - _MOST_SET_ASIDE) * n, k * least)

@@ -118,3 +118,10 @@ def test_faulty_own_labels_get_one_message_without_ids(lake, columns, message):
     with pytest.raises(SubtypeError, match=message) as caught:
         with_own_labels(lake, "faulty", pd.DataFrame(columns))
     assert "east-0" not in str(caught.value)
+
+
+def test_pinsplus_alone_chooses_k_and_the_methods_say_how_it_ran(lake):
+    run(lake, "pins", views=["mrna", "flags"], learners=["pinsplus"], k=[2, 3, 4])
+    page = (lake.layout.root / "reports/pins.html").read_text()
+    assert "The rule of pinsplus chose k = 3" in page
+    assert "PINSPlus was held to" in page

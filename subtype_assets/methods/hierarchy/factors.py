@@ -50,7 +50,7 @@ def follows_guide(column: pd.Series, guide: Ints) -> bool:
 
 def groupings(column: pd.Series) -> list[Ints]:
     """Each reading of a column as levels: an amount is cut at its quantiles."""
-    found = []
+    found: list[Ints] = []
     for levels in _readings(column).values():
         if levels.dtype.kind == "f":
             bins = pd.qcut(levels, 2 * _FEW_VALUES, labels=False, duplicates="drop")

@@ -41,6 +41,14 @@ class Learner:
         """The method itself: labels for each k, which do not depend on the other ks asked for."""
         raise NotImplementedError
 
+    def choose_k(self, views: Views, ks: Sequence[int], seed: int) -> int | None:
+        """The method's own choice, if it has one. It holds where this is the only learner."""
+        return None
+
+    def departures(self, views: int) -> str | None:
+        """How this differs from the published method on so many views, for a paper's Methods."""
+        return None
+
     def partition(
         self, views: Views, ks: Sequence[int], seed: int, subsample_seed: int = 0
     ) -> Partitions:

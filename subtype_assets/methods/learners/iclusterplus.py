@@ -1,56 +1,94 @@
-"""iClusterPlus's Gaussian latent model (Mo et al. 2013), fitted by EM instead of by sampling."""
+"""iClusterPlus's latent model (Mo et al. 2013), fitted by EM instead of by sampling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numba import njit
 from pydantic import NonNegativeFloat
 
-from subtype_assets.errors import InputError
+from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import Floats, Ints, fix_signs
 from subtype_assets.methods.learners._eigen import approximate_svd
 from subtype_assets.methods.learners._features import standardised
+from subtype_assets.methods.learners._latent_glm import Block, Likelihood, fit_factors
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.views import Views
+from subtype_assets.methods.views import View, Views
 
 _ROUNDS = 200
 _EXACT_ROUNDS = 3
 _SUBSPACE = 48
+_PENALTIES = (0.01, 0.03, 0.06, 0.1, 0.2, 0.4)
+_NO_FEATURE = "iClusterPlus kept no feature. Lower its `penalty`."
 
 
 @dataclass(frozen=True, kw_only=True)
 class IClusterPlus(Learner):
     """k-means on k - 1 latent factors whose loadings carry a lasso `penalty`.
 
-    Every view is treated as Gaussian. Only the closing k-means draws random numbers.
+    `likelihoods` names each view's. By default a view whose features all have two levels is
+    binomial, and any other Gaussian. The penalty "bic" is chosen from a grid. Only the closing
+    k-means draws random numbers.
     """
 
     is_stochastic = False
 
-    penalty: NonNegativeFloat = 0.03
+    penalty: NonNegativeFloat | Literal["bic"] = 0.03
+    likelihoods: dict[str, Likelihood] = field(default_factory=dict, hash=False)
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
         factors = self.factors(views, [max(k - 1, 1) for k in ks])
         return {k: kmeans(z, k, seed, starts=100) for k, z in zip(ks, factors, strict=True)}
 
+    def departures(self, views: int) -> str:
+        tuned = "one for all views, chosen by BIC" if self.penalty == "bic" else "not tuned"
+        return (
+            "iClusterPlus was fitted by EM, where its authors sample, with Gaussian features "
+            f"standardised; its lasso penalty was {tuned}."
+        )
+
     def factors(self, views: Views, counts: Sequence[int]) -> list[Floats]:
-        """The patients' posterior means, for each number of factors.
+        """The patients' places in the latent space, for each number of factors."""
+        names = [view.name for view in views]
+        for name in self.likelihoods.keys() - set(names):
+            raise InputError(f'`likelihoods` names no view "{name}". {suggest(name, names)}')
+        kinds = [self.likelihoods.get(view.name) or _usual_likelihood(view) for view in views]
+        if self.penalty != "bic" and set(kinds) == {"gaussian"}:
+            return self._gaussian_factors(views, counts, self.penalty)
+        data, found = standardised(views, np.float32), []
+        for count in counts:
+            start = _leading_subspace(data, _subspace_size(count))[0][:, :count].astype(np.float64)
+            fits = []
+            for penalty in _PENALTIES if self.penalty == "bic" else [self.penalty]:
+                pairs = zip(views, kinds, strict=True)
+                blocks = [Block.of(view, kind, start.shape[1]) for view, kind in pairs]
+                if (own := fit_factors(blocks, start * np.sqrt(len(start)), penalty)) is not None:
+                    fits.append((sum(block.bic(own) for block in blocks), own))
+            if not fits:
+                raise InputError(_NO_FEATURE)
+            found.append(min(fits, key=lambda fit: fit[0])[1])
+        return found
+
+    def _gaussian_factors(
+        self, views: Views, counts: Sequence[int], penalty: float
+    ) -> list[Floats]:
+        """The posterior means, which are exact and far quicker if every view is Gaussian.
 
         The factors lie close to the leading principal components. So EM runs on the data's
         projection onto those, and only its last rounds read the whole matrix.
         """
         data = standardised(views, np.float32)
         n = len(data)
-        sizes = [-(-3 * count // _SUBSPACE) * _SUBSPACE for count in counts]
+        sizes = [_subspace_size(count) for count in counts]
         subspaces = {size: _leading_subspace(data, size) for size in set(sizes)}
         found: list[Floats] = []
         for count, size in zip(counts, sizes, strict=True):
             basis, projected = subspaces[size]
             start = np.sqrt(n) * np.eye(len(projected))[:count]
-            model = _Model(start, n, data.shape[1], self.penalty)
+            model = _Model(start, n, data.shape[1], penalty)
             model.improve(projected, _ROUNDS)
             model.factors = model.factors @ basis.T
             model.improve(data, _EXACT_ROUNDS)
@@ -78,7 +116,7 @@ class _Model:
             _lasso(self.loadings, cross, moments, self.penalty)
             if not self.loadings.any():
                 if not before.any():
-                    raise InputError("iClusterPlus kept no feature. Lower its `penalty`.")
+                    raise InputError(_NO_FEATURE)
                 # Unrelated features let the loadings fade away. The last factors then stand.
                 self.loadings = before
                 return
@@ -88,6 +126,17 @@ class _Model:
             self.factors = self.covariance @ (data @ weighted.T).T
             if np.abs(self.loadings - before).max() < 1e-4:
                 return
+
+
+def _usual_likelihood(view: View) -> Likelihood:
+    values = view.values
+    low, high = values.min(axis=0), values.max(axis=0)
+    is_binary = view.is_binary or all(np.all((row == low) | (row == high)) for row in values)
+    return "binomial" if is_binary else "gaussian"
+
+
+def _subspace_size(factors: int) -> int:
+    return -(-3 * factors // _SUBSPACE) * _SUBSPACE
 
 
 def _leading_subspace(data: Floats, size: int) -> tuple[Floats, Floats]:

@@ -40,8 +40,8 @@ def find_cause(
     causes = []
     for name, values in factors.items():
         own = values[patients]
-        clear = line.places[line.is_clear], line.side[line.is_clear], own[line.is_clear]
-        if name in _POPULATIONS and lies_within(*clear):
+        clear = line.places[line.is_clear], line.side[line.is_clear]
+        if name in _POPULATIONS and lies_within(*clear, own[line.is_clear].astype(np.int64)):
             continue
         terms = _terms(own)
         if (share := _explained(line.places[line.is_clear], terms[line.is_clear])) >= _EXPLAINED:

@@ -148,7 +148,9 @@ def _choice_of_k(results: Results) -> list[str]:
     if len(candidates) > 1:
         is_range = sorted(candidates) == [*range(min(candidates), max(candidates) + 1)]
         tried = f"{min(candidates)} to {max(candidates)}" if is_range else words.join(candidates)
-        text = f"The default rule chose k = {k} from {tried}"
+        learner = results.summary("labels").get("k_chosen_by")
+        rule = f"The rule of {learner}" if learner else "The default rule"
+        text = f"{rule} chose k = {k} from {tried}"
     if len(results.groups) != k:
         text += f"; the ensemble gave {words.count(len(results.groups), 'group')}"
     return [f"{text}."]

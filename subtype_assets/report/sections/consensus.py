@@ -69,6 +69,7 @@ def section(results: Results) -> Section | None:
             f"{words.count(settings['seeds'], 'run')} of each stochastic one from seed "
             f"{settings['seed']}, at k = {words.join(results.table('k_indices')['k'])}. The "
             f"partitions were {_ENSEMBLES[ensemble]}.",
+            *summary.get("departures", []),
             *small_clusters(summary),
         ],
     )

@@ -2,7 +2,8 @@
 # of MOVICS, and their co-association. Other patients are assigned by the QLQ-C30 scales alone.
 questionnaire: {complete_cases: true}
 features: {cox_p: 0.05, standardise: true}
-learners: [iclusterbayes, mocluster, cimlr, intnmf, pinsplus, snf, lracluster, monti, coca, nemo]
+learners: {iclusterbayes: {}, mocluster: {}, cimlr: {}, intnmf: {}, pinsplus: {joined: true}, snf: {},
+           lracluster: {}, monti: {}, coca: {}, nemo: {}}
 seeds: 1
 ensemble: coassociation
 k: [2, 3, 4]

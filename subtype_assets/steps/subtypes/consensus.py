@@ -83,6 +83,10 @@ def build(
             "least_size": found.least,
             "set_aside": found.set_aside,
             "too_few": found.too_few,
+            "k_chosen_by": next(iter(made)) if procedure.own_k(views, runs, candidates) else None,
+            "departures": sorted(
+                {own.departures(len(views)) or "" for own in made.values()} - {""}
+            ),
             "mean_confidence": chosen.confidence.mean(),
             "reference": chosen.reference,
         },

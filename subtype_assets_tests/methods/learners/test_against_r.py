@@ -94,7 +94,9 @@ def test_consensus_matrix_matches_consensusclusterplus_on_its_draws(oracles):
 
 
 @both_cohorts
-@pytest.mark.parametrize(("learner", "folder"), [(Monti(), "consensus"), (PINSPlus(), "pinsplus")])
+@pytest.mark.parametrize(
+    ("learner", "folder"), [(Monti(), "consensus"), (PINSPlus(joined=True), "pinsplus")]
+)
 def test_labels_match_movics(oracles, cohort, learner, folder):
     runs = read_labels(oracles, f"{folder}/{cohort}_movics_labels").values()
     assert best_agreement(learner, oracle_views(oracles, cohort), ORACLE_K[cohort], runs) == 1
@@ -102,7 +104,17 @@ def test_labels_match_movics(oracles, cohort, learner, folder):
 
 @pytest.mark.parametrize(("cohort", "k"), [("breast", 2), ("sim", 4)])
 def test_pinsplus_chooses_the_k_of_its_package(oracles, cohort, k):
-    assert PINSPlus().choose_k(first_view(oracles, cohort), range(2, 6), seed=1)[0] == k
+    assert PINSPlus().choose_k(first_view(oracles, cohort), range(2, 6), seed=1) == k
+    runs = read_labels(oracles, f"pinsplus/{cohort}_choose_k_labels").values()
+    assert best_agreement(PINSPlus(), first_view(oracles, cohort), k, runs) == 1
+
+
+@pytest.mark.parametrize(("cohort", "k"), [("breast", 2), ("sim", 4)])
+def test_pinsplus_joins_views_as_its_package_does(oracles, cohort, k):
+    runs = read_labels(oracles, f"pinsplus/{cohort}_multiview_labels").values()
+    views = oracle_views(oracles, cohort)
+    assert PINSPlus().choose_k(views, range(2, 9), seed=1) == k
+    assert best_agreement(PINSPlus(), views, k, runs) == 1
 
 
 @pytest.mark.parametrize(("cohort", "bar"), [("breast", 0.83), ("sim", 1)])

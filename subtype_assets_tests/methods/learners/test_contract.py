@@ -15,6 +15,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 QUICK = {
     "sklearn": {"estimator": "AgglomerativeClustering"},
+    "pinsplus": {"perturbations": 5, "starts": 10},
     "monti": {"draws": 50},
     "iclusterbayes": {"burn_in": 30, "draws": 30},
     "intnmf": {"starts": 3},

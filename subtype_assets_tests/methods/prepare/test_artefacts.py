@@ -3,15 +3,29 @@
 import numpy as np
 import pytest
 
-from benchmarks.validity.artefacts import BATCH, CASES, finds_subtypes
+from benchmarks.validity.artefacts import (
+    BATCH,
+    CASES,
+    finds_subtypes,
+    idle_guide,
+    two_groups,
+    zeros,
+)
 from subtype_assets.methods.prepare.harmonise import Harmonisation, correct_batch
 from subtype_assets.methods.prepare.zeros import filled_features
 from subtype_assets.methods.selection.verdict import lies_within
 
+MORE = {
+    "An idle guide, with three factors": (lambda rng: idle_guide(rng, 3), False),
+    "Scattered zeros in some patients": (lambda rng: zeros(rng, True), False),
+    "Two batches and no subtypes": (lambda rng: two_groups(rng, 100), False),
+}
 
-@pytest.mark.parametrize("name", CASES)
+
+@pytest.mark.parametrize("name", CASES | MORE)
 def test_both_presets_are_right(name):
-    assert finds_subtypes(name, 0) == (CASES[name][1],) * 2
+    simulate, has_subtypes = (CASES | MORE)[name]
+    assert finds_subtypes(simulate, 0) == (has_subtypes,) * 2
 
 
 def test_a_real_effect_of_an_unbalanced_guide_is_still_protected():
