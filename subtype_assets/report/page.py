@@ -28,6 +28,7 @@ SECTIONS = (
     "subtype_assets.report.sections.survival:section",
     "subtype_assets.report.sections.trial:section",
     "subtype_assets.report.sections.validation:section",
+    "subtype_assets.report.sections.published:section",
     "subtype_assets.report.sections.clinical:section",
     "subtype_assets.report.sections.mutations:section",
     "subtype_assets.report.sections.genome:section",

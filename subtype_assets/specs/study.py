@@ -18,6 +18,7 @@ from subtype_assets.methods.registry import ENSEMBLES, LEARNERS, all_learners
 from subtype_assets.specs.base import NAME_PATTERN, Spec, listed, parse_yaml, validate
 from subtype_assets.specs.network import Network
 from subtype_assets.specs.profiles import Profiles
+from subtype_assets.specs.published import Published
 from subtype_assets.specs.signature import Drugs, Immune, Signature
 from subtype_assets.specs.trial import Questionnaire, Trial
 from subtype_assets.specs.validation import Classifier
@@ -144,6 +145,9 @@ class StudySpec(Spec):
         None, description="Keywords that put gene sets into each macro-category."
     )
     classifier: Classifier = Field(default_factory=Classifier)
+    published: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Published] = Field(
+        {}, description="Other people's classifiers, by a name for each."
+    )
     profiles: Profiles = Field(default_factory=Profiles)
     questionnaire: Questionnaire = Field(default_factory=Questionnaire)
     trial: Trial = Field(default_factory=Trial)

@@ -5,6 +5,7 @@ from subtype_assets.steps.graph import (
     network,
     omics,
     profiles,
+    published,
     signature,
     trial,
     validation,
@@ -38,6 +39,7 @@ def add_analyses(study: StudyGraph) -> None:
     _add_all(study, kind.validation)
     trial.add_trials(study)
     _add_endpoint_exclusions(study)
+    published.add_published(study)
     study.stage = "7_report"
     _add_report(study)
 
@@ -64,7 +66,7 @@ def _add_endpoint_exclusions(study: StudyGraph) -> None:
 def _add_report(study: StudyGraph) -> None:
     cohorts = [*study.validation, *study.discovery]
     own = {node.key.removeprefix(study.key("")): node.key for node in study.nodes}
-    published = study.add(
+    head = study.add(
         "publish",
         "commit:build",
         "Gives the subtypes their letters, and publishes the study's findings and tables at once.",
@@ -83,6 +85,6 @@ def _add_report(study: StudyGraph) -> None:
         "report",
         "report:build",
         "The study's findings, and its report.",
-        inputs={"publish": published},
+        inputs={"publish": head},
         draws=True,
     )

@@ -14,7 +14,7 @@ from subtype_assets.steps.graph.study import StudyGraph
 
 # What says which study this is, and what only the report reads.
 _NEVER_IDLE = ("preset", "discovery", "within", "release", "validation", "title")
-_FOR_VALIDATION = ("trial", "case_mix", "covariates", "endpoints", "variables", "seed")
+_FOR_VALIDATION = ("trial", "case_mix", "published", "covariates", "endpoints", "variables", "seed")
 _OTHER = "?"
 
 
