@@ -2,9 +2,9 @@
 
 import argparse
 
-from benchmarks.validity.claims import claims_table, gap_width_table
 from benchmarks.validity.artefacts import artefacts_table
 from benchmarks.validity.case_mix import case_mix_table
+from benchmarks.validity.claims import claims_table, gap_width_table
 from benchmarks.validity.dip_table import dip_table
 from benchmarks.validity.leaks import disguises_table, leaks_table
 from benchmarks.validity.outcomes import outcomes_table

@@ -103,14 +103,24 @@ def _resolved(lineage: Lineage, definition: dict[str, Any]) -> dict[str, Any]:
         role: [cohort for cohort in roles if roles[cohort] == role]
         for role in ("discovery", "validation")
     }
+    if definition.get("names") and not definition["release"]:
+        letters = _fresh_letters(lineage)
+        # Every subtype is named as it was shown, so that its name does not depend on its letter.
+        given = lineage.study.summary["given_names"]
+        resolved["names"] = {letters[letter]: name for letter, name in given.items()}
     if lineage.parent and lineage.parent.study.has_letters:
-        summary = lineage.parent.study.summary
-        fresh = carry_names({name: group for group, name in summary["names"].items()}, {}, ())
-        letters = {name: fresh[group] for group, name in summary["names"].items()}
+        letters = _fresh_letters(lineage.parent)
         study, _, node = definition["within"].partition("/")
         node = re.sub("[A-Z]+", lambda found: letters[found[0]], node)
         resolved["within"] = f"{study}/{node}"
     return resolved
+
+
+def _fresh_letters(lineage: Lineage) -> dict[str, str]:
+    """For each of a study's letters, the one that an empty lake gives that subtype."""
+    names = lineage.study.summary["names"]
+    fresh = carry_names({name: group for group, name in names.items()}, {}, ())
+    return {name: fresh[group] for group, name in names.items()}
 
 
 def _write_definition(scratch: Layout, commit: Manifest, definition: dict[str, Any]) -> None:

@@ -39,7 +39,8 @@ def export_study(
             print(name, file=file)
         return folder / name
 
-    figures = figures_in([block for section in sections_of(results) for block in section.blocks])
+    sections = sections_of(results.shown())
+    figures = figures_in([block for section in sections for block in section.blocks])
     figures = [replace(figure, data=figure.unpooled or figure.data) for figure in figures]
     images = render_all(figures, *_FORMATS)
 
@@ -72,7 +73,9 @@ def _write_anndata(results: Results, tables: dict[str, pd.DataFrame], path: Path
 
     calls = pd.concat(tables[name] for name in ("labels", "assignments") if name in tables)
     calls = calls.drop_duplicates(["cohort", "patient"])
-    calls = calls[["cohort", "patient", "subtype", "confidence"]]
+    calls = calls[
+        ["cohort", "patient", "subtype", *calls.columns.intersection(["name"]), "confidence"]
+    ]
     index = calls["patient"]
     if results.has("samples_used"):
         used = results.table("samples_used").query("role != 'reference'")

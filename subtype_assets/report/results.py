@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 from subtype_assets.report.palette import colours_for
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Artefact, Manifest, Stored
+from subtype_assets.store.tables import name_column
 
 
 class Results:
@@ -34,6 +36,7 @@ class Results:
         self.artefacts = artefacts
         self._objects = objects
         self._frames = dict(final or {})
+        self._lettered: Results | None = None
         self._pieces: dict[str, list[Stored]] = {}
         for made in artefacts.values():
             for name, table in made.tables.items():
@@ -46,14 +49,38 @@ class Results:
         results._pieces = manifest.tables
         return results
 
+    def shown(self) -> "Results":
+        """For reading: the same, with the given names in place of the letters."""
+        subtypes = self.table("subtypes")
+        if "name" not in subtypes:
+            return self
+        given = dict(subtypes[["subtype", "name"]].to_numpy())
+        shown = copy(self)
+        shown._frames, shown._lettered = {}, self
+        shown.groups = [given[letter] for letter in self.groups]
+        shown.colours = {given[letter]: colour for letter, colour in self.colours.items()}
+        return shown
+
     def has(self, name: str) -> bool:
         """Whether the table exists and has rows."""
+        if self._lettered:
+            return self._lettered.has(name)
         if name in self._frames:
             return not self._frames[name].empty
         return any(piece.rows for piece in self._pieces.get(name, []))
 
     def table(self, name: str, **equal: Any) -> pd.DataFrame:
         """The rows in which the given columns have the given values; empty if there is no table."""
+        if self._lettered and name not in self._frames:
+            frame = self._lettered.table(name)
+            if not len(frame.columns):
+                return frame
+            groups = ["subtype"] if name in ("subtypes", "findings") else []
+            for group in groups or [
+                g for piece in self._pieces.get(name, [])[:1] for g in piece.groups
+            ]:
+                frame[group] = frame.pop(name_column(group, frame.columns))
+            self._frames[name] = frame
         if name not in self._pieces and name not in self._frames:
             return pd.DataFrame()
         if name not in self._frames:

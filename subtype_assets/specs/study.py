@@ -45,6 +45,7 @@ def _feature_block(given: Any) -> Any:
 
 Names = Annotated[list[str], BeforeValidator(listed)]
 Ks = Annotated[list[Annotated[int, Field(ge=2, le=MAX_K)]], BeforeValidator(listed)]
+Letter = Annotated[str, Field(pattern="^[A-Z]+$")]
 Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Methods = Annotated[
     dict[Annotated[str, Field(pattern=NAME_PATTERN)], dict[str, Any]],
@@ -91,6 +92,9 @@ class StudySpec(Spec):
 
     title: str | None = Field(None, description="The report's heading. Default: the file's name.")
     preset: str = Field("tree", description="The method: a tree, or that of a published study.")
+    names: dict[Letter, Annotated[str, Field(pattern=r"^\S(.{0,38}\S)?$")]] = Field(
+        {}, description="A name of up to 40 characters for each subtype's letter."
+    )
     discovery: Names = Field(
         [], description="Cohorts to find subtypes in: NAME, NAME@2 or trial_*."
     )
@@ -179,6 +183,8 @@ class StudySpec(Spec):
                     '"case_mix" takes shares, not all 0, only beside "release": a refresh may '
                     "change what a letter means. Release this study, and validate the release"
                 )
+        if self.names and self.signature:
+            raise ValueError('"names" has no effect on a signature, whose groups are low and high')
         if not self.k or not (self.preset == "tree" or self.learners or self.signature):
             raise ValueError('"k" and "learners" cannot be empty')
         if self.preset == "tree" and (self.min_subtype_size or 0) < _LEAST_NODE:

@@ -13,7 +13,7 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.version import COHORT_VERSION
 from subtype_assets.steps.groups import put_names
 from subtype_assets.steps.loading import aligned, stack
-from subtype_assets.steps.names import choose_names
+from subtype_assets.steps.names import choose_names, given_names, with_names
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, TEXT, Table, one_of, redeclare
 
@@ -43,6 +43,9 @@ def build(
     own = {key: made for key, made in inputs.artefacts.items() if not key.startswith("version/")}
     unnamed = Results(study, inputs.objects, own)
     names, sizes = _names(inputs, unnamed)
+    asked = unnamed.summary("model").get("given_names", {}) | definition["names"]
+    shown, warnings = given_names(asked, names.values())
+    skipped = skipped | ({"Names": " ".join(warnings)} if warnings else {})
     versions = stack(inputs, "version", COHORT_VERSION)[["cohort", "version"]]
     final: dict[Table, pd.DataFrame] = {
         tables.SUBTYPES: pd.DataFrame(
@@ -53,6 +56,14 @@ def build(
         SKIPPED: pd.DataFrame(skipped.items(), columns=list(SKIPPED.columns)),
         tables.DEFINITION: pd.DataFrame({"json": [json.dumps(definition)]}),
     }
+
+    def add(table: Table, frame: pd.DataFrame, given: dict[str, pd.Series]) -> None:
+        table, frame = with_names(table, frame, given) if shown else (table, frame)
+        final[table] = frame
+
+    subtypes = final.pop(tables.SUBTYPES)
+    add(tables.SUBTYPES, subtypes, {"subtype": subtypes["subtype"].map(shown)})
+    spelled = {group: shown.get(letter, letter) for group, letter in names.items()}
     grouped = {n: t for made in own.values() for n, t in made.tables.items() if t.groups}
     for name, stored in grouped.items():
         frame = unnamed.table(name)
@@ -60,7 +71,8 @@ def build(
             found = aligned(frame, unnamed.table(tables.LABEL_CONFIDENCE.name))
             frame = frame.assign(confidence=found["confidence"])
         named = {column: put_names(frame[column], names) for column in stored.groups}
-        final[redeclare(name, stored)] = frame.assign(**named)
+        given = {column: put_names(frame[column], spelled) for column in stored.groups if shown}
+        add(redeclare(name, stored), frame.assign(**named), given)
 
     def so_far() -> Results:
         return Results(study, inputs.objects, own, {t.name: frame for t, frame in final.items()})
@@ -68,9 +80,12 @@ def build(
     if inputs.history and inputs.objects.is_whole(inputs.history[-1]):
         previous = Results.committed(inputs.history[-1], inputs.objects)
         final[CHANGES] = compare_studies(previous, so_far())
-    final[FINDINGS] = findings_of(so_far())
+    found = findings_of(so_far().shown())
+    letters = found["subtype"].replace({name: letter for letter, name in shown.items()})
+    add(FINDINGS, found.assign(subtype=letters), {"subtype": found["subtype"]})
     summary = {"title": definition["title"] or study, "names": names}
-    return Result(final, summary | {"findings": plain_lines(final[FINDINGS])})
+    summary |= {"given_names": shown, "warnings": warnings} if asked else {}
+    return Result(final, summary | {"findings": plain_lines(found)})
 
 
 def _names(inputs: Inputs, unnamed: Results) -> tuple[dict[str, str], dict[str, int]]:

@@ -1,15 +1,18 @@
 """Letters for a study's clusters, carried over from its earlier commits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
+from subtype_assets.errors import InputError
 from subtype_assets.methods.naming import carry_names
 from subtype_assets.report.changes import under_new_names
 from subtype_assets.steps.groups import is_placeholder, put_names
 from subtype_assets.steps.loading import KEY
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Manifest
+from subtype_assets.store.tables import TEXT, Table, name_column
 
 
 def choose_names(
@@ -54,3 +57,35 @@ def _is_same_partition(one: dict, other: dict) -> bool:
 
 def _by_patient(labels: pd.DataFrame) -> dict:
     return labels.set_index(KEY)["subtype"].to_dict()
+
+
+def given_names(
+    asked: Mapping[str, str], letters: Collection[str]
+) -> tuple[dict[str, str], list[str]]:
+    """What each letter is shown as, if any has a name; and a warning for each name that is dropped.
+
+    A letter is never used again, so a name cannot pass to another group.
+    """
+    shown = {letter: asked.get(letter, letter) for letter in letters}
+    if len(set(shown.values())) < len(shown):
+        raise InputError("`names` would give two subtypes the same name. Give each its own.")
+    warnings = [
+        f'The name "{name}" is dropped, since no subtype is {letter}. A group that splits or '
+        f"merges gets a new letter. Under `names`, use {', '.join(sorted(letters))}."
+        for letter, name in asked.items()
+        if letter not in letters
+    ]
+    return shown if asked else {}, warnings
+
+
+def with_names(
+    table: Table, frame: pd.DataFrame, names: Mapping[str, pd.Series]
+) -> tuple[Table, pd.DataFrame]:
+    """With a column of given names after each of those that `names` has one for."""
+    columns = {}
+    for column, kind in table.columns.items():
+        columns[column] = kind
+        if column in names:
+            beside = name_column(column, ["subtype_name"] if "name" in table.columns else [])
+            columns[beside], frame = TEXT.optional, frame.assign(**{beside: names[column]})
+    return replace(table, columns=columns), frame

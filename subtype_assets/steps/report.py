@@ -20,6 +20,6 @@ def build(inputs: Inputs) -> Result:
     earlier = [m.tables[FIGURES.name][0] for m in inputs.history if FIGURES.name in m.tables]
     at_hand = [t.hash for t in earlier[-1:] if inputs.objects.checksums.of_sound(t.hash)]
     drawn = dict(inputs.objects.frame(at_hand[0])[["key", "svg"]].to_numpy()) if at_hand else {}
-    page = make_page(Results.committed(published, inputs.objects), drawn)
+    page = make_page(Results.committed(published, inputs.objects).shown(), drawn)
     files = {f"reports/{published.name}.html": page.html}
     return Result({FIGURES: page.figures}, files=files)

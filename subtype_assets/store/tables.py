@@ -1,5 +1,6 @@
 """A table is declared once. Its pandera schema, its Parquet types and its record follow."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -169,3 +170,11 @@ def redeclare(name: str, stored: Stored) -> Table:
         if kind in dtypes
     }
     return Table(name, stored.row, columns, is_view=stored.is_view, is_content=stored.is_content)
+
+
+def name_column(group: str, columns: Collection[str]) -> str:
+    """The column beside a `GROUP` one that holds given names, among a table's `columns`.
+
+    For `subtype` it is `name`, unless the table had one already.
+    """
+    return "name" if group == "subtype" and "subtype_name" not in columns else f"{group}_name"

@@ -40,7 +40,8 @@ class Block:
 
     @classmethod
     def of(cls, view: View, likelihood: Likelihood, factors: int) -> Self:
-        values, starts = varying(view).astype(np.float64), np.zeros(0, np.int64)
+        values: Floats = varying(view).astype(np.float64)
+        starts = np.zeros(0, np.int64)
         if likelihood == "gaussian":
             values = standardised(view)
         elif likelihood == "poisson":

@@ -77,7 +77,7 @@ def _add_classifier(found: Section, results: Results) -> None:
     )
     if honest["rule"] == "template":
         found.methods.append(
-            "Nor does one with p of 0.05 or more in 1,000 random shuffles of their own values. Unlike "
+            "Nor does one with p of 0.05 or more in 1,000 shuffles of their own values. Unlike "
             "Hoshida's, these come from the markers only, genes are standardised as in "
             "discovery, and p is not adjusted across patients, so that no call depends on another."
         )

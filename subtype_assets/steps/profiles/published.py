@@ -90,7 +90,9 @@ def build_calls(
         frozen = scaling if centre_on else None
         values = align_values(wanted, features, values) if centre_on else values
         scaled, columns = scaling.transform(values, scale), table.columns_in(wanted)
-        coverage[cohort] = float(np.mean((columns >= 0) & np.isfinite(scaled).any(axis=0)[columns]))
+        coverage[cohort] = float(
+            np.mean((columns >= 0) & np.isfinite(scaled[:, columns]).any(axis=0))
+        )
         is_alone = bool(centre_on) or centre == "none"
         calls = call_published(scaled, columns, table.values, rule, min_score, is_alone)
         found = patients.assign(
@@ -108,8 +110,9 @@ def build_calls(
             f"No cohort measures half of the genes of {path}, such as {table.ids.iloc[0, 0]}. Give "
             f'the view "{view}" a `genes` table that holds that kind of id.'
         )
-    summary = {"rule": rule, "centre": centre, "centre_on": centre_on, "coverage": coverage}
+    summary: dict[str, Any] = {"rule": rule, "centre": centre, "centre_on": centre_on}
     summary |= {"genes": len(table.ids), "classes": table.classes, "min_score": min_score}
+    summary["coverage"] = coverage
     return Result({PUBLISHED_CALLS: pd.concat(frames).sort_values(KEY)}, summary)
 
 

@@ -86,6 +86,8 @@ def _calls(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFr
         | ({} if calls.scores is None else {"risk_score": calls.scores})
         | ({} if calls.p_values is None else {"p_value": calls.p_values})
     )
+    if given := release.get("given_names"):
+        table["name"] = table["subtype"].map(given)
     table.loc[~is_on_scale, table.columns[1:]] = np.nan
     table.loc[~is_on_scale, "reason"] = NO_CALIBRATION
     return table

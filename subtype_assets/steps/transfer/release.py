@@ -72,6 +72,8 @@ def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any]
         },
         "classifier": results.summary("model"),
     }
+    if given := manifest.summary.get("given_names"):
+        described["given_names"] = given
     return described | locked, digest(locked)
 
 
@@ -96,6 +98,7 @@ def build(inputs: Inputs, file: str) -> Result:
     if inputs.has("released", CLASSIFIER_RECOVERY):
         written[CLASSIFIER_RECOVERY] = inputs.frame("released", CLASSIFIER_RECOVERY)
     told = {key: release[key] for key in ("names", "sizes", "noun", "verdict")}
+    told |= {"given_names": release["given_names"]} if "given_names" in release else {}
     return Result(written, release["classifier"] | told)
 
 
