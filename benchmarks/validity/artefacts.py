@@ -45,7 +45,6 @@ def two_groups(rng, share):
 CASES = {
     "ComBat, a guide of no effect at 90:10": (idle_guide, False),
     "A block of zeros that mean missing": (zeros, False),
-    "Two subtypes, 80:20 in two batches": (lambda rng: two_groups(rng, 80), True),
     "Two subtypes, 90:10 in two batches": (lambda rng: two_groups(rng, 90), True),
 }
 

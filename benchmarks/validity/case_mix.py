@@ -32,7 +32,7 @@ def confident_calls(mix, has_gaps, run, patients=120, features=100):
 
 def case_mix_table(runs):
     rows = []
-    for has_gaps, mix in ((has_gaps, mix) for has_gaps in (True, False) for mix in MIXES):
+    for has_gaps, mix in [(True, "One subtype"), *((False, mix) for mix in MIXES)]:
         found = [confident_calls(mix, has_gaps, run) for run in range(runs)]
         withheld = sum(not len(own) for own in found)
         wrong = sum(own.mean() < CONFIDENT for own in found if len(own))

@@ -25,13 +25,11 @@ FIXED_VIEWS = {
     "patient TEXT, cluster BIGINT",
     "structure": "study TEXT, p_value DOUBLE, verdict TEXT",
     "subtypes": "study TEXT, subtype TEXT, patients BIGINT",
-    "labels": "study TEXT, cohort TEXT, patient TEXT, subtype TEXT, confidence DOUBLE, "
-    "agreement DOUBLE, name TEXT",
+    "labels": "study TEXT, cohort TEXT, patient TEXT, subtype TEXT, confidence DOUBLE",
     "splits": "study TEXT, node TEXT, parent TEXT, patients BIGINT, verdict TEXT, p_value DOUBLE, "
     "follows TEXT",
     "memberships": "study TEXT, cohort TEXT, patient TEXT, node TEXT",
-    "assignments": "study TEXT, cohort TEXT, patient TEXT, subtype TEXT, confidence DOUBLE, "
-    "name TEXT",
+    "assignments": "study TEXT, cohort TEXT, patient TEXT, subtype TEXT, confidence DOUBLE",
     "survival_tests": "study TEXT, cohort TEXT, endpoint TEXT, test TEXT, p_value DOUBLE, "
     "evidence TEXT",
     "hazard_ratios": "study TEXT, cohort TEXT, endpoint TEXT, model TEXT, term TEXT, hr DOUBLE, "

@@ -18,6 +18,7 @@ from subtype_assets.methods.selection.verdict import lies_within
 MORE = {
     "An idle guide, with three factors": (lambda rng: idle_guide(rng, 3), False),
     "Scattered zeros in some patients": (lambda rng: zeros(rng, True), False),
+    "Two subtypes, 80:20 in two batches": (lambda rng: two_groups(rng, 80), True),
     "Two batches and no subtypes": (lambda rng: two_groups(rng, 100), False),
 }
 
