@@ -40,7 +40,7 @@ def clean(cell: Any) -> str | None:
     """A cell of any type as trimmed text, the same from every format; None if it is missing."""
     if type(cell) is not str:
         cell = _spelled(cell)
-    text = cell.strip()
+    text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
     lower = text.lower()
     if lower in MISSING or ("|" in lower and MISSING.issuperset(lower.split("|"))):
         return None
@@ -140,7 +140,9 @@ def to_numbers(texts: list[str], mark: str | None, where: str) -> list[float | N
     # 3.029 beside 548 is a count of days from a German spreadsheet far more often than not.
     is_beside_wholes = any(text.isdigit() and len(text) == 3 for text in texts)
     doubtful = {None: ".," if is_beside_wholes else ",", EITHER_MARK: ".,"}.get(mark, "")
-    written = (text for text, n in zip(texts, numbers, strict=True) if n == n)
+    written = (
+        text for text, n in zip(texts, numbers, strict=True) if n == n and "e" not in text.lower()
+    )
     if doubtful and None not in numbers and not set(doubtful).isdisjoint("".join(written)):
         raise Question(
             f"{where} has numbers such as 1,234 or 1.234, which can be read two ways. "

@@ -10,7 +10,7 @@ from typing import Any
 from subtype_assets.errors import InputError, Question
 from subtype_assets.ingest.cells import clean, could_be_number, find_column, name_key, to_number
 from subtype_assets.ingest.features import ANNOTATION_COLUMNS
-from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS
+from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS, is_named_like_ids, outline
 
 # Measures that tools write beside one another for each sample, the one to read first.
 _WANTED = (
@@ -90,6 +90,10 @@ def sort_columns(
             is_label = (is_named and len(header) > 2) or header[n] == named_id
             is_label = is_label or _is_text(rows[is_subheader:], n, reading)
             (found.labels if is_label else found.values).append(n)
+    if not measures and _starts_with_values(header, rows[is_subheader:], found, reading):
+        if len(found.labels) == 1:
+            raise InputError(f"{where} has no column that names its rows. Add one, or set `id`.")
+        found.values.insert(0, found.labels.pop(0))
     found.names = [header[n] for n in found.values]
     if measures:
         found.layer = _chosen(list(measures), reading.layer, where)
@@ -101,6 +105,26 @@ def sort_columns(
     if not found.values:
         raise InputError(f"{where} has no column of numbers. Check that it is the right file.")
     return found
+
+
+def _starts_with_values(
+    header: Sequence[str], rows: Sequence[Sequence[str]], found: Columns, reading: Reading
+) -> bool:
+    """Whether the first column is one more column of numbers, and the names stand elsewhere."""
+    first, cells = header[0], [row[0] for row in rows]
+    if not first or name_key(first) in _DESCRIBING or _is_text(rows, 0, reading):
+        return False
+    if reading.id and find_column([first], reading.id):
+        return False
+    is_alike = "9" in outline(first) and outline(first) in {
+        outline(header[n]) for n in found.values[:9]
+    }
+    others = [header[n] for n in found.labels[1:]]
+    is_ids = (is_named_like_ids(first) and not is_alike) or cells[:3] in (
+        ["0", "1", "2"],
+        ["1", "2", "3"],
+    )
+    return not is_ids and (is_alike or bool(find_column(others, *PATIENT_COLUMNS, *SAMPLE_COLUMNS)))
 
 
 def _are_measures(cells: list[str]) -> bool:

@@ -41,6 +41,7 @@ ANNOTATION_COLUMNS = (
 
 _ENSEMBL = re.compile(r"(ENS[A-Z]*G\d+)(?:\.\d+(?:_\d+)?)?", re.IGNORECASE)
 _ENTREZ = re.compile(r"([1-9]\d*)(?:\.0)?")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(\.\d{3})*")  # Bases are whole, so 1.777 is 1,777.
 _PAIR = re.compile(r"([^|]+)\|([^|]+)")
 _SUMMARY = re.compile(r"__[a-zA-Z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|.*_PAR_Y")
 _DATE = re.compile(r"0?(\d+)-(Mar|Sep|Dec)|\d{4}-(03|09|12)-0?(\d+)", re.IGNORECASE)
@@ -75,14 +76,27 @@ def usable_name(name: str) -> str | None:
     return None if "_" in name and _SUMMARY.fullmatch(name) else name
 
 
+def naming_column(header: list[str]) -> int:
+    """The first column, unless that is a gene's length, type or place and another has its id."""
+    if not find_column(header[:1], *_SOURCES["length"], *_SOURCES["biotype"], "chr", "strand"):
+        return 0
+    ids = (*_SOURCES["ensembl"], *_SOURCES["symbol"], *_SOURCES["entrez"], "name")
+    return header.index(find_column(header, *ids) or header[0])
+
+
 def describe(labels: pd.DataFrame, symbol: str | None = None) -> pd.DataFrame:
     """A features table from text whose first column names each row; `feature` may be missing."""
     labels = labels.loc[:, ~labels.columns.duplicated()]
+    labels = labels.iloc[:, np.roll(range(labels.shape[1]), -naming_column(list(labels.columns)))]
     given = {}
     for field, names in _SOURCES.items():
         column = symbol if field == "symbol" and symbol else None
         if column := column or find_column(labels.columns[1:], *names):
             given[field] = each(labels[column], partial(_read_cell, _READERS[field]))
+            if field == "length" and all(
+                map(_GROUPED.fullmatch, labels[column].dropna().astype(str))
+            ):
+                given[field] = each(labels[column], lambda text: to_number(str(text), ","))
     written = map(_trimmed, labels.iloc[:, 0].astype(object).to_numpy(na_value=""))
     spares = given.get("entrez", repeat(None))
     ids = (usable_name(id) if id else spare for id, spare in zip(written, spares, strict=False))
@@ -101,7 +115,11 @@ def annotate(
     """Fill in a features table from an annotation, joined on the kind of id that matches most."""
     # A genome's annotation is far longer than a view, so describe only the rows that it names.
     stems = {name.partition(".")[0] for name in features["feature"].tolist()}
-    is_named = each(cells.iloc[:, 0], lambda name: name.partition(".")[0] in stems, bool)
+    is_named = each(
+        cells.iloc[:, naming_column(list(cells))],
+        lambda name: name.partition(".")[0] in stems,
+        bool,
+    )
     if is_named.sum() >= len(features):
         cells = cells[is_named]
     genes = describe(cells, symbol and require_column(cells, symbol, where))

@@ -111,6 +111,11 @@ def shape(ids: Iterable[str]) -> str:
     return " or ".join(commonest) or "nothing"
 
 
+def outline(name: str) -> str:
+    """A name's form, with A for each run of letters and 9 for each of digits."""
+    return re.sub(r"[^\W\d_]+", "A", re.sub(r"\d+", "9", name))
+
+
 def require_shared_ids(
     left: Collection[str], left_name: str, right: Collection[str], right_name: str
 ) -> None:

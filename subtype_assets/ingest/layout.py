@@ -16,7 +16,7 @@ _SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 40
 _SAMPLE_BYTES = 2_000_000
 _MOST_ABOVE = 1_000_000
-_COMMENT = ("#", "!", "^", '"#', "sep=")
+_COMMENT = ("#", "!", "^", '"#', "sep=", "```")
 _NUMBER = re.compile(r"\s*-?[\d.,]+\s*")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from subtype_assets.errors import Question
-from subtype_assets.ingest.ids import BARCODE, shape
+from subtype_assets.ingest.ids import BARCODE, outline, shape
 from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import UNKNOWN_RANK, choose_samples, sample_type, type_rank
 
@@ -23,12 +23,12 @@ def unlisted(described: pd.DataFrame, roster: Roster) -> list[str]:
 
 def strangers(described: pd.DataFrame, roster: Roster) -> list[str]:
     """Names that no table lists and that look unlike the samples', as those of annotation do."""
-    outlines = {sample: _outline(sample) for sample in described["sample"]}
+    outlines = {sample: outline(sample) for sample in described["sample"]}
     if roster.name:
         absent = set(unlisted(described, roster))
     else:
-        absent = {sample for sample, outline in outlines.items() if "9" not in outline}
-    usual = Counter(outline for sample, outline in outlines.items() if sample not in absent)
+        absent = {sample for sample, form in outlines.items() if "9" not in form}
+    usual = Counter(form for sample, form in outlines.items() if sample not in absent)
     if len(usual) > 2 or usual.total() < len(outlines) * (0.3 if roster.name else 0.75):
         return []
     return sorted(s for s in absent if outlines[s] not in usual and not BARCODE.fullmatch(s))
@@ -42,7 +42,7 @@ def check_samples(
     `is_settled` says that the view has `ignore`, so that someone has judged its odd names.
     """
     odd = [] if is_settled else strangers(described, roster)
-    if words := [name for name in odd if "9" not in _outline(name)]:
+    if words := [name for name in odd if "9" not in outline(name)]:
         raise odd_names(words, where)
     _require_ranked_types(described, where)
     doubts = []
@@ -104,7 +104,3 @@ def _require_ranked_types(described: pd.DataFrame, where: str) -> None:
             "tumour",
             kinds,
         )
-
-
-def _outline(name: str) -> str:
-    return re.sub(r"[^\W\d_]+", "A", re.sub(r"\d+", "9", name))

@@ -1,6 +1,7 @@
 """What kind each sample is, and which one stands for its patient."""
 
 import re
+import unicodedata
 from typing import Any
 
 import pandas as pd
@@ -46,7 +47,7 @@ def sample_type(sample: str, described: str | None = None) -> str:
     """A sample's type, from the words that describe it or else from its TCGA barcode."""
     barcode = BARCODE.fullmatch(sample)
     if described and not (barcode and described.isdigit()):
-        words = described.lower().replace("_", " ")
+        words = unicodedata.normalize("NFKC", described).lower().replace("_", " ")
         found = (kind for kind, pattern in _TYPES_BY_WORD.items() if re.search(pattern, words))
         return next(found, described.lower())
     if barcode and (code := barcode[1] or described):

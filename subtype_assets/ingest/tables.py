@@ -102,7 +102,7 @@ def tidy_grid(header: Sequence[str], grid: pd.DataFrame, where: str) -> pd.DataF
 
 
 def _is_remark(text: str) -> bool:
-    return text.startswith(("#", "!")) or text.count(" ") > 2
+    return text.startswith(("#", "!", "```")) or text.count(" ") > 2
 
 
 @lru_cache(maxsize=8)

@@ -108,7 +108,7 @@ def _data_rows(block: Records, layout: TextLayout, reading: Reading, where: str)
     is_odd = (block.widths < width) | np.array([name == header[0] for name in names], bool)
     is_odd |= block.filled(1) == 0
     for row, cells in zip(np.flatnonzero(is_odd), block[is_odd].rows(), strict=True):
-        is_remark = names[row].startswith(("#", "!")) or " " in names[row].strip()
+        is_remark = names[row].startswith(("#", "!", "```")) or " " in names[row].strip()
         if (not "".join(cells[1:]).strip() and (is_remark or not names[row].strip())) or (
             [cell.strip() for cell in cells[: len(header)]] == header
         ):

@@ -1,6 +1,7 @@
 """What the words in a status column say became of a patient."""
 
 import re
+import unicodedata
 from typing import Literal
 
 Fate = Literal["dead", "dead otherwise", "alive", "alive with disease", "event", "no event"]
@@ -27,7 +28,7 @@ SAYS_EVENT: dict[Fate | None, bool] = {
 
 def fate(text: str) -> Fate | None:
     """What a cell's words say, with or without a code before them, as in 1:DECEASED."""
-    words = " ".join(re.findall(r"[^\W\d_]+", text.lower()))
+    words = " ".join(re.findall(r"[^\W\d_]+", unicodedata.normalize("NFKC", text).lower()))
     return next((kind for kind, form in _PATTERNS.items() if re.fullmatch(form, words)), None)
 
 

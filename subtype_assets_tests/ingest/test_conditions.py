@@ -23,6 +23,7 @@ TABLE = pd.DataFrame(
         ("stage <> 'iv'", [False, True, pd.NA]),
         ("stage in ('i') or age is null", [False, True, True]),
         ("empty = 'x'", [pd.NA] * 3),
+        ("stage like 'i%'", [True, True, pd.NA]),
         ("true", [True] * 3),
     ],
 )

@@ -76,6 +76,8 @@ MATRICES = {
     "nf-core": text("gene_id,gene_name,S1,S2,S3", "{gene},{gene},{0},{1},{2}"),
     "RSEM": text("gene_id,transcript_id(s),S1,S2,S3", "{gene},T1;T2,{0},{1},{2}"),
     "annotation anywhere": text("gene,S1,note,S2,S3,Length", "{gene},{0},a {gene},{1},{2},900"),
+    "names last": text("S1,S2,S3,gene", "{0},{1},{2},{gene}"),
+    "length first": text("Length,gene_id,S1,S2,S3", "900,{gene},{0},{1},{2}"),
     "Firehose": text(
         "Hybridization REF,S1,S2,S3\ngene_id" + ",normalized_count" * 3, "{gene},{0},{1},{2}"
     ),

@@ -9,7 +9,7 @@ import numpy as np
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import could_be_number, find_column, require_column
 from subtype_assets.ingest.columns import Columns, Reading
-from subtype_assets.ingest.features import ANNOTATION_COLUMNS
+from subtype_assets.ingest.features import ANNOTATION_COLUMNS, naming_column
 from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.layout import TextLayout, layout_of
 from subtype_assets.ingest.limits import require_matrix
@@ -17,8 +17,8 @@ from subtype_assets.ingest.matrix import Matrix
 from subtype_assets.ingest.text_matrix import read_columns
 
 _COUNTS = (
-    "unstranded", "NumReads", "expected_count", "est_counts", "read_count", "raw_count", "count",
-    "counts",
+    "unstranded", "NumReads", "num_reads", "expected_count", "est_counts", "read_count",
+    "raw_count", "count", "counts",
 )  # fmt: skip
 _RATES = ("tpm_unstranded", "TPM", "FPKM", "RPKM", "reads_per_million_miRNA_mapped")
 _ENDINGS = re.compile(
@@ -46,8 +46,8 @@ def sample_layout(layout: TextLayout, among_many: bool = False) -> TextLayout | 
     elif among_many and header[:2] == ["Geneid", "Chr"] and len(header) == 7:
         return replace(layout, header=[*header[:6], "count"])
     else:
-        is_measures = len(header) <= 10 and find_column(header[1:], *_COUNTS, *_RATES)
-        return layout if is_measures and _is_heading(header[0]) else None
+        is_measures = len(header) <= 10 and find_column(header, *_COUNTS, *_RATES)
+        return layout if is_measures and _is_heading(header[_names_at(header)]) else None
     sample = [header, *layout.sample]
     return replace(layout, header=names, header_line=layout.header_line - 1, sample=sample)
 
@@ -86,6 +86,11 @@ def read_samples(files: dict[str, File], scale: str, reading: Reading) -> Matrix
     return Matrix(first.labels, list(files), values.T, "features_in_rows", layer=first.layer)
 
 
+def _names_at(header: list[str]) -> int:
+    is_measure = find_column(header[:1], *_COUNTS, *_RATES)
+    return naming_column(["length", *header[1:]] if is_measure else header)
+
+
 def _is_heading(name: str) -> bool:
     return not name or bool(find_column([name], *ANNOTATION_COLUMNS, "id", "name", "x"))
 
@@ -96,10 +101,13 @@ def _read_one(file: File, scale: str, reading: Reading) -> tuple[list[str], Matr
         raise InputError(f"{file.name} is not one sample's expression. Remove it.")
     header = layout.header
     usual = (*_RATES, *_COUNTS) if scale == "tpm" else (*_COUNTS, *_RATES)
-    column = find_column(header[1:], *usual) or header[1]
+    column = find_column(header, *usual) or header[1]
     if reading.layer and len(header) > 2:
         column = require_column(header, reading.layer, file.name)
-    labels = [0, *(header.index(name) for name in ("gene_name", "gene_type") if name in header[1:])]
+    labels = [
+        _names_at(header),
+        *(header.index(name) for name in ("gene_name", "gene_type") if name in header[1:]),
+    ]
     columns = Columns(labels, [header.index(column)], [column], layer=column)
     matrix = read_columns(file, layout, columns, reading)
     if not (genes := matrix.labels.iloc[:, 0].fillna("")).is_monotonic_increasing:

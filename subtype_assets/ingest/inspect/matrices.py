@@ -161,9 +161,9 @@ def _scale(view: ViewData, name: str | None, layer: str | None, where: str) -> s
     spread = Spread.of(view.values, where)
     if name == "copy_number" and scale == "log2" and spread.low < 0:
         return "numeric"
+    if re.search(r"(?i)^(raw|read|expected|est).?counts?$|num.?reads|^unstranded", layer or ""):
+        return "counts"
     if scale in ("counts", "tpm"):
-        if re.search(r"(?i)^(raw|read|expected|est)?.?counts?$|numreads|stranded", layer or ""):
-            return "counts"
         is_signal = re.search(r"(?i)intensity|signal|quantity|[tf]pk?m|normali", layer or "")
         if is_signal or (name == "protein" and spread.high > 10_000):
             return "tpm"

@@ -99,7 +99,8 @@ def find_start(name: str, pair: Pair, table: pd.DataFrame, where: str) -> str:
 
 
 def holds_dates(column: pd.Series) -> bool:
-    return is_dates(column, _is_dated(str(column.name)))
+    is_beyond_follow_up = column.dtype == float and column.min() > 20_000
+    return is_dates(column, is_beyond_follow_up or _is_dated(str(column.name)))
 
 
 def _is_dated(name: str) -> bool:
