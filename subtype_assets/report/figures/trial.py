@@ -50,7 +50,7 @@ def draw_flow(figure: "Figure", cohorts: Sequence[Sequence[Sequence[str]]]) -> N
             frame = Rectangle((left, top - height), width, height, fill=False, color=MUTED, lw=0.7)
             figure.add_artist(frame).set_transform(inches)
             for number, line in enumerate(lines):
-                y, weight = top - _PADDING - _LINE * (number + 0.75), 400 if number else 700
+                y, weight = top - _PADDING - _LINE * (number + 0.75), "normal" if number else "bold"
                 figure.text(left + _PADDING, y, line, transform=inches, size=7.5, weight=weight)
             if place:
                 x, y = [left - _ARROW, left - 0.04], top - height / 2
