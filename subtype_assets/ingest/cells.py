@@ -4,6 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,7 @@ def level_key(text: str) -> str:
     return _SYNONYMS.get(key, key)
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What two spellings of one column name share: `Patient ID` and `patient_id`."""
     return re.sub(r"[\s._-]+", "_", name.strip().lower()).strip("_")

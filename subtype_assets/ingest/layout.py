@@ -17,6 +17,7 @@ _SAMPLE_LINES = 40
 _SAMPLE_BYTES = 2_000_000
 _MOST_ABOVE = 1_000_000
 _COMMENT = ("#", "!", "^", '"#', "sep=", "```")
+_QUOTED_OR_DECIMAL = re.compile(r'"[^"]*"|(?<=;)-?\d+,\d+(?=;|$)')
 _NUMBER = re.compile(r"\s*-?[\d.,]+\s*")
 
 
@@ -124,7 +125,7 @@ def _whole_rows(lines: list[str], numbers: list[int]) -> dict[int, str]:
 
 def _find_separator(lines: list[str]) -> str:
     """The separator that gives most lines one width. Tabs and semicolons win over commas."""
-    bare = [re.sub(r'"[^"]*"', "x", line) for line in lines]
+    bare = [_QUOTED_OR_DECIMAL.sub("x", line) for line in lines]
 
     def agreement(separator: str) -> float:
         counts = Counter(line.count(separator) for line in bare)

@@ -44,7 +44,8 @@ def asked(folder, given, **options):
 
 
 def test_random_layouts_are_read_right_and_mostly_without_a_question(tmp_path_factory):
-    results = {seed: outcome(seed, tmp_path_factory.mktemp("draw")) for seed in range(60)}
+    seeds = [*range(58), 1299, 1395]  # The last two were once refused and misread.
+    results = {seed: outcome(seed, tmp_path_factory.mktemp("draw")) for seed in seeds}
     assert {s: result for s, result in results.items() if result[0] not in ("read", "asked")} == {}
     assert sum(kind == "asked" for kind, _ in results.values()) <= 20
 

@@ -124,7 +124,7 @@ def _role(glance: Glance, options: Options, others: set[str]) -> tuple[Role, str
     )
     has_sample_columns = len(id_keys(names[:2000]) & others) > 1 or feature_likeness(names) < -0.5
     texts = [name for name in labels[1:] if not find_column([name], *ANNOTATION_COLUMNS)]
-    is_of_features = is_of_features or find_column(labels[:1], *ANNOTATION_COLUMNS)
+    is_of_features = is_of_features or bool(find_column(labels[:1], *ANNOTATION_COLUMNS))
     has_id = find_column(header[:3], *PATIENT_COLUMNS, *SAMPLE_COLUMNS)
     is_descriptions = len(header) > 1 and (not names or (texts and len(names) < len(labels)))
     if is_of_features and is_descriptions and not (has_sample_columns or layer or has_id):

@@ -14,6 +14,8 @@ from subtype_assets.ingest.headings import heading
 from subtype_assets.ingest.words import ALIVE, SAYS_EVENT, fate
 from subtype_assets.specs.cohort_blocks import Endpoint
 
+_BEYOND_DOUBT = 4  # standard errors, by which the times alone may settle a status
+
 
 @dataclass(frozen=True)
 class Status:
@@ -133,7 +135,7 @@ class Status:
             return True
         is_open = "censored" in told.words or said == {"vital"}
         is_open |= bool(re.search("(?i)surviv|free", column)) and not told.words and not said
-        return is_open and checks.lateness(self.days, is_event)[1] > -checks.SURE
+        return is_open and checks.lateness(self.days, is_event)[1] > -_BEYOND_DOUBT
 
     def _counted(self, levels: list[str]) -> str:
         counts = self.cells.value_counts()
