@@ -86,8 +86,10 @@ def failed(ui):
 def test_a_newcomer_lands_on_the_findings_and_opens_the_report(served, ui):
     assert not ui.unsynced()
     with browsing(ui.start) as page:
-        first = page.locator("tr", has_text="Are there subtypes?")
-        box = first.get_by_text("The 70 patients").bounding_box()
+        question, answer = served.sql("select question, text from findings order by position").iloc[
+            0
+        ]
+        box = page.locator("tr", has_text=question).get_by_text(answer).bounding_box()
         assert box["y"] < 1000 and box["x"] + box["width"] < 1100  # in view, and not cut
         page.locator("tr", has_text="figure: ").get_by_text("Show Markdown").first.click()
         page.wait_for_function("document.querySelector('img[alt=figure]')?.naturalWidth > 0")
