@@ -28,6 +28,10 @@ def behind_factors(sizes, width, seed=0):
     return means[labels] + factors + random.normal(size=factors.shape), labels
 
 
+def _kappa(values, labels, rule, seed):
+    return np.mean([cross_validate(values, labels, RULES[rule], seed + n).kappa for n in (0, 1)])
+
+
 def kappa_table(seed):
     real = [known_classes(name) for name in TUNED_ON]
     cohorts = {
@@ -37,11 +41,7 @@ def kappa_table(seed):
         "Simulated: groups of 195 and 5": [behind_factors([195, 5], 1000, seed)],
     }
     rows = [
-        [name]
-        + [
-            f"{np.mean([cross_validate(*c, RULES[r], seed).kappa for c in own]):.2f}"
-            for r in COMPARED
-        ]
+        [name] + [f"{np.mean([_kappa(*c, r, seed) for c in own]):.2f}" for r in COMPARED]
         for name, own in cohorts.items()
     ]
     return markdown(["Cross-validated kappa with", *(f"`{rule}`" for rule in COMPARED)], rows)
