@@ -1,4 +1,6 @@
-"""Outcomes among the features, disguised copies of discovery, and labels of unknown origin."""
+"""What must not make or confirm subtypes: outcomes, copies of discovery, zeros and plates."""
+
+import json
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,8 @@ from subtype_assets import Lake
 from subtype_assets.methods.checks.disguised import copied_from
 from subtype_assets.methods.checks.measured import Measured
 from subtype_assets.methods.checks.outcomes import find_copy
+from subtype_assets.methods.transfer.model import LockedModel
+from subtype_assets.steps.tables import STATE
 from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.lakes import build, build_one, write
 
@@ -96,3 +100,22 @@ def test_renamed_and_rescaled_patients_of_one_subtype_do_not_validate(tmp_path):
     copied = copied.rename(index=lambda id_: f"new{id_[::-1]}", columns=str.lower)
     add(lake, "two", copied.iloc[::-1, :9:-1].round(2))
     assert build_one(lake, "studies/s/validation_samples/two").summary["patients"] == 0
+
+
+@pytest.mark.parametrize("study", [{}, FAST], ids=["tree", "consensus"])
+def test_zeros_that_mean_missing_make_no_subtypes_and_the_model_reads_them_alike(tmp_path, study):
+    values = VALUES * 0 + np.random.default_rng(1).normal(8, 1, VALUES.shape)
+    values.iloc[:11, :12] = 0
+    lake = lake_of(tmp_path, values, None, **study)
+    build(lake, draws=False)
+    assert lake.sql("from structure")["verdict"][0] == "no_evidence"
+    model = LockedModel.from_state(json.loads(build_one(lake, "studies/s/model")(STATE)["json"][0]))
+    [view] = model.views
+    assert np.isnan(view.harmonise(values.to_numpy()[:1], view.route("log2", None))).sum() == 12
+
+
+def test_a_consensus_is_checked_against_a_plate_that_nobody_named(tmp_path):
+    lake = lake_of(tmp_path, clinical=CLINICAL.assign(plate=["p1", "p2"] * 30), **FAST)
+    build(lake, draws=False)
+    [found] = lake.sql("from structure").itertuples()
+    assert (found.verdict, found.batch_factor) == ("follows_batch", "plate")
