@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
@@ -75,7 +76,7 @@ class Models(Verbs):
     def classify(
         self,
         release: str | Path,
-        files: str | Path | Mapping[str, str | Path],
+        files: str | Path | list[str] | Mapping[str, str | Path],
         like: str | None = None,
     ) -> "pd.DataFrame":
         """Each sample's subtype, confidence and coverage, or the reason why it gets no call.
@@ -85,7 +86,8 @@ class Models(Verbs):
         release
             STUDY@N, or the path of a release's file, which needs no lake.
         files
-            A file like discovery's; for a model of several views, one for each by name.
+            A file like discovery's, or a list or folder with a file for each sample. For a model of
+            several views, one for each by name.
         like
             The cohort that the file was measured like, if not discovery.
         """
@@ -94,7 +96,18 @@ class Models(Verbs):
         path = Path(release)
         if not path.is_file():
             path = locate_release(self.layout, Ledger(self.layout), str(release))[1]
-        return classify(unseal(path), files, like)
+        if not isinstance(files, list):
+            return classify(unseal(path), files, like)
+        from subtype_assets.api.staging import gather
+
+        with TemporaryDirectory() as scratch:
+            gathered = gather([Path(file).absolute() for file in files], Path(scratch))
+            if len(gathered) < len(files):
+                raise InputError(
+                    "Give one FILE, or VIEW=FILE for each of the model's views. Several files are "
+                    "read together only if each exists and holds one sample's expression."
+                )
+            return classify(unseal(path), next(iter(gathered.values())), like)
 
     def _require_current(self, study: str) -> None:
         from subtype_assets.runtime.survey import survey

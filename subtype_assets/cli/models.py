@@ -50,7 +50,7 @@ def release(study: str, reason: str | None, lake: Path | None, as_json: bool) ->
     nargs=-1,
     required=True,
     metavar="FILE...",
-    help="Like discovery's; or VIEW=FILE for each.",
+    help="Like discovery's; or one for each sample; or VIEW=FILE for each view.",
 )
 @click.option("--like", metavar="COHORT", help="The cohort that FILE was measured like.")
 @lake_option
@@ -70,9 +70,9 @@ def classify(
         print(f"No call for {count:,} of {len(calls):,}: {_ADVICE[reason]}.", file=sys.stderr)
 
 
-def _by_view(files: tuple[str, ...]) -> str | dict[str, str]:
-    if len(files) == 1 and ("=" not in files[0] or Path(files[0]).exists()):
-        return files[0]
+def _by_view(files: tuple[str, ...]) -> str | list[str] | dict[str, str]:
+    if all("=" not in file or Path(file).exists() for file in files):
+        return files[0] if len(files) == 1 else list(files)
     if not all("=" in file for file in files):
         raise InputError("Give one FILE, or VIEW=FILE for each of the model's views.")
     return dict(file.split("=", 1) for file in files)

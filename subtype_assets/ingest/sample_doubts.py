@@ -7,11 +7,15 @@ from collections.abc import Collection
 import pandas as pd
 
 from subtype_assets.errors import Question
+from subtype_assets.ingest.cells import name_key
 from subtype_assets.ingest.ids import BARCODE, outline, shape
 from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import UNKNOWN_RANK, choose_samples, sample_type, type_rank
 
-_OF_TISSUE = re.compile(r"tissue|source.?name|specimen|sample.?(type|class|group)|^type$", re.I)
+_OF_TISSUE = re.compile(
+    r"(sample_?)?(tissue|source_?name|source|specimen)(_?(type|status|class|group))?|"
+    r"sample_?(type|status|class|group)|type"
+)
 _OF_ANOTHER_THING = re.compile(r"pam50|subtype|claudin|karyo|cytogen|ecg|bmi|weight|_ch2$", re.I)
 _OF_A_TEST = re.compile(r"abnormal|high|low|elevated|raised|obese|overweight|basal|lum ?[ab]", re.I)
 
@@ -87,7 +91,9 @@ def normal_columns(cells: pd.DataFrame) -> dict[str, int]:
 
 def type_column(cells: pd.DataFrame) -> str | None:
     """The column that tells tumours from normal tissue, by both its name and its values."""
-    return next((name for name in normal_columns(cells) if _OF_TISSUE.search(name)), None)
+    return next(
+        (name for name in normal_columns(cells) if _OF_TISSUE.fullmatch(name_key(name))), None
+    )
 
 
 def _require_ranked_types(described: pd.DataFrame, where: str) -> None:

@@ -161,3 +161,18 @@ def test_a_terminal_asks_and_a_run_names_what_it_leaves_out(lake):
     assert lake.sql("select feature from dropped_features")["feature"].tolist() == [counts.index[0]]
     left_out = lake.sql("select patient, endpoint from exclusions where endpoint is not null")
     assert left_out.values.tolist() == [[clinical["patient"].iloc[0], "survival"]]
+
+
+def test_a_file_for_each_sample_gets_the_calls_of_their_matrix(lake, tmp_path):
+    lake.add("c", lake.layout.root / "counts.tsv")
+    lake.study("s", "c", k=2, learners={"kmeans": {}})
+    build(lake)
+    lake.release("s")
+    paths = []
+    for patient, column in TUMOURS.counts.iloc[:, :3].items():
+        (tmp_path / patient).mkdir()
+        paths.append(str(tmp_path / patient / "quant.sf"))
+        quant = pd.DataFrame({"Length": 900, "TPM": 1.5, "NumReads": column}).rename_axis("Name")
+        quant.to_csv(paths[-1], sep="\t")
+    together = lake.classify("s@1", lake.layout.root / "counts.tsv")
+    pd.testing.assert_frame_equal(lake.classify("s@1", paths), together[:3])

@@ -83,10 +83,10 @@ class Status:
             is_plain = told.words & {"event", "cnsr"} or re.search(
                 "de|re|pro", told.happening or ""
             )
-            if checks.events_come_later(self.days, is_event, 3.1 if is_plain else checks.SURE):
-                raise self._question("would have the events come later than the censoring")
             if not told.legend and self._is_coded_both_ways(is_event):
                 raise self._question("has a name under which 1 is as often the event as not")
+            if checks.events_come_later(self.days, is_event, 3.1 if is_plain else checks.SURE):
+                raise self._question("would have the events come later than the censoring")
         is_censoring = told.is_censoring and not is_worded
         if all(event_flag(level, is_censoring) == flag for level, flag in flags.items()):
             return {"censored" if is_censoring else "event": column}
