@@ -22,7 +22,7 @@ COHORT = {
         {"older": {"column": "age", "at": [55, 70]}},
     ],
     "endpoints": [
-        {"os": {"unit": "months"}},
+        {"pfs": _RELAPSE | {"event": "relapsed", "unit": "days"}},
         {"os": {"event": None, "censored": "os_status"}},
         {"os": {"event_value": 0}},
         {"pfs": _RELAPSE | {"event": "relapsed"}},

@@ -28,17 +28,25 @@ class Machine:
         self.releases, self.asked = {}, set()
         self.families = {name: name for name in self.world.cohorts}
         self.removed_in = {}  # the edition of the values in which each person was removed
-        self.is_healthy = True
+        self.is_healthy = self.has_cohorts = True
         self._good = None
         self._refresh()
 
-    def step(self, action=None):
+    def step(self):
         """One action, which may come with edits of settings; then a refresh and every check."""
-        action = action or self.chance.choices(list(ACTIONS), list(ACTIONS.values()))[0]
-        self.log.append(f"{action}: {getattr(self, action)()}")
-        for _ in range(self.chance.randrange(3)):
-            self.log.append(f"  and {self.chance.choice([self.edit_cohort, self.edit_study])()}")
+        action = self.chance.choices(list(ACTIONS), list(ACTIONS.values()))[0]
+        edits = self.chance.choices(["edit_cohort", "edit_study"], k=self.chance.randrange(3))
+        self.do(action, *edits)
+
+    def do(self, *actions):
+        """Gives what each says of itself: None if the lake was in no state for it."""
+        told = []
+        for action in actions:
+            self.log.append(action)
+            told.append(getattr(self, action)())
+            self.log[-1] += f": {told[-1]}"
         self._refresh()
+        return told
 
     def _refresh(self):
         world, lake = self.world, self.lake
@@ -53,6 +61,7 @@ class Machine:
         invariants.no_release_has_changed(lake, self.releases)
         assert not lake.verify().breaks
         self.is_healthy = not problems
+        self.has_cohorts = not any(problem.startswith("cohorts/") for problem in problems)
         if problems:  # so that few steps are spent on a study that cannot be built
             world.studies, settings = copy.deepcopy(self._good)
             for cohort in world.cohorts.values():
@@ -124,6 +133,8 @@ class Machine:
         """A patient of discovery is in the validation cohort too, under any id."""
         world = self.world
         found, later = (world.cohorts[world.named(family)] for family in ("found", "later"))
+        if not self.has_cohorts:
+            return None
         known = [p for p in found.people.values() if self._is_recognisable(p)]
         person = self.chance.choice([p for p in known if p in self.removed_in] * 20 + known)
         is_renamed = world.is_numbered or self.chance.random() < 0.5
@@ -134,7 +145,7 @@ class Machine:
     def _is_recognisable(self, person):
         """An id that the lake never saw, with values that it never saw, is beyond it."""
         edition = self.world.editions["values"]
-        return self.is_healthy and self.removed_in.get(person, edition) == edition
+        return self.removed_in.get(person, edition) == edition
 
     def rename(self):
         name, cohort = self._cohort()
@@ -165,7 +176,7 @@ class Machine:
         shared = {
             p for c in self.world.cohorts.values() if c is not cohort for p in c.people.values()
         }
-        if not (ids and self.is_healthy):
+        if not (ids and self.has_cohorts):
             return None
         patient = self.chance.choice([i for i in ids if cohort.people[i] in shared] * 20 + ids)
         while True:

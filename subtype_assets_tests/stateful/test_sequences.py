@@ -4,13 +4,19 @@ import os
 
 from subtype_assets_tests.stateful.machine import Machine
 
-OPENING = ("copy_patient", "release", "withdraw", "erase", "rename", "damage")
+OPENING = [
+    ("release", "copy_patient", "edit_file"),
+    ("withdraw", "erase", "reformat"),
+    ("damage", "rename"),
+]
 
 
 def test_a_lake_is_never_stale_and_never_loses_or_leaks(tmp_path):
     machine = Machine(tmp_path, int(os.environ.get("SUBTYPE_SEED", "0")))
     try:
-        for action in [*OPENING, *[None] * int(os.environ.get("SUBTYPE_STEPS", "2"))]:
-            machine.step(action)
+        for actions in OPENING:
+            assert all(machine.do(*actions))
+        for _ in range(int(os.environ.get("SUBTYPE_STEPS", "2"))):
+            machine.step()
     finally:
         print(*machine.log, sep="\n")
