@@ -111,7 +111,12 @@ def test_zeros_that_mean_missing_make_no_subtypes_and_the_model_reads_them_alike
     assert lake.sql("from structure")["verdict"][0] == "no_evidence"
     model = LockedModel.from_state(json.loads(build_one(lake, "studies/s/model")(STATE)["json"][0]))
     [view] = model.views
-    assert np.isnan(view.harmonise(values.to_numpy()[:1], view.route("log2", None))).sum() == 12
+    assert (
+        np.isnan(
+            view.harmonise(values[view.ids["feature"]].to_numpy()[:1], view.route("log2", None))
+        ).sum()
+        == 12
+    )
 
 
 def test_a_consensus_is_checked_against_a_plate_that_nobody_named(tmp_path):
