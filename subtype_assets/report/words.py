@@ -39,6 +39,15 @@ def endpoint(name: str) -> str:
     return _ENDPOINTS.get(name.lower(), f'the endpoint "{name}"')
 
 
+def group(name: str) -> str:
+    """A group as the subject of a sentence."""
+    return f"the {name}-risk group" if name in ("low", "high") else name
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def number(value: Any) -> str:
     """Three significant digits for a float, and a dash for what is missing."""
     if pd.isna(value):

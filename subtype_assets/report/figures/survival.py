@@ -65,8 +65,7 @@ def draw_curves(
         for tick, count in zip(ticks, at_risk, strict=True):
             write(f"{count:,}", tick, line, colour, "center")
     axes.set(xlim=(0, end * 1.01), ylim=(0, 1.02), xticks=ticks, xlabel="Months", title=title)
-    name = words.endpoint(endpoint)
-    axes.set_ylabel(words.shorten(name[0].upper() + name[1:], 32))
+    axes.set_ylabel(words.shorten(words.capital(words.endpoint(endpoint)), 32))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 

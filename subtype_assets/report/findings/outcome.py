@@ -82,7 +82,9 @@ class Comparison:
         medians = self.groups.loc[[worst, best], "median_days"] / words.DAYS_PER_MONTH
         told = ["not reached" if pd.isna(m) else f"{m:.1f} months" for m in medians]
         shown = f" (medians {words.join(told)})" if medians.count() else ""
-        return f"{worst} fares worst and {best} best{shown}."
+        return words.capital(
+            f"{words.group(worst)} fares worst and {words.group(best)} best{shown}."
+        )
 
     def ratio(self, model: str) -> Iterator[Finding]:
         """That of the only two groups."""
@@ -231,6 +233,9 @@ def _caveats(found: Comparison) -> list[str]:
         if len(apparent):
             p_text = words.permuted_p_text(apparent["p_value"][0])
             caveats.append(f"The apparent {p_text}, from all patients, is no evidence.")
+    for factor in results.table("structure", verdict="follows_batch").get("batch_factor", []):
+        if not results.has("splits"):  # a tree has set that split aside
+            caveats.append(f"The groups follow {factor}, so this compares its levels too.")
     if "outcome" in results.artefacts["patients"].marks:
         caveats.append("An outcome chose the patients, so this need not hold for others.")
     is_from_file = any("labels" in own for own in results.settings.get("learners", {}).values())

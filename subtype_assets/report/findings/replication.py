@@ -52,9 +52,9 @@ def _answer(found: Comparison) -> tuple[Answer, str]:
                 "not_testable",
                 f"{lead} As a new finding, it differs here ({figures}). {found.order()}",
             )
-        return "not_testable", f"{lead} None is shown here ({figures})."
+        return "not_testable", f"{lead} No difference is shown here ({figures})."
     pair = pairs.iloc[0]
-    worse, better = pair["worse"], pair["better"]
+    worse, better = words.group(pair["worse"]), words.group(pair["better"])
     if pair["outcome"] == "reversed":
         return "no", (
             f"No: {better} fares worse than {worse} in {name}, and in discovery those two were the "

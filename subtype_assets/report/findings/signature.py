@@ -64,7 +64,8 @@ def _verdict(results: Results) -> tuple[Answer, str]:
             f"That cannot be judged for {name} ({counted}). {_size(results)}",
         )
     figures = (
-        f"cross-validated C-index for {name} is {honest.estimate:.2f}, where 0.50 is "
+        f"cross-validated C-index for {name} is {honest.estimate:.2f}, where 1 ranks every two "
+        "patients rightly and 0.50 is "
         f"chance ({counted})."
     )
     if not made["pairs"]:
