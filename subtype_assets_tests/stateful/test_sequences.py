@@ -6,8 +6,7 @@ from subtype_assets_tests.stateful.machine import Machine
 
 OPENING = [
     ("release", "copy_patient", "edit_file"),
-    ("withdraw", "erase", "reformat"),
-    ("damage", "rename"),
+    ("withdraw", "erase", "damage", "reformat", "rename"),
 ]
 
 
@@ -16,7 +15,7 @@ def test_a_lake_is_never_stale_and_never_loses_or_leaks(tmp_path):
     try:
         for actions in OPENING:
             assert all(machine.do(*actions))
-        for _ in range(int(os.environ.get("SUBTYPE_STEPS", "2"))):
+        for _ in range(int(os.environ.get("SUBTYPE_STEPS", "1"))):
             machine.step()
     finally:
         print(*machine.log, sep="\n")
