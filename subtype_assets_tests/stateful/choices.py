@@ -76,6 +76,10 @@ STUDY = {
     "signature": [{"repeats": 1, "shuffles": 1}],
     "immune": ["../data/cells.tsv", {"checkpoints": ["G1", "G2"]}],
     "drugs": [{"expression": "../data/lines.tsv", "response": "../data/response.tsv"}],
+    "published": [{"theirs": {"centroids": "../data/cells.tsv", "rule": "pearson"}}],
+    "case_mix": [{"later": "discovery"}],
+    "keep_zeros": [True],
+    "names": [{"A": "First"}],
     "network": [{"most_variable": 10}],
 }
 
