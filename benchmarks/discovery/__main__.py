@@ -20,7 +20,7 @@ add = parser.add_argument
 add("tables", nargs="*", default=[*TABLES], help=", ".join(TABLES))
 add("--runs", type=int, help="cohorts for each cell")
 add("--patients", type=int, nargs="+", default=simulated.SIZES, help="of `null`")
-add("--only", default="", metavar="REGEX", help="of `known`: the cohorts whose names match")
+add("--only", default=".", metavar="REGEX", help="of `known`: the cohorts whose names match")
 add("--with-columns", action="store_true", help="of `known`: give sex, batch and site too")
 add("--work", type=Path, default=Path("build/discovery"), help="holds the lakes")
 options = parser.parse_args()
