@@ -68,3 +68,22 @@ def test_further_strata_change_neither_labels_nor_verdict():
     few, many = search(values), search(values, nodes=30)
     assert len(list(many.root.walk())) > len(list(few.root.walk()))
     assert (many.labels.tolist(), many.p_value) == (few.labels.tolist(), few.p_value)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "is_kept"),
+    [
+        ("site", lambda side, noise: 3 * side + np.arange(120) % 3, True),
+        ("site", lambda side, noise: side, False),
+        ("plate", lambda side, noise: 3 * side + np.arange(120) % 3, False),
+        ("depth", lambda side, noise: 2.7 * side + noise, True),
+        ("scan date", lambda side, noise: np.arange(120.0), False),
+    ],
+)
+def test_a_gap_is_kept_if_its_factor_cannot_have_made_it(name, shape, is_kept):
+    values, planted = behind_factors(np.random.default_rng(3), [60, 60], 1000)
+    factor = shape(planted, np.random.default_rng(0).normal(size=120))
+    root = search(values, factors={name: factor}).root
+    split = root.split if is_kept else root.set_aside[0]
+    assert (split.follows, split.verdict) == (name, "gap" if is_kept else "set_aside")
+    assert adjusted_rand_score(planted, split.side) == 1

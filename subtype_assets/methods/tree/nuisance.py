@@ -1,10 +1,12 @@
 """Splits that are no biology: those that follow sex, a technical column or one feature."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.metrics import roc_auc_score
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, one_hot
 from subtype_assets.methods.selection.verdict import lies_within
@@ -15,6 +17,9 @@ from subtype_assets.methods.tree.measurements import Measurements
 _POPULATIONS = ("batch/levels", "source cohort/levels")
 _EXPLAINED = 0.6
 _FEW_LEVELS = 6
+# Plates share reagents and days, so several may shift alike. Hospitals have no such cause to.
+_FEW_SITES = 2
+_SITE = re.compile("site|cent(re|er)|hospital|clinic|tss", re.IGNORECASE)
 _LEAST_LEVEL = 3
 _MAX_LEVELS = 200
 _ONE_FEATURE = 0.4  # under a half, so that two indicators of one category count as one
@@ -24,8 +29,8 @@ _ONE_FEATURE = 0.4  # under a half, so that two indicators of one category count
 class Cause:
     """What a split follows: a factor by its name, or a view's name and one of its columns.
 
-    `rest` holds the views without it. It is None for a factor with so many levels on either side
-    that they cannot be the split, though they cannot be told from it: many plates of two tissues.
+    `rest` holds the views without it. It is None for a factor that goes with the split but cannot
+    have made it: many plates of two tissues, or a depth that differs between them.
     """
 
     name: str
@@ -45,12 +50,16 @@ def find_cause(
             continue
         terms = _terms(own)
         if (share := _explained(line.places[line.is_clear], terms[line.is_clear])) >= _EXPLAINED:
-            is_spread = own.dtype.kind != "f" and _fewest_levels(own, line.side) > _FEW_LEVELS
-            causes.append((is_spread, -share, name, terms))
+            if own.dtype.kind == "f":
+                is_kept = _overlaps(*clear, terms[line.is_clear, 0], share)
+            else:
+                few = _FEW_SITES if _SITE.search(name) else _FEW_LEVELS
+                is_kept = _fewest_levels(own, line.side) > few
+            causes.append((is_kept, -share, name, terms))
     if not causes:
         return _one_feature(line, patients, views)
-    is_spread, _, name, terms = min(causes, key=lambda cause: cause[:3])
-    rest = None if is_spread else [view.without_effect(patients, terms) for view in views]
+    is_kept, _, name, terms = min(causes, key=lambda cause: cause[:3])
+    rest = None if is_kept else [view.without_effect(patients, terms) for view in views]
     return Cause(name, None, rest)
 
 
@@ -77,6 +86,12 @@ def _explained(places: Floats, terms: Floats) -> float:
     freedom = len(places) - 1 - rank
     left = np.sum((places - terms @ effects) ** 2) / max(places @ places, 1e-300)
     return float(1 - left * (len(places) - 1) / freedom) if freedom > rank else 0.0
+
+
+def _overlaps(places: Floats, side: Bools, amounts: Floats, explained: float) -> bool:
+    """Whether the sides part far better than the amounts would part them, by a slope or a step."""
+    is_sharper = _explained(places, side[:, None] * 1.0) > explained + 0.15
+    return is_sharper and bool(abs(roc_auc_score(side, amounts) - 0.5) < 0.49)
 
 
 def _fewest_levels(levels: Ints | Floats, side: Bools) -> int:
