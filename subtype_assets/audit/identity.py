@@ -49,7 +49,7 @@ class Identity:
     def record(self, layout: Layout, reason: str) -> dict[str, Any]:
         """What the ledger says of a withdrawal or erasure."""
         whole = self.whole
-        if whole.is_in(reason) or whole.ids.intersection([reason.strip()]):
+        if whole.may_be_a_cell_of(reason) or whole.ids.intersection([reason.strip()]):
             raise InputError("The reason names the patient, and the ledger is for ever. Reword it.")
         return {
             "reason": reason,

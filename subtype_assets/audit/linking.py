@@ -24,10 +24,11 @@ def link(
         if pair[0] == pair[1]:
             raise InputError("Name two different cohorts.")
         number = ledger.append("link", pair_of(*pair), is_same=is_same, reason=reason)["number"]
+    reason = f"follows from ledger-entry-{number}"  # a number on its own may be the patient's id
     for cohort in pair if is_same else ():  # its stored versions may hold whom the other erased
         ledger = Ledger(layout)
         erased = Tokens(layout, removed_from(ledger, cohort, cohort).erased)
         rows = (id_rows(m, Objects(layout)) for m in ledger.history(f"cohorts/{cohort}"))
         for patient in sorted(erased.among("patient", (p for r in rows for p in r["patient"]))):
-            erase(layout, cohort, patient, f"follows from ledger entry {number}", dry_run=False)
+            erase(layout, cohort, patient, reason, dry_run=False)
     return number

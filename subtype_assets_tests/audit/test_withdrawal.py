@@ -5,6 +5,9 @@ import re
 import pytest
 
 from subtype_assets import InputError
+from subtype_assets.audit.identity import Identity
+from subtype_assets.audit.person import Person
+from subtype_assets.store.layout import Layout
 from subtype_assets_tests.audit.scenes import PLANTED, REASON, copy_of, holders, rename
 from subtype_assets_tests.lakes import add_cohort, build, build_one, edit, subtype, write
 
@@ -78,6 +81,15 @@ def test_a_lost_key_stops_the_run_and_is_not_replaced(lake):
         build_one(lake, "studies/small/patients")
     with pytest.raises(InputError, match="store/key is missing"):
         lake.withdraw("north", "north-00001", REASON)
+
+
+@pytest.mark.parametrize("patient", ["P017", "17"])
+def test_a_reason_may_not_name_a_short_id(tmp_path, patient):
+    identity = Identity("north", "north", {"north": Person(frozenset([patient]))}, ["north"])
+    layout = Layout(tmp_path)
+    with pytest.raises(InputError, match="names the patient"):
+        identity.record(layout, f"Patient {patient} asked.")
+    assert identity.record(layout, "form W-17 of 2024-03-17, request 170")["patient"]
 
 
 @pytest.mark.parametrize("verb", ["withdraw", "erase"])
