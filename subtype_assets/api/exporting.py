@@ -26,7 +26,7 @@ class Exporting(Verbs):
 
         ledger = Ledger(self.layout)
         manifest = history.current(ledger, f"studies/{study}", at)
-        folder = Path(out) if out else self.layout.root / "exports" / study
+        folder = Path(out) if out else self.layout.make_exports() / study
         tokens = withdrawn_of(ledger, manifest)
         export_study(manifest, Objects(self.layout), folder, lambda t: t[~has_withdrawn(t, tokens)])
         return folder

@@ -137,7 +137,7 @@ def own_outputs(ledger: Ledger, whole: Person) -> list[str]:
     """The user's files among the exports and reports that may hold the patient."""
     layout = ledger.layout
     ours = {path for handout in handouts(layout, ledger) for path in handout.files}
-    files = [*files_in(layout.root / "exports"), *files_in(layout.reports)]
+    files = [*files_in(layout.exports), *files_in(layout.reports)]
     return [str(p) for p in files if p not in ours and p.is_file() and _holds(p, whole, True)]
 
 

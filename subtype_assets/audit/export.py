@@ -41,7 +41,7 @@ class Exported:
 def export(layout: Layout, release: str, out: Path | None, with_data: bool) -> Exported:
     ledger, objects = Ledger(layout), Objects(layout)
     history.find_release(ledger, release)
-    out = out or layout.root / "exports" / f"{release}.zip"
+    out = out or layout.make_exports() / f"{release}.zip"
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise InputError(f"A bundle is a zip file. Name one, such as {release}.zip.")
     if breaks := verify(layout).breaks:
@@ -66,16 +66,15 @@ def export(layout: Layout, release: str, out: Path | None, with_data: bool) -> E
     made[CRATE] = _json(describe_crate(lineage, steps, sums))
     sums[CRATE] = _sum(made[CRATE])
     made[bundle.SUMS] = "".join(f"{sums[name]}  {name}\n" for name in sorted(sums))
-    with (
-        publishing(out) as partial,
-        zipfile.ZipFile(partial, "w", strict_timestamps=False) as zipped,
-    ):
-        for name, text in made.items():
-            zipped.writestr(name, text, zipfile.ZIP_DEFLATED)
-        for name in stored:
-            is_plain = is_text(layout.root / name)
-            method = zipfile.ZIP_DEFLATED if is_plain else zipfile.ZIP_STORED
-            zipped.write(layout.root / name, name, method, compresslevel=1)
+    with publishing(out) as partial:
+        partial.touch(0o600 if with_data else 0o666)  # the data are copies of private files
+        with zipfile.ZipFile(partial, "w", strict_timestamps=False) as zipped:
+            for name, text in made.items():
+                zipped.writestr(name, text, zipfile.ZIP_DEFLATED)
+            for name in stored:
+                is_plain = is_text(layout.root / name)
+                method = zipfile.ZIP_DEFLATED if is_plain else zipfile.ZIP_STORED
+                zipped.write(layout.root / name, name, method, compresslevel=1)
     return Exported(out, file_checksum(out), ledger.head_hash, with_data)
 
 

@@ -29,7 +29,7 @@ def handouts(layout: Layout, ledger: Ledger) -> Iterator[Handout]:
     for scope in studies:
         name = scope.split("/")[1]
         tables = {table for commit in ledger.history(scope) for table in commit.tables}
-        folder = layout.root / "exports" / name
+        folder = layout.exports / name
         usual = [folder / "tables" / f"{table}.csv" for table in tables]
         yield Handout([*usual, *_listed(folder, CONTENTS)], name, is_export=True)
         yield Handout([layout.reports / f"{name}.html"], name)

@@ -22,6 +22,7 @@ class Layout:
         self.studies = self.root / "studies"
         self.reports = self.root / "reports"
         self.releases = self.root / "releases"
+        self.exports = self.root / "exports"
         self.store = self.root / "store"
         self.objects = self.store / "objects"
         self.sources = self.store / "sources"
@@ -56,6 +57,12 @@ class Layout:
             self.raise_format()
         for folder in (self.objects, self.sources, self.ledger):
             make_folder(folder)
+
+    def make_exports(self) -> Path:
+        """Exports hold patients' rows, so a new folder for them is closed as a new store is."""
+        if not self.exports.is_dir():
+            make_private(self.exports)
+        return self.exports
 
     def raise_format(self) -> None:
         """Call it before writing what an earlier version would misread."""

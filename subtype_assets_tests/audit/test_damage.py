@@ -205,6 +205,17 @@ def test_a_removed_study_takes_its_report_along(lake):
     assert not (lake.layout.reports / "small.html").exists() and not lake.verify().breaks
 
 
+def test_exported_patients_are_closed_to_others(lake, tmp_path):
+    tmp_path.chmod(0o755)
+    usual = os.umask(0o022)
+    try:
+        within = lake.export_bundle("small@1").file
+        outside = lake.export_bundle("small@1", tmp_path / "all.zip", with_data=True).file
+    finally:
+        os.umask(usual)
+    assert [stat.S_IMODE(p.stat().st_mode) for p in (within.parent, outside)] == [0o700, 0o600]
+
+
 def test_a_store_is_closed_to_others_until_it_is_opened_to_a_group(tmp_path):
     def modes(*paths):
         return {stat.S_IMODE(path.stat().st_mode) for path in paths}
