@@ -93,8 +93,8 @@ def _nuisances(aside: pd.DataFrame, made: pd.DataFrame) -> list[str]:
     doubtful = made[made["follows"].notna() & (~made["is_below"] | (made["verdict"] == "gap"))]
     for factor, rows in doubtful.groupby("follows"):
         said.append(
-            f"The split of {_borders(rows, 'from')} cannot be told from {factor}, whose levels "
-            "each lie mostly on one side."
+            f"The split of {_borders(rows, 'from')} cannot be told from {factor}, which "
+            "differs between its sides."
         )
     return said
 
