@@ -33,8 +33,9 @@ def write(lake, path, content):
 
 
 def edit(lake, path, **settings):
-    """Change some keys of a YAML file."""
-    write(lake, path, yaml.safe_load((lake.layout.root / path).read_text()) | settings)
+    """Change some keys of a YAML file. None removes one."""
+    merged = yaml.safe_load((lake.layout.root / path).read_text()) | settings
+    write(lake, path, {key: value for key, value in merged.items() if value is not None})
 
 
 def add_cohort(lake, name, patients=80, batch_effect=0.0):

@@ -95,7 +95,7 @@ def test_kept_sources_come_back_only_from_files_that_have_not_changed(lake):
     assert not lake.repair().lost and kept(lake) == before
     shutil.rmtree(lake.layout.sources)
     (lake.layout.root / "data/sets.gmt").write_text("x\tx\t" + "\t".join("ABC"))
-    edit(lake, "studies/small.yaml", gene_sets=[])
+    edit(lake, "studies/small.yaml", gene_sets=[], permutations=None)
     done = lake.repair()
     assert list(done.lost.values()) == ["a kept source: your own file has changed or gone"]
     assert done.republished == ["studies/small"] and lake.verify().lost == list(done.lost)
@@ -156,7 +156,7 @@ def test_an_erasure_waits_for_a_repair_and_covers_what_that_gave_up(lake):
 def test_a_release_file_is_never_overwritten(lake):
     first = (lake.layout.releases / "small@1.json").read_bytes()
     shutil.rmtree(lake.layout.store)
-    edit(lake, "studies/small.yaml", k=2, validation=[], gene_sets=[])
+    edit(lake, "studies/small.yaml", k=2, validation=[], gene_sets=[], permutations=None)
     build(lake)
     assert lake.release("small").name == lake.release("small").name == "small@2"
     assert (lake.layout.releases / "small@1.json").read_bytes() == first
