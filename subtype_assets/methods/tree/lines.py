@@ -106,11 +106,15 @@ def find_lines(spaces: Sequence[Space], is_training: Bools, rng: np.random.Gener
     is_searched = np.isin(np.arange(len(is_training)), searched)
     is_all = len(searched) == is_training.sum()
     first = frames if is_all else _frames(spaces, is_searched)
+    is_complete = np.all([space.present for space in spaces], axis=0)
     lines: list[Line] = []
     for votes in _modes(cuts, weights):
         side = np.zeros(len(is_training), dtype=bool)
         side[searched] = votes > 0
-        line = _line(first, side)
+        # A patient who lacks every view that voted is on neither side, until the line places them.
+        is_unseen = is_searched & ~is_complete
+        is_unseen[searched] &= votes == 0
+        line = _line(_frames(spaces, is_searched & ~is_unseen) if is_unseen.any() else first, side)
         for _ in range(0 if is_all else 2):
             line = line and _line(frames, line.side)
         if line and all(abs(likeness(line.side, o.side, is_training)) < _ALIKE for o in lines):
