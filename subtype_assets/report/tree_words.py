@@ -61,8 +61,8 @@ def _other_borders(above: pd.DataFrame) -> list[str]:
         )
     if len(forced := above[above["verdict"] == "forced"]):
         said.append(
-            f"The border between {_borders(forced, 'and')} is arbitrary: it did not reproduce, "
-            "and was drawn only to give that many groups."
+            f"The border between {_borders(forced, 'and')} is arbitrary: it "
+            "was drawn only to give that many groups."
         )
     return said
 

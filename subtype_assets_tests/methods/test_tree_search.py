@@ -6,7 +6,7 @@ from benchmarks.discovery.cohorts import behind_factors
 from benchmarks.validity.clouds import NULL_CLOUDS
 from subtype_assets.methods.tree.growth import grow
 from subtype_assets.methods.tree.trough import trough_p_value
-from subtype_assets.methods.views import Views
+from subtype_assets.methods.views import View, Views
 
 
 def search(values, ks=range(2, 27), **settings):
@@ -87,3 +87,22 @@ def test_a_gap_is_kept_if_its_factor_cannot_have_made_it(name, shape, is_kept):
     split = root.split if is_kept else root.set_aside[0]
     assert (split.follows, split.verdict) == (name, "gap" if is_kept else "set_aside")
     assert adjusted_rand_score(planted, split.side) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_patients_with_only_a_second_view_are_placed_by_it(seed):
+    random, planted = np.random.default_rng(seed), np.arange(90) % 2
+    views = []
+    for name, present in (("first", np.arange(90) < 57), ("second", np.arange(90) >= 45)):
+        values = 1.5 * random.normal(size=(2, 30))[planted] + random.normal(size=(90, 30))
+        views.append(View(name, values[present], present))
+    assert adjusted_rand_score(planted, grow(Views(views), [2], 1, nodes=0).labels) == 1
+
+
+def test_more_single_features_than_can_be_set_aside_still_give_two_groups():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(100, 40))
+    values[:, :12] += np.geomspace(400, 10, 12) * (random.random((100, 12)) < 0.4)
+    tree = search(values)
+    assert (tree.verdict, tree.p_value, len(tree.groups)) == ("no_evidence", 1, 2)
+    assert tree.root.split.verdict == "forced" and tree.root.split.feature < 12

@@ -89,10 +89,25 @@ def examine(
         split, cause = next((p for p in causes if p[1] and p[1].rest is not None), causes[0])
         if not cause or cause.rest is None or split.verdict == "forced":
             return Examined(_named(split, cause, split.verdict), set_aside, views)
+        is_last = len(set_aside) >= _MAX_SET_ASIDE + len(factors)
+        if is_last and len(patients) == len(views[0].rows):
+            causes = [(s, find_cause(line, patients, views, factors)) for line, s in judged]
+            return Examined(_last_resort(causes), set_aside, views)
         set_aside.append(_named(split, cause, "set_aside"))
         views = cause.rest
-        if len(set_aside) > _MAX_SET_ASIDE + len(factors):
+        if is_last:
             return Examined(None, set_aside, views)
+
+
+def _last_resort(causes: Sequence[tuple[Split, Cause | None]]) -> Split:
+    """For a root with more nuisances than can be set aside, since a study needs two groups.
+
+    It is the best split that follows none; or else the best of all, which then shows nothing.
+    """
+    for split, cause in causes:
+        if not cause or cause.rest is None:
+            return _named(split, cause, split.verdict)
+    return replace(_named(*causes[0], "forced"), p_value=1.0)
 
 
 def _lines(spaces: Sequence[Space], n: int, least: int, rng: np.random.Generator) -> list[Line]:
