@@ -39,9 +39,9 @@ def endpoint(name: str) -> str:
     return _ENDPOINTS.get(name.lower(), f'the endpoint "{name}"')
 
 
-def group(name: str) -> str:
-    """A group as the subject of a sentence."""
-    return f"the {name}-risk group" if name in ("low", "high") else name
+def group(name: str, noun: str) -> str:
+    """A group as the subject of a sentence. A subtype that a user calls "high" is no risk group."""
+    return f"the {name}-risk group" if noun == "risk group" else name
 
 
 def capital(text: str) -> str:

@@ -107,6 +107,18 @@ def test_replication_needs_a_finding(lake, rng):
     )
 
 
+def test_a_difference_that_no_pair_shows_is_not_denied_and_a_name_is_no_risk(lake, rng):
+    groups = np.arange(160) % 4
+    weak = follow(np.random.default_rng(56), 0.03 * 1.5 ** (groups % 2))
+    add_cohort(lake, "found", rng, groups, weak, shift=3)
+    add_cohort(lake, "other", rng, groups, follow(rng, 0.03 * 3.0 ** (groups % 2)), shift=3)
+    names = {"A": "low", "B": "high", "C": "mixed", "D": "other"}
+    found = claims(lake, discovery=["found"], validation=["other"], k=4, names=names)
+    assert found.loc["survival", "answer"] == "yes"
+    assert "could not tell any two of the subtypes apart" in found.loc["replication", "text"]
+    assert not found["text"].str.contains("-risk").any()
+
+
 def test_replication_names_the_groups_that_it_tested(lake, rng):
     groups, fewer = np.repeat([0, 1, 2], [90, 80, 70]), np.repeat([0, 1, 2], [90, 80, 3])
     for name, own in (("found", groups), ("other", fewer)):

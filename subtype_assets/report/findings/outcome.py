@@ -82,9 +82,9 @@ class Comparison:
         medians = self.groups.loc[[worst, best], "median_days"] / words.DAYS_PER_MONTH
         told = ["not reached" if pd.isna(m) else f"{m:.1f} months" for m in medians]
         shown = f" (medians {words.join(told)})" if medians.count() else ""
-        return words.capital(
-            f"{words.group(worst)} fares worst and {words.group(best)} best{shown}."
-        )
+        first, last = (words.group(name, self.results.noun) for name in (worst, best))
+        first = first if first == worst else words.capital(first)  # a given name keeps its case
+        return f"{first} fares worst and {last} best{shown}."
 
     def ratio(self, model: str) -> Iterator[Finding]:
         """That of the only two groups."""

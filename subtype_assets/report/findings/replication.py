@@ -44,17 +44,17 @@ def _answer(found: Comparison) -> tuple[Answer, str]:
     pairs = claimed[claimed["outcome"] != "not_compared"] if len(claimed) else claimed
     if not len(pairs):
         among = f"these {results.nouns}" if len(claimed) else f"the {results.nouns}"
-        lead = f"Nothing to replicate: discovery showed no difference in {name} between {among}."
+        lead = f"Nothing to replicate: discovery could not tell any two of {among} apart in {name}."
         if not len(results.table("risk_order", endpoint=found.endpoint)):
             lead = f"Nothing to replicate: discovery did not compare {name}."
         if found.answer == "yes":
             return (
                 "not_testable",
-                f"{lead} As a new finding, it differs here ({figures}). {found.order()}",
+                f"{lead} It differs here ({figures}). {found.order()} That order is a new finding.",
             )
         return "not_testable", f"{lead} No difference is shown here ({figures})."
     pair = pairs.iloc[0]
-    worse, better = words.group(pair["worse"]), words.group(pair["better"])
+    worse, better = (words.group(pair[end], results.noun) for end in ("worse", "better"))
     if pair["outcome"] == "reversed":
         return "no", (
             f"No: {better} fares worse than {worse} in {name}, and in discovery those two were the "
