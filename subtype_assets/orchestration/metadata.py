@@ -5,6 +5,7 @@ import json
 import math
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import dagster as dg
@@ -90,7 +91,7 @@ class Shown:
         """The arguments of each check's result."""
         if not (made := self.made):
             return [{"check_name": c.name, "passed": True} for c in self.asset.checks]
-        objects, results = Objects(self.ledger.layout), []
+        objects, results = _objects_of(self.ledger), []
 
         def read(name: str) -> pd.DataFrame:
             return objects.frame(made.tables[name].hash) if name in made.tables else pd.DataFrame()
@@ -114,7 +115,7 @@ class Shown:
         shown["one row"] = pieces[0].row
         # A matrix that was read the wrong way round has patients for its features.
         if pieces[0].is_view and not pieces[0].ids and self.asset.key.startswith("studies/"):
-            frame = Objects(self.ledger.layout).joined([piece.hash for piece in pieces])
+            frame = _objects_of(self.ledger).joined([piece.hash for piece in pieces])
             shown["preview"] = _table(frame.head(_PREVIEW_ROWS[self.asset.kind]))
         if self.made:
             tables = self.made.tables.items()
@@ -133,7 +134,7 @@ class Shown:
     def _figures(self, made: Artefact) -> dict[str, Any]:
         if "figures" not in made.tables:
             return {}
-        figures, images = Objects(self.ledger.layout).frame(made.tables["figures"].hash), {}
+        figures, images = _objects_of(self.ledger).frame(made.tables["figures"].hash), {}
         for figure in figures[figures["is_key"]].itertuples():
             source = base64.b64encode(figure.svg.encode()).decode()
             image = f"![figure](data:image/svg+xml;base64,{source})"
@@ -155,6 +156,12 @@ class Shown:
             for owner, artefacts in owners
             for written, source in {w: s for m in artefacts for w, s in m.sources.items()}.items()
         ]
+
+
+@lru_cache(maxsize=1)
+def _objects_of(ledger: Ledger) -> Objects:
+    """One reader for all assets: each new one searches the ledger for its tables' checksums."""
+    return Objects(ledger.layout)
 
 
 def _summary(made: Artefact) -> dict[str, Any]:

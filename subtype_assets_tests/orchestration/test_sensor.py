@@ -1,5 +1,7 @@
 """What the sensor marks and asks for, tick by tick."""
 
+from collections import Counter
+
 import pytest
 
 from subtype_assets.runtime import settling
@@ -99,3 +101,10 @@ def test_a_removed_file_retires_its_study(lake, team):
     assert "small" not in (lake.layout.reports / "index.html").read_text().split("<main")[1]
     assert team.tick() is None
     assert not team.instance.get_asset_keys(["studies"])
+
+
+def test_showing_a_lake_does_not_read_its_ledger_anew_for_each_asset(lake, monkeypatch):
+    team, reads, read = Deployment(lake), Counter(), Ledger.read
+    monkeypatch.setattr(Ledger, "read", lambda self, at: reads.update([at]) or read(self, at))
+    team.tick()
+    assert 0 < max(reads.values()) < 10
