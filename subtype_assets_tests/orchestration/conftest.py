@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -6,7 +7,10 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from subtype_assets.orchestration.assets import Names
+from subtype_assets.orchestration.instance import open_instance
 from subtype_assets.orchestration.services import free_port
+from subtype_assets.orchestration.sync import sync
 from subtype_assets_tests.lakes import build
 from subtype_assets_tests.orchestration.edits import copy_of, tiny_lake
 
@@ -22,6 +26,36 @@ def first_results(tmp_path_factory):
 def lake(first_results, tmp_path):
     """A copy of a lake that has had one run, at a path that globs and URLs would misread."""
     return copy_of(first_results, tmp_path / "a lake's [1] folder?")
+
+
+@pytest.fixture(scope="session")
+def first_history(first_results, tmp_path_factory):
+    layout = copy_of(first_results, tmp_path_factory.mktemp("history") / "lake").layout
+    with open_instance(layout) as instance:
+        sync(instance, Names(), layout)
+    return layout.dagster
+
+
+@pytest.fixture
+def history(lake, first_history):
+    """Dagster already knows `lake`, which spares the next run reading all of it from the ledger."""
+    shutil.copytree(first_history, lake.layout.dagster)
+
+
+@pytest.fixture(autouse=True)
+def thrift(monkeypatch):
+    """In this process, new figures are blank and garbage is collected seldom.
+
+    Those of `first_results` are real, as are all that commands, servers and forked runs draw.
+    """
+    monkeypatch.setattr(
+        "subtype_assets.report.page.render_all",
+        lambda figures, _: iter([[b"<svg/>"] for _ in figures]),
+    )
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)
+    yield
+    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def test_groups_that_are_batches(lake):
 def test_curves_that_cross_in_discovery_and_in_validation(lake):
     add_cohort(lake, "south", 120)
     edit(lake, "studies/small.yaml", validation=["south"])
-    build(lake)
+    build(lake, draws=False)
     calls = "select patient, subtype from labels union select patient, subtype from assignments"
     subtype = lake.sql(calls).set_index("patient")["subtype"]
     chance = np.random.default_rng(0)

@@ -68,7 +68,7 @@ def test_a_task_s_error_arrives_as_itself(cluster, tmp_path):
 def test_the_command_gets_the_labels_of_a_local_run(cluster, tmp_path):
     study = {"learners": {"monti": {"draws": 100}, "intnmf": {"starts": 2}}, "seeds": 2}
     local, remote = (lakes.small_lake(tmp_path / name, **study) for name in ("local", "remote"))
-    lakes.build(local)
+    lakes.build(local, draws=False)
     lakes.write(remote, "lake.yaml", {"scheduler": cluster.address})
     before = cluster.client.run(tasks.count_done)
     done = lakes.subtype(remote, "run")

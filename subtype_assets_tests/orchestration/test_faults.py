@@ -38,7 +38,7 @@ def check_sound(lake):
 
 def expected_after(lake, tmp_path):
     scratch = copy_of(lake, tmp_path, "store", "reports")
-    build(scratch)
+    build(scratch, draws=False)
     return contents(scratch, "studies")
 
 

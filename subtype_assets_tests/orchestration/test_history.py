@@ -13,7 +13,7 @@ from subtype_assets_tests.orchestration.deployment import Deployment, failures, 
 from subtype_assets_tests.orchestration.edits import change_clinical, deliver, follow_up
 
 
-def test_clean_drops_the_runs_and_keeps_each_assets_versions(lake):
+def test_clean_drops_the_runs_and_keeps_each_assets_versions(lake, history):
     follow_up(lake)
     lake.run()
     with open_instance(lake.layout) as instance:  # as a UI would, it stays open

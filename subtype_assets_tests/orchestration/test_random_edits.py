@@ -60,14 +60,14 @@ def named_results(lake):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_refreshing_equals_building_from_scratch(lake, tmp_path, seed):
+def test_refreshing_equals_building_from_scratch(lake, history, tmp_path, seed):
     chance = random.Random(seed)
     for step in range(3):
         for change in chance.choices(EDITS, k=chance.randint(1, 3)):
             change(lake, chance)
         lake.run()
         scratch = copy_of(lake, tmp_path / f"scratch{step}", "store", "reports")
-        build(scratch)
+        build(scratch, draws=False)
         assert contents(lake) == contents(scratch)
         for ours, theirs in zip(named_results(lake), named_results(scratch), strict=True):
             pd.testing.assert_frame_equal(ours, theirs)

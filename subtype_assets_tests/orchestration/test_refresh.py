@@ -63,7 +63,7 @@ def test_one_learners_setting_rebuilds_no_other_and_going_back_reuses(lake):
     assert contents(lake) == before
 
 
-def test_the_same_data_reordered_is_no_new_version(lake):
+def test_the_same_data_reordered_is_no_new_version(lake, history):
     deliver(lake, reversed(range(70)))
     assert not own(lake.run().built)
     assert lake.sql("from cohort_versions")["version"].tolist() == [1]
@@ -103,7 +103,7 @@ def test_a_cohorts_diff_shows_the_value_that_changed(lake):
     assert (row.part, row.id, row.item, row.after) == ("clinical", "north-00003", "age", 30)
 
 
-def test_pinned_and_earlier_results_outlive_their_files_and_a_clean(lake):
+def test_pinned_and_earlier_results_outlive_their_files_and_a_clean(lake, history):
     before = lake.sql(LABELS)
     deliver(lake, range(90))
     build(lake, "north")
@@ -118,7 +118,7 @@ def test_pinned_and_earlier_results_outlive_their_files_and_a_clean(lake):
     assert lake.run().number is None
 
 
-def test_a_failing_validation_cohort_does_not_block_its_study(lake):
+def test_a_failing_validation_cohort_does_not_block_its_study(lake, history):
     add_cohort(lake, "trial_a", 40)
     change_clinical(lake, "trial_a", pfi_event=7)
     edit(lake, "studies/small.yaml", validation=["trial_*"])
@@ -131,7 +131,7 @@ def test_a_failing_validation_cohort_does_not_block_its_study(lake):
     assert not own(entry.asset for entry in status.stale)
 
 
-def test_a_failed_refresh_leaves_the_last_good_results_and_clean_frees_its_work(lake):
+def test_a_failed_refresh_leaves_the_last_good_results_and_clean_frees_its_work(lake, history):
     before, report = contents(lake, "studies"), (lake.layout.reports / "small.html").read_text()
     edit(lake, "studies/small.yaml", features={"most_variable": 50}, covariates=["no_such_column"])
     assert lake.run(check=False).problems
@@ -142,7 +142,7 @@ def test_a_failed_refresh_leaves_the_last_good_results_and_clean_frees_its_work(
     assert "prepared/mrna" in own(build(lake))
 
 
-def test_a_figure_that_fails_holds_back_no_table(lake, monkeypatch):
+def test_a_figure_that_fails_holds_back_no_table(lake, history, monkeypatch):
     report = lake.layout.reports / "small.html"
     edit(lake, "studies/small.yaml", k=2)
     with monkeypatch.context() as faulty:
@@ -175,7 +175,7 @@ def test_a_missing_file_and_an_unknown_key_each_give_one_message_and_write_nothi
     assert files_of(lake) == before
 
 
-def test_a_table_that_fails_its_schema_gives_one_message_and_changes_no_result(lake):
+def test_a_table_that_fails_its_schema_gives_one_message_and_changes_no_result(lake, history):
     before = contents(lake)
     change_clinical(lake, pfi_event=7)
     done = subtype(lake, "run")
@@ -198,7 +198,7 @@ def test_an_open_connection_blocks_nothing_and_keeps_its_view(lake):
     assert len(lake.sql(LABELS)) == 90
 
 
-def test_a_moved_lake_is_up_to_date_and_keeps_dagsters_history(lake, tmp_path):
+def test_a_moved_lake_is_up_to_date_and_keeps_dagsters_history(lake, history, tmp_path):
     deliver(lake, reversed(range(70)))
     lake.run()
     moved = Lake(lake.layout.root.rename(tmp_path / "elsewhere"))
