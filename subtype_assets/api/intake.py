@@ -33,8 +33,8 @@ class Intake(Verbs):
         files
             Paths, in which ${VARIABLES} are kept; or one of gdc:PROJECT, cbioportal:STUDY,
             xena:HUB/DATASET, geo:GSE12345 and a URL, which is downloaded now. A DataFrame, AnnData
-            or MuData is saved under added/NAME/ in the lake, and is from then on a source file like
-            any other. In a dict, it is saved under its key, which may then name its view.
+            or MuData is saved under added/NAME/ in the lake, and is from then on a source file.
+            In a dict, it is saved under its key, which may then name its view.
         options
             What settles data that can be read two ways: those of `subtype add`, with _ for -.
 
@@ -116,7 +116,7 @@ class Intake(Verbs):
                 written: path for written, path in real.items() if path not in gathered
             }
             found = infer_cohort(list(real), Options(**options), real.__getitem__)
-            keep(staged, self.layout.root / "added" / name)
+            keep(staged, self.layout.added / name)
         return found
 
     def _download(

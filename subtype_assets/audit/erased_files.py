@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from subtype_assets.audit.added_frames import redact_frame
 from subtype_assets.audit.changes import Changes
 from subtype_assets.audit.contents import may_hold, texts
 from subtype_assets.audit.downloads import download_changes, redact_download
@@ -131,6 +132,20 @@ def side_changes(
         if path not in listed and not staging.is_relative_to(path) and may_hold(path, whole):
             changes.delete([p for p in [path, *path.rglob("*")] if p.name != "dagster.yaml"])
     return changes
+
+
+def added_changes(
+    layout: Layout, reads: list[Read], scopes: dict[str, Person], staging: Path
+) -> dict[Path, Path]:
+    """The redacted copy of each frame that `add` saved, where one can be made."""
+    copies = {}
+    for written, scope in {read.written: read.scope for read in reads}.items():
+        path = (layout.root / scope.split("/")[0] / written).resolve()
+        is_ours = path.parent.parent == layout.added and path.suffix == ".parquet"
+        is_held = is_ours and path.is_file() and may_hold(path, scopes[scope])
+        if is_held and (copy := redact_frame(path, scopes[scope], staging)):
+            copies[path] = copy
+    return copies
 
 
 def own_outputs(ledger: Ledger, whole: Person) -> list[str]:

@@ -141,6 +141,9 @@ def _prepare(
     reads = erased_files.sources_read(ledger, scopes, copies)
     sources = erased_files.redact_sources(ledger, reads, scopes, whole, staging.sources)
     changes = erased_files.side_changes(ledger, scopes, copies, whole, staging.root)
+    frames = erased_files.added_changes(layout, reads, scopes, staging.root)
+    changes.copies |= frames
+    own = [f for f in erased_files.own_files(layout, reads, scopes) if Path(f) not in frames]
     names = {p.name: r.written for r in reads if (p := kept_files(layout, r.source).get(""))}
     locked = [*files_in(layout.ledger), *files_in(layout.releases)]
     found = Erasure(
@@ -154,8 +157,7 @@ def _prepare(
             for name in ledger.subjects("release")
             if _is_lost(Lineage.named(ledger, name), layout, identity, copies, sources)
         ],
-        own_files=erased_files.own_files(layout, reads, scopes)
-        + erased_files.own_outputs(ledger, whole),
+        own_files=own + erased_files.own_outputs(ledger, whole),
         locked_files=[_within(layout, path) for path in locked if may_hold(path, whole)],
         remains=remains(ledger, identity, copies),
     )

@@ -20,6 +20,7 @@ class Layout:
         self.root = Path(chosen).expanduser().resolve()
         self.cohorts = self.root / "cohorts"
         self.studies = self.root / "studies"
+        self.added = self.root / "added"
         self.reports = self.root / "reports"
         self.releases = self.root / "releases"
         self.exports = self.root / "exports"
