@@ -66,6 +66,12 @@ def impossible_times(endpoint: Endpoint, days: pd.Series) -> str | None:
 def unusual_times(endpoint: Endpoint, days: pd.Series) -> str | None:
     if days.max() > 50 * DAYS["years"]:
         return "has follow-up of over 50 years. Check its unit, and codes such as 999."
+    longest = days.max() / DAYS[endpoint.unit or "days"]
+    if endpoint.unit and longest in (999, 9999) and (days == days.max()).sum() > 1:
+        return (
+            f"has several times of {longest:.0f}. If that means unknown, `recode` it as missing "
+            f"(--missing COLUMN={longest:.0f})."
+        )
     is_fractions = (days.dropna() % 1 > 0).mean() > 0.5
     if (
         endpoint.unit == "days"
@@ -77,7 +83,16 @@ def unusual_times(endpoint: Endpoint, days: pd.Series) -> str | None:
 
 
 def one_sided_times(days: pd.Series, events: pd.Series) -> str | None:
-    """A time that only the dead have, or only the living, would bias every estimate."""
+    """A time that only the dead have, or only the living, would bias every estimate.
+
+    So would a status that is left blank for the living.
+    """
+    blank = int((days[events.isna()] > 0).sum())
+    if events.eq(1).any() and not events.eq(0).any() and blank >= max(3, days.count() / 10):
+        return (
+            f"censors nobody, and has a time but no status for {blank:,} patients. If a blank "
+            "means no event, write 0 there. If it means unknown, clear their times too."
+        )
     has_time = [(days[events == flag] > 0) for flag in (0, 1)]
     for flag, who in enumerate(("without the event", "with the event")):
         these, others = has_time[flag], has_time[1 - flag]

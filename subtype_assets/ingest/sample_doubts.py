@@ -83,7 +83,11 @@ def normal_columns(cells: pd.DataFrame) -> dict[str, int]:
     for name, column in cells.items():
         levels = column.dropna().unique()
         if 1 < len(levels) <= 20 and not _OF_ANOTHER_THING.search(name):
-            normal = [v for v in levels if len(v) > 2 and sample_type("", v) == "normal"]
+            kinds = {level: sample_type("", level) for level in levels}
+            if "tumour" in kinds.values():  # Only beside a tumour do N and control mean tissue.
+                normal = [v for v in levels if kinds[v] in ("normal", "control")]
+            else:
+                normal = [v for v in levels if len(v) > 2 and kinds[v] == "normal"]
             if 0 < len(normal) < len(levels) and not any(map(_OF_A_TEST.fullmatch, levels)):
                 found[name] = int(column.isin(normal).sum())
     return found

@@ -223,3 +223,27 @@ def test_cdisc_codes_for_questionnaire_items(tmp_path):
     rows = [f"{i},EORTC,EOR01{item:02},2" for i in IDS[:3] for item in range(1, 31)]
     said = infer(tmp_path, {"adqs.csv": "\n".join(["USUBJID,PARCAT1,PARAMCD,AVAL", *rows])})[1]
     assert said[-1] == "quality_of_life: 3 patients."
+
+
+def test_a_status_left_blank_for_the_living(tmp_path):
+    given = files(os_days=DAYS, death=coded("yes", ""))
+    assert asked(tmp_path, given) == "endpoint"
+    endpoints = {"os": {"time": "os_days", "event": "death", "unit": "days"}}
+    with pytest.raises(InputError, match="no status for 16 patients"):
+        written(tmp_path, given, endpoints=endpoints).endpoints()
+
+
+def test_a_code_for_an_unknown_time(tmp_path):
+    given = files(os_days=np.where(np.arange(24) < 2, 9999, DAYS), os_event=coded(1, 0))
+    with pytest.raises(Question, match="several times of 9999"):
+        infer(tmp_path, given)
+    assert len(added(tmp_path, given, missing=["os_days=9999"])[0].endpoints()) == 22
+
+
+@pytest.mark.parametrize("kinds", [("N", "T"), ("control", "tumor")])
+def test_short_words_for_normal_tissue_count_beside_a_tumour(tmp_path, kinds):
+    tissue = np.where(np.arange(24) < 6, *kinds)
+    given = files(tissue=tissue, smoker=coded("Y", "N"), os_days=DAYS, os_event=coded(1, 0))
+    said = added(tmp_path, given)[1]
+    assert "18 patients (18 tumours)" in said and "6 deaths in 18 patients" in said
+    assert "smoker" not in said

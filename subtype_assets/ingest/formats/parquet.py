@@ -17,6 +17,6 @@ def read(file: File, sheet: str | None) -> pd.DataFrame:
         require_memory(16 * rows * columns, file.name)
         grid = parquet.read().to_pandas(split_blocks=True, self_destruct=True)
     if grid.index.name is not None or grid.index.dtype.kind not in "iu":
-        grid.insert(0, grid.index.name or "", grid.index, allow_duplicates=True)
+        grid = pd.concat([grid.index.to_series(name=grid.index.name or ""), grid], axis=1)
     grid.index = pd.RangeIndex(len(grid))
     return grid

@@ -79,7 +79,8 @@ def _counted(kinds: pd.Series) -> str:
 
 
 def _of_endpoint(draft: Draft, name: str, times: pd.DataFrame, samples: pd.DataFrame) -> str:
-    endpoint, patients = draft.spec.endpoints[name], samples["patient"].unique()
+    endpoint = draft.spec.endpoints[name]
+    patients = samples["patient"][choose_samples(samples).isna()].unique()
     rows = times[(times["endpoint"] == name) & times["patient"].isin(patients)]
     days = rows["time_days"].median()
     median = f"{days / DAYS['years']:.1f} years" if days > DAYS["years"] else f"{days:.0f} days"
