@@ -125,7 +125,10 @@ def methods(results: Results) -> list[str]:
     cut = f"The tree was cut into {ks[0]} groups, opening the clearest gaps first."
     if len(ks) > 1:
         allowed = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] < len(ks) else words.join(ks, "or")
-        cut = f"The labels are the fewest groups that show every gap, limited to {allowed}."
+        cut = (
+            "The labels are the fewest groups that show every gap, and every stratum that is far "
+            f"likelier as two groups than as one, limited to {allowed}."
+        )
     return [
         "Patients were split in two, again and again, along the direction that separated them "
         f"best, with features chosen afresh in each node and at least {least} patients on each "

@@ -106,3 +106,14 @@ def test_more_single_features_than_can_be_set_aside_still_give_two_groups():
     tree = search(values)
     assert (tree.verdict, tree.p_value, len(tree.groups)) == ("no_evidence", 1, 2)
     assert tree.root.split.verdict == "forced" and tree.root.split.feature < 12
+
+
+def test_a_distinct_stratum_is_labelled_and_not_called_a_gap():
+    """Beside one real subtype, 40 patients hold a programme in amounts that fade to none."""
+    random = np.random.default_rng(4)
+    values, planted = behind_factors(random, [200, 40], 1000)
+    values[:40] += np.outer(np.linspace(0, 3, 40), random.normal(size=1000) * 0.4)
+    tree = search(values)
+    assert len(tree.root.gaps) == 1
+    assert len(tree.groups) == 3 and set(tree.groups[-1].patients) <= set(range(40))
+    assert tree.groups[1].patients.tolist() == np.flatnonzero(planted).tolist()

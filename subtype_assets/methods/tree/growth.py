@@ -20,6 +20,7 @@ LEAST_SIZE = 5
 NODES = 30
 
 _KEPT_BACK = 0.15  # of a node's error rate, for its children in case it shows no gap
+_DISTINCT = 0.25  # the log likelihood ratio of a distinct stratum, for each patient of the study
 
 
 @dataclass(eq=False)
@@ -190,17 +191,26 @@ def _divide(leaf: _Open) -> list[_Open]:
 
 
 def _cut(root: Node, ks: Sequence[int]) -> list[Node]:
-    """The fewest groups that show every gap or, if `ks` lacks that number, the nearest it has.
+    """The fewest groups that show every gap and every distinct stratum, or the nearest of `ks`.
 
-    The clearest gaps are opened first, and after all gaps the largest strata.
+    A distinct stratum is far likelier as two groups than as one, though a few patients between
+    them leave no trough. The clearest gaps are opened first, then those, then the largest strata.
     """
 
-    def urgency(node: Node) -> tuple[float, bool, int]:
+    def is_distinct(split: Split | None) -> bool:
+        if not split or split.verdict != "stratum" or np.isnan(split.p_value):
+            return False
+        return split.evidence.log_likelihood_ratio > _DISTINCT * len(root.patients)
+
+    def is_supported(node: Node) -> bool:
+        return bool(node.gaps) or any(is_distinct(own.split) for own in node.walk())
+
+    def urgency(node: Node) -> tuple[float, bool, bool, int]:
         assert node.split
         clearest = min((split.p_value for split in node.gaps), default=2.0)
-        return clearest, node.split.verdict == "forced", -len(node.patients)
+        return clearest, not is_supported(node), node.split.verdict == "forced", -len(node.patients)
 
-    supported = 1 + sum(bool(node.gaps) for node in root.walk())
+    supported = 1 + sum(map(is_supported, root.walk()))
     k = max((k for k in ks if k <= supported), default=min(ks))
     groups = [root]
     while len(groups) < k and (parents := [group for group in groups if group.children]):

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.stats import entropy
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.tree.lines import Line, find_lines, likeness, line_between
@@ -56,6 +57,14 @@ class Evidence:
     def sides(self) -> Bools:
         """Each patient's, from the search without them."""
         return self.refits[self.folds, np.arange(len(self.folds))]
+
+    @property
+    def log_likelihood_ratio(self) -> float:
+        """Of the sides as two sharply divided Gaussians, against one. Negative for a Gaussian."""
+        tested = ~np.isnan(self.places)
+        sizes = np.bincount(self.sides[tested], minlength=2)
+        unexplained = 1 - max(likeness(self.sides, self.places, tested), 0) ** 2
+        return float(-sizes.sum() * (np.log(unexplained + 1e-12) / 2 + entropy(sizes)))
 
     def p_value(self, least: int) -> float:
         """For "no trough", before any adjustment. It is 1 unless the folds found the split."""
@@ -109,18 +118,15 @@ def holds_in(ranked: Sequence[Space], evidence: Evidence, least: int) -> bool:
     """Whether held-out patients still form two groups once every feature has a Gaussian margin.
 
     Features that each have two modes can turn one continuous factor into a gap. In normal scores
-    such data are one Gaussian. So the held-out sides must there be likelier as two Gaussians,
-    sharply divided, than as one; or else have a trough between them.
+    such data are one Gaussian. So the held-out sides must there be likelier as two groups than as
+    one, or else have a trough between them.
     """
     folds, places = evidence.folds, np.full(len(evidence.places), np.nan)
     for fold, side in enumerate(evidence.refits):
         if line := line_between(ranked, folds != fold, side):
             places[folds == fold] = line.places[folds == fold]
-    tested = ~np.isnan(places + evidence.places)
-    sides = evidence.sides
-    share, unexplained = sides[tested].mean(), 1 - max(likeness(sides, places, tested), 0) ** 2
-    is_likelier = unexplained < (share**share * (1 - share) ** (1 - share)) ** 2
-    return bool(is_likelier) or trough_p_value(places[tested], least) < ALPHA
+    in_ranks = replace(evidence, places=np.where(np.isnan(evidence.places), np.nan, places))
+    return in_ranks.log_likelihood_ratio > 0 or in_ranks.p_value(least) < ALPHA
 
 
 def _nearest(line: Line, others: Sequence[Line], among: Bools) -> tuple[Floats, float]:
