@@ -60,7 +60,7 @@ def test_faults_are_left_out_counted_and_erasable(lake):
     assert "east-0" not in report
 
     lake.erase("east", "east-007", reason="asked")
-    assert lake.sql(FOUND)["sample"].tolist() == ["east-000", "west-005"]
+    assert lake.sql(FOUND)["sample"].tolist() == ["east-000"]  # the copy is the same person
     for path in lake.layout.objects.glob("*.parquet"):
         assert (
             not pd.read_parquet(path)
