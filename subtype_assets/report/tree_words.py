@@ -36,6 +36,7 @@ def remarks(results: Results, splits: pd.DataFrame) -> list[str]:
     """What the tree adds to the count of subtypes."""
     is_aside = splits["verdict"] == "set_aside"
     made, is_notable = splits[~is_aside], ~splits["is_below"] | (splits["p_value"] < ALPHA)
+    is_notable |= splits["parent"].isin(results.groups)
     return [
         *_other_borders(made[~made["is_below"]]),
         *_cut(results, made),

@@ -91,7 +91,9 @@ def _clinical(
     is_circular = marks["variable"].isin(inputs.frame("clustered", CLUSTERED_VARIABLES)["variable"])
     marks = marks[(marks["fdr"] < _FDR) & ~is_circular].rename(columns={"z": "discovery_z"})
     here, marks = (
-        t.assign(spelled=t["level"].astype("string").str.lower().fillna(""))
+        t.astype({"variable": object, "subtype": object}).assign(
+            spelled=t["level"].astype("string").str.lower().fillna("")
+        )
         for t in (written[CLINICAL_TESTS], marks)
     )
     cell = ["variable", "spelled", "subtype"]
