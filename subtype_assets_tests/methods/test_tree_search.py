@@ -117,3 +117,9 @@ def test_a_distinct_stratum_is_labelled_and_not_called_a_gap():
     assert len(tree.root.gaps) == 1
     assert len(tree.groups) == 3 and set(tree.groups[-1].patients) <= set(range(40))
     assert tree.groups[1].patients.tolist() == np.flatnonzero(planted).tolist()
+
+
+@pytest.mark.parametrize("shape", [(60, 50), (120, 500)])
+def test_a_cut_through_independent_features_is_no_stratum(shape):
+    trees = [search(np.random.default_rng(seed).normal(size=shape)) for seed in range(10)]
+    assert {tree.root.split.verdict for tree in trees} == {"forced"}

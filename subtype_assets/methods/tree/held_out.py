@@ -22,7 +22,8 @@ ALPHA = 0.05
 FOLDS = 5
 
 _LEAST_AGREEMENT = 0.6
-_HALF_A_GAUSSIAN = 2 / np.pi  # the share of its variance that lies between its two halves
+# Halving a Gaussian puts 0.64 of its variance between the sides. The best cut of noise gets more.
+_BEST_CUT_OF_NOISE = 0.85
 
 
 @dataclass(frozen=True)
@@ -148,4 +149,4 @@ def _is_above_noise(line: Line) -> bool:
     space = line.space
     side, scores = line.side[space.present], space.scores[space.present]
     between = np.sum(((side - side.mean()) @ scores / len(side)) ** 2) / max(side.var(), 1e-12)
-    return bool(between > _HALF_A_GAUSSIAN * space.noise)
+    return bool(between > _BEST_CUT_OF_NOISE * space.noise)
