@@ -1,7 +1,6 @@
 """Kills, Ctrl-C, a full disk and two runs at once lose nothing and corrupt nothing."""
 
 import multiprocessing
-import os
 import random
 import re
 import signal
@@ -48,8 +47,8 @@ def unfinished_runs(lake):
         return [run for run in instance.get_runs() if not run.is_finished]
 
 
-def test_kills_at_random_moments(lake, tmp_path):
-    chance, kills, wanted = random.Random(0), 0, int(os.environ.get("SUBTYPE_KILLS", 6))
+def test_twenty_kills_at_random_moments(lake, tmp_path):
+    chance, kills = random.Random(0), 0
     for size in range(71, 100):
         old = contents(lake, "studies")
         deliver(lake, range(size))
@@ -67,9 +66,9 @@ def test_kills_at_random_moments(lake, tmp_path):
         lake.run()
         assert contents(lake, "studies") == new
         assert not lake.status().stale
-        if kills >= wanted:
+        if kills >= 20:
             break
-    assert kills >= wanted
+    assert kills >= 20
     deliver(lake, reversed(range(size)))
     lake.run()
     check_sound(lake)
