@@ -31,10 +31,14 @@ class Figure:
 
 @dataclass(frozen=True)
 class Listing:
-    """A sortable, searchable table. Column names are its headings; it holds no patient's id."""
+    """A sortable, searchable table. Column names are its headings; it holds no patient's id.
+
+    One with a `name` is a table for a paper, which can be asked for by that name.
+    """
 
     caption: str
     frame: pd.DataFrame
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,11 @@ class Section:
     skipped: dict[str, str] = field(default_factory=dict)
 
 
-def listing(caption: str, frame: pd.DataFrame, headings: dict[str, str]) -> Listing:
+def listing(
+    caption: str, frame: pd.DataFrame, headings: dict[str, str], name: str | None = None
+) -> Listing:
     """The columns of `frame` that `headings` names, under those headings."""
-    return Listing(caption, frame[list(headings)].rename(columns=headings))
+    return Listing(caption, frame[list(headings)].rename(columns=headings), name)
 
 
 def pooled(figure: Figure, name: str) -> Figure:
