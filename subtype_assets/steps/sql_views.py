@@ -37,6 +37,8 @@ FIXED_VIEWS = {
     "clinical_tests": "study TEXT, cohort TEXT, variable TEXT, level TEXT, subtype TEXT, "
     "z DOUBLE, p_value DOUBLE, fdr DOUBLE",
     "mutation_tests": "study TEXT, gene TEXT, subtype TEXT, z DOUBLE, p_value DOUBLE, fdr DOUBLE",
+    "feature_tests": "study TEXT, view TEXT, subtype TEXT, feature TEXT, effect DOUBLE, "
+    "p_value DOUBLE, fdr DOUBLE",
     "enrichment": "study TEXT, subtype TEXT, gene_set TEXT, nes DOUBLE, fdr DOUBLE",
     "performance": "study TEXT, cohort TEXT, endpoint TEXT, metric TEXT, horizon DOUBLE, "
     "estimate DOUBLE, evidence TEXT",

@@ -89,6 +89,20 @@ def test_effects_and_exact_tests_match_the_delivered_files(lake):
     assert own["effect"].to_numpy() == pytest.approx(expected, abs=1e-3)
 
 
+def test_every_feature_is_summarised_and_tested_in_every_subtype(lake):
+    found = lake.sql("from feature_tests where view = 'mirna'").set_index(["subtype", "feature"])
+    values, labels = delivered(lake, "mirna")
+    assert len(found) == 3 * values.shape[1]
+    for name in "ABC":
+        own, inside = found.loc[name].loc[values.columns], values[labels == name]
+        expected = [inside.mean(), inside.std(), inside.mean() - values[labels != name].mean()]
+        np.testing.assert_allclose(own[["mean", "sd", "effect"]].T, expected, atol=1e-5)
+        np.testing.assert_allclose(own["fdr"], stats.false_discovery_control(own["p_value"]))
+    columns = "view, subtype, feature, effect, fdr"
+    leading = f"select {columns} from markers where other is null"
+    assert lake.sql(f"{leading} except select {columns} from feature_tests").empty
+
+
 def test_each_gene_set_analysis_finds_the_planted_sets(lake, planted):
     raised = lake.sql("from over_representation where other is null and direction = 'up'")
     found = dict(list(raised[raised["fdr"] < 0.05].groupby("collection")))

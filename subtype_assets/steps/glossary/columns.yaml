@@ -129,6 +129,8 @@ baseline_table.lower: The lower quartile.
 lower_days: The lower 95% limit of the median, in days.
 lower_quartile: The lower quartile.
 markers: The number of marker genes tested.
+feature_tests.mean: The mean in the subtype, as analysed. Missing under five patients.
+feature_tests.sd: The standard deviation in the subtype. Missing under five patients.
 measure: What is measured.
 median: The median.
 median_days: The median time to the event, in days.

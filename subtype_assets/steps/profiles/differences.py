@@ -39,9 +39,12 @@ class Differences:
         A row for each comparison and tested feature, as `moderated_t` gives them, with `effect`
         in `unit`, `is_marker` for a large effect at an FDR under 0.05, and `is_highest` where
         no other group has a higher mean.
+    summary
+        Of the analysed values, with no adjustment.
     """
 
     table: pd.DataFrame
+    summary: GroupMoments
     test: str
     unit: str
 
@@ -90,7 +93,7 @@ def _compare(inputs: Inputs, view: str, count_test: str | None, pairwise: bool) 
     table["is_marker"] = (table["fdr"] < FDR) & (table["effect"].abs() >= _LARGE[unit])
     means = np.where(summary.counts > 0, summary.means, -np.inf)
     table["is_highest"] = summary.groups[means.argmax(axis=0)][table["feature"]] == table["group"]
-    return Differences(table, test, unit)
+    return Differences(table, summary, test, unit)
 
 
 def _counts(inputs: Inputs, view: str, features: pd.DataFrame) -> Floats:

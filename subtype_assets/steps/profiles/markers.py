@@ -9,9 +9,19 @@ from subtype_assets.methods.profiles.groups import REST
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import load_groups, load_view, rows_of
-from subtype_assets.steps.profiles.differences import FDR, differences
+from subtype_assets.steps.profiles.differences import FDR, Differences, differences
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, FLAG, GROUP, NUMBER, SHARE, TEXT, Table, one_of
+from subtype_assets.store.tables import (
+    AMOUNT,
+    COUNT,
+    FLAG,
+    GROUP,
+    NUMBER,
+    SHARE,
+    TEXT,
+    Table,
+    one_of,
+)
 
 COMPARISON = {"subtype": GROUP, "other": GROUP.optional}
 DIRECTION = one_of("up", "down")
@@ -37,6 +47,23 @@ MARKERS = Table(
         "test": one_of("moderated_t", "voom", "exact", "fisher"),
     },
 )
+FEATURE_TESTS = Table(
+    "feature_tests",
+    "Any feature in one subtype: its mean there, and its test against the rest. One that is "
+    "constant, often missing or has too few reads has no test. Descriptive, as the markers are.",
+    {
+        "view": TEXT,
+        "subtype": GROUP,
+        "feature": TEXT,
+        "effect": NUMBER.optional,
+        "unit": TEXT,
+        "p_value": SHARE.optional,
+        "fdr": SHARE.optional,
+        "patients": COUNT,
+        "mean": NUMBER.optional,
+        "sd": AMOUNT.optional,
+    },
+)
 MARKER_COUNTS = Table(
     "marker_counts",
     "How many of a view's features have a large effect and FDR under 0.05 in one comparison.",
@@ -51,6 +78,7 @@ HEAT_MAP = Table(
 
 _DRAWN_MARKERS = 6
 _DRAWN_PATIENTS = 300
+_FEWEST_SUMMARISED = 5  # the mean of fewer says too much about each
 
 
 def build(
@@ -81,6 +109,7 @@ def build(
     cells = _cells(groups, patients, values[:, columns], names[columns])
     written = {
         MARKERS: name_groups(markers, groups),
+        FEATURE_TESTS: _every_feature(found, groups, names),
         MARKER_COUNTS: name_groups(counts, groups),
         HEAT_MAP: cells,
     }
@@ -96,6 +125,21 @@ def build(
 def name_groups(table: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     """With the columns of `COMPARISON` for the numbers in `group` and `other`."""
     return table.assign(subtype=groups.named(table["group"]), other=groups.named(table["other"]))
+
+
+def _every_feature(found: Differences, groups: Groups, names: np.ndarray) -> pd.DataFrame:
+    summary = found.summary
+    rows = pd.MultiIndex.from_product([summary.groups, range(len(names))])
+    tests = found.table[found.table["other"] == REST].set_index(["group", "feature"])
+    counts = np.where(summary.counts < _FEWEST_SUMMARISED, np.nan, summary.counts)
+    return tests.reindex(rows).assign(
+        subtype=groups.named(summary.groups.repeat(len(names))),
+        feature=np.tile(names, len(summary.groups)),
+        unit=found.unit,
+        patients=summary.counts.ravel(),
+        mean=np.where(np.isnan(counts), np.nan, summary.means).ravel(),
+        sd=np.sqrt(summary.squares / (counts - 1)).ravel(),
+    )
 
 
 def _ranked(table: pd.DataFrame) -> pd.DataFrame:
