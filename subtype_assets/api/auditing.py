@@ -1,7 +1,8 @@
 """Verbs for auditors, and for removing a patient."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from subtype_assets.audit.explanation import Explanation
     from subtype_assets.audit.export import Exported
     from subtype_assets.audit.replay import Replay
+    from subtype_assets.audit.signatures import Signature
     from subtype_assets.audit.verification import Verification
     from subtype_assets.audit.withdrawal import Withdrawal
 
@@ -24,21 +26,49 @@ Progress = Callable[[str], None]
 
 
 class Auditing(Verbs):
-    def verify(self, path: str | Path | None = None, head: str | None = None) -> "Verification":
+    def verify(
+        self,
+        path: str | Path | None = None,
+        head: str | None = None,
+        public_key: str | Path | Sequence[str | Path] = (),
+    ) -> "Verification":
         """Rehash this lake, or the lake or bundle at `path`. Its `breaks` are empty if intact.
 
-        `head` is a head hash that was kept elsewhere, which the ledger must still contain.
+        Parameters
+        ----------
+        path
+            STUDY@N stands for this lake, in which only that release need be signed.
+        head
+            A head hash that was kept elsewhere, which the ledger must still contain.
+        public_key
+            One PEM file or several. Each release must be signed by one of these keys.
         """
-        from subtype_assets.audit.bundle import is_bundle, open_bundle, verify_bundle
-        from subtype_assets.audit.verification import verify
+        from subtype_assets.audit import bundle, signatures
+        from subtype_assets.audit.verification import verify, with_signatures
 
-        root = Path(path) if path else self.layout.root
-        if is_bundle(root):
-            with open_bundle(root) as unpacked:
-                return verify_bundle(unpacked, head)
+        files = [public_key] if isinstance(public_key, str | Path) else public_key
+        keys = list(map(signatures.public_key, files))
+        root, releases = Path(path) if path else self.layout.root, None
+        if re.fullmatch(r"[^/]+@[0-9]+", str(path)) and not root.exists():
+            root, releases = self.layout.root, [str(path)]
+            history.find_release(Ledger(self.layout), str(path))
+        if bundle.is_bundle(root):
+            with bundle.open_bundle(root) as opened:
+                found = bundle.with_signer(bundle.verify_bundle(opened, head), opened.root, keys)
+                release = bundle.Index.read(opened.root).release
+                return with_signatures(found, opened, [release], keys)
         if not any((layout := Layout(root)).ledger.glob("*.json")):
             raise InputError(f"There is no bundle, nor a lake with a ledger, at {root}.")
-        return verify(layout, head)
+        return with_signatures(verify(layout, head), layout, releases, keys)
+
+    def sign(self, release: str, private_key: str | Path) -> "Signature":
+        """Sign STUDY@N, and the ledger up to now, with an Ed25519 key in a PEM file."""
+        from subtype_assets.audit import signatures
+
+        key = signatures.private_key(private_key)
+        history.find_release(Ledger(self.layout), release)
+        with self.layout.lock():
+            return signatures.sign(Ledger(self.layout), release, key)
 
     def explain(
         self, study: str, patient: str | None = None, asset: str | None = None
@@ -58,13 +88,20 @@ class Auditing(Verbs):
         return explain(Ledger(self.layout), study, patient, asset)
 
     def export_bundle(
-        self, release: str, out: str | Path | None = None, with_data: bool = False
+        self,
+        release: str,
+        out: str | Path | None = None,
+        with_data: bool = False,
+        sign: str | Path | None = None,
     ) -> "Exported":
-        """Write STUDY@N as a zip file, by default in exports/ and without patients' data."""
+        """Write STUDY@N as a zip file, by default in exports/ and without patients' data.
+
+        `sign` is the PEM file of a private key, which signs the bundle as a whole.
+        """
         from subtype_assets.audit.export import export
 
         self._require_folder()
-        return export(self.layout, release, Path(out) if out else None, with_data)
+        return export(self.layout, release, Path(out) if out else None, with_data, sign)
 
     def replay(self, release: str | Path, progress: Progress = lambda step: None) -> "Replay":
         """Build STUDY@N, or a bundle with data, again in an empty lake, and compare."""

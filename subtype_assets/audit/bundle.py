@@ -8,7 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
 from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.signatures import signer_of
 from subtype_assets.audit.verification import Verification, checksums_of, verify
 from subtype_assets.errors import InputError
 from subtype_assets.store.layout import Layout
@@ -19,6 +22,7 @@ FORMAT_VERSION = 1
 
 INDEX = "bundle.json"
 SUMS = "SHA256SUMS"
+SIGNATURE = "SHA256SUMS.sig"
 REPORT = "report.html"
 WITHDRAWN = "withdrawn.json"
 
@@ -93,7 +97,7 @@ def verify_bundle(layout: Layout, head: str | None) -> Verification:
     """As for a lake; and the bundle must be whole, and match its own list of checksums."""
     root, index = layout.root, Index.read(layout.root)
     names = [p.relative_to(root).as_posix() for p in sorted(root.rglob("[!.]*")) if p.is_file()]
-    held = checksums_of(root, [name for name in names if name != SUMS])
+    held = checksums_of(root, [name for name in names if name not in (SUMS, SIGNATURE)])
     found = verify(layout, head, held)
     breaks = list(found.breaks)
     if not breaks and found.head != index.head:
@@ -110,3 +114,16 @@ def verify_bundle(layout: Layout, head: str | None) -> Verification:
     differing = sorted(name for name in {*held, *listed} if held.get(name) != listed.get(name))
     breaks += [f"{name} does not match {SUMS}." for name in differing]
     return replace(found, breaks=breaks, files=len(held))
+
+
+def with_signer(found: Verification, root: Path, keys: list[Ed25519PublicKey]) -> Verification:
+    """Check the bundle's own signature, which covers its dossier too."""
+    if found.breaks or not keys:
+        return found
+    if not (root / SIGNATURE).is_file():
+        note = "The bundle itself is not signed, so no signature covers its dossier."
+        return replace(found, notes=[*found.notes, note])
+    if signer := signer_of((root / SUMS).read_bytes(), (root / SIGNATURE).read_bytes(), keys):
+        return replace(found, bundle_key=signer)
+    fault = "The bundle was changed after it was signed, or signed by no key that you gave."
+    return replace(found, breaks=[fault])

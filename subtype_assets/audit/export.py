@@ -18,6 +18,7 @@ from subtype_assets.audit.lineage import Lineage, steps_of
 from subtype_assets.audit.person import form, is_distinctive
 from subtype_assets.audit.provenance import PROV, describe_provenance
 from subtype_assets.audit.replay import withdrawn_patients
+from subtype_assets.audit.signatures import private_key
 from subtype_assets.audit.verification import checksums_of, verify
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.ids import barcode_patient, canonical
@@ -38,7 +39,10 @@ class Exported:
     with_data: bool
 
 
-def export(layout: Layout, release: str, out: Path | None, with_data: bool) -> Exported:
+def export(
+    layout: Layout, release: str, out: Path | None, with_data: bool, sign: str | Path | None = None
+) -> Exported:
+    key = private_key(sign) if sign else None
     ledger, objects = Ledger(layout), Objects(layout)
     history.find_release(ledger, release)
     out = out or layout.make_exports() / f"{release}.zip"
@@ -71,6 +75,8 @@ def export(layout: Layout, release: str, out: Path | None, with_data: bool) -> E
         with zipfile.ZipFile(partial, "w", strict_timestamps=False) as zipped:
             for name, text in made.items():
                 zipped.writestr(name, text, zipfile.ZIP_DEFLATED)
+            if key:
+                zipped.writestr(bundle.SIGNATURE, key.sign(made[bundle.SUMS].encode()))
             for name in stored:
                 is_plain = is_text(layout.root / name)
                 method = zipfile.ZIP_DEFLATED if is_plain else zipfile.ZIP_STORED

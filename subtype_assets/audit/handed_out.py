@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from subtype_assets.audit.bundle import INDEX, SUMS
+from subtype_assets.audit.bundle import INDEX, SIGNATURE, SUMS
 from subtype_assets.folders import files_in
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
@@ -39,7 +39,7 @@ def handouts(layout: Layout, ledger: Ledger) -> Iterator[Handout]:
         folders[:] = [name for name in folders if folder / name != layout.store]
         is_usual = folder.parent.name == "exports" and f"studies/{folder.name}" in studies
         if {INDEX, SUMS} <= set(names):
-            yield Handout(_listed(folder, SUMS), None)
+            yield Handout([*_listed(folder, SUMS), folder / SIGNATURE], None)
         elif (
             CONTENTS in names
             and not is_usual

@@ -5,10 +5,13 @@ import re
 import stat
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
 from subtype_assets.audit.removals import unfinished_erasures
+from subtype_assets.audit.signatures import Signature, check_releases
 from subtype_assets.errors import InputError
 from subtype_assets.store.chain import GENESIS, BrokenLedger
 from subtype_assets.store.checksums import tables_in
@@ -36,6 +39,10 @@ class Verification:
         The releases that erasures have changed.
     lost
         The files that a recorded repair could not rebuild.
+    signatures
+        Those of releases that hold, under the public keys given.
+    bundle_key
+        The fingerprint of the key, among those given, that signed a bundle as a whole.
     """
 
     head: str
@@ -46,6 +53,8 @@ class Verification:
     unreplayable: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
+    signatures: list[Signature] = field(default_factory=list)
+    bundle_key: str | None = None
 
 
 def verify(
@@ -88,6 +97,27 @@ def verify(
     counts = len(hashes) - 1, len(files)
     given_up = sorted(lost & files.keys())
     return Verification(hashes[-1], *counts, breaks, len(expected.erased), changed, notes, given_up)
+
+
+def with_signatures(
+    found: Verification, layout: Layout, releases: list[str] | None, keys: list[Ed25519PublicKey]
+) -> Verification:
+    """Each of the releases (default: all) must be signed by one of the keys, if any is given."""
+    if found.breaks:
+        return found
+    ledger = Ledger(layout)
+    releases = releases or ledger.subjects("release")
+    if not keys:
+        signed = [name for name in releases if ledger.about("signature", name)]
+        note = f"Signatures that were not checked, for want of --public-key: {', '.join(signed)}."
+        return replace(found, notes=found.notes + [note] * bool(signed))
+    signatures, breaks = check_releases(ledger, releases, keys)
+    breaks += [] if releases else ["There is no release, so nothing is signed."]
+    last = max((signature.entry for signature in signatures), default=found.entries)
+    notes = list(found.notes)
+    if last < found.entries and not found.bundle_key:
+        notes.append(f"No signature that was checked covers the entries after {last:,}.")
+    return replace(found, breaks=breaks, signatures=signatures, notes=notes)
 
 
 def _key_faults(ledger: Ledger) -> list[str]:

@@ -21,7 +21,7 @@ from subtype_assets.cli.common import (
 
 audit = Commands(
     "audit",
-    help="Verify, explain, export and replay the lineage.",
+    help="Verify, sign, explain, export and replay the lineage.",
     epilog="Example: subtype audit verify",
 )
 app = Commands(commands=[audit])
@@ -33,13 +33,26 @@ _MOST_BREAKS = 10
 
 
 @audit.command(epilog="Example: subtype audit verify nsclc@1.zip")
-@click.argument("path", required=False, type=PATH, help="A bundle or a lake. Default: --lake.")
+@click.argument("path", required=False, type=PATH, help="A bundle, a lake or STUDY@N.")
 @click.option("--head", metavar="HASH", help="A head hash that was kept elsewhere.")
+@click.option(
+    "--public-key",
+    type=PATH,
+    multiple=True,
+    metavar="FILE.pem",
+    help="Demand that each release is signed by this key, or by one of several.",
+)
 @lake_option
 @json_option
-def verify(path: Path | None, head: str | None, lake: Path | None, as_json: bool) -> None:
+def verify(
+    path: Path | None,
+    head: str | None,
+    public_key: tuple[Path, ...],
+    lake: Path | None,
+    as_json: bool,
+) -> None:
     """Rehash the ledger and every file, and name the first break."""
-    found = Lake(lake).verify(path, head)
+    found = Lake(lake).verify(path, head, public_key)
     if as_json:
         print_json(found)
     elif not found.breaks:
@@ -50,9 +63,27 @@ def verify(path: Path | None, head: str | None, lake: Path | None, as_json: bool
             print(f"Files lost for good, as the ledger records: {len(found.lost):,}.")
         if found.unreplayable:
             print(f"Releases that no longer replay: {', '.join(found.unreplayable)}.")
+        for signed in found.signatures:
+            print(f"{signed.release} is signed by key {signed.key} (entry {signed.entry:,}).")
+        if found.bundle_key:
+            print(f"The whole bundle is signed by key {found.bundle_key}.")
         print(*found.notes, f"Head hash: {found.head}", sep="\n")
     more = len(found.breaks) - _MOST_BREAKS
     fail_if(found.breaks[:_MOST_BREAKS] + [f"{more:,} more; --json lists all."] * (more > 0))
+
+
+@audit.command(epilog="Example: subtype audit sign nsclc@1 private.pem")
+@click.argument("release", help="STUDY@N.")
+@click.argument("private_key", type=PATH, help="An Ed25519 key, in PEM.")
+@lake_option
+@json_option
+def sign(release: str, private_key: Path, lake: Path | None, as_json: bool) -> None:
+    """Sign a release, and the ledger up to now."""
+    signed = Lake(lake).sign(release, private_key)
+    if as_json:
+        print_json(signed)
+    else:
+        print(f"Signed {release} with key {signed.key} (ledger entry {signed.entry:,}).")
 
 
 @audit.command(epilog="Example: subtype audit explain nsclc --asset hazard_ratios")
@@ -76,13 +107,19 @@ def explain(
 @click.argument("release", help="STUDY@N.")
 @click.option("--out", type=PATH, metavar="FILE.zip", help="Default: in the lake's exports/.")
 @click.option("--with-data", is_flag=True, help="Add patients' data, so that it can be replayed.")
+@click.option("--sign", type=PATH, metavar="FILE.pem", help="A private key, to sign every file.")
 @lake_option
 @json_option
 def export(
-    release: str, out: Path | None, with_data: bool, lake: Path | None, as_json: bool
+    release: str,
+    out: Path | None,
+    with_data: bool,
+    sign: Path | None,
+    lake: Path | None,
+    as_json: bool,
 ) -> None:
     """Write a release's bundle: dossier, ledger, checksums, RO-Crate and PROV."""
-    done = Lake(lake).export_bundle(release, out, with_data)
+    done = Lake(lake).export_bundle(release, out, with_data, sign)
     if as_json:
         print_json(done)
     else:
