@@ -80,6 +80,12 @@ def listing(
     return Listing(caption, frame[list(headings)].rename(columns=headings), name)
 
 
+def alternatives(panels: dict[str, list[Block]]) -> list[Block]:
+    """Tabs of the panels that hold something, or the blocks of the only one."""
+    filled = {label: blocks for label, blocks in panels.items() if blocks}
+    return [Tabs(filled)] if len(filled) > 1 else next(iter(filled.values()), [])
+
+
 def pooled(figure: Figure, name: str) -> Figure:
     """A figure whose data `name` has a column for each patient, with the mean of a few in each."""
     runs: list[int] = []

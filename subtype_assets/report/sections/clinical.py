@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Listing, Section, listing
+from subtype_assets.report.blocks import Block, Figure, Listing, Section, alternatives, listing
+from subtype_assets.report.characteristics import table_one
 from subtype_assets.report.figures.grids import draw_abundance
 from subtype_assets.report.results import Results
 
@@ -17,12 +18,14 @@ def section(results: Results) -> Section | None:
     screen = results.table("clinical_screen", cohort="discovery")
     if not len(tests):
         needs = {"Clinical profile": "It needs a `clinical` table with baseline variables."}
-        return Section("Clinical profile", _known_classes(results), skipped=needs)
+        blocks = _tables_one(results) + _known_classes(results)
+        return Section("Clinical profile", blocks, skipped=needs)
     screen = screen.sort_values("p_value")
     named = [results.settings["guide"], *results.settings["covariates"]]
     leading = list(dict.fromkeys(n for n in [*named, *screen["variable"]] if n))
     blocks = [
         *_circular(results),
+        *_tables_one(results),
         *_abundance(results, tests, leading),
         listing(
             "Every variable across all groups.",
@@ -64,6 +67,26 @@ def section(results: Results) -> Section | None:
             "permutation of the labels, with false discovery rates."
         ],
     )
+
+
+def table_one_of(results: Results, cohort: str = "discovery") -> Listing | None:
+    """The patients of discovery or of a validation cohort, overall and by group."""
+    rows = results.table("characteristics", cohort=cohort)
+    if not len(rows):
+        return None
+    tests = results.table("clinical_screen", cohort=cohort)
+    p_values = dict(zip(tests["variable"], tests["p_value"], strict=True))
+    caption = (
+        f"Characteristics of the patients in {cohort}, overall and by {results.noun}, with "
+        "unadjusted chi-square or Kruskal-Wallis tests."
+    )
+    name = "table_1" if cohort == "discovery" else words.file_name("table_1", cohort)
+    return table_one(caption, rows, "subtype", results.groups, p_values, name=name)
+
+
+def _tables_one(results: Results) -> list[Block]:
+    tables = {c: table_one_of(results, c) for c in ["discovery", *results.under("validation")]}
+    return alternatives({cohort: [table] for cohort, table in tables.items() if table})
 
 
 def _circular(results: Results) -> list[Block]:

@@ -38,6 +38,7 @@ combined: The metric with the signature added.
 component: The principal component's number.
 condition: The condition that reference samples must meet.
 confidence: The chance that the subtype is the right one, by the locked classifier.
+known: Patients whose value is known.
 labels.agreement: The share of learners, or of a tree's folds, that agree with the label.
 consensus_ari: The adjusted Rand index with the study's own ensemble.
 contrast: What is compared.
@@ -131,6 +132,7 @@ lower_quartile: The lower quartile.
 markers: The number of marker genes tested.
 feature_tests.mean: The mean in the subtype, as analysed. Missing under five patients.
 feature_tests.sd: The standard deviation in the subtype. Missing under five patients.
+mean: The mean.
 measure: What is measured.
 median: The median.
 median_days: The median time to the event, in days.
@@ -192,6 +194,7 @@ sample_type: The type of tissue.
 scale: The scale on which the values were delivered.
 score: The patient's score.
 score_spearman: The rank correlation with the risk score.
+sd: The standard deviation.
 second_gene: The gene that must be the lower of the pair.
 seed: Which of the learner's runs this is.
 sets: The number of gene sets.

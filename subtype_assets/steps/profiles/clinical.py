@@ -3,6 +3,7 @@
 import pandas as pd
 
 from subtype_assets.methods.profiles.association import clinical_associations
+from subtype_assets.methods.profiles.characteristics import characteristics
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import load_columns, load_groups
 from subtype_assets.store.step import Inputs, Result
@@ -10,7 +11,18 @@ from subtype_assets.store.tables import AMOUNT, COUNT, GROUP, NUMBER, SHARE, TEX
 
 _VARIABLE = {"cohort": TEXT, "variable": TEXT}
 _TESTED = {"p_value": SHARE.optional, "fdr": SHARE.optional}
+_QUARTILES = dict.fromkeys(("lower_quartile", "median", "upper_quartile"), NUMBER.optional)
 
+CHARACTERISTIC = (
+    {"variable": TEXT, "level": TEXT.optional, "patients": COUNT, "known": COUNT}
+    | {"observed": COUNT.optional, "mean": NUMBER.optional, "sd": AMOUNT.optional}
+    | _QUARTILES
+)
+CHARACTERISTICS = Table(
+    "characteristics",
+    "A level of a variable, or a number, described in one subtype or, with none, in all patients.",
+    {"cohort": TEXT, "subtype": GROUP.optional} | CHARACTERISTIC,
+)
 CLINICAL_TESTS = Table(
     "clinical_tests",
     "A subtype against the rest: in one level of a variable, or, with no level, in a number.",
@@ -18,7 +30,7 @@ CLINICAL_TESTS = Table(
     | {"level": TEXT.optional, "subtype": GROUP, "z": NUMBER.optional}
     | _TESTED
     | {"patients": COUNT, "observed": COUNT.optional, "expected": AMOUNT.optional}
-    | dict.fromkeys(("lower_quartile", "median", "upper_quartile"), NUMBER.optional),
+    | _QUARTILES,
 )
 CLINICAL_SCREEN = Table(
     "clinical_screen",
@@ -43,7 +55,7 @@ def build(inputs: Inputs, seed: int) -> Result:
 def profile(
     cohort: str, variables: pd.DataFrame, groups: Groups, seed: int
 ) -> dict[Table, pd.DataFrame]:
-    """The three tables for one cohort. `variables` has a row for each patient of `groups`."""
+    """The tables for one cohort. `variables` has a row for each patient of `groups`."""
     found = clinical_associations(variables, groups.labels, seed)
     quartiles = found.quartiles.rename(
         columns={"lower": "lower_quartile", "upper": "upper_quartile"}
@@ -51,7 +63,9 @@ def profile(
     tests = pd.DataFrame([*found.cells.to_dict("records"), *quartiles.to_dict("records")])
     tests = tests.reindex(columns=[*CLINICAL_TESTS.columns, "group"])
     pairs = found.pairs.assign(other=groups.named(found.pairs["other"]))
+    described = characteristics(variables, groups.named())
     return {
+        CHARACTERISTICS: described.assign(cohort=cohort, subtype=described["group"]),
         CLINICAL_TESTS: tests.assign(cohort=cohort, subtype=groups.named(tests["group"])),
         CLINICAL_SCREEN: found.variables.assign(cohort=cohort),
         CLINICAL_PAIRS: pairs.assign(cohort=cohort, subtype=groups.named(pairs["group"])),
