@@ -14,7 +14,7 @@ from benchmarks.validity.suite import markdown
 from subtype_assets.ingest.cohort import read_samples
 from subtype_assets.ingest.samples import choose_samples
 from subtype_assets.ingest.sources import Rows
-from subtype_assets.ingest.visits import LATER_VISIT, settle_visit
+from subtype_assets.ingest.visits import AT_BASELINE, LATER_VISIT, settle_visit
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.power import detectable_by_dip, detectable_by_trough
@@ -24,9 +24,9 @@ from subtype_assets.methods.survival.covariates import adjust
 from subtype_assets.methods.survival.kaplan_meier import survival_summary
 from subtype_assets.methods.survival.logrank import logrank, pairwise_logrank, permutation_logrank
 from subtype_assets.methods.survival.outcome import Outcome
-from subtype_assets.methods.survival.randomisation import judge_design
+from subtype_assets.methods.survival.randomisation import judge_design, p_after_migration
 from subtype_assets.methods.survival.standardised import standardised_curves
-from subtype_assets.methods.survival.treatment import treatment_effects
+from subtype_assets.methods.survival.treatment import interaction_test
 from subtype_assets.methods.transfer.order import Differences, replicate
 from subtype_assets.methods.tree.growth import grow
 from subtype_assets.methods.views import View, Views
@@ -96,19 +96,23 @@ def too_many_subtypes(rng, n=160):
     return len(mutually_apart(gaps_between(borders, [0, 1, 2, 3]))) > 2
 
 
-def is_predictive(outcome, arms, groups, is_after_baseline=False):
-    design, _ = judge_design(
-        pd.Series(arms), pd.Series(groups), is_after_baseline=is_after_baseline
-    )
-    return (
-        design == "randomised" and treatment_effects(outcome, arms, groups, 0).interaction_p < ALPHA
-    )
+def is_predictive(outcome, arms, groups, notes=(AT_BASELINE,)):
+    """`notes` tell when the view was measured."""
+
+    def test(labels):
+        return interaction_test(outcome, arms, labels)[2]
+
+    is_later = LATER_VISIT in notes
+    design, _ = judge_design(pd.Series(arms), pd.Series(groups), is_after_baseline=is_later)
+    if design != "randomised" or not test(groups) < ALPHA:
+        return False
+    return AT_BASELINE in notes or p_after_migration(test, groups, arms == 0, 0 * arms, 1) < ALPHA
 
 
 def side_effects_as_subtype(rng, share, visit=None, n=800):
     """The drug does nothing for survival, but gives a `share` of the robust the frail's symptoms.
 
-    If the table of symptoms names no visit, only the test of subtype against arm can tell.
+    If the table of symptoms names no visit, only the groups' shares in the arms can tell.
     """
     arms, is_frail = rng.integers(2, size=n), rng.random(n) < 0.3
     groups = (is_frail | (arms == 1) & (rng.random(n) < share)).astype(int)
@@ -116,7 +120,7 @@ def side_effects_as_subtype(rng, share, visit=None, n=800):
     rows = Rows("symptoms", cells.astype(str), "id", ".", False)
     _, notes = settle_visit(rows, ViewSpec(path="symptoms", scale="numeric"))
     outcome = follow(rng, 0.04 * 3.0**is_frail, end=48)
-    return is_predictive(outcome, arms, groups, LATER_VISIT in notes)
+    return is_predictive(outcome, arms, groups, notes)
 
 
 def one_changing_effect(rng, treatment, prognosis, n=1400):

@@ -12,6 +12,7 @@ from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import choose_samples
 from subtype_assets.ingest.sources import Rows, collapse, read_rows
 from subtype_assets.ingest.variables import read_variables, widen
+from subtype_assets.ingest.visits import without_later_visits
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import PatientTable
 
@@ -28,7 +29,7 @@ def read_patients(
     """Each file's name, and its variables with a row for each patient, indexed by row number."""
     found = []
     for table in tables:
-        files = [widen(rows, table) for rows in read_rows(table, locate)]
+        files = [widen(without_later_visits(r, table), table) for r in read_rows(table, locate)]
         frames = [_by_patient(rows, spec, roster, table.columns or wanted) for rows in files]
         present = {name for frame in frames for name in frame}
         for name in table.columns:

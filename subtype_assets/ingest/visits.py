@@ -1,4 +1,4 @@
-"""Which visit a view was measured at. A later one never stands in for a missing baseline."""
+"""Which visit a table was measured at. A later one never stands in for a missing baseline."""
 
 from dataclasses import replace
 
@@ -8,10 +8,12 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import find_column, require_column, typed
 from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.sources import Rows
-from subtype_assets.specs.cohort_blocks import ViewSpec
+from subtype_assets.specs.cohort_blocks import PatientTable, ViewSpec
 
 LATER_VISIT = "measured after baseline, at"
+AT_BASELINE = "measured at baseline, by column"
 
+_BEFORE = r"(?i)baseline|screening|pre.?(?:treatment|dose)"
 _LATER = (
     r"(?i)\b(?:week|wk|month)\s*0*[1-9]|\b(?:cycle|day)\s*0*(?:[2-9]|1\d)|end of|follow.?up"
     r"|post.?(?:baseline|treatment)|on.treatment"
@@ -19,34 +21,68 @@ _LATER = (
 
 
 def settle_visit(rows: Rows, view: ViewSpec) -> tuple[Rows, Notes]:
-    """The rows that `visit` may choose from, and a note if any that are read follow baseline."""
+    """The rows that `visit` may choose from, and a note of when they were measured, if known."""
     cells, given = rows.cells, view.visit or view.by_visit
     column = require_column(cells, given, rows.name) if given else None
     column = column or find_column(cells, "AVISITN", "AVISIT", "VISIT")
-    is_flag_read = view.parameter and not (view.rows or given) and find_column(cells, "ABLFL")
-    if not column or is_flag_read:
+    flag = find_column(cells, "ABLFL")
+    if flag and view.parameter and not (view.rows or given):
+        return rows, {AT_BASELINE: flag}
+    if not column:
         return rows, {}
     visits = typed(cells[column], rows.mark, rows.name)
-    is_later = _is_later(cells, visits, view.baseline_visit)
+    is_later = after_baseline(cells, visits, view.baseline_visit)
     notes: Notes = {}
     if view.visit and visits.dtype == float and visits.count():
         is_kept = visits == visits.min() if is_later[visits.notna()].all() else ~is_later
         patients, kept = rows.ids.nunique(), rows.ids[is_kept].nunique()
-        if 2 * kept < patients:
-            raise InputError(
-                f"{rows.name}: {patients - kept:,} of {patients:,} patients have no row at "
-                f'baseline in column "{column}". Give the last visit that counts as baseline as '
-                "`baseline_visit`, or choose one visit with `rows`."
-            )
+        require_baseline(rows, is_kept, column)
         if kept < patients:
             notes["patients left out for having only later visits"] = patients - kept
         rows, is_later = replace(rows, cells=cells[is_kept]), is_later & is_kept
     if is_later.any():
         notes[LATER_VISIT] = f"{column} {cells[column][visits[is_later].sort_values().index[0]]}"
+    elif visits.count() and (visits.dtype == float or visits.dropna().str.contains(_BEFORE).all()):
+        notes[AT_BASELINE] = column
     return rows, notes
 
 
-def _is_later(cells: pd.DataFrame, visits: pd.Series, baseline: float | None) -> pd.Series:
+def without_later_visits(rows: Rows, table: PatientTable) -> Rows:
+    """A clinical table under `visit`, in which a later row holds only what never changes.
+
+    So a patient who missed baseline keeps her arm and follow-up, and stays in the cohort.
+    """
+    if not table.visit:
+        return rows
+    cells, column = rows.cells, require_column(rows.cells, table.visit, rows.name)
+    visits = typed(cells[column], rows.mark, rows.name)
+    is_later = after_baseline(cells, visits, table.baseline_visit)
+    require_baseline(rows, ~is_later, column)
+    changes = cells.groupby(rows.ids).nunique().gt(1).any()
+    if is_later.any() and not changes[column] and not table.value:
+        raise InputError(
+            f'{rows.name}: {is_later.sum():,} rows follow baseline by column "{column}", and '
+            "nobody has two visits to show which columns can change. Give the last visit that "
+            "counts as baseline as `baseline_visit`, or remove `visit`."
+        )
+    measures = [name for name in cells if changes[name] and name not in (rows.id, column)]
+    measures += [require_column(cells, table.value, rows.name)] if table.value else []
+    blanked = {name: cells[name].where(~is_later, None) for name in measures}
+    return replace(rows, cells=cells.assign(**blanked))
+
+
+def require_baseline(rows: Rows, is_baseline: pd.Series, column: str) -> None:
+    """Where most patients seem to have none, the visits are numbered in some other way."""
+    patients, kept = rows.ids.nunique(), rows.ids[is_baseline].nunique()
+    if 2 * kept < patients:
+        raise InputError(
+            f"{rows.name}: {patients - kept:,} of {patients:,} patients have no row at "
+            f'baseline in column "{column}". Give the last visit that counts as baseline as '
+            "`baseline_visit`, or choose one visit with `rows`."
+        )
+
+
+def after_baseline(cells: pd.DataFrame, visits: pd.Series, baseline: float | None) -> pd.Series:
     """By the declared baseline; or else by ADaM's flag, the visit's name and its number."""
     is_number = visits.dtype == float
     if is_number and baseline is not None:

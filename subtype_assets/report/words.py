@@ -85,6 +85,13 @@ def ratio_text(ratio: float, lower: float, upper: float) -> str:
     return "not estimable" if pd.isna(ratio) else f"{ratio:.2f} ({lower:.2f} to {upper:.2f})"
 
 
+def median_text(median: float, lower: float, upper: float, unreached: str = "not reached") -> str:
+    """A median in days with its 95% interval, in months."""
+    days = (median, lower, upper)
+    months = (unreached if pd.isna(day) else f"{day / DAYS_PER_MONTH:.1f}" for day in days)
+    return "{} ({} to {})".format(*months)
+
+
 def evidence_text(level: str) -> str:
     return f"Evidence: {level.replace('_', '-')} ({EVIDENCE[level]})."
 

@@ -81,7 +81,10 @@ class PatientTable(Table):
         default=None, description="Long form: the column that holds its value."
     )
     visit: str | None = Field(
-        default=None, description="Keep each patient's lowest visit in this column."
+        default=None, description="Keep each patient's lowest visit in this column, at baseline."
+    )
+    baseline_visit: float | None = Field(
+        default=None, description="The last visit before treatment. Default: 0, or else 1."
     )
     by_visit: str | None = Field(
         default=None, description="Keep every visit in this column: fev1 gives fev1_1 and fev1_2."
@@ -112,8 +115,8 @@ class ViewSpec(PatientTable):
         default=None, description="A matrix's rows and columns to leave out; * stands for any text."
     )
     modality: str | None = Field(default=None, description="The modality of a MuData file.")
-    baseline_visit: float | None = Field(
-        default=None, description="The last visit before treatment. Default: 0, or else 1."
+    before_treatment: bool | None = Field(
+        default=None, description="Whether it was measured then, where the file names no visit."
     )
 
     @model_validator(mode="after")

@@ -16,6 +16,10 @@ class Trial(Spec):
     subgroups: Values = Field(
         default=[], description="Baseline variables of the forest plots. Default: `covariates`."
     )
+    landmark_months: list[Months] = Field(
+        default=[6.0, 12.0, 18.0, 24.0, 36.0, 60.0],
+        description="When each arm's rate is read off its curve, as far as follow-up goes.",
+    )
     rmst_months: Months | None = Field(
         default=None,
         description="The horizon of restricted means. Default: as long as all groups are followed.",

@@ -76,6 +76,12 @@ LATER_VISIT = Table(
     "A view that was measured after baseline, and the first such visit in it.",
     {"view": TEXT, "visit": TEXT},
 )
+BASELINE_VIEW = Table(
+    "baseline_views",
+    "A view that is known or declared to have been measured before treatment.",
+    {"view": TEXT},
+    is_view=False,
+)
 
 # A study's.
 

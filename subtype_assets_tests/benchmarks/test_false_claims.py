@@ -4,12 +4,10 @@ import pytest
 
 from benchmarks.validity.claims import CASES, false_claims
 
-# Side effects that are weak, at a visit that the data do not name, are beyond any test.
-MISSED = "10%, with no visit"
 SLOW = ("No gap", "Over two", "missing", "ITT")
 
 
-@pytest.mark.parametrize("name", [n for n in CASES if MISSED not in n])
+@pytest.mark.parametrize("name", CASES)
 def test_a_false_claim_is_rare(name):
     """At a true rate of 5%, either bound is passed 99 times in 100."""
     runs, most = (15, 3) if any(part in name for part in SLOW) else (200, 19)

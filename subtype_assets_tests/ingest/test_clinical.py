@@ -81,7 +81,20 @@ def test_visits_and_long_form(tmp_path):
     text = "id,visit,test,result\nA,2,hb,9\nA,1,hb,12\nA,1,ldh,200\nB,3,hb,14\n"
     table = {"path": "c.csv", "visit": "visit", "parameter": "test", "value": "result"}
     clinical = Cohort(tmp_path, {"c.csv": text}, clinical=table).clinical()
-    assert clinical.fillna(-1).to_dict("list") == {"hb": [12, 14], "ldh": [200, -1]}
+    assert clinical.fillna(-1).to_dict("list") == {"hb": [12], "ldh": [200]}
+    clinical = Cohort(tmp_path, {"c.csv": text}, clinical=table | {"baseline_visit": 3}).clinical()
+    assert clinical["hb"].tolist() == [12, 14]
+
+
+def test_who_missed_baseline_keeps_only_what_never_changes(tmp_path):
+    text = "id,week,arm,ecog\nA,0,x,0\nA,8,x,2\nB,8,y,3\nC,0,y,1\n"
+    table = {"path": "c.csv", "visit": "week"}
+    clinical = Cohort(tmp_path, {"c.csv": text}, clinical=table).clinical()
+    assert clinical["arm"].tolist() == ["x", "y", "y"]
+    assert clinical["ecog"].fillna(-1).tolist() == [0, -1, 1]
+    for changed in (text.replace(",0,", ",4,"), text.replace("A,8,x,2\n", "")):
+        with pytest.raises(InputError, match="`baseline_visit`"):
+            Cohort(tmp_path, {"c.csv": changed}, clinical=table).clinical()
 
 
 def test_rows_by_sample_give_the_tumours_values(tmp_path):

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from benchmarks.validity.claims import follow
 from subtype_assets import Lake
 from subtype_assets.store.run import StepFailure
-from subtype_assets_tests.lakes import build, write
+from subtype_assets_tests.lakes import build, edit, write
 
 QUICK = {"learners": ["kmeans"], "seeds": 1, "k": 2}
 OS = {"os": {"time": "time", "event": "event", "unit": "months"}}
@@ -194,6 +195,22 @@ def test_a_later_visit_never_stands_in_for_baseline(lake, rng):
     add_symptoms(lake, rng, lambda patient: (8,) if patient < 300 else (0, 8))
     with pytest.raises(StepFailure, match="300 of 400 patients have no row at baseline"):
         build(lake)
+
+
+def test_weak_side_effects_in_a_view_of_unknown_timing_predict_nothing(lake):
+    rng = np.random.default_rng(0)
+    arms, is_frail = np.arange(500) % 2, rng.random(500) < 0.3
+    groups = (is_frail | (arms == 1) & (rng.random(500) < 0.12)).astype(int)
+    outcome, treatment = follow(rng, 0.04 * 5.0**is_frail), {"arm": "arm", "control": "0"}
+    add_cohort(lake, "trial", rng, groups, outcome, {"arm": arms}, treatment=treatment)
+    found = claims(lake, discovery=["trial"]).loc["interaction"]
+    assert found["p_value"] < 0.05 and found["answer"] == "not_shown"
+    assert "`before_treatment: true`" in found["text"]
+    views = yaml.safe_load((lake.layout.cohorts / "trial.yaml").read_text())["views"]
+    for is_before, answer in ((True, "yes"), (False, "not_testable")):
+        declared = {name: view | {"before_treatment": is_before} for name, view in views.items()}
+        edit(lake, "cohorts/trial.yaml", views=declared)
+        assert claims(lake, discovery=["trial"]).loc["interaction", "answer"] == answer
 
 
 def test_a_delayed_effect_is_named_and_is_not_predictive(lake, rng):

@@ -199,6 +199,22 @@ def test_only_randomised_comparisons_give_the_verdict(awkward):
     assert "may be confounding" in report_of(awkward)
 
 
+def test_the_populations_add_up_and_the_evaluable_are_compared_with_the_rest(awkward):
+    rows = awkward.sql("from arm_summary where cohort = 'v_lopsided'")
+    whole = rows[rows["subtype"].isna()].pivot(index="arm", columns="population", values="events")
+    counted = awkward.sql(
+        "select sum(os_event) as n from clinical where cohort = 'v_lopsided' "
+        "group by arm order by arm"
+    )
+    assert whole["itt"].tolist() == counted["n"].tolist()
+    assert whole.drop(columns="itt").sum(axis=1).tolist() == whole["itt"].tolist()
+    within = rows.dropna(subset="subtype").groupby("arm")["events"].sum()
+    assert within.tolist() == whole["evaluable"].tolist()
+    tests = awkward.sql("from survival_tests where cohort = 'v_lopsided'").set_index("test")
+    assert tests["p_value"]["evaluable_logrank"] > 0
+    assert "Not evaluable (n = " in report_of(awkward)
+
+
 def test_new_follow_up_or_a_withdrawal_redoes_only_its_own_trial(awkward, tmp_path):
     lake = Lake(shutil.copytree(awkward.layout.root, tmp_path / "lake"))
     add_trial(lake, "v_no_events", 20)
@@ -262,12 +278,15 @@ def test_mistakes_get_one_clear_message(tmp_path):
 
 def test_oak_gives_its_published_hazard_ratio(data, tmp_path):
     lake = Lake(shutil.copytree(EXAMPLES / "trials", tmp_path / "lake"))
-    edit(lake, "studies/trials.yaml", learners=["kmeans"], k=2, endpoints=["os"])
+    edit(lake, "studies/trials.yaml", learners=["kmeans"], k=7, endpoints=["os"])
     build(lake)
     overall = lake.sql("from hazard_ratios where model = 'treatment' and endpoint = 'os'")
     found = overall.set_index("cohort")[["hr", "lower", "upper", "patients"]].round(2)
     assert found.loc["oak"].tolist() == [0.73, 0.62, 0.86, 850]
     assert found.loc["discovery"].tolist() == [0.68, 0.51, 0.89, 287]
+    arms = lake.sql("from arm_summary where cohort = 'oak' and population = 'itt' order by arm")
+    assert (arms["median_days"] / 30.4375).round(1).tolist() == [13.8, 9.6]
+    assert report_of(lake, "trials").count("Each arm within each group") >= 2
 
 
 def test_the_cdisc_pilot_is_analysed_with_its_three_arms_and_152_events(data, tmp_path):
@@ -284,4 +303,8 @@ def test_the_cdisc_pilot_is_analysed_with_its_three_arms_and_152_events(data, tm
     build(lake)
     test = lake.sql("from survival_tests where test = 'interaction'").iloc[0]
     assert test[["patients", "events", "df"]].tolist() == [254, 152, 2]
-    assert "SUBJID" not in set(lake.sql("from baseline_table")["variable"])
+    described = set(lake.sql("from arm_characteristics")["variable"])
+    assert described == {
+        *("AGE", "AGEGR1", "SEX", "RACE", "ETHNIC", "EDUCLVL", "MMSETOT"),
+        *("BMIBL", "BMIBLGR1", "HEIGHTBL", "WEIGHTBL", "DURDIS", "DURDSGR1"),
+    }

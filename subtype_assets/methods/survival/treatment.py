@@ -122,6 +122,15 @@ def treatment_effects(
     )
 
 
+def interaction_test(
+    outcome: Outcome, arms: ArrayLike, subtypes: ArrayLike, trials: ArrayLike | None = None
+) -> tuple[float, int, float]:
+    """The first test of `treatment_effects` alone, for patients who all have arm and subtype."""
+    arm, subtype = _factor(arms), _factor(subtypes)
+    product = interact(encode(subtype, outcome.event), encode(arm, outcome.event))
+    return likelihood_ratio(*_fits_over_time(outcome, arm, subtype, product, trials))
+
+
 def _fits_over_time(
     outcome: Outcome, arms: pd.Series, subtypes: pd.Series, product: Term, trials: ArrayLike | None
 ) -> tuple[CoxFit, CoxFit]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import ALPHA, Finding, Question, answer_to
+from subtype_assets.report.findings.record import ALPHA, Answer, Finding, Question, answer_to
 from subtype_assets.report.results import Results
 
 _OBSTACLES = {
@@ -56,13 +56,22 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
     effect = f"the effect of treatment on {words.endpoint(verdict['endpoint'])}"
     differs = f"{effect} differs between the {results.nouns} ({test})"
     text = f"Yes. Predictive: {differs}."
+    answer: Answer = "yes"
     if verdict["verdict"] != "predictive":
+        answer = "not_shown"
         text = f"No evidence that {differs}, which does not prove that it is the same."
+        if pd.notna(verdict["migration_p_value"]):
+            text = (
+                f"Not shown. It seems that {differs}. But the data do not say when they were "
+                "measured, and if treatment moved some patients between groups, that could explain "
+                f"it ({words.p_text(verdict['migration_p_value'])} allowing for it). If they were "
+                "measured before treatment, give each view `before_treatment: true`."
+            )
     yield Finding(
         Question.TREATMENT,
         "interaction",
         text,
-        answer_to(verdict["p_value"]),
+        answer,
         groups=sorted(set(ratios["level"])),
         model="interaction",
         test="interaction",
@@ -76,6 +85,8 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
         model="treatment_in_subtype",
         **shared,
     )
+    yield from _medians(results, verdict)
+    yield from _evaluable(results, verdict)
     for row in results.table(
         "survival_tests", test="proportional_hazards", term="arm", **analysis
     ).itertuples():
@@ -92,6 +103,38 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
     yield Finding(
         Question.TREATMENT, "evidence", words.evidence_text(verdict["evidence"]) + leads, **shared
     )
+
+
+def _medians(results: Results, verdict: pd.Series) -> Iterator[Finding]:
+    own = verdict[["cohort", "endpoint"]].to_dict()
+    arms = results.table("arm_summary", population="itt", **own).sort_values("is_control")
+    if arms["median_days"].notna().any():
+        medians = [
+            f"{words.median_text(r.median_days, r.lower_days, r.upper_days)} with {r.arm}"
+            for r in arms.itertuples()
+        ]
+        text = f"In all patients, the median in months is {words.join(medians)}."
+        shared = {"population": own["cohort"], "endpoint": own["endpoint"]}
+        yield Finding(Question.TREATMENT, "arm_medians", text, **shared)
+
+
+def _evaluable(results: Results, verdict: pd.Series) -> Iterator[Finding]:
+    """Said only where those who have a group are shown not to stand for the trial."""
+    own = verdict[["cohort", "endpoint"]].to_dict()
+    kinds = {"evaluable_logrank": "outcome", "evaluable_interaction": "the effect of treatment"}
+    for test, what in kinds.items():
+        for row in results.table("survival_tests", test=test, **own).itertuples():
+            if row.p_value < ALPHA:
+                yield Finding(
+                    Question.TREATMENT,
+                    "evaluable",
+                    f"Patients with a group differ from those without in {what} "
+                    f"({words.p_text(row.p_value)}), so they may not stand for the whole trial.",
+                    population=row.cohort,
+                    endpoint=row.endpoint,
+                    test=test,
+                    p_value=row.p_value,
+                )
 
 
 def _leads(results: Results) -> str:

@@ -81,6 +81,12 @@ def _about(results: Results, name: str) -> str:
         if pd.notna(row.arm_p_value):
             text += f"; group against arm, {words.p_text(row.arm_p_value)}"
         sentences.append(f"{text}. {_LIMITS.get(row.design, '')}".strip())
+    tests = results.table("trial_tests", cohort=name, test="interaction")
+    if "migration_p_value" in tests and tests["migration_p_value"].count():
+        sentences.append(
+            "The data do not say when they were measured. So an interaction counts only if it "
+            "remains when controls are moved between groups until the arms have the same shares."
+        )
     if name == "discovery" and results.has("discovery_calls"):
         sentences.append("The classifier gives the group in every arm, clustered or not.")
     return " ".join(sentences)

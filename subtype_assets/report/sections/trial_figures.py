@@ -1,5 +1,6 @@
 """The figures of the treatment section, all of them for one endpoint."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from subtype_assets.report.palette import colours_in_order
 from subtype_assets.report.results import Results
 
 _MOST_ROWS = 48
-_MOST_PANELS = 6
+_PANELS = 4
 _ANALYSIS = ["cohort", "endpoint", "evidence"]
 _CONTRASTS = {
     "treatment": "Treatment against control in subgroups of all patients",
@@ -40,7 +41,8 @@ def _effects(results: Results, names: list[str], endpoint: str) -> list[Figure]:
     """Each trial's arms against control: in all patients, and then within each group."""
     ratios = results.table("hazard_ratios", endpoint=endpoint)
     ratios = ratios[
-        ratios["model"].str.startswith("treatment") & (ratios["evidence"] != "apparent")
+        ratios["model"].isin(["treatment", "treatment_in_subtype"])
+        & (ratios["evidence"] != "apparent")
     ]
     tests = results.table("survival_tests", test="interaction", endpoint=endpoint)
     rows: list[dict[str, Any]] = []
@@ -63,30 +65,29 @@ def _effects(results: Results, names: list[str], endpoint: str) -> list[Figure]:
     return _forest("treatment_effects", caption, rows)
 
 
-def _curves(results: Results, analysis: dict[str, Any]) -> list[Figure]:
-    curves = results.table("treatment_curves", **analysis).drop(columns=_ANALYSIS)
-    shown = [group for group in results.groups if group in set(curves["subtype"])]
-    if not shown or len(shown) > _MOST_PANELS:
-        return []
+def _curves(results: Results, analysis: dict[str, Any]) -> Iterator[Figure]:
+    """All patients, and then the groups, a page of them to a figure."""
+    own = {name: analysis[name] for name in ("cohort", "endpoint")}
+    curves = results.table("treatment_curves", **own)
+    curves["population"] = curves.get("population", "evaluable")  # 0.1.0 had no other
     colours = colours_in_order(sorted(curves["arm"].unique()))
-    trial = _marked(results, analysis["cohort"])
-    titles = {group: f"{trial}: {results.noun} {group}" for group in shown}
-    caption = "Survival by arm within each group, with 95% bands; for one mix of any trials. "
-    width, height = curves_size(len(colours))
-    return [
-        Figure(
-            "treatment_curves",
-            caption + words.evidence_text(analysis["evidence"]),
-            draw_arms,
-            {
-                "curves": curves,
-                "colours": colours,
-                "titles": titles,
-                "endpoint": analysis["endpoint"],
-            },
-            (width, (height - 0.6) * len(shown)),
-        )
-    ]
+    trial, (width, height) = _marked(results, analysis["cohort"]), curves_size(len(colours))
+
+    def figure(name: str, caption: str, rows: pd.DataFrame, titles: dict[str, str]) -> Figure:
+        rows = rows[rows["subtype"].isin(list(titles))].drop(columns=[*_ANALYSIS, "population"])
+        data = {"curves": rows, "colours": colours, "titles": titles, "endpoint": own["endpoint"]}
+        return Figure(name, caption, draw_arms, data, (width, (height - 0.6) * len(titles)))
+
+    bands = "with 95% bands; for one mix of any trials."
+    if len(everyone := curves[curves["population"] == "itt"]):
+        caption = f"Each arm in all patients, with a group or without, {bands}"
+        yield figure("arm_curves", caption, everyone.assign(subtype=""), {"": trial})
+    curves = curves[curves["evidence"] == analysis["evidence"]]
+    shown = [group for group in results.groups if group in set(curves["subtype"].dropna())]
+    caption = f"Each arm within each group, {bands} {words.evidence_text(analysis['evidence'])}"
+    for page, first in enumerate(range(0, len(shown), _PANELS), 1):
+        titles = {g: f"{trial}: {results.noun} {g}" for g in shown[first : first + _PANELS]}
+        yield figure("treatment_curves" + f"_{page}" * (page > 1), caption, curves, titles)
 
 
 def _subgroups(results: Results, analysis: dict[str, Any], contrast: str) -> list[Figure]:

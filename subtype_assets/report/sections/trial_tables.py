@@ -5,6 +5,7 @@ import pandas as pd
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Listing, listing
 from subtype_assets.report.results import Results
+from subtype_assets.report.sections.arm_tables import arm_listings
 
 _ANALYSIS = {"endpoint": "Endpoint", "evidence": "Evidence"}
 _COUNTS = {"patients": "Patients", "events": "Events"}
@@ -14,6 +15,8 @@ _TESTS = {
     "treatment_logrank": "Arms, by stratified log-rank",
     "treatment_heterogeneity": "Treatment by trial",
     "subtype_within_arms": "Groups within arms, by stratified log-rank",
+    "evaluable_logrank": "Evaluable against not, within arms, by stratified log-rank",
+    "evaluable_interaction": "Treatment by being evaluable",
 }
 _RESPONSE_TESTS = {"interaction": "Treatment by group", "subtype": "Groups", "treatment": "Arms"}
 
@@ -31,7 +34,8 @@ def trial_listings(results: Results, cohort: str) -> list[Listing]:
     }
     found = {make: results.table(name, cohort=cohort) for name, make in makers.items()}
     made = [make(_spelled(rows)) for make, rows in found.items() if len(rows)]
-    return [_without_blanks(table) for table in made if len(table.frame)]
+    others = [_without_blanks(table) for table in made if len(table.frame)]
+    return [*arm_listings(results, cohort), *others]
 
 
 def _spelled(rows: pd.DataFrame) -> pd.DataFrame:

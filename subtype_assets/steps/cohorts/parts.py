@@ -11,7 +11,7 @@ import pandas as pd
 from subtype_assets.ingest import cohort as ingest
 from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.questionnaire import score_view
-from subtype_assets.ingest.visits import LATER_VISIT
+from subtype_assets.ingest.visits import AT_BASELINE, LATER_VISIT
 from subtype_assets.specs.cohort import Excerpt
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.erased import Erased
@@ -43,8 +43,11 @@ def view(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Resul
     if data.scale == "qlq_items":
         data, unanswered = score_view(data, spec.views[part].path)
         written[tables.UNANSWERED] = {"view": part, "sample": data.samples, "items": unanswered}
-    if visit := data.notes.get(LATER_VISIT):
+    is_before = spec.views[part].before_treatment
+    if visit := data.notes.get(LATER_VISIT, "as declared" if is_before is False else None):
         written[tables.LATER_VISIT] = [{"view": part, "visit": visit}]
+    elif is_before or AT_BASELINE in data.notes:
+        written[tables.BASELINE_VIEW] = [{"view": part}]
     features = data.features.assign(view=part, position=range(len(data.features)), scale=data.scale)
     positions = {
         "id": list(data.positions),

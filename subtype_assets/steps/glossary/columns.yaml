@@ -53,6 +53,9 @@ design: How the trial's arms came about.
 detectable_gap: The distance, in standard deviations, at which two equal groups would be shown 4 times in 5.
 df: The test's degrees of freedom.
 difference: The difference from the reference, in days.
+landmark_rates.difference: The rate less the control arm's.
+difference_lower: The lower 95% limit of the difference.
+difference_upper: The upper 95% limit of the difference.
 direction: Up or down.
 discovery_p_value: The p-value of the two groups alone in discovery.
 discovery_z: The z-score in the discovery cohorts.
@@ -65,6 +68,7 @@ ensembl: The Ensembl gene id.
 entrez: The Entrez gene id.
 es: The enrichment score.
 estimate: The metric's value.
+landmark_rates.estimate: The share of patients who are free of the event, or who have had it, by this time.
 events: The number of events.
 evidence: How far the figure is free of the outcomes that it is judged on.
 expected: The number expected if the subtypes did not differ.
@@ -92,9 +96,11 @@ hr: The hazard ratio, against the reference.
 id_space: Within one id space, the same id is the same person.
 in_group_proportion: The share of the subtype's patients whose nearest neighbour shares it.
 in_others: The same measure in the other patients.
+is_before_treatment: Whether every view is known or declared to have been measured before treatment.
 is_candidate: Whether a signature may use the gene.
 is_chosen: Whether this is the k that the study uses.
 is_compared: Whether the subtype has enough calls to be compared.
+is_control: Whether this is the control arm.
 is_derived: Whether the classifier was fitted again for the cohort's features.
 is_directed: Whether the edge has a direction.
 is_event: Whether follow-up ended in an event.
@@ -138,6 +144,7 @@ median: The median.
 median_days: The median time to the event, in days.
 method: The learner or ensemble.
 metric: The measure of performance.
+migration_p_value: The interaction's p-value if treatment had caused the arms' difference in subtypes. Only for views of unknown timing.
 missing: Patients without a value.
 model: The model that gave the figure.
 name: The name of what the row is about.
@@ -166,7 +173,8 @@ pc2: The second principal score.
 perturbation: The median absolute residual, as a multiple of that expected.
 placeholder: What the steps before publishing call this subtype.
 points: The points on the nomogram.
-population: discovery, pooled or a cohort.
+population: itt is everyone with an arm; evaluable are those with a subtype, and not_evaluable the others.
+findings.population: discovery, pooled or a cohort.
 position: The feature's place in the matrix, from 0.
 predicted: The model's prediction.
 prevalence: The share of patients.

@@ -88,8 +88,9 @@ def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> No
         params={
             "cohort": cohort.name,
             "treatment": cohort.outline.treatment,
-            "named": [*subgroups, *study.spec.variables],
-            "outcomes": None if study.spec.variables else cohort.outline.outcome_columns,
+            "planned": subgroups,
+            "described": study.spec.variables,
+            "outcomes": cohort.outline.outcome_columns,
             "origin": cohort.origin,
             "is_selected": any(map(study.is_marked, choosers)),
         },
@@ -107,8 +108,8 @@ def _add_analysis(
     study.add(
         f"trials/{name}",
         "trials.analysis:build",
-        "One row is a hazard ratio of treatment, overall or within a subtype. Beside it: clinical "
-        "benefit, restricted means, AUC, subgroups and the baseline table.",
+        "One row is a hazard ratio of treatment, overall or within a subtype. Beside it: each "
+        "arm's curves, medians, rates and baseline; restricted means, AUC and subgroups.",
         inputs=inputs,
         params={
             "name": name,

@@ -7,11 +7,12 @@ import pandas as pd
 
 from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.significance import benjamini_hochberg
-from subtype_assets.methods.survival.kaplan_meier import survival_curves
+from subtype_assets.methods.survival.covariates import ALPHA
 from subtype_assets.methods.survival.logrank import logrank
+from subtype_assets.methods.survival.randomisation import p_after_migration
 from subtype_assets.methods.survival.restricted import common_horizon, restricted_differences
-from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets.methods.survival.treatment import (
+    interaction_test,
     overall_effects,
     subgroup_forest,
     treatment_effects,
@@ -21,6 +22,7 @@ from subtype_assets.steps.graph.outcome_names import OUTCOME, UNKNOWN_ORIGIN
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
 from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS
 from subtype_assets.steps.trials import tables as declared
+from subtype_assets.steps.trials.arms import baseline_by_arm, follow_up_by_arm
 from subtype_assets.steps.trials.data import Rows, TrialData
 from subtype_assets.steps.trials.profile import auc, baseline, benefit
 from subtype_assets.store.step import Inputs, Result
@@ -33,6 +35,9 @@ _WRITTEN = (
     declared.RESPONSE_TESTS,
     declared.BENEFIT_RATES,
     declared.TREATMENT_CURVES,
+    declared.ARM_SUMMARY,
+    declared.LANDMARK_RATES,
+    declared.ARM_CHARACTERISTICS,
     declared.RESTRICTED_MEANS,
     declared.SUBGROUP_EFFECTS,
     declared.BASELINE_TABLE,
@@ -61,6 +66,7 @@ def build(
             found[table] += (fixed | row for row in frame.to_dict("records"))
 
     collect(baseline(data.labelled("subtype"), seed), cohort=name)
+    collect(baseline_by_arm(data.described, seed), cohort=name)
     for evidence, column in labellings.items():
         collect(benefit(data.labelled(column)), cohort=name, evidence=evidence)
     for endpoint in endpoints:
@@ -68,15 +74,22 @@ def build(
         horizon = _horizon(followed, settings["rmst_months"])
         subgroups = [n for n in settings["subgroups"] if n in data.variables]
         collect(_overall(followed.compared, horizon, subgroups), **analysis, evidence=unlabelled)
+        collect(_evaluable(followed.compared), **analysis, evidence=unlabelled)
+        for key, part in followed.described.populations():
+            described = follow_up_by_arm(part, settings["landmark_months"])
+            collect(described, **analysis, **key, evidence=unlabelled)
         for evidence, column in labellings.items():
             labelled, level = followed.labelled(column), analysis | {"evidence": evidence}
-            collect(_within_subtypes(labelled.compared, horizon), **level)
+            for key, part in labelled.described.subtypes():
+                collect(follow_up_by_arm(part, settings["landmark_months"]), **level, **key)
+            collect(_within_subtypes(labelled.compared, horizon, seed), **level)
             collect(_between_subtypes(labelled, horizon, subgroups), **level)
             collect(
                 auc(inputs, labelled, endpoint, evidence, settings["auc_months"], seed), **level
             )
     written = {table: pd.DataFrame(found[table], columns=list(table.columns)) for table in _WRITTEN}
-    return Result(written, {"trials": data.trials, "patients": len(data)})
+    arms = {"arms": sorted(set(data.column("arm"))), "control": data.control}
+    return Result(written, {"trials": data.trials, "patients": len(data)} | arms)
 
 
 def _horizon(data: TrialData, months: float | None) -> float:
@@ -105,13 +118,38 @@ def _overall(data: TrialData, horizon: float, subgroups: list[str]) -> Rows:
         yield _subgroups(forest, "treatment")
 
 
-def _within_subtypes(data: TrialData, horizon: float) -> Rows:
+def _evaluable(data: TrialData) -> Rows:
+    """Whether those who have a subtype stand for the trial, in prognosis and in benefit."""
+    has_subtype = data.patients["subtype"].notna().to_numpy()
+    if has_subtype.all() or not has_subtype.any():
+        return
+    for key, part in data.populations():
+        if key["population"] != "itt" and len(part := part.compared):
+            effects = overall_effects(part.outcome("stratum"), part.column("arm"), part.control)
+            name = key["population"]
+            qualifier = f" in the {name.replace('_', ' ')}"
+            yield HAZARD_RATIOS, _ratios(effects, f"treatment_{name}", qualifier)
+    test = logrank(data.outcome("arm", "stratum"), has_subtype)
+    yield _test(data, "evaluable_logrank", test.statistic, test.df, test.p_value)
+    factors = data.column("arm"), has_subtype, data.column("cohort")
+    yield _test(data, "evaluable_interaction", *interaction_test(data.outcome("stratum"), *factors))
+
+
+def _within_subtypes(data: TrialData, horizon: float, seed: int) -> Rows:
     if not len(data):
         return
-    trials = data.column("cohort") if len(data.trials) > 1 else None
-    arms, subtypes = data.column("arm"), data.column("subtype")
-    effects = treatment_effects(data.outcome("stratum"), arms, subtypes, data.control, trials)
+    arms, subtypes, trials = map(data.column, ("arm", "subtype", "cohort"))
+    outcome = data.outcome("stratum")
+    effects = treatment_effects(outcome, arms, subtypes, data.control, trials)
     table, test = _test(data, *effects.tests.iloc[0])
+    if effects.interaction_p < ALPHA and not data.is_before_treatment:
+        test["migration_p_value"] = p_after_migration(
+            lambda moved: interaction_test(outcome, arms, moved, trials)[2],
+            subtypes,
+            arms == data.control,
+            trials,
+            seed,
+        )
     yield table, test.assign(coefficients=len(set(arms)) * len(set(subtypes)) - 1)
     table, test = _test(data, *effects.tests.iloc[-1])
     yield table, test.assign(term="arm")
@@ -119,13 +157,9 @@ def _within_subtypes(data: TrialData, horizon: float) -> Rows:
     yield HAZARD_RATIOS, _ratios(within, "treatment_in_subtype", " in " + within["subtype"])
     versus = ": " + ratios["subtype"] + " vs " + ratios["other"]
     yield HAZARD_RATIOS, _ratios(ratios, "interaction", versus)
-    for subtype in sorted(set(subtypes)):
-        own = data.where(data.patients["subtype"] == subtype)
-        curves = survival_curves(own.outcome(), own.column("arm"), standardised_curves)
-        curves = curves.rename(columns={"group": "arm", "time": "time_days"})
-        yield declared.TREATMENT_CURVES, curves.assign(subtype=subtype)
+    for key, own in data.subtypes():
         table, means = _restricted(own, "arm", data.control, horizon)
-        yield table, means.assign(subtype=subtype)
+        yield table, means.assign(**key)
 
 
 def _between_subtypes(data: TrialData, horizon: float, subgroups: list[str]) -> Rows:

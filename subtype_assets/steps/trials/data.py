@@ -29,12 +29,15 @@ class TrialData:
         several trials, only the randomised ones.
     control
         The name that all control arms now share.
+    is_before_treatment
+        Whether every view is known or declared to have been measured then.
     """
 
     patients: pd.DataFrame
     variables: pd.DataFrame
     control: str
     is_randomised: bool
+    is_before_treatment: bool
 
     @classmethod
     def load(cls, inputs: Inputs) -> Self:
@@ -54,7 +57,9 @@ class TrialData:
             is_compared=own_control.notna(),
         )
         is_randomised = bool(designs[compared].eq("randomised").all())
-        return cls(patients, _variables(inputs).loc[patients.index], control, is_randomised)
+        is_before = bool(trials.loc[compared, "is_before_treatment"].all())
+        variables = _variables(inputs).loc[patients.index]
+        return cls(patients, variables, control, is_randomised, is_before)
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -72,6 +77,25 @@ class TrialData:
         """Those with a label in this column, which becomes their `subtype`."""
         patients = self.patients.assign(subtype=self.patients[column])
         return replace(self, patients=patients).where(patients["subtype"].notna())
+
+    def populations(self) -> Iterator[tuple[dict[str, str], Self]]:
+        """Everyone with an arm, those with a subtype and those without; each with its key."""
+        has_subtype = self.patients["subtype"].notna()
+        parts = {"evaluable": self.where(has_subtype), "not_evaluable": self.where(~has_subtype)}
+        for name, part in ({"itt": self} | parts).items():
+            if len(part):
+                yield {"population": name}, part
+
+    def subtypes(self) -> Iterator[tuple[dict[str, str], Self]]:
+        """The patients of each subtype, with its key."""
+        for name in sorted(self.patients["subtype"].dropna().unique()):
+            key = {"population": "evaluable", "subtype": name}
+            yield key, self.where(self.patients["subtype"] == name)
+
+    @property
+    def described(self) -> Self:
+        """Those whom tables by arm show: the compared or, if there are none, everyone."""
+        return self.compared or self
 
     @property
     def compared(self) -> Self:

@@ -10,13 +10,12 @@ from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.survival.benefit import clinical_benefit, response_categories
 from subtype_assets.methods.survival.randomisation import judge_design
 from subtype_assets.steps import tables
-from subtype_assets.steps.data.columns import is_variable, pick, without_rare_levels
-from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY, aligned
 from subtype_assets.steps.outcomes.held_out import HELD_OUT_OTHER_ARMS
 from subtype_assets.steps.removed import withdrawn_from
 from subtype_assets.steps.transfer.assignments import DISCOVERY_CALLS
 from subtype_assets.steps.transfer.validation_patients import NOT_INDEPENDENT
+from subtype_assets.steps.trials.variables import baseline_variables
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, FLAG, GROUP, SHARE, TEXT, Table, one_of
 
@@ -48,6 +47,7 @@ TRIALS = Table(
             "shaped_by_arm",
         ),
         "later_visit": TEXT.optional,
+        "is_before_treatment": FLAG,
         "arm_p_value": SHARE.optional,
         "id_space": TEXT,
         "control": TEXT.optional,
@@ -63,12 +63,13 @@ def build(
     inputs: Inputs,
     cohort: str,
     treatment: dict[str, Any],
-    named: list[str],
-    outcomes: list[str] | None,
+    planned: list[str],
+    described: list[str],
+    outcomes: list[str],
     origin: dict[str, Any],
     is_selected: bool,
 ) -> Result:
-    """Beside the `named` columns, all that are not `outcomes` are kept, unless that is None.
+    """`planned`, `described` and `outcomes` name columns, as for `baseline_variables`.
 
     The trial `is_selected` if an outcome had a say in which of its patients get a subtype.
     """
@@ -102,14 +103,17 @@ def build(
         "cohort": cohort,
         "design": design,
         "later_visit": later[0]["visit"][0] if later else None,
+        "is_before_treatment": all(inputs.has(view, tables.BASELINE_VIEW) for view in views),
         "arm_p_value": arm_p_value,
         "id_space": id_space,
         "control": treatment["control"],
         "strata": ", ".join(treatment["strata"]) or None,
         "patients": len(patients),
     }
-    variables = clinical[KEY].join(_variables(clinical, named, outcomes))
+    variables, not_baseline = baseline_variables(clinical, treatment, planned, described, outcomes)
+    variables = clinical[KEY].join(variables)
     summary = {"design": trial["design"], "patients": len(patients), "arms": arms.nunique()}
+    summary["not_baseline"] = not_baseline
     return Result({TRIAL_PATIENTS: patients, TRIALS: [trial], tables.COLUMNS: variables}, summary)
 
 
@@ -162,20 +166,3 @@ def _responses(cohort: str, clinical: pd.DataFrame, treatment: dict[str, Any]) -
         months = duration.to_numpy() * (DAYS[treatment["unit"]] / DAYS["months"])
         found["clinical_benefit"] = clinical_benefit(categories, months)
     return found
-
-
-def _variables(
-    clinical: pd.DataFrame, named: list[str], outcomes: list[str] | None
-) -> pd.DataFrame:
-    """Baseline variables, never ids or free text."""
-    taken = {name.lower() for name in (*KEY, *named)}
-    others = [
-        name
-        for name in clinical
-        if outcomes is not None
-        and name.lower() not in taken
-        and not is_outcome_name(name, outcomes)
-        and not (name.lower().endswith("id") and clinical[name].is_unique)
-    ]
-    picked = without_rare_levels(pick(clinical.drop(columns=KEY), [*named, *others]))
-    return picked[[n for n in picked if is_variable(picked[n]) or picked[n].nunique() == 1]]

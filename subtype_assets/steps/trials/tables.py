@@ -1,6 +1,7 @@
 """The tables of a trial analysis. In each, `cohort` is a trial, `discovery` or `pooled`."""
 
 from subtype_assets.steps.outcomes.survival_tables import ANALYSIS, KAPLAN_MEIER
+from subtype_assets.steps.profiles.clinical import CHARACTERISTIC
 from subtype_assets.steps.tables import EVIDENCE
 from subtype_assets.store.tables import (
     AMOUNT,
@@ -21,6 +22,9 @@ _ADJUSTED = {"p_value": SHARE.optional, "fdr": SHARE.optional}
 _TEST = {"test": TEXT, "statistic": AMOUNT.optional, "df": COUNT, "p_value": SHARE.optional}
 _COUNTED = {"patients": COUNT, "events": COUNT}
 _CONTRAST = {"contrast": one_of("treatment", "subtype"), "level": GROUP, "reference": GROUP}
+_PART = {"population": one_of("itt", "evaluable", "not_evaluable"), "subtype": GROUP.optional}
+_ARM = ANALYSIS | _PART | {"arm": TEXT}
+_DIFFERENCE = dict.fromkeys(("difference", "difference_lower", "difference_upper"), NUMBER.optional)
 
 TRIAL_TESTS = Table(
     "trial_tests",
@@ -33,6 +37,7 @@ TRIAL_TESTS = Table(
         "trials": TEXT,
         "is_randomised": FLAG,
         "coefficients": COUNT.optional,
+        "migration_p_value": SHARE.optional,
     },
     is_view=False,
 )
@@ -56,8 +61,35 @@ BENEFIT_RATES = Table(
 )
 TREATMENT_CURVES = Table(
     "treatment_curves",
-    "A step of the survival curve of one arm within a subtype.",
-    KAPLAN_MEIER.columns | {"arm": TEXT},
+    "A step of the survival curve of one arm, within a subtype or in a whole population.",
+    KAPLAN_MEIER.columns | _ARM,
+)
+ARM_SUMMARY = Table(
+    "arm_summary",
+    "An arm's events and its median with the 95% interval, within a subtype or a whole population.",
+    _ARM
+    | {"is_control": FLAG}
+    | _COUNTED
+    | dict.fromkeys(("median_days", "lower_days", "upper_days", "follow_up_days"), AMOUNT.optional),
+)
+LANDMARK_RATES = Table(
+    "landmark_rates",
+    "An arm's rate at a fixed time, and its difference from the control's, with 95% intervals.",
+    _ARM
+    | {"time_days": AMOUNT, "at_risk": COUNT}
+    | {"measure": one_of("event_free", "cumulative_incidence"), "estimate": SHARE}
+    | dict.fromkeys(("lower", "upper"), SHARE.optional)
+    | _DIFFERENCE,
+)
+ARM_CHARACTERISTICS = Table(
+    "arm_characteristics",
+    "A baseline variable in one arm or, with none, in all, within a subtype or a whole population. "
+    "The p-value of those who are not evaluable compares them with those who are.",
+    {"cohort": TEXT}
+    | _PART
+    | {"arm": TEXT.optional}
+    | CHARACTERISTIC
+    | {"p_value": SHARE.optional},
 )
 RESTRICTED_MEANS = Table(
     "restricted_means",

@@ -34,6 +34,7 @@ TREATMENT_VERDICT = Table(
     {"verdict": one_of("predictive", "prognostic", "no_evidence")}
     | _SOURCE
     | {"trials": TEXT.optional, "patients": COUNT.optional, "events": COUNT.optional}
+    | {"migration_p_value": SHARE.optional}
     | {"obstacle": one_of("no_comparison", "not_randomised", "apparent", "few_events").optional}
     | {f"prognostic_{name}": column for name, column in _SOURCE.items()}
     | {"is_reversed": FLAG},
@@ -50,7 +51,8 @@ def build(inputs: Inputs, candidates: list[str], endpoints: list[str]) -> Result
     row |= {f"prognostic_{name}": value for name, value in _prognosis(inputs).items()}
     row["is_reversed"] = _is_reversed(inputs, row)
     prognostic_p = np.nan if row["is_reversed"] else row["prognostic_p_value"]
-    row["verdict"] = treatment_verdict(row["p_value"], prognostic_p)
+    interaction_p = pd.Series([row["p_value"], row["migration_p_value"]], dtype="Float64").max()
+    row["verdict"] = treatment_verdict(np.nan if obstacle else interaction_p, prognostic_p)
     return Result(
         {
             TREATMENT_VERDICT: [row],
