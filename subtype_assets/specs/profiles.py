@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from subtype_assets.specs.base import Spec
+from subtype_assets.specs.base import Spec, listed
 
 EnsembleName = Literal["vote", "coassociation", "clustomics", "weslr"]
 
@@ -18,6 +18,9 @@ class Profiles(Spec):
     pairwise: bool = Field(False, description="Also compare every two groups.")
     count_test: Literal["voom", "exact"] | None = Field(
         None, description="The test for views of raw counts. Default: moderated t on their logs."
+    )
+    adjust_for: Annotated[list[str], BeforeValidator(listed)] = Field(
+        [], description="`batch`, and clinical or sample columns, that marker tests adjust for."
     )
     mirna_targets: str | None = Field(None, description="A GMT file of each miRNA's target genes.")
     preranked: bool = Field(False, description="GSEA of `gene_sets`, ranked by the moderated t.")

@@ -70,7 +70,12 @@ STUDY = {
     "permutations": [10, 20],
     "categories": [{"first": ["set0"]}],
     "classifier": [{"rule": "pearson"}, {"rule": "discriminant"}, {"features": ["G1", "G2", "G3"]}],
-    "profiles": [{"markers": 5}, {"pairwise": True}, {"megabases": 30}],
+    "profiles": [
+        {"markers": 5},
+        {"pairwise": True},
+        {"megabases": 30},
+        {"adjust_for": ["batch", "age"]},
+    ],
     "questionnaire": [{"complete_cases": True}],
     "trial": [{"subgroups": ["sex"]}, {"rmst_months": 6}],
     "signature": [{"repeats": 1, "shuffles": 1}],

@@ -34,12 +34,13 @@ class Libraries:
     """The expressed genes of the labelled patients who have reads, with TMM library sizes.
 
     `counts` is genes by patients, since the tests work gene by gene. Patients are sorted by group,
-    then size. `features` gives each gene's column in the original matrix, and `codes` each
+    then size. `rows` and `features` give the places in the original matrix, and `codes` each
     patient's position in `groups`.
     """
 
     counts: Floats
     sizes: Floats
+    rows: Ints
     features: Ints
     groups: Ints
     codes: Ints
@@ -55,14 +56,14 @@ class Libraries:
         counts = counts.take(features, axis=1)
         sizes = counts.sum(axis=1, dtype=np.float64)
         if not (has_reads := sizes > 0).all():
-            counts, labels, sizes = counts[has_reads], labels[has_reads], sizes[has_reads]
+            counts, labels, sizes, rows = (own[has_reads] for own in (counts, labels, sizes, rows))
         groups, codes = np.unique(labels, return_inverse=True)
         if counts.size:
             sizes *= tmm_factors(counts)
         order, by_gene = np.lexsort((sizes, codes)), np.empty(counts.shape[::-1], counts.dtype)
         for patients in blocks(len(order), len(features)):
             by_gene[:, patients] = counts[order[patients]].T
-        return cls(by_gene, sizes[order], features, groups, codes[order])
+        return cls(by_gene, sizes[order], rows[order], features, groups, codes[order])
 
     @property
     def members(self) -> list[slice]:

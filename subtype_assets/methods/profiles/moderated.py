@@ -71,8 +71,12 @@ def _varies(summary: GroupMoments) -> Bools:
 
 
 def _moderate(squares: Floats, counts: Ints, varies: Bools) -> tuple[Floats, Floats]:
-    """Posterior variances and their degrees of freedom; `counts` is groups by features."""
-    freedom = np.maximum(counts - 1, 0).sum(axis=0) * varies
+    """`counts` is groups by features."""
+    return moderate(squares, np.maximum(counts - 1, 0).sum(axis=0) * varies)
+
+
+def moderate(squares: Floats, freedom: Ints) -> tuple[Floats, Floats]:
+    """Posterior variances and their degrees of freedom, from those of the residuals."""
     usable = freedom > 0
     if not squares[usable].any():
         return np.full(len(squares), np.nan), np.full(len(squares), np.nan)

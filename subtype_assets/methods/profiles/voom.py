@@ -26,9 +26,14 @@ def voom(counts: Floats, labels: Ints, pairwise: bool = False) -> pd.DataFrame:
     depths = np.log2((libraries.sizes + 1) / 1e6)
     plain = _summarise(libraries, depths)
     deviations = np.sqrt(plain.squares.sum(axis=0) / (n - len(sizes)))
-    knots, curve = lowess(sizes @ plain.means / n + depths.mean(), np.sqrt(deviations), _SPAN)
-    trend = plain.means, knots, np.maximum(curve, 1e-3)
+    trend = plain.means, *variance_trend(sizes @ plain.means / n + depths.mean(), deviations)
     return t_tests(_summarise(libraries, depths, trend), libraries.features, pairwise)
+
+
+def variance_trend(log_counts: Floats, deviations: Floats) -> tuple[Floats, Floats]:
+    """Knots of mean log count, and the square root of the standard deviation at each."""
+    knots, curve = lowess(log_counts, np.sqrt(deviations), _SPAN)
+    return knots, np.maximum(curve, 1e-3)
 
 
 def _summarise(

@@ -43,19 +43,34 @@ def section(results: Results) -> Section | None:
     )
     if not profiles["pairwise"] and len(results.groups) > 2:
         text += " Add `profiles: {pairwise: true}` to the study to compare every two groups."
+    adjustment = _adjustment(results)
+    text += f" {adjustment}" if adjustment else ""
     panels = {view: _listings(results, view, markers[markers["view"] == view]) for view in views}
     listed = [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
     return Section(
         "Markers",
         [text, *_heat_map(results, raised), *listed],
-        [_method(views, profiles["pairwise"])],
+        [_method(views, profiles["pairwise"]), *filter(None, [adjustment])],
         [_CITATIONS[s["test"]] for s in views.values() if s["test"] in _CITATIONS],
         {
-            f"The {summary['asked_test']} test of {view}": "The view was corrected for batch, "
-            "which raw counts cannot be. The moderated t of the corrected values is shown instead."
+            f"The {summary['asked_test']} test of {view}": "It cannot adjust for anything, so "
+            "voom is shown instead."
+            if summary["test"] == "voom"
+            else "The view was corrected for batch, which raw counts cannot be. The moderated t of "
+            "the corrected values is shown instead. Add `batch` to `adjust_for` to test the counts."
             for view, summary in views.items()
             if summary["asked_test"] not in (None, summary["test"])
         },
+    )
+
+
+def _adjustment(results: Results) -> str:
+    if not (summary := results.summary("adjust_for")):
+        return ""
+    who = f", in the {summary['patients']:,} patients with no missing value"
+    return (
+        f"The tests of features were adjusted for {words.join(summary['terms'])} by linear "
+        f"models{who if summary['left_out'] else ''}."
     )
 
 

@@ -10,6 +10,7 @@ _QUICK_ENSEMBLES = ("vote", "coassociation")
 
 
 def add_profiles(study: StudyGraph) -> None:
+    _add_adjustment(study)
     for view in study.views:
         _add_markers(study, view)
     if (genes := study.expression_view) and genes != _mirna_view(study):
@@ -19,10 +20,25 @@ def add_profiles(study: StudyGraph) -> None:
     _add_genome(study)
 
 
+def _add_adjustment(study: StudyGraph) -> None:
+    columns = study.spec.profiles.adjust_for
+    if outcomes := [name for name in columns if study.is_outcome(name)]:
+        raise InputError(f'`adjust_for` names "{outcomes[0]}", which is an outcome. Remove it.')
+    if columns:
+        study.add(
+            "adjust_for",
+            "profiles.adjustment:build",
+            "One row is a patient's values in what the tests of features are adjusted for.",
+            inputs=study.own("patients") | study.parts("samples") | study.parts("clinical"),
+            params={"columns": columns, "factors": study.spec.batch_factors},
+            is_gate=True,
+        )
+
+
 def _tested(study: StudyGraph, view: str) -> tuple[dict[str, str], dict[str, object]]:
     """The inputs and parameters of a step that calls `differences`."""
     profiles = study.spec.profiles
-    inputs = study.own("labels", f"harmonised/{view}")
+    inputs = study.own("labels", f"harmonised/{view}", "adjust_for")
     cohorts = [cohort for cohort in study.discovery if view in cohort.outline.scales]
     is_counts = {cohort.outline.scales[view] for cohort in cohorts} == {"counts"}
     count_test = profiles.count_test if is_counts else None
@@ -89,7 +105,7 @@ def _add_ranked_sets(study: StudyGraph, view: str) -> None:
             "preranked",
             "profiles.pathways:build_preranked",
             "One row is a gene set in one subtype, by GSEA of the genes' moderated t.",
-            inputs=study.own("labels", f"harmonised/{view}"),
+            inputs=study.own("labels", f"harmonised/{view}", "adjust_for"),
             params={
                 "view": view,
                 "paths": spec.gene_sets,

@@ -7,6 +7,7 @@ import pandas as pd
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.prepare.features import MAX_MISSING
+from subtype_assets.methods.profiles.adjusted import adjusted_t, adjusted_voom
 from subtype_assets.methods.profiles.exact_test import exact_test
 from subtype_assets.methods.profiles.groups import GroupMoments, stack
 from subtype_assets.methods.profiles.moderated import t_tests
@@ -16,6 +17,7 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.data import harmonised
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import load_groups, load_view, rows_of
+from subtype_assets.steps.profiles.adjustment import load_adjustment
 from subtype_assets.store.step import Inputs
 
 FDR = 0.05
@@ -60,7 +62,7 @@ def labels_of(patients: pd.DataFrame, groups: Groups) -> Ints:
 
 def differences(inputs: Inputs, view: str, count_test: str | None, pairwise: bool) -> Differences:
     """Each group against the rest and, if asked, every pair. A run computes them once."""
-    among = ("labels", "patients", f"harmonised/{view}", "view")
+    among = ("labels", "patients", f"harmonised/{view}", "view", "adjust_for")
     return inputs.remember(_compare, among, view, count_test, pairwise)
 
 
@@ -72,7 +74,17 @@ def _compare(inputs: Inputs, view: str, count_test: str | None, pairwise: bool) 
     modes = [False, True] if pairwise and len(summary.groups) > 2 else [False]
     # Raw counts would still hold the batch effect, and corrected flags are no longer 0 or 1.
     is_corrected = inputs.has(f"harmonised/{view}", tables.UNCORRECTED)
-    if count_test and not is_corrected:
+    if inputs.has("adjust_for"):
+        covariates, has_batch = load_adjustment(inputs, patients)
+        known = np.where(np.isnan(covariates).any(axis=1), NO_LABEL, labels)
+        if count_test and (has_batch or not is_corrected):
+            counts = _counts(inputs, view, features)
+            test, parts = "voom", [adjusted_voom(counts, known, covariates, m) for m in modes]
+        else:
+            if has_batch and is_corrected:  # The model takes the correction's place.
+                values = inputs.matrix(f"harmonised/{view}", tables.UNCORRECTED).values
+            test, parts = "moderated_t", [adjusted_t(values, known, covariates, m) for m in modes]
+    elif count_test and not is_corrected:
         counts = _counts(inputs, view, features)
         test, parts = count_test, [_COUNT_TESTS[count_test](counts, labels, m) for m in modes]
     elif scale == "binary" and not is_corrected:

@@ -113,12 +113,19 @@ def build(
         MARKER_COUNTS: name_groups(counts, groups),
         HEAT_MAP: cells,
     }
-    summary = {
+    summary: dict[str, object] = {
         "test": found.test,
         "asked_test": count_test,
         "unit": found.unit,
         "least_effect": found.least_effect,
     }
+    if inputs.has("adjust_for") and len(found.summary.groups) > 1:
+        tested = found.table.loc[found.table["other"] == REST, "group"]
+        if untested := len(np.setdiff1d(found.summary.groups, tested)):
+            summary["warnings"] = [
+                f"In {view}, {untested} of the groups cannot be told apart from the columns of "
+                "`adjust_for`, and so have no markers."
+            ]
     return Result({table: rows.assign(view=view) for table, rows in written.items()}, summary)
 
 
