@@ -5,7 +5,7 @@ order or format gives the same table. Counts of what was tidied go to `notes`, w
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, each, find_column, level_key, require_column
 from subtype_assets.ingest.clinical import join, read_patients
 from subtype_assets.ingest.endpoint_checks import check_endpoint
-from subtype_assets.ingest.endpoints import to_endpoint
+from subtype_assets.ingest.endpoints import in_window, read_responses, to_endpoint
 from subtype_assets.ingest.files import Locate, Notes, warn
 from subtype_assets.ingest.headings import heading
 from subtype_assets.ingest.ids import BARCODE, require_shared_ids
@@ -30,6 +30,7 @@ from subtype_assets.ingest.variables import edit_doubts, read_variables, widen
 from subtype_assets.ingest.view_files import read_matrix_view, read_table_view
 from subtype_assets.ingest.views import ViewData
 from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.specs.cohort_blocks import Endpoint
 from subtype_assets.specs.cohort_blocks import PatientTable
 
 _MAY_BE_OUTCOME = re.compile(
@@ -153,21 +154,13 @@ def clinical_positions(spec: CohortSpec, locate: Locate) -> dict[str, dict[str, 
 
 
 def read_endpoints(spec: CohortSpec, locate: Locate, notes: Notes | None = None) -> pd.DataFrame:
-    """patient, endpoint, time_days, is_event. A missing or negative time gives no row."""
+    """patient, endpoint, time_days, is_event, is_competing and entry_days, of times to events.
+
+    A missing or negative time gives no row. Times count from the landmark, if there is one.
+    """
     notes = {} if notes is None else notes
-    roster = read_roster(spec, locate)
-    shared = None
     frames = []
-    for name, endpoint in sorted(spec.endpoints.items()):
-        wanted = [*filter(None, (endpoint.start, *endpoint.times, endpoint.status))]
-        if own := spec.endpoint_table(name):
-            where = own.path
-            own = own.model_copy(update={"columns": wanted})
-            table = join(read_patients([own], spec, locate, roster))
-        else:
-            if shared is None:
-                shared = join(read_patients(spec.clinical, spec, locate, roster))
-            where, table = _clinical_name(spec), shared
+    for name, endpoint, table, where in _endpoint_tables(spec, locate, is_binary=False):
         times = to_endpoint(endpoint, table, where)
         warn(notes, *check_endpoint(name, endpoint, times, table, where))
         counts = {
@@ -175,9 +168,57 @@ def read_endpoints(spec: CohortSpec, locate: Locate, notes: Notes | None = None)
             "negative times left out": (times["time_days"] < 0).sum(),
             "times of zero": (times["time_days"] == 0).sum(),
         }
-        notes |= {f"{name}: {what}": int(count) for what, count in counts.items() if count}
-        frames.append(times[times["time_days"] >= 0].dropna().reset_index().assign(endpoint=name))
-    types = {"patient": "string", "endpoint": "string", "time_days": float, "is_event": bool}
+        usable = times[times["time_days"] >= 0].dropna()
+        times, cut = in_window(endpoint, usable, table, where)
+        if len(usable) and not len(times):
+            raise InputError(
+                f'{where}: the endpoint "{name}" has no follow-up left. Check its `entry`, '
+                "`landmark` and `cutoff`."
+            )
+        notes |= {f"{name}: {what}": int(count) for what, count in (counts | cut).items() if count}
+        frames.append(times.reset_index().assign(endpoint=name))
+    types = {"time_days": float, "is_event": bool, "is_competing": bool, "entry_days": float}
+    return _by_endpoint(frames, types)
+
+
+def read_binary_endpoints(
+    spec: CohortSpec, locate: Locate, notes: Notes | None = None
+) -> pd.DataFrame:
+    """patient, endpoint and is_responder."""
+    notes = {} if notes is None else notes
+    frames = []
+    for name, endpoint, table, where in _endpoint_tables(spec, locate, is_binary=True):
+        responded = read_responses(endpoint, table, where).rename("is_responder")
+        if missing := int(responded.isna().sum()):
+            notes[f"{name}: response missing"] = missing
+        frames.append(responded.dropna().reset_index().assign(endpoint=name))
+    return _by_endpoint(frames, {"is_responder": bool})
+
+
+def _endpoint_tables(
+    spec: CohortSpec, locate: Locate, is_binary: bool
+) -> Iterator[tuple[str, Endpoint, pd.DataFrame, str]]:
+    """Each endpoint of one kind by name, with the table that it reads and where that lies."""
+    chosen = {name: e for name, e in spec.endpoints.items() if bool(e.response) == is_binary}
+    if not chosen:
+        return
+    roster, shared = read_roster(spec, locate), None
+    for name, endpoint in sorted(chosen.items()):
+        own = spec.endpoint_table(name)
+        if shared is None and (not own or (endpoint.blank != "left_out" and spec.clinical)):
+            shared = join(read_patients(spec.clinical, spec, locate, roster))
+        if not own:
+            yield name, endpoint, shared, _clinical_name(spec)
+            continue
+        own = own.model_copy(update={"columns": endpoint.columns})
+        table = join(read_patients([own], spec, locate, roster))
+        if endpoint.blank != "left_out" and shared is not None:  # No row is a blank too.
+            table = table.reindex(table.index.union(shared.index))
+        yield name, endpoint, table, own.path
+
+
+def _by_endpoint(frames: list[pd.DataFrame], own: dict[str, type]) -> pd.DataFrame:
+    types = {"patient": "string", "endpoint": "string"} | own
     table = pd.concat(frames) if frames else pd.DataFrame(columns=list(types))
     return table[list(types)].astype(types).sort_values(["patient", "endpoint"], ignore_index=True)
 

@@ -28,9 +28,18 @@ def check_endpoint(
 ) -> list[str]:
     """Refuse what cannot be true, and give a warning for each thing that is unusual."""
     days, events = times["time_days"], times["is_event"]
+    # A competing event, often a death, says nothing of which other value is the event.
+    events = events.mask(times["is_competing"] == 1) if endpoint.competing else events
+    ends = times["is_event"] + times["is_competing"]
     place = f'{where}: the endpoint "{name}"'
-    if problem := impossible_times(endpoint, days) or one_sided_times(days, events):
+    if problem := impossible_times(endpoint, days) or one_sided_times(days, ends):
         raise InputError(f"{place} {problem}")
+    is_early = days < times["entry_days"]
+    if endpoint.entry and is_early.sum() > max(2, days.count() / 20):
+        raise InputError(
+            f"{place} ends before its `entry` for {is_early.sum():,} patients. Both must count "
+            "from the same start, such as diagnosis, and in the same unit."
+        )
     accepted = {column.lower() for column in endpoint.despite}
     for column in contradicting(name, endpoint, events, table):
         if column.lower() not in accepted:
@@ -47,6 +56,10 @@ def check_endpoint(
         for column, is_dead in witnesses(table, endpoint).items():
             if count := int(((is_dead == 1) & (events == 0)).sum()):
                 doubts.append(f'censors {count:,} patients who are dead by column "{column}".')
+    if count := int((times["entry_days"].isna() & days.notna()).sum()):
+        doubts.append(f"leaves out {count:,} patients without an `entry`. From the start is 0.")
+    if endpoint.competing and not times["is_competing"].any():
+        doubts.append("has none of the `competing` values. Check their spelling.")
     if count := int((days < 0).sum()):
         doubts.append(f"leaves out {count:,} patients whose time is negative.")
     return [f'The endpoint "{name}" {doubt}' for doubt in doubts if doubt]
@@ -54,11 +67,11 @@ def check_endpoint(
 
 def impossible_times(endpoint: Endpoint, days: pd.Series) -> str | None:
     written = (days / DAYS[endpoint.unit or "days"]).dropna()
-    if len(written) >= 5 and written.between(1950, 2050).all() and not endpoint.start:
+    if len(written) >= 5 and written.between(1950, 2050).all() and not endpoint.end:
         return "has calendar years for times. Name the column of follow-up."
     if days.max() > 120 * DAYS["years"]:
         return "has follow-up of over 120 years. Check its column, its unit and codes such as 9999."
-    if endpoint.start and (days < 0).sum() > days.count() / 2:
+    if endpoint.end and (days < 0).sum() > days.count() / 2:
         return "ends before it starts. Check `start` and `end`."
     return None
 
@@ -67,7 +80,7 @@ def unusual_times(endpoint: Endpoint, days: pd.Series) -> str | None:
     if days.max() > 50 * DAYS["years"]:
         return "has follow-up of over 50 years. Check its unit, and codes such as 999."
     longest = days.max() / DAYS[endpoint.unit or "days"]
-    if endpoint.unit and longest in (999, 9999) and (days == days.max()).sum() > 1:
+    if endpoint.time and longest in (999, 9999) and (days == days.max()).sum() > 1:
         return (
             f"has several times of {longest:.0f}. If that means unknown, `recode` it as missing "
             f"(--missing COLUMN={longest:.0f})."
@@ -194,6 +207,6 @@ def _unnamed_values(endpoint: Endpoint, events: pd.Series, table: pd.DataFrame) 
     if is_open and not all(event_flag(text) is False for text in others):
         return (
             f'takes {len(others)} values of "{endpoint.status}" as censored. List them under '
-            "`censored_value`, or make unknown ones missing with `recode`."
+            "`censored_value` or `competing`, or make unknown ones missing with `recode`."
         )
     return None

@@ -15,6 +15,8 @@ class FollowUp:
     time: Floats
     event: Bools
     strata: Ints
+    entry: Floats | None = None
+    competing: Bools | None = None
 
     @property
     def known(self) -> Bools:
@@ -23,7 +25,7 @@ class FollowUp:
     @property
     def outcome(self) -> Outcome:
         """The patients who are `known`."""
-        return Outcome(self.time[self.known], self.event[self.known], self.strata[self.known])
+        return Outcome(**vars(self.take(self.known)))
 
     def take(self, patients: Ints | Bools) -> "FollowUp":
-        return FollowUp(self.time[patients], self.event[patients], self.strata[patients])
+        return FollowUp(**{n: own[patients] for n, own in vars(self).items() if own is not None})

@@ -1,5 +1,6 @@
 """The blocks of a cohort's YAML: tables, views, endpoints, treatment and groups."""
 
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -134,14 +135,14 @@ class ViewSpec(PatientTable):
 
 
 class Endpoint(Layout):
-    """Time to an event, from the clinical data or from a table of its own."""
+    """Time to an event, or a binary response, from the clinical data or from a table of its own."""
 
     path: str | None = None
     time: str | list[str] | None = Field(
         default=None, description="A duration. Of several columns, the first that is not missing."
     )
     unit: Unit | None = None
-    start: str | None = Field(default=None, description="A column of dates, in place of `time`.")
+    start: str | None = Field(default=None, description="The dates from which time counts.")
     end: str | list[str] | None = Field(
         default=None, description="Dates. Of several columns, the first that is not missing."
     )
@@ -157,8 +158,44 @@ class Endpoint(Layout):
         default=[], description="Its other values. With these, any further value is refused."
     )
     despite: Values = Field(default=[], description="Columns that may contradict the status.")
+    competing: Values = Field(
+        default=[], description="The status values of events that rule this one out."
+    )
+    entry: str | None = Field(
+        default=None, description="When each patient came under observation: as `time` or `end`."
+    )
+    landmark: float | None = Field(
+        default=None,
+        gt=0,
+        allow_inf_nan=False,
+        description="Keep those who are followed past this time, and count from it. In `unit`.",
+    )
+    cutoff: date | None = Field(
+        default=None, strict=False, description="Censor at this date, such as 2016-07-07."
+    )
+    response: str | None = Field(default=None, description="A column, in place of time and status.")
+    responders: Values = Field(default=[], description="The values of `response` that count.")
+    non_responders: Values = Field(
+        default=[], description="Its other values. With these, any further value is refused."
+    )
+    blank: Literal["left_out", "non_responder"] = Field(
+        default="left_out", description="What becomes of a patient without a `response`."
+    )
 
     @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        given = self.model_dump(exclude_defaults=True, exclude={"path", *Layout.model_fields})
+        of_response = {"response", "responders", "non_responders", "blank"}
+        if not given.keys() & of_response:
+            return self._check_status()
+        if not (self.response and self.responders):
+            raise ValueError("a binary endpoint needs `response` and `responders`")
+        if others := sorted(given.keys() - of_response):
+            raise ValueError(f"`{others[0]}` is for a time to an event, not for a `response`")
+        if set(self.responders) & set(self.non_responders):
+            raise ValueError("a value is under both `responders` and `non_responders`")
+        return self
+
     def _check_status(self) -> Self:
         if (self.event is None) == (self.censored is None):
             raise ValueError("give one of `event` and `censored`")
@@ -166,7 +203,13 @@ class Endpoint(Layout):
             raise ValueError("`event_value` goes with `event`, not with `censored`")
         if self.censored_value and not self.event_value:
             raise ValueError("`censored_value` needs `event_value`")
-        if bool(self.time) == bool(self.end) or bool(self.start) != bool(self.end):
+        if set(self.competing) & {*self.event_value, *self.censored_value}:
+            raise ValueError("a value under `competing` is also an event or censored value")
+        if self.competing and self.status in self.times[:-1]:
+            raise ValueError("`competing` needs a status column, and this `event` holds times")
+        if self.cutoff and not self.start:
+            raise ValueError("`cutoff` needs `start`, the dates from which time counts")
+        if bool(self.time) == bool(self.end) or bool(self.start) != bool(self.end or self.cutoff):
             raise ValueError("give `time` and `unit`, or the dates `start` and `end`")
         if self.time and not self.unit:
             raise ValueError('the key "unit" is required')
@@ -175,11 +218,16 @@ class Endpoint(Layout):
     @property
     def times(self) -> list[str]:
         """The columns of durations, or of dates on which follow-up ended."""
-        return listed(self.time or self.end)
+        return listed(self.time or self.end or [])
 
     @property
     def status(self) -> str:
-        return self.event or self.censored or ""
+        return self.event or self.censored or self.response or ""
+
+    @property
+    def columns(self) -> list[str]:
+        """All that it reads."""
+        return list(dict.fromkeys(filter(None, (self.start, self.entry, *self.times, self.status))))
 
 
 class Mutations(Table):

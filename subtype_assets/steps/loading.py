@@ -85,14 +85,39 @@ def load_follow_up(
 ) -> FollowUp:
     """An endpoint, from inputs named endpoints/COHORT. `strata` default to those of `patients`."""
     rows = stack(inputs, "endpoints", tables.ENDPOINTS)
+    # A cohort that is pinned to a version of 0.1.0 has no entries and no competing events.
+    rows = rows.reindex(columns=[*tables.ENDPOINTS.columns, "cohort"])
     found = aligned(patients, rows[rows["endpoint"] == endpoint])
-    if strata is None:
-        strata = aligned(patients, load_patients(inputs))["stratum"]
     return FollowUp(
         found["time_days"].to_numpy(np.float64),
         found["is_event"].eq(True).to_numpy(bool),
-        codes_of(pd.Series(strata))[0],
+        load_strata(inputs, patients) if strata is None else codes_of(pd.Series(strata))[0],
+        found["entry_days"].to_numpy(np.float64, na_value=0),
+        found["is_competing"].eq(True).to_numpy(bool),
     )
+
+
+def load_strata(inputs: Inputs, patients: pd.DataFrame) -> Ints:
+    """Within which the outcomes of these discovery patients are compared."""
+    return codes_of(aligned(patients, load_patients(inputs))["stratum"])[0]
+
+
+def load_responses(inputs: Inputs) -> pd.DataFrame:
+    """The rows of all binary endpoints in the inputs named endpoints/COHORT."""
+    frames = [
+        inputs.frame(f"endpoints/{cohort}", tables.RESPONSES).assign(cohort=cohort)
+        for cohort in inputs.under("endpoints")
+        if inputs.has(f"endpoints/{cohort}", tables.RESPONSES)
+    ]
+    empty = pd.DataFrame(columns=[*tables.RESPONSES.columns, "cohort"])
+    return pd.concat(frames, ignore_index=True) if frames else empty
+
+
+def load_response(inputs: Inputs, patients: pd.DataFrame, endpoint: str) -> Floats:
+    """A binary endpoint: 1 or 0 for each patient, and NaN where it is unknown."""
+    rows = load_responses(inputs)
+    found = aligned(patients, rows[rows["endpoint"] == endpoint])["is_responder"]
+    return found.astype("Float64").to_numpy(np.float64, na_value=np.nan)
 
 
 def load_view(inputs: Inputs, view: str) -> tuple[pd.DataFrame, Floats, pd.DataFrame]:

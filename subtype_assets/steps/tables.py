@@ -51,8 +51,16 @@ CLINICAL = Table(
 )
 ENDPOINTS = Table(
     "endpoints",
-    "A patient's time to an event, or to censoring, for one endpoint.",
-    {"patient": ID, "endpoint": TEXT, "time_days": AMOUNT, "is_event": FLAG},
+    "A patient's time to an event, or to censoring, for one endpoint. Times count from its "
+    "landmark, if it has one, and end at its cut-off.",
+    {"patient": ID, "endpoint": TEXT, "time_days": AMOUNT, "is_event": FLAG}
+    | {"is_competing": FLAG, "entry_days": AMOUNT},
+    key=("patient", "endpoint"),
+)
+RESPONSES = Table(
+    "responses",
+    "Whether a patient responded, for one binary endpoint.",
+    {"patient": ID, "endpoint": TEXT, "is_responder": FLAG},
     key=("patient", "endpoint"),
 )
 MUTATIONS = Table(

@@ -26,7 +26,7 @@ def lasso_path(x: Floats, outcome: Outcome, penalties: Floats, max_terms: int) -
     """
     sets = RiskSets.of(outcome)
     columns, scale = standardise(x, sets)
-    return _path(columns, (sets.events, sets.start, sets.stop), penalties, max_terms) / scale
+    return _path(columns, sets.layout, penalties, max_terms) / scale
 
 
 def fold_likelihoods(x: Floats, outcome: Outcome, penalties: Floats, folds: Ints) -> Floats:
@@ -91,25 +91,34 @@ def _extrapolate(
 @njit(cache=True, nogil=True, error_model="numpy")
 def _expected_events(risk: Floats, layout: tuple, expected: Floats, residual: Floats) -> None:
     """Each patient's expected events, which bound the curvature, and observed minus expected."""
-    events, start, stop = layout
-    hazard, patient, total = np.zeros(len(risk)), 0, 0.0
+    events, start, _, stop, arrivals, entered = layout
+    hazard, missed, weight = np.zeros(len(risk)), np.zeros(len(risk)), np.exp(risk)
+    patient, waiting, total = 0, 0, 0.0
     for row in range(len(risk)):
-        expected[row], residual[row] = 0.0, 0.0
-    weight = np.exp(risk)
+        expected[row] = 0.0
     for event in range(len(events)):
         if event == 0 or start[event] != start[event - 1]:
-            patient, total = start[event], 0.0
+            patient, waiting, total = start[event], start[event], 0.0
         for row in range(patient, stop[event]):
             total += weight[row]
-        patient = stop[event]
+        for place in range(waiting, entered[event]):
+            total -= weight[arrivals[place]]
+        patient, waiting = stop[event], entered[event]
         hazard[patient - 1] += 1 / total
+        if waiting > start[event]:
+            missed[waiting - 1] += 1 / total
     for event in range(len(events)):
         if event == len(events) - 1 or start[event] != start[event + 1]:
             total = 0.0
             for row in range(stop[event] - 1, start[event] - 1, -1):
                 total += hazard[row]
                 expected[row] = weight[row] * total
-                residual[row] = -expected[row]
+            total = 0.0
+            for place in range(entered[event] - 1, start[event] - 1, -1):
+                total += missed[place]
+                expected[arrivals[place]] -= weight[arrivals[place]] * total
+    for row in range(len(risk)):
+        residual[row] = -expected[row]
     for row in events:
         residual[row] += 1
 

@@ -50,17 +50,17 @@ def screen_pairs(
 
 def _screen_block(anchors: slice, x: Floats, sets: RiskSets, limits: tuple[float, float]) -> Floats:
     rows = np.empty(((anchors.stop - anchors.start) * (x.shape[1] - anchors.start), 6))
-    layout = sets.events, sets.start, sets.tied, sets.stop
-    return rows[: _screen(x, anchors.start, anchors.stop, layout, *limits, rows)].copy()
+    return rows[: _screen(x, anchors.start, anchors.stop, sets.layout, *limits, rows)].copy()
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _screen(
     x: Floats, low: int, high: int, layout: tuple, rarest: float, least_z: float, rows: Floats
 ) -> int:
-    events, start, tied, stop = layout
+    events, start, tied, stop, arrivals, entered = layout
     patients, features = x.shape
     running, shares = np.zeros((patients + 1, TILE)), np.empty((len(events), TILE))
+    waiting, is_delayed = np.zeros((patients + 1, TILE)), (entered > start).any()
     own, found = np.empty(len(events)), 0
     for first in range(low, high):
         for offset in range(first + 1, features, TILE):
@@ -69,12 +69,19 @@ def _screen(
                 anchor, partners = x[row, first], x[row, offset : offset + width]
                 for pair in range(width):
                     running[row + 1, pair] = running[row, pair] + (anchor > partners[pair])
+            for place in range(patients if is_delayed else 0):
+                row = arrivals[place]
+                for pair in range(width):
+                    value = running[row + 1, pair] - running[row, pair]
+                    waiting[place + 1, pair] = waiting[place, pair] + value
             observed, expected, variance = np.zeros(TILE), np.zeros(TILE), np.zeros(TILE)
             for event in range(len(events)):
                 a, b, c, row = start[event], tied[event], stop[event], events[event]
-                fraction, size = (row - b) / (c - b), c - a - (row - b)
+                fraction, size = (row - b) / (c - b), c - entered[event] - (row - b)
                 for pair in range(width):
                     ones = running[c, pair] - running[a, pair]
+                    if is_delayed:
+                        ones -= waiting[entered[event], pair] - waiting[a, pair]
                     share = (ones - fraction * (running[c, pair] - running[b, pair])) / size
                     shares[event, pair] = share
                     expected[pair] += share

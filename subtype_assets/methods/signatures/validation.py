@@ -145,7 +145,7 @@ def cross_validate_with(
 
 def cox_risk(x: Floats, outcome: Outcome, train: Bools) -> Floats:
     """Everyone's log relative hazard, by an unstratified Cox model of the training patients."""
-    fit = fit_newton(x[train], Outcome(outcome.time[train], outcome.event[train]))
+    fit = fit_newton(x[train], outcome.take(train).unstratified())
     # Read off the fitted risks, which also rank a level whose coefficient is infinite.
     centred = x - x[train].mean(axis=0)
     return (centred * np.linalg.lstsq(centred[train], fit.risk, rcond=None)[0]).sum(axis=1)

@@ -35,13 +35,18 @@ class Concordance:
 
 
 def harrell_c(outcome: Outcome, marker: Floats) -> Concordance:
-    """Pairs are formed within strata. Patients without a marker are left out."""
+    """Pairs are formed within strata, among those at risk. Without a marker, a patient is left out.
+
+    With competing events it is the concordance of the cause-specific hazard.
+    """
     known = np.isfinite(marker)
     return _concordance(outcome.take(known), marker[known], np.ones(known.sum()))
 
 
 def uno_c(outcome: Outcome, marker: Floats, horizon: float = np.inf) -> Concordance:
     """Events up to the horizon, weighted by the inverse squared chance of still being followed."""
+    if not outcome.is_plain:
+        raise ValueError("Uno's weights hold only without delayed entry and competing events.")
     known = np.isfinite(marker)
     outcome = outcome.take(known)
     weight = (outcome.time <= horizon).astype(np.float64)
@@ -55,11 +60,15 @@ def _concordance(outcome: Outcome, marker: Floats, weight: Floats) -> Concordanc
     ranks = np.unique(marker, return_inverse=True)[1][sets.order]
     event_ranks, event_weight = ranks[sets.events], weight[sets.order][sets.events]
     as_earlier = _tally(ranks, np.ones(size), event_ranks, sets.start, sets.tied)
+    if outcome.is_delayed:
+        waiting = ranks[sets.arrivals]
+        as_earlier -= _tally(waiting, np.ones(size), event_ranks, sets.start, sets.entered)
     as_earlier *= event_weight[:, None]
-    # A patient outlives the events of her stratum that are sorted after her and not tied with her.
+    # A patient outlives the events of her stratum that are sorted after her and not tied with her,
+    # back to her entry.
     rows = np.arange(size)
     first = np.searchsorted(sets.tied, rows, side="right")
-    last = np.searchsorted(sets.start, rows, side="right")
+    last = np.searchsorted(sets.entered, sets.arrivals.argsort(), side="right")
     pairs = _tally(event_ranks, event_weight, ranks, first, last)[:, ::-1]
     pairs[sets.events] += as_earlier
     concordant, tied, discordant = as_earlier.sum(axis=0).tolist()

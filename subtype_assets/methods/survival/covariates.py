@@ -9,6 +9,7 @@ import pandas as pd
 from subtype_assets.methods.arrays import Bools, one_hot
 from subtype_assets.methods.survival.cox import CoxModel, fit_cox
 from subtype_assets.methods.survival.imputation import PooledModel, impute
+from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.terms import (
     Term,
@@ -72,8 +73,9 @@ def adjust(
     shared = {name: term.reference for name, term in terms.items()}
 
     def fit(names: list[str]) -> Model:
-        fits = [fit_cox(outcome, copy[names], shared) for copy in copies]
-        return PooledModel(fits) if is_imputed else fits[0]
+        if not is_imputed:
+            return fit_cox(outcome, copies[0][names], shared)
+        return PooledModel([fit_cox(outcome, c[names], shared, fitter=fit_newton) for c in copies])
 
     held = [name for name in usable if name not in reasons]
     adjusted = fit(held)

@@ -1,6 +1,6 @@
 """The Cox models that are reported, described in tidy tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from subtype_assets.methods.arrays import Bools
+from subtype_assets.methods.arrays import Bools, Floats
 from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratios
-from subtype_assets.methods.survival.newton import CoxFit, drop_tests, fit_newton
+from subtype_assets.methods.survival.newton import CoxFit, drop_tests
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.proportional_hazards import proportional_hazards
+from subtype_assets.methods.survival.reported import fit_reported
 from subtype_assets.methods.survival.terms import (
     Term,
     complete_cases,
@@ -71,18 +72,20 @@ def fit_cox(
     table: pd.DataFrame,
     references: Mapping[str, object] | None = None,
     interactions: Sequence[tuple[str, str]] = (),
+    fitter: Callable[[Floats, Outcome], CoxFit] = fit_reported,
 ) -> CoxModel:
     """Fit every column of `table` on the complete cases, within the outcome's strata.
 
     Rows match the outcome by position. Numeric columns are continuous, so give subtypes as text
     or categories. A factor's reference is its commonest level, unless `references` names one.
+    lifelines fits it; resamples give `fit_newton` as the `fitter`.
     """
     is_used = complete_cases(table)
     if not is_used.all():
         outcome, table = outcome.take(is_used), table[is_used]
     main = encode_table(table, outcome.event, references)
     terms = [*main.values(), *(interact(main[a], main[b]) for a, b in interactions)]
-    fit = fit_newton(design(terms, len(outcome)), outcome)
+    fit = fitter(design(terms, len(outcome)), outcome)
     return CoxModel(
         _hazard_ratios(terms, fit),
         terms,

@@ -15,31 +15,31 @@ from subtype_assets.methods.survival.outcome import Outcome, split_by_group
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """The estimate at every time of an event or a censoring."""
+    """The estimate at every time of an event, a censoring or a delayed entry."""
 
     time: Floats
     at_risk: Ints
     events: Ints
+    censored: Ints
     survival: Floats
 
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
         """Patients censored at the time of an event are at risk of it."""
-        time, step, leaving = np.unique(outcome.time, return_inverse=True, return_counts=True)
-        events = np.bincount(step[outcome.event], minlength=len(time))
-        at_risk = np.cumsum(leaving[::-1])[::-1]
-        return cls(time, at_risk, events, np.cumprod(1 - events / at_risk))
+        if outcome.has_competing:
+            raise ValueError("With competing events, a Kaplan-Meier curve overstates the risk.")
+        time = np.union1d(outcome.time, outcome.entry[outcome.entry > 0])
+        step, at_risk = time.searchsorted(outcome.time), outcome.at_risk(time)
+        events, censored = (
+            np.bincount(step[own], minlength=len(time)) for own in (outcome.event, ~outcome.event)
+        )
+        return cls(time, at_risk, events, censored, np.cumprod(1 - events / np.maximum(at_risk, 1)))
 
     def of_censoring(self) -> Self:
         """The chance of still being followed, for weights. At a tie, events leave first."""
-        at_risk, censored = self.at_risk - self.events, self.censored
-        followed = np.cumprod(1 - censored / np.maximum(at_risk, 1))
-        return type(self)(self.time, at_risk, censored, followed)
-
-    @property
-    def censored(self) -> Ints:
-        """How many patients are censored at each time."""
-        return -np.diff(self.at_risk, append=0) - self.events
+        at_risk = self.at_risk - self.events
+        followed = np.cumprod(1 - self.censored / np.maximum(at_risk, 1))
+        return type(self)(self.time, at_risk, self.censored, self.events, followed)
 
     def at(self, times: Floats | float) -> Floats:
         """Survival at these times, events there included."""
@@ -78,7 +78,7 @@ class Curve:
     def greenwood_terms(self) -> Floats:
         """What each time adds to the variance of log survival."""
         left = self.at_risk - self.events
-        return np.where(left > 0, self.events / (self.at_risk * np.maximum(left, 1.0)), 0)
+        return np.where(left > 0, self.events / np.maximum(self.at_risk * left, 1.0), 0)
 
     def _time_to_half(self, values: Floats) -> float:
         """A plateau at exactly one half gives its middle."""
@@ -117,9 +117,9 @@ def survival_curves(
 def numbers_at_risk(outcome: Outcome, groups: ArrayLike, times: Floats) -> pd.DataFrame:
     """One row per group and given time, for the table under a plot."""
     rows = [
-        (name, float(time), np.count_nonzero(part.time >= time))
+        (name, float(time), count)
         for name, part in split_by_group(outcome, groups).items()
-        for time in times
+        for time, count in zip(times, part.at_risk(times), strict=True)
     ]
     return pd.DataFrame(rows, columns=["group", "time", "at_risk"])
 

@@ -1,5 +1,6 @@
 """The log-rank test, within the outcome's strata: asymptotic, pairwise and by permutation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from math import isqrt
@@ -47,21 +48,23 @@ class PermutationTest:
 def logrank(outcome: Outcome, groups: ArrayLike) -> LogRank:
     """Compare all groups, as R's `survdiff` does. Patients without a group are left out."""
     sets, members = _arrange(outcome, groups)
-    at_risk = sets.stop - sets.start
+    at_risk = sets.stop - sets.entered
     shares = (sets.sums(members.T) / at_risk).T
-    tie_factor = (sets.tied - sets.start) / np.maximum(at_risk - 1, 1)
+    tie_factor = (sets.tied - sets.entered) / np.maximum(at_risk - 1, 1)
     variance = np.diag(tie_factor @ shares) - (shares.T * tie_factor) @ shares
     observed, expected = members[sets.events].sum(axis=0), shares.sum(axis=0)
     test = score_test(observed - expected, variance)
     return LogRank(*test, len(members), len(sets.events), observed, expected)
 
 
-def pairwise_logrank(outcome: Outcome, groups: ArrayLike) -> pd.DataFrame:
+def pairwise_logrank(
+    outcome: Outcome, groups: ArrayLike, compare: Callable[[Outcome, ArrayLike], LogRank] = logrank
+) -> pd.DataFrame:
     """One row per pair of groups, tested on those two alone, with Benjamini-Hochberg rates."""
     names, codes = code_groups(groups)
     rows = []
     for first, second in combinations(range(len(names)), 2):
-        test = logrank(outcome, np.where(np.isin(codes, (first, second)), codes, NO_LABEL))
+        test = compare(outcome, np.where(np.isin(codes, (first, second)), codes, NO_LABEL))
         rows.append((names[first], names[second], test.statistic, test.p_value))
     table = pd.DataFrame(rows, columns=["group", "other", "statistic", "p_value"])
     return table.assign(fdr=benjamini_hochberg(table["p_value"].to_numpy()))
@@ -73,7 +76,8 @@ def permutation_logrank(
     """Shuffle groups within strata, at least `permutations` times.
 
     The statistic is the groups' observed minus expected events, standardised by their
-    permutation covariance. It assumes that the groups are censored alike.
+    permutation covariance. It assumes that the groups are censored alike. Under delayed entry
+    patients are not exchangeable, and the p-value is missing.
 
     Each of m orders of the outcomes meets each of m orders of the groups, so that m² permutations
     cost 2m shuffles and a matrix product. The observed pairing is one cell of this grid. Under
@@ -83,7 +87,7 @@ def permutation_logrank(
     sets, members = _arrange(outcome, groups)
     scores = Likelihood(sets, np.zeros(len(members))).residuals()
     white = whitener(_permutation_variance(scores, members, sets.bounds))
-    if not white.size:
+    if not white.size or outcome.is_delayed:
         return PermutationTest(np.nan, np.nan, np.nan, 0)
     grids = _grids(scores, members @ white, sets.bounds, permutations, seed)
     return _rank_observed((grids**2).sum(axis=0))
@@ -92,11 +96,19 @@ def permutation_logrank(
 def permutation_trend(
     outcome: Outcome, marker: Floats, seed: int, permutations: int = 10_000
 ) -> PermutationTest:
-    """The one-sided log-rank test for trend: does a higher marker mean earlier events?"""
+    """The one-sided log-rank test for trend: does a higher marker mean earlier events?
+
+    Under delayed entry nothing is permuted, and the p-value is that of the score test.
+    """
     sets = RiskSets.of(outcome).without_tie_correction()
     if not outcome.events or not np.ptp(marker) > 0:
         return PermutationTest(np.nan, np.nan, np.nan, 0)
-    scores = Likelihood(sets, np.zeros(len(marker))).residuals()
+    null = Likelihood(sets, np.zeros(len(marker)))
+    if outcome.is_delayed:
+        score, variance = null.derivatives(marker[None, sets.order] - marker.mean())
+        half = score_test(score, variance)[2] / 2
+        return PermutationTest(half if score[0] > 0 else 1 - half, np.nan, np.nan, 0)
+    scores = null.residuals()
     return _rank_observed(_grids(scores, marker[sets.order, None], sets.bounds, permutations, seed))
 
 

@@ -37,9 +37,15 @@ class Nomogram:
 
 
 def nomogram(outcome: Outcome, table: pd.DataFrame, horizons: Sequence[float]) -> Nomogram | None:
-    """Fit every column of `table`, without strata. None if a coefficient cannot be estimated."""
+    """Fit every column of `table`, without strata.
+
+    None if a coefficient cannot be estimated; and with competing events, where one hazard does not
+    give the chance of the event.
+    """
+    if outcome.has_competing:
+        return None
     known = complete_cases(table)
-    outcome = Outcome(outcome.time[known], outcome.event[known])
+    outcome = outcome.take(known).unstratified()
     terms = list(encode_table(table[known], outcome.event).values())
     x = design(terms, len(outcome))
     fit = fit_newton(x, outcome)

@@ -32,7 +32,7 @@ class BaselineHazard(Fitted):
     @classmethod
     def fit(cls, outcome: Outcome, risk: Floats) -> Self:
         """One baseline for all strata, with Efron's risk sets as in R's `survfit`."""
-        sets, centre = RiskSets.of(Outcome(outcome.time, outcome.event)), float(risk.mean())
+        sets, centre = RiskSets.of(outcome.unstratified()), float(risk.mean())
         jumps = 1 / sets.sums(np.exp(risk[sets.order] - centre))
         times, step = np.unique(outcome.time[sets.order][sets.events], return_inverse=True)
         return cls(times, np.cumsum(np.bincount(step, jumps)), centre, float(outcome.time.max()))
@@ -51,12 +51,12 @@ class BaselineHazard(Fitted):
 def brier_score(outcome: Outcome, predicted: Floats, horizon: float) -> float:
     """The censoring-weighted squared error of predicted survival (Graf et al. 1999).
 
-    Missing if nobody is followed beyond the horizon.
+    Missing if nobody is followed beyond the horizon, and with delayed entry or competing events.
     """
     known = np.isfinite(predicted)
     outcome, predicted = outcome.take(known), predicted[known]
     is_free = outcome.time > horizon
-    if not is_free.any():
+    if not is_free.any() or not outcome.is_plain:
         return np.nan
     followed = Curve.of(outcome).of_censoring()
     weights = np.where(

@@ -19,7 +19,7 @@ def proportional_hazards(terms: Sequence[Term], fit: CoxFit) -> list[tuple[float
     """
     outcome, sets, x, free = fit.outcome, fit.sets, fit.columns, fit.is_free
     likelihood = Likelihood(sets, (fit.coefficients * fit.scale)[free] @ x)
-    clock = 1 - Curve.of(outcome).before(outcome.time[sets.order[sets.events]])
+    clock = 1 - Curve.of(outcome.cause_specific()).before(outcome.time[sets.order[sets.events]])
     score, cross = likelihood.derivatives(x, clock)
     covariance = (fit.covariance * (fit.scale[:, None] * fit.scale))[free][:, free]
     variance = likelihood.derivatives(x, clock**2)[1] - cross @ covariance @ cross

@@ -1,6 +1,6 @@
 """Who is at risk at each event, arranged so that a sum over a risk set is a running sum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from math import prod
@@ -17,8 +17,9 @@ class RiskSets:
     """Patients sorted by stratum, then latest first, with events after censorings at one time.
 
     Methods take and return patients' values in this order, along the last axis.
-    For event e, patients
-    `start[e]:stop[e]` are at risk, and `tied[e]:stop[e]` have the event at that time.
+    For event e, patients `start[e]:stop[e]` have not yet left, and `tied[e]:stop[e]` have the
+    event at that time. Of the former, `arrivals[start[e]:entered[e]]` have not yet entered; so
+    `stop - entered` are at risk.
 
     Attributes
     ----------
@@ -30,6 +31,8 @@ class RiskSets:
         The sorted position of each patient with an event.
     fraction
         The share of its tied events that Efron's method takes out of each event's risk set.
+    arrivals
+        Sorted positions, by stratum and then latest entry first.
     """
 
     order: Ints
@@ -39,6 +42,8 @@ class RiskSets:
     tied: Ints
     stop: Ints
     fraction: Floats
+    arrivals: Ints
+    entered: Ints
 
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
@@ -53,26 +58,46 @@ class RiskSets:
         run = opens_run.cumsum()[events] - 1
         tied, stop = runs[run], runs[run + 1]
         start = bounds[opens_stratum.cumsum()[events] - 1]
-        return cls(order, bounds, events, start, tied, stop, (events - tied) / (stop - tied))
+        arrivals, entered = np.arange(len(order)), start
+        if outcome.is_delayed:
+            entry = np.where(outcome.entry > 0, outcome.entry, -np.inf)[order]
+            arrivals, entered = np.lexsort((-entry, strata)), start.copy()
+            for low, high in pairwise(bounds.tolist()):
+                own = slice(*events.searchsorted([low, high]))
+                entered[own] += (-entry[arrivals[low:high]]).searchsorted(
+                    -time[events[own]], "right"
+                )
+        fraction = (events - tied) / (stop - tied)
+        return cls(order, bounds, events, start, tied, stop, fraction, arrivals, entered)
 
     def without_tie_correction(self) -> Self:
         """Whole risk sets for tied events, as in the log-rank test and Breslow's likelihood."""
-        layout = self.order, self.bounds, self.events, self.start, self.tied, self.stop
-        return type(self)(*layout, np.zeros_like(self.fraction))
+        return replace(self, fraction=np.zeros_like(self.fraction))
 
     def sums(self, values: Floats) -> Floats:
         """For each event, the sum of the patients' values over its risk set."""
-        running = np.empty(values.shape)
-        for stratum in self._strata:
-            np.add.accumulate(values[..., stratum], axis=-1, out=running[..., stratum])
-        ends, shares = self._prefixes
-        parts = running.take(ends, axis=-1)
-        parts *= shares
-        return parts[..., 0, :] + parts[..., 1, :]
+        totals = self._gather(values, *self._prefixes)
+        if self._waiting:
+            totals -= self._gather(values.take(self.arrivals, axis=-1), *self._waiting)
+        return totals
 
     def accumulate(self, values: Floats) -> Floats:
         """For each patient, the sum of the events' values over the risk sets that she is in."""
-        (ends, shares), size, rows = self._prefixes, len(self.order), prod(values.shape[:-1])
+        totals = self._scatter(values, *self._prefixes)
+        if self._waiting:
+            totals[..., self.arrivals] -= self._scatter(values, *self._waiting)
+        return totals
+
+    def _gather(self, values: Floats, ends: Ints, shares: Floats) -> Floats:
+        running = np.empty(values.shape)
+        for stratum in self._strata:
+            np.add.accumulate(values[..., stratum], axis=-1, out=running[..., stratum])
+        parts = running.take(ends, axis=-1)
+        parts *= shares
+        return parts.sum(axis=-2)
+
+    def _scatter(self, values: Floats, ends: Ints, shares: Floats) -> Floats:
+        size, rows = len(self.order), prod(values.shape[:-1])
         if values.ndim > 1:
             ends = ends + size * np.arange(rows)[:, None, None]
         steps = np.bincount(ends.ravel(), (values[..., None, :] * shares).ravel(), rows * size)
@@ -81,6 +106,11 @@ class RiskSets:
             backwards = totals[..., stratum][..., ::-1]
             np.add.accumulate(backwards, axis=-1, out=backwards)
         return totals
+
+    @property
+    def layout(self) -> tuple[Ints, ...]:
+        """For compiled kernels."""
+        return self.events, self.start, self.tied, self.stop, self.arrivals, self.entered
 
     @cached_property
     def is_event(self) -> Floats:
@@ -96,3 +126,11 @@ class RiskSets:
         """A risk set is a blend of two running sums: with the tied events, and without them."""
         ends = np.array([self.stop - 1, np.maximum(self.tied - 1, 0)])
         return ends, np.array([1 - self.fraction, self.fraction * (self.tied > self.start)])
+
+    @cached_property
+    def _waiting(self) -> tuple[Ints, Floats] | None:
+        """The same for those who have not yet entered, if there ever are any."""
+        has_any = self.entered > self.start
+        return (
+            (np.maximum(self.entered - 1, 0)[None], 1.0 * has_any[None]) if has_any.any() else None
+        )

@@ -2,6 +2,7 @@
 
 As in R's timeROC, cases have the event before the horizon and controls are followed beyond it.
 A higher marker is riskier. Strata are ignored, and patients without a marker are left out.
+With delayed entry or competing events these weights are wrong, so there is no curve and no area.
 """
 
 from collections.abc import Iterable
@@ -60,6 +61,8 @@ def youden_cut_off(outcome: Outcome, marker: Floats, horizon: float) -> float:
 
 def _weights(outcome: Outcome, horizon: float) -> tuple[Floats, Floats]:
     """Each patient's share of the cases and of the controls."""
+    if not outcome.is_plain:
+        return np.zeros(len(outcome)), np.zeros(len(outcome))
     followed = Curve.of(outcome).of_censoring().before(outcome.time)
     cases, controls = (outcome.event & (outcome.time < horizon)) / followed, outcome.time > horizon
     return cases / (cases.sum() or 1), controls / (controls.sum() or 1)

@@ -36,25 +36,24 @@ def _screen_block(block: slice, x: Floats, sets: RiskSets) -> Floats:
         features -= features.mean(axis=1, keepdims=True)
         spread = np.abs(features).max(axis=1, keepdims=True)
         features /= np.where(spread > 0, spread, 1)
-        _fit_features(features, sets.events, sets.start, sets.tied, sets.stop, fits)
+        _fit_features(features, sets.layout, sets.arrivals.argsort(), fits)
         fits[:, :2] /= spread
     return fits
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _fit_features(
-    features: Floats, events: Ints, start: Ints, tied: Ints, stop: Ints, fits: Floats
-) -> None:
+def _fit_features(features: Floats, layout: tuple, places: Ints, fits: Floats) -> None:
     """Newton's method inside a bracket, which the falling score narrows at each step."""
+    events, _, tied, stop, _, entered = layout
     totals = np.empty(len(events))
-    null_height = -np.log(stop - start - (events - tied)).sum()
+    null_height = -np.log(stop - entered - (events - tied)).sum()
     for feature in range(len(features)):
         x = features[feature]
-        score, information = _derivatives(x, 0.0, events, start, tied, stop, totals)
+        score, information = _derivatives(x, 0.0, layout, totals)
         if not information > 1e-10:
             continue
         fits[feature, 2] = score / np.sqrt(information)
-        if _orders_events(x, 1.0 if score > 0 else -1.0, events, start, stop):
+        if _orders_events(x, 1.0 if score > 0 else -1.0, layout, places):
             continue
         beta, low, high = 0.0, -600.0, 600.0
         for _ in range(100):
@@ -62,7 +61,7 @@ def _fit_features(
             beta += score / information
             if not low <= beta <= high:
                 beta = (low + high) / 2
-            score, information = _derivatives(x, beta, events, start, tied, stop, totals)
+            score, information = _derivatives(x, beta, layout, totals)
             if score * score < 1e-14 * information:
                 gain = beta * x[events].sum() - np.log(totals).sum() - null_height
                 fits[feature, 0] = beta + score / information
@@ -72,15 +71,14 @@ def _fit_features(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _derivatives(
-    x: Floats, beta: float, events: Ints, start: Ints, tied: Ints, stop: Ints, totals: Floats
-) -> tuple[float, float]:
+def _derivatives(x: Floats, beta: float, layout: tuple, totals: Floats) -> tuple[float, float]:
     """The score and information. `totals` receives each risk set's weight."""
     score = information = s0 = s1 = s2 = 0.0
-    event = patient = 0
+    events, start, tied, stop, arrivals, entered = layout
+    event = patient = waiting = 0
     while event < len(events):
         if event == 0 or start[event] != start[event - 1]:
-            patient, s0, s1, s2 = start[event], 0.0, 0.0, 0.0
+            patient, waiting, s0, s1, s2 = start[event], start[event], 0.0, 0.0, 0.0
         d0 = d1 = d2 = 0.0
         for row in range(patient, stop[event]):
             value = x[row]
@@ -89,6 +87,11 @@ def _derivatives(
             if row >= tied[event]:
                 d0, d1, d2 = d0 + weight, d1 + weight * value, d2 + weight * value * value
                 score += value
+        for place in range(waiting, entered[event]):
+            value = x[arrivals[place]]
+            weight = np.exp(beta * value) if beta else 1.0
+            s0, s1, s2 = s0 - weight, s1 - weight * value, s2 - weight * value * value
+        waiting = entered[event]
         patient, ties = stop[event], stop[event] - tied[event]
         for tie in range(ties):
             share = tie / ties if tie else 0.0
@@ -102,8 +105,12 @@ def _derivatives(
 
 
 @njit(cache=True, nogil=True)
-def _orders_events(x: Floats, sign: float, events: Ints, start: Ints, stop: Ints) -> bool:
-    """Whether every event has the most extreme value in its risk set."""
+def _orders_events(x: Floats, sign: float, layout: tuple, places: Ints) -> bool:
+    """Whether every event has the most extreme value in its risk set.
+
+    `places` gives where each patient stands among the arrivals.
+    """
+    events, start, _, stop, _, entered = layout
     patient, largest = 0, -np.inf
     for event in range(len(events)):
         if event == 0 or start[event] != start[event - 1]:
@@ -112,5 +119,7 @@ def _orders_events(x: Floats, sign: float, events: Ints, start: Ints, stop: Ints
             largest = max(largest, sign * x[row])
         patient = stop[event]
         if sign * x[events[event]] < largest:
-            return False
+            for row in range(start[event], stop[event]):
+                if places[row] >= entered[event] and sign * x[events[event]] < sign * x[row]:
+                    return False
     return True

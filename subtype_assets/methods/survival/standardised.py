@@ -32,7 +32,7 @@ def standardised_curves(outcome: Outcome, groups: ArrayLike) -> dict[Any, Curve]
     strata = one_hot(outcome.strata)
     if strata.shape[1] < 2 or not outcome.events:
         return plain_curves(outcome, names[codes])
-    fit = fit_newton(strata, Outcome(outcome.time, outcome.event, codes))
+    fit = fit_newton(strata, outcome.unstratified().stratified_by(codes))
     risks = np.exp(np.maximum((fit.risk - fit.risk.max()) @ strata / strata.sum(axis=0), -100))
     return {
         name: _averaged(outcome.take(own), strata[own], strata.mean(axis=0), risks, fit.covariance)
@@ -46,16 +46,26 @@ def _averaged(
 ) -> Curve:
     """One group's curve. Its variance is Greenwood's, and that of the strata's ratios."""
     plain = Curve.of(outcome)
-    weighted = np.cumsum((strata * risks)[np.argsort(-outcome.time)], axis=0)[plain.at_risk - 1]
-    mean_risk = weighted.sum(axis=1) / plain.at_risk
-    is_left = plain.events < plain.at_risk
-    steps = -np.log1p(-plain.events * is_left / plain.at_risk) / mean_risk
+    late = outcome.entry > 0
+    weighted = _from(plain.time, outcome.time, strata * risks)
+    weighted -= _from(plain.time, outcome.entry[late], (strata * risks)[late])
+    weighted[plain.events == 0] = 1  # such times add nothing, and nobody may be at risk there
+    at_risk = np.maximum(plain.at_risk, 1)
+    mean_risk, is_left = weighted.sum(axis=1) / at_risk, plain.events < at_risk
+    steps = -np.log1p(-plain.events * is_left / at_risk) / mean_risk
     hazard = np.cumsum(steps)
-    parts = mix * np.exp(-np.outer(hazard, risks)) * is_left[:, None]
+    parts = mix * np.exp(-np.outer(hazard, risks)) * np.minimum.accumulate(is_left)[:, None]
     survival, slopes = parts.sum(axis=1), parts * risks
     shares = np.cumsum(steps[:, None] * weighted / weighted.sum(axis=1, keepdims=True), axis=0)
     gradient = slopes.sum(axis=1, keepdims=True) * shares - slopes * hazard[:, None]
     variance = slopes.sum(axis=1) ** 2 * np.cumsum(plain.greenwood_terms() / mean_risk**2)
     variance += ((gradient @ covariance) * gradient).sum(axis=1)
     errors = np.sqrt(variance) / np.maximum(survival, 1e-100)
-    return _Standardised(plain.time, plain.at_risk, plain.events, survival, np.minimum(errors, 50))
+    counts = plain.at_risk, plain.events, plain.censored
+    return _Standardised(plain.time, *counts, survival, np.minimum(errors, 50))
+
+
+def _from(times: Floats, own: Floats, values: Floats) -> Floats:
+    """For each time, the sum of the rows of values whose own time is no earlier."""
+    running = np.cumsum(np.pad(values[np.argsort(-own)], ((1, 0), (0, 0))), axis=0)
+    return running[len(own) - np.sort(own).searchsorted(times)]

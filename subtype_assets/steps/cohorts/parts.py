@@ -101,10 +101,20 @@ def endpoints(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> 
     spec = Excerpt(**settings)
     notes: Notes = {}
     table = ingest.read_endpoints(spec, inputs.locate, notes)
-    gone = Erased(inputs, spec, erased, table)
-    table = gone.drop(table)
-    events = {f"{e}: events": n for e, n in table.groupby("endpoint")["is_event"].sum().items()}
-    return Result({tables.ENDPOINTS: table}, events | notes | gone.redact_sources())
+    responses = ingest.read_binary_endpoints(spec, inputs.locate, notes)
+    gone = Erased(inputs, spec, erased, table, responses)
+    table, responses = gone.drop(table), gone.drop(responses)
+    counts = {
+        f"{endpoint}: {what}": count
+        for rows, column, what in [
+            (table, "is_event", "events"),
+            (table[table["is_competing"]], "is_competing", "competing events"),
+            (responses, "is_responder", "responders"),
+        ]
+        for endpoint, count in rows.groupby("endpoint")[column].sum().items()
+    }
+    written = {tables.ENDPOINTS: table} | ({tables.RESPONSES: responses} if len(responses) else {})
+    return Result(written, counts | notes | gone.redact_sources())
 
 
 def mutations(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:

@@ -68,6 +68,10 @@ def _outcomes(
             yield f'the event of "{name}"', event
             yield f'the time of "{name}"', time
             yield f'the time to the event of "{name}"', np.where(event == 1, time, np.nan)
+    if inputs.has(alias, tables.RESPONSES):
+        for name, rows in inputs.frame(alias, tables.RESPONSES).groupby("endpoint"):
+            responded = aligned(patients, rows.assign(cohort=cohort))["is_responder"]
+            yield f'the response "{name}"', responded.to_numpy(float, na_value=np.nan)
     if response:
         clinical = inputs.frame(f"clinical/{cohort}", tables.CLINICAL).set_index("patient")
         levels = pick(clinical, [response]).reindex(patients["patient"])

@@ -22,10 +22,13 @@ if TYPE_CHECKING:
 # During a replay: the only files that can be read, by cohort ("" for the study) and written path.
 KEPT_FILES: ContextVar[dict[tuple[str, str], Path] | None] = ContextVar("kept", default=None)
 
+# What a report says of an endpoint, beyond what its rows show.
+_TOLD = {"unit", "landmark", "cutoff", "blank"}
 _DESCRIPTIONS = {
     "samples": "One row is a sample of any view, normals included, with its patient and type.",
     "clinical": "One row is a patient's clinical variables, after rename, recode and group.",
-    "endpoints": "One row is a patient's time to event or censoring, in days, for one endpoint.",
+    "endpoints": "One row is a patient's time to event or censoring, in days, for one endpoint. "
+    "Beside it: responses.",
     "mutations": "One row is a non-silent mutation. Beside it: the samples that were sequenced.",
 }
 
@@ -41,6 +44,13 @@ class Outline:
     treatment: dict[str, Any] | None
     batch: str | None
     id_space: str | None
+    responses: list[str] = field(default_factory=list)
+    definitions: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def all_endpoints(self) -> list[str]:
+        """Times to events and responses, in the order of the cohort's file."""
+        return [own["name"] for own in self.definitions] or self.endpoints
 
 
 @dataclass(frozen=True)
@@ -103,7 +113,12 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
     outline = Outline(
         parts=sorted(parts),
         scales={view: settings.scale for view, settings in spec.views.items()},
-        endpoints=list(spec.endpoints),
+        endpoints=[name for name, own in spec.endpoints.items() if not own.response],
+        responses=[name for name, own in spec.endpoints.items() if own.response],
+        definitions=[
+            {"name": name} | own.model_dump(mode="json", include=_TOLD)
+            for name, own in spec.endpoints.items()
+        ],
         outcome_columns=spec.outcome_columns(),
         treatment=spec.treatment.model_dump() if spec.treatment else None,
         batch=spec.batch,

@@ -29,6 +29,8 @@ class StudyGraph:
         The part of the workflow that nodes are now added to; a group in Dagster's UI.
     sources
         Inputs named harmonised/VIEW: the views that are clustered.
+    all_endpoints
+        The first is primary. `endpoints` are the times to events, and `responses` the others.
     skipped
         What each analysis that cannot be done would need. The report lists them.
     """
@@ -60,7 +62,9 @@ class StudyGraph:
         if spec.release:
             self._inherit(spec.release)
         self.views = self._views()
-        self.endpoints = self._endpoints()
+        self.all_endpoints = self._endpoints()
+        self.responses = self._responses()
+        self.endpoints = [name for name in self.all_endpoints if name not in self.responses]
 
     @property
     def nodes(self) -> list[Node]:
@@ -126,7 +130,8 @@ class StudyGraph:
 
     def primary_endpoint(self, needed_by: str) -> str:
         if not self.discovery_endpoints:
-            raise InputError(f"{needed_by} needs an endpoint. Declare one in the cohort's file.")
+            kind = "a time to an event" if self.responses else "an endpoint"
+            raise InputError(f"{needed_by} needs {kind}. Declare one in the cohort's file.")
         return self.discovery_endpoints[0]
 
     def files(self, *written: str) -> dict[str, Path]:
@@ -205,9 +210,21 @@ class StudyGraph:
 
     def _endpoints(self) -> list[str]:
         cohorts = [*self.discovery, *self.validation]
-        declared = [name for cohort in cohorts for name in cohort.outline.endpoints]
+        declared = [name for cohort in cohorts for name in cohort.outline.all_endpoints]
         held = list(dict.fromkeys([*self._released_endpoints, *declared]))
         for name in self.spec.endpoints:
             if name not in held:
                 raise InputError(f'no cohort has an endpoint "{name}". {suggest(name, held)}')
         return list(dict.fromkeys(self.spec.endpoints)) or held
+
+    def _responses(self) -> list[str]:
+        cohorts = [*self.discovery, *self.validation]
+        binary = {name: c.name for c in cohorts for name in c.outline.responses}
+        timed = {name: c.name for c in cohorts for name in c.outline.endpoints}
+        for name in self.all_endpoints:
+            if name in binary and name in timed:
+                raise InputError(
+                    f'the endpoint "{name}" is a response in "{binary[name]}" and a time to an '
+                    f'event in "{timed[name]}". Give the two different names.'
+                )
+        return [name for name in self.all_endpoints if name in binary]
