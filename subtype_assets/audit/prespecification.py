@@ -92,10 +92,11 @@ def _first_outcomes(ledger: Ledger, builds: list[Entry], cohort: str) -> Entry |
     versions = ledger.history(scope)
     outlines = [version.artefacts[version.head].params["outline"] for version in versions]
     columns = {name.lower() for outline in outlines for name in outline["outcome_columns"]}
-    hashes = {table.hash for version in versions for table in version.tables.get("endpoints", [])}
+    names = ("endpoints", "responses")
+    hashes = {t.hash for v in versions for name in names for t in v.tables.get(name, []) if t.rows}
     for entry in builds:
         tables, is_own = entry["artefact"]["tables"], owner_of(entry["asset"]) == scope
-        if "endpoints" in tables and (is_own or tables["endpoints"]["hash"] in hashes):
+        if any(is_own or tables[name]["hash"] in hashes for name in names if name in tables):
             return entry
         clinical = tables.get("clinical", {}).get("columns", []) if is_own else []
         if columns.intersection(name.lower() for name, _ in clinical):

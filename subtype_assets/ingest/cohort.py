@@ -30,8 +30,7 @@ from subtype_assets.ingest.variables import edit_doubts, read_variables, widen
 from subtype_assets.ingest.view_files import read_matrix_view, read_table_view
 from subtype_assets.ingest.views import ViewData
 from subtype_assets.specs.cohort import CohortSpec
-from subtype_assets.specs.cohort_blocks import Endpoint
-from subtype_assets.specs.cohort_blocks import PatientTable
+from subtype_assets.specs.cohort_blocks import Endpoint, PatientTable
 
 _MAY_BE_OUTCOME = re.compile(
     r"(?i)time|stat|event|cens|cnsr|surv|dea[dt]|follow|day|month|year|^(os|[dpr]f[si]|dss)$"
@@ -217,8 +216,8 @@ def _endpoint_tables(
         yield name, endpoint, table, own.path
 
 
-def _by_endpoint(frames: list[pd.DataFrame], own: dict[str, type]) -> pd.DataFrame:
-    types = {"patient": "string", "endpoint": "string"} | own
+def _by_endpoint(frames: list[pd.DataFrame], own: Mapping[str, type]) -> pd.DataFrame:
+    types = {"patient": "string", "endpoint": "string", **own}
     table = pd.concat(frames) if frames else pd.DataFrame(columns=list(types))
     return table[list(types)].astype(types).sort_values(["patient", "endpoint"], ignore_index=True)
 

@@ -13,6 +13,7 @@ _KEYS = {
     "samples": ["sample"],
     "clinical": ["patient"],
     "endpoints": ["patient", "endpoint"],
+    "responses": ["patient", "endpoint"],
     "mutations": ["sample", "gene", "classification"],
     "sequenced": ["sample"],
     "cohort_features": ["feature"],
@@ -34,7 +35,7 @@ def compare_cohorts(before: Manifest, after: Manifest, objects: Objects) -> pd.D
         if part not in old or part not in new:
             rows.append((part, "came" if part in new else "left", None, "whole part", None, None))
         elif old[part].content != new[part].content:
-            for name in (name for name in _KEYS if name in new[part].tables):
+            for name in (name for name in _KEYS if name in new[part].tables | old[part].tables):
                 was, now = (_frame(made, name, objects) for made in (old[part], new[part]))
                 label = {"cohort_features": f"{part} features", "sequenced": name}.get(name, part)
                 rows += _compare_tables(label, was, now, _KEYS[name])
@@ -44,6 +45,8 @@ def compare_cohorts(before: Manifest, after: Manifest, objects: Objects) -> pd.D
 
 
 def _frame(made: Artefact, name: str, objects: Objects) -> pd.DataFrame:
+    if name not in made.tables:
+        return pd.DataFrame(columns=_KEYS[name])
     return objects.frame(made.tables[name].hash).drop(columns="position", errors="ignore")
 
 

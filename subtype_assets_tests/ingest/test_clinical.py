@@ -27,7 +27,7 @@ def test_messy_tables_equal_clean_ones(tmp_path, form):
     clean = cohort_of(tmp_path, CLINICAL, endpoints=OS)
     clinical, endpoints = clean.clinical(), clean.endpoints()
     assert clinical.loc["S2"].tolist() == [70, 1250, 0, "M"]
-    assert endpoints.iloc[0].tolist() == ["S1", "os", 100, True]
+    assert endpoints.iloc[0].tolist() == ["S1", "os", 100, True, False, 0]
     messy = cohort_of(tmp_path, MESSY[form], endpoints=OS)
     pd.testing.assert_frame_equal(messy.clinical(), clinical)
     pd.testing.assert_frame_equal(messy.endpoints(), endpoints)
@@ -153,9 +153,9 @@ def test_endpoints_from_a_long_table(tmp_path):
     assert Cohort(
         tmp_path, {"tte.csv": text}, endpoints=endpoints
     ).endpoints().to_numpy().tolist() == [
-        ["S1", "os", 9, False],
-        ["S1", "pfs", 4, True],
-        ["S2", "os", 7, True],
+        ["S1", "os", 9, False, False, 0],
+        ["S1", "pfs", 4, True, False, 0],
+        ["S2", "os", 7, True, False, 0],
     ]
 
 

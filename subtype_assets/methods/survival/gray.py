@@ -32,10 +32,10 @@ def gray_test(outcome: Outcome, groups: ArrayLike) -> LogRank:
 def _moments(outcome: Outcome, codes: Ints, size: int) -> tuple[Floats, Floats]:
     """One stratum's expected events and their covariance. Arrays are times by groups."""
     times, step = np.unique(outcome.time, return_inverse=True)
-    leaving, events, rivals = (
-        np.bincount(step * size + codes, own, len(times) * size).reshape(-1, size)
-        for own in (np.ones(len(step)), outcome.event, outcome.competing)
-    )
+    counts = np.zeros((3, len(times), size))
+    for cells, own in zip(counts, (1, outcome.event, outcome.competing), strict=True):
+        np.add.at(cells, (step, codes), own)
+    leaving, events, rivals = counts
     at_risk = leaving[::-1].cumsum(axis=0)[::-1]
     free = np.cumprod(1 - _ratio(events + rivals, at_risk), axis=0)
     free_before = np.vstack([np.ones(size), free[:-1]])

@@ -38,6 +38,9 @@ combined: The metric with the signature added.
 component: The principal component's number.
 condition: The condition that reference samples must meet.
 confidence: The chance that the subtype is the right one, by the locked classifier.
+entry_days: When the patient came under observation, in days; 0 is from the start.
+is_competing: Whether follow-up ended in an event that rules out the one of interest.
+is_responder: Whether the patient responded.
 known: Patients whose value is known.
 labels.agreement: The share of learners, or of a tree's folds, that agree with the label.
 consensus_ari: The adjusted Rand index with the study's own ensemble.
