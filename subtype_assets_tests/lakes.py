@@ -11,8 +11,11 @@ import yaml
 from subtype_assets import Lake
 from subtype_assets.ingest.demo.consensus import cohort_files
 from subtype_assets.methods.simulate.tumours import Disease
+from subtype_assets.report.results import Results
 from subtype_assets.steps.graph.lake import build_graph
+from subtype_assets.store import history
 from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.objects import Objects
 from subtype_assets.store.run import Run
 
 DISEASE = Disease(n_genes=300)
@@ -63,6 +66,12 @@ def build(lake, *names, draws=True):
         run = Run(lake.layout, graph)
         planned = [e.asset for e in run.planner.plan() if draws or not graph.nodes[e.asset].draws]
         return [key for key in planned if not run.build(key).is_reused]
+
+
+def results_of(lake, study):
+    """What the sections of a report read."""
+    manifest = history.current(Ledger(lake.layout), f"studies/{study}")
+    return Results.committed(manifest, Objects(lake.layout)).shown()
 
 
 def subtype(lake, *arguments, timeout=300, **environment):

@@ -26,12 +26,12 @@ class Comparing(Verbs):
         ledger = Ledger(self.layout)
         manifest = history.current(ledger, f"studies/{study}")
         results = Results.committed(manifest, Objects(self.layout))
-        if not results.has("method_comparison"):
+        if "comparison" not in results.artefacts:
             raise InputError(
                 f'"{study}" runs no learners, so it has no methods to compare. A study with '
                 "`preset: consensus` does."
             )
-        table = compare_methods(results)
+        table = compare_methods(results).drop(columns="cohort", errors="ignore")
         folders = table["kind"].map({"learner": "base_partitions/", "ensemble": "ensembles/"})
         steps = (folders + table["method"]).mask(table["is_used"], "labels")
         builds = [ledger.latest("build", results.artefacts[step].recipe) for step in steps]

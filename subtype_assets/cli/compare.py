@@ -25,7 +25,8 @@ def compare(study: str, lake: Path | None, as_json: bool) -> None:
         print_frame(table, as_json)
         return
     kinds = table["kind"].mask(table["is_used"], "used")
-    narrow = table.assign(kind=kinds).drop(columns=["is_used", "patients", "smallest"])
+    hidden = ["is_used", "patients", "smallest", "davies_bouldin", "calinski_harabasz"]
+    narrow = table.assign(kind=kinds).drop(columns=hidden, errors="ignore")
     print_frame(narrow.rename(columns=lambda name: name.replace("_", " ")))
     if "exploratory_p" in table:
         print("\nThe p-values are exploratory: do not choose a method by them.")

@@ -7,7 +7,7 @@ composes the same stages, so all of them give the same labels.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from subtype_assets.methods.extension import choose_fitted
 from subtype_assets.methods.learners.base import Learner, Partitions
 from subtype_assets.methods.parallel import fan_out
 from subtype_assets.methods.prepare.features import Preparation
+from subtype_assets.methods.registry import make
 from subtype_assets.methods.seeds import derive_seed
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.views import View, Views
@@ -105,6 +106,18 @@ class Procedure:
     seeds: int = 3
     seed: int = 1
     min_size: int | None = None
+
+    @classmethod
+    def of_study(cls, settings: Mapping[str, Any]) -> Self:
+        """From a study's keys, without `rules`. Labels from a file are no learner."""
+        learners = {
+            name: make(own.get("method", name), {key: own[key] for key in own if key != "method"})
+            for name, own in settings["learners"].items()
+            if "labels" not in own
+        }
+        [ensemble] = (make(name, own) for name, own in settings["ensemble"].items())
+        ks, least = sorted(set(settings["k"])), settings["min_subtype_size"]
+        return cls({}, learners, ensemble, ks, settings["seeds"], settings["seed"], least)
 
     def fit(
         self, harmonised: Views, guide: Ints | None = None, follow_up: "FollowUp | None" = None

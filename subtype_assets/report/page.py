@@ -41,6 +41,7 @@ SECTIONS = (
     "subtype_assets.report.sections.consensus:section",
     "subtype_assets.report.sections.cohesion:section",
     "subtype_assets.report.sections.comparison:section",
+    "subtype_assets.report.sections.reruns:section",
     "subtype_assets.report.sections.flow:section",
     "subtype_assets.report.sections.data:section",
     "subtype_assets.report.sections.sample_checks:section",

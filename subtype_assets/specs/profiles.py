@@ -32,6 +32,9 @@ class Profiles(Spec):
         None, gt=0, description="How much was sequenced. Default: 38, unless panels were used."
     )
     prediction_index: bool = Field(False, description="The cluster prediction index at each k.")
+    method_outcomes: bool = Field(
+        False, description="Curves, and a test of every endpoint, for each method and rerun."
+    )
     ensembles: list[EnsembleName] | None = Field(
         None, description="Others to compare. Default: all; with one view, the two quick ones."
     )

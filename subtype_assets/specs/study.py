@@ -19,6 +19,7 @@ from subtype_assets.specs.base import NAME_PATTERN, Spec, listed, parse_yaml, va
 from subtype_assets.specs.network import Network
 from subtype_assets.specs.profiles import Profiles
 from subtype_assets.specs.published import Published
+from subtype_assets.specs.reruns import Reruns
 from subtype_assets.specs.signature import Drugs, Immune, Signature
 from subtype_assets.specs.trial import Questionnaire, Trial
 from subtype_assets.specs.validation import Classifier
@@ -153,6 +154,7 @@ class StudySpec(Spec):
         {}, description="Other people's classifiers, by a name for each."
     )
     profiles: Profiles = Field(default_factory=Profiles)
+    reruns: Reruns = Field(default_factory=Reruns)
     questionnaire: Questionnaire = Field(default_factory=Questionnaire)
     trial: Trial = Field(default_factory=Trial)
     signature: Signature | None = None

@@ -76,6 +76,7 @@ STUDY = {
         {"megabases": 30},
         {"adjust_for": ["batch", "age"]},
     ],
+    "reruns": [{"seeds": 1}, {"columns": ["age"]}],
     "questionnaire": [{"complete_cases": True}],
     "trial": [{"subgroups": ["sex"]}, {"rmst_months": 6}],
     "signature": [{"repeats": 1, "shuffles": 1}],

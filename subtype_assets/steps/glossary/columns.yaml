@@ -18,6 +18,7 @@ biotype: The gene's type, such as protein_coding.
 brier: The Brier score of the predictions. Lower is better.
 brier_constant: The Brier score of giving everyone the Kaplan-Meier estimate.
 c_index: The share of pairs of patients whose outcomes are in the predicted order.
+calinski_harabasz: The Calinski-Harabasz index. Higher is better.
 called: Patients who were given a call.
 carriers: Patients with a mutation in the gene.
 category: The gene set's macro-category.
@@ -41,6 +42,7 @@ confidence: The chance that the subtype is the right one, by the locked classifi
 entry_days: When the patient came under observation, in days; 0 is from the start.
 is_competing: Whether follow-up ended in an event that rules out the one of interest.
 is_responder: Whether the patient responded.
+davies_bouldin: The Davies-Bouldin index. Lower is better.
 known: Patients whose value is known.
 labels.agreement: The share of learners, or of a tree's folds, that agree with the label.
 consensus_ari: The adjusted Rand index with the study's own ensemble.
@@ -145,7 +147,7 @@ mean: The mean.
 measure: What is measured.
 median: The median.
 median_days: The median time to the event, in days.
-method: The learner or ensemble.
+method: The learner, ensemble or rerun.
 metric: The measure of performance.
 migration_p_value: The interaction's p-value if treatment had caused the arms' difference in subtypes. Only for views of unknown timing.
 missing: Patients without a value.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from subtype_assets.steps.graph import discovery, network, omics, signature, validation
+from subtype_assets.steps.graph import discovery, network, omics, reruns, signature, validation
 from subtype_assets.steps.graph.study import StudyGraph
 
 Analyses = Sequence[Callable[[StudyGraph], None]]
@@ -31,7 +31,7 @@ class Kind:
 
 TREE = Kind(
     groups=(network.add_perturbation, discovery.add_tree, validation.add_model),
-    profiles=(omics.add_concordance,),
+    profiles=(omics.add_concordance, reruns.add_reruns),
 )
 CONSENSUS = Kind(
     groups=(
@@ -41,7 +41,13 @@ CONSENSUS = Kind(
         discovery.add_cohesion,
         validation.add_model,
     ),
-    profiles=(omics.add_concordance, omics.add_prediction_index, omics.add_comparison),
+    profiles=(
+        omics.add_concordance,
+        omics.add_prediction_index,
+        omics.add_comparison,
+        reruns.add_reruns,
+    ),
+    validation=(reruns.add_cohort_reruns,),
 )
 SIGNATURE = Kind(
     groups=(signature.add_signature,), validation=(signature.add_validation,), is_calibrated=False

@@ -2,6 +2,7 @@
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import ENSEMBLES
+from subtype_assets.steps.graph.reruns import add_method_outcomes
 from subtype_assets.steps.graph.study import StudyGraph
 
 _COPY_NUMBER_NAMES = ("copy_number", "cna", "cnv")
@@ -190,21 +191,7 @@ def add_comparison(study: StudyGraph) -> None:
         inputs=partitions | study.each("ensembles") | study.own("compare_with"),
         params={"ensemble": own, "seed": spec.seed},
     )
-    if not study.discovery_endpoints:
-        return
-    if study.is_marked(study.key("labels")):
-        study.skipped["Survival by method"] = (
-            "An outcome shaped the features, so each method's test would be too optimistic. "
-            "It needs a study in which none does."
-        )
-        return
-    study.add(
-        "comparison_survival",
-        "outcomes.concordance:build_by_method",
-        "One row is an exploratory test of survival by one method's clusters.",
-        inputs=study.own("comparison", "patients") | study.parts("endpoints"),
-        params={"endpoint": study.discovery_endpoints[0], "seed": spec.seed},
-    )
+    add_method_outcomes(study, "comparison", "comparison_survival")
 
 
 def _ensembles(study: StudyGraph) -> list[str]:

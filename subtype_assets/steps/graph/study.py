@@ -116,6 +116,12 @@ class StudyGraph:
         cohorts = [cohort for cohort in self.validation if view in cohort.outline.scales]
         return {f"measured/{cohort.name}": cohort.key(view) for cohort in cohorts}
 
+    def as_called(self, cohort: Cohort) -> dict[str, str]:
+        """The inputs that `load_measured` reads of a validation cohort."""
+        name, held = cohort.name, [view for view in self.views if view in cohort.outline.scales]
+        inputs = self.own("model", f"assignments/{name}", f"validation_samples/{name}")
+        return inputs | {f"view/{view}/{name}": cohort.key(view) for view in held}
+
     @property
     def discovery_endpoints(self) -> list[str]:
         return [e for e in self.endpoints if any(e in c.outline.endpoints for c in self.discovery)]

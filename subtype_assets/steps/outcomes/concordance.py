@@ -12,23 +12,7 @@ from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.steps.loading import load_follow_up
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
 from subtype_assets.steps.outcomes.survival import load_judged
-from subtype_assets.steps.subtypes.method_labels import METHOD, load_methods
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, SHARE, TEXT, Table
-
-METHOD_SURVIVAL = Table(
-    "method_survival",
-    "A permutation log-rank test and a C-index of one method's clusters. Exploratory: the best "
-    "of many methods looks better than it is.",
-    METHOD
-    | {
-        "endpoint": TEXT,
-        "exploratory_p": SHARE.optional,
-        "c_index": SHARE.optional,
-        "patients": COUNT,
-        "events": COUNT,
-    },
-)
 
 
 def build(inputs: Inputs, endpoints: list[str], seed: int) -> Result:
@@ -43,18 +27,8 @@ def build(inputs: Inputs, endpoints: list[str], seed: int) -> Result:
     return Result({PERFORMANCE: rows}, {"c_index": rows[0]["estimate"]})
 
 
-def build_by_method(inputs: Inputs, endpoint: str, seed: int) -> Result:
-    patients, methods = load_methods(inputs, "comparison")
-    follow_up = load_follow_up(inputs, patients, endpoint)
-    rows = [
-        {"kind": kind, "method": name, "endpoint": endpoint} | by_survival(follow_up, labels, seed)
-        for (kind, name), labels in methods.items()
-    ]
-    return Result({METHOD_SURVIVAL: rows})
-
-
 def by_survival(follow_up: FollowUp, labels: Ints, seed: int) -> dict[str, Any]:
-    """The figures of `METHOD_SURVIVAL` for one partition."""
+    """The figures of `method_survival` for one partition."""
     outcome, labels = _followed(follow_up, labels)
     found = _concordance(outcome, labels, seed)
     p_value = permutation_logrank(outcome, labels, seed).p_value if outcome.events else None

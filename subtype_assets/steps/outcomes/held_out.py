@@ -1,6 +1,7 @@
 """Labels for an honest test, when an outcome helped to make the study's own."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from subtype_assets.methods.ensembles.alignment import best_matching
 from subtype_assets.methods.hierarchy.procedure import FEWEST, TreeProcedure
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import FeatureRule, NoFeatureSelected, Procedure
-from subtype_assets.methods.registry import make
 from subtype_assets.methods.transfer.held_out import Refit, split_patients
 from subtype_assets.methods.transfer.model import LockedModel
 from subtype_assets.methods.transfer.rules import RULES
@@ -98,19 +98,7 @@ def _procedure(
     least = least and (least + 1) // 2
     if is_tree:
         return TreeProcedure(rules, ks, settings["seed"], max(least, FEWEST), nodes=0)
-    [(ensemble, given)] = settings["ensemble"].items()
-    return Procedure(
-        rules=rules,
-        learners={
-            name: make(own.get("method", name), {k: v for k, v in own.items() if k != "method"})
-            for name, own in settings["learners"].items()
-        },
-        ensemble=make(ensemble, given),
-        ks=ks,
-        seeds=settings["seeds"],
-        seed=settings["seed"],
-        min_size=least,
-    )
+    return replace(Procedure.of_study(settings), rules=rules, min_size=least)
 
 
 def _names(refitted: Ints, labels: Ints, names: list[str]) -> list[str]:

@@ -1,20 +1,23 @@
 """Every learner and ensemble side by side, at the study's k. No follow-up is read here."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.agreement import adjusted_rand, normalised_mutual_information
 from subtype_assets.methods.arrays import NO_LABEL, Ints
 from subtype_assets.methods.procedure import combine, common_space, voters_at
 from subtype_assets.methods.registry import make
-from subtype_assets.methods.selection.indices import silhouettes
+from subtype_assets.methods.selection.indices import calinski_harabasz, davies_bouldin, silhouettes
 from subtype_assets.methods.views import Views
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import codes_of
 from subtype_assets.steps.loading import load_columns, load_groups, load_guide, load_prepared
 from subtype_assets.steps.subtypes.method_labels import (
+    COMPARED,
     ENSEMBLE_LABELS,
-    METHOD,
     METHOD_LABELS,
     Methods,
     load_methods,
@@ -24,24 +27,27 @@ from subtype_assets.steps.subtypes.partitions import load_runs
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, FLAG, NUMBER, TEXT, Table
 
+_INDICES = ("silhouette", "davies_bouldin", "calinski_harabasz")
+
 METHOD_COMPARISON = Table(
     "method_comparison",
-    "An ensemble, or a learner's first run, at the study's k. `is_used` marks the study's own "
-    "ensemble, and `consensus_ari` is the agreement with it.",
-    METHOD
+    "An ensemble or a learner's first run, at the study's k; or a rerun. `is_used` marks the "
+    "study's own ensemble, and `consensus_ari` is the agreement with the study's labels or calls.",
+    COMPARED
     | {
         "is_used": FLAG,
         "patients": COUNT,
         "clusters": COUNT,
         "smallest": COUNT,
         "consensus_ari": NUMBER.optional,
-        "silhouette": NUMBER.optional,
-    },
+    }
+    | dict.fromkeys(_INDICES, NUMBER.optional),
 )
 METHOD_AGREEMENT = Table(
     "method_agreement",
     "How far one method's clusters agree with a known grouping.",
-    METHOD | {"variable": TEXT, "patients": COUNT, "ari": NUMBER.optional, "nmi": NUMBER.optional},
+    COMPARED
+    | {"variable": TEXT, "patients": COUNT, "ari": NUMBER.optional, "nmi": NUMBER.optional},
 )
 
 
@@ -66,26 +72,44 @@ def build(inputs: Inputs, ensemble: str, seed: int) -> Result:
         methods |= load_methods(inputs, f"ensembles/{name}", ENSEMBLE_LABELS)[1]
     for name, runs in load_runs(inputs, patients).items():
         methods["learner", name] = runs[0].labels[k]
-    widths = _silhouettes(views, list(methods.values()), seed)
-    known = {
+    known = known_classes(inputs, patients)
+    written = side_by_side("discovery", patients, views, methods, consensus, known, seed)
+    written[METHOD_COMPARISON][0]["is_used"] = True
+    return Result(written, {"k": k, "methods": len(methods)})
+
+
+def known_classes(inputs: Inputs, patients: pd.DataFrame) -> dict[str, Ints]:
+    return {
         variable: codes_of(column)[0]
         for alias in ("compare_with", "guide")
         for variable, column in load_columns(inputs, alias, patients).items()
     }
+
+
+def side_by_side(
+    cohort: str,
+    patients: pd.DataFrame,
+    views: Views,
+    methods: Methods,
+    own: Ints,
+    known: dict[str, Ints],
+    seed: int,
+) -> dict[Table, Any]:
+    """The three tables of some partitions, against the study's `own` labels and `known` classes."""
+    indices = _indices(views, list(methods.values()), seed)
     compared, agreement = [], []
     for index, ((kind, name), labels) in enumerate(methods.items()):
-        method = {"kind": kind, "method": name}
+        method = {"cohort": cohort, "kind": kind, "method": name}
         sizes = np.unique(labels[labels != NO_LABEL], return_counts=True)[1]
         row = {"patients": sizes.sum(), "clusters": len(sizes), "smallest": sizes.min()}
-        scores = {"consensus_ari": adjusted_rand(labels, consensus), "silhouette": widths[index]}
-        compared.append(method | row | scores | {"is_used": index == 0})
+        row |= {"consensus_ari": _agreement(labels, own)["ari"], "is_used": False}
+        compared.append(method | row | indices.get(index, dict.fromkeys(_INDICES)))
         agreement += [method | {"variable": v} | _agreement(labels, c) for v, c in known.items()]
-    written = {
+    return {
         METHOD_COMPARISON: compared,
         METHOD_AGREEMENT: agreement,
-        METHOD_LABELS: method_rows(patients, methods),
+        METHOD_LABELS: method_rows(patients, methods) if methods else [],
     }
-    return Result(written, {"k": k, "methods": len(methods)})
 
 
 def _chosen_k(inputs: Inputs) -> int:
@@ -93,12 +117,19 @@ def _chosen_k(inputs: Inputs) -> int:
     return int(candidates.loc[candidates["is_chosen"], "k"].iloc[0])
 
 
-def _silhouettes(views: Views, partitions: list[Ints], seed: int) -> list[float]:
-    """Mean widths on the same patients; none for a partition that leaves any of them out."""
+def _indices(views: Views, partitions: list[Ints], seed: int) -> dict[int, dict[str, float]]:
+    """All on the same patients; none for a partition that leaves any of them out."""
     rows, space = common_space(views, seed)
     whole = {n: at[rows] for n, at in enumerate(partitions) if (at[rows] != NO_LABEL).all()}
     widths = silhouettes(space.scores, whole, seed)
-    return [float(widths[n].mean()) if n in widths else np.nan for n in range(len(partitions))]
+    return {
+        n: {
+            "silhouette": float(widths[n].mean()),
+            "davies_bouldin": davies_bouldin(space.scores, labels),
+            "calinski_harabasz": calinski_harabasz(space.scores, labels),
+        }
+        for n, labels in whole.items()
+    }
 
 
 def _agreement(labels: Ints, classes: Ints) -> dict[str, float]:

@@ -13,10 +13,13 @@ from subtype_assets.store.tables import COUNT, TEXT, Table, one_of
 
 Methods: TypeAlias = dict[tuple[str, str], Ints]  # labels by kind and name
 
-METHOD = {"kind": one_of("ensemble", "learner"), "method": TEXT}
+_RERUNS = ("views", "learners", "seeds", "settings", "columns", "cohort")
+
+METHOD = {"kind": one_of("ensemble", "learner", *_RERUNS), "method": TEXT}
+COMPARED = {"cohort": TEXT} | METHOD
 METHOD_LABELS = Table(
     "method_labels",
-    "A patient's cluster at the study's k, by an ensemble or by a learner's first run.",
+    "A patient's cluster by an ensemble, a learner's first run or a rerun.",
     METHOD | tables.PATIENT | {"cluster": COUNT.optional},
 )
 ENSEMBLE_LABELS = Table(
