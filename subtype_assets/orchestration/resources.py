@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, Self
 
 import dagster as dg
@@ -28,6 +29,7 @@ from subtype_assets.store.records import scope_of
 from subtype_assets.store.run import Run, StepFailure
 
 RUN_TAG, REASON_TAG, FETCH_TAG = "subtype/run", "subtype/reason", "subtype/fetch"
+WAIT_TAG = "subtype/waited_for"
 
 _AUTOMATIC_TAGS = {"dagster/sensor_name", "dagster/schedule_name", "dagster/auto_materialize"}
 
@@ -86,7 +88,7 @@ class LakeResource(dg.ConfigurableResource):
     ) -> list[Shown]:
         first, scope, layout = assets[0], assets[0].scope, run.layout
         if first.kind == "index":
-            _take_in(run, first.loaded)
+            _take_in(context, run, first.loaded)
             return [Shown(first, run.ledger)]
         is_fetched = first.kind == "download" and context.run.tags.get(FETCH_TAG) != "missing"
         problems = fetch_sources(layout, [scope.split("/")[1]], only_missing=not is_fetched)
@@ -97,10 +99,10 @@ class LakeResource(dg.ConfigurableResource):
         if first.kind == "definition" and run.is_automatic:
             wait_for_files(layout, scope)
         graph, earlier = _replan(run, scope), set(run.built)
-        _build(run, graph.head(scope) if first.kind == "table" else first.key)
+        _build(context, run, graph.head(scope) if first.kind == "table" else first.key)
         for unfinished in self._left_to_finish(context, run, scope):
             try:
-                _build(run, graph.scopes[unfinished][-1].key)
+                _build(context, run, graph.scopes[unfinished][-1].key)
             except StepFailure as failure:
                 if not run.planner.resolve(graph.head(unfinished)):
                     raise
@@ -133,7 +135,7 @@ class LakeResource(dg.ConfigurableResource):
         return [s for s in left if s != scope or own.isdisjoint(following)]
 
 
-def _take_in(run: Run, loaded: tuple[str, ...]) -> None:
+def _take_in(context: dg.AssetExecutionContext, run: Run, loaded: tuple[str, ...]) -> None:
     """Retire the scopes whose file is gone, and build those that the definitions lack."""
     layout = run.layout
     with layout.step_lock("index"):
@@ -144,7 +146,7 @@ def _take_in(run: Run, loaded: tuple[str, ...]) -> None:
     for scope in [s for s in [*graph.scopes, *graph.problems] if s not in loaded]:
         problems += fetch_sources(layout, [scope.split("/")[1]], only_missing=True)
         try:
-            _build(run, _replan(run, scope).scopes[scope][-1].key)
+            _build(context, run, _replan(run, scope).scopes[scope][-1].key)
         except (InputError, RunError) as error:
             problems.append(str(error))
     if problems:
@@ -162,7 +164,7 @@ def _replan(run: Run, scope: str) -> Graph:
     return graph
 
 
-def _build(run: Run, key: str) -> None:
+def _build(context: dg.AssetExecutionContext, run: Run, key: str) -> None:
     """Build what is lacking of `key` and its inputs. Runs share the work, a step at a time."""
     done: set[str] = set()
 
@@ -173,7 +175,9 @@ def _build(run: Run, key: str) -> None:
         return next((graph.nodes[asset] for asset in stale if asset in needed), None)
 
     while node := due():
-        with run.layout.step_lock(node.scope if node.commits or node.draws else node.key):
+        name = node.scope if node.commits or node.draws else node.key
+        tag = partial(context.instance.add_run_tags, run.launch, {WAIT_TAG: name})
+        with run.layout.step_lock(name, on_wait=tag):
             if run.has_news():
                 _replan(run, scope_of(key))
             if node == due():

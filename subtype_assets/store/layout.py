@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
 
 from subtype_assets.errors import InputError
 from subtype_assets.store.files import make_folder, make_private, publish
@@ -72,19 +74,11 @@ class Layout:
 
     def is_locked(self) -> bool:
         """Whether a writer has the whole lake just now."""
-        from filelock import FileLock, Timeout
-
-        try:
-            with FileLock(self.store / "lock", timeout=1):  # a step holds it for a moment
-                return False
-        except Timeout:
-            return True
+        return _is_held(self.store / "lock")
 
     @contextmanager
     def lock(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Be the lake's only writer. Readers take no lock, and a killed holder releases it."""
-        from filelock import FileLock
-
         self.create()
         if self.is_locked():
             on_wait()
@@ -95,18 +89,24 @@ class Layout:
             yield
 
     @contextmanager
-    def step_lock(self, name: str) -> Iterator[None]:
+    def step_lock(self, name: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Write beside steps of other names, but never while someone has the whole lake."""
-        from filelock import FileLock
-
         self.create()
+        if _is_held(self.turn(name).lock_file) or self.is_locked():
+            on_wait()
         with self.turn(name), ExitStack() as held:
             with FileLock(self.store / "lock"):
                 held.enter_context(self.turn(name, ".step"))
             yield
 
-    def turn(self, name: str, suffix: str = "") -> AbstractContextManager[object]:
+    def turn(self, name: str, suffix: str = "") -> BaseFileLock:
         """Take turns with other processes at whatever has this name."""
-        from filelock import FileLock
-
         return FileLock(self._turns / (sha256(name.encode()).hexdigest()[:16] + suffix))
+
+
+def _is_held(lock: str | Path) -> bool:
+    try:
+        with FileLock(lock, timeout=1):  # a step holds the lake's for a moment
+            return False
+    except Timeout:
+        return True

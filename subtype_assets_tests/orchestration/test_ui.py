@@ -133,7 +133,9 @@ def test_a_run_that_is_terminated_is_not_launched_again(served, ui):
     before = len(ui.runs())
     with served.layout.turn("studies/small/labels"):
         edit(served, STUDY, k=3)
-        [run] = wait_for(lambda: [r for r in ui.runs()[before:] if r["status"] == "STARTED"])
+        # Termination is one signal, which Python drops if a busy run is collecting garbage.
+        waiting = ("subtype/waited_for", "studies/small/labels")
+        [run] = wait_for(lambda: [r for r in ui.runs()[before:] if waiting in r["tags"].items()])
         ui.ask(f'mutation {{terminateRun(runId: "{run["id"]}") {{__typename}}}}')
         assert ui.run_after(before)["status"] == "CANCELED"
     for _ in range(2):
