@@ -25,7 +25,8 @@ def commands(page):
 
 def offline(page):
     """Servers, downloads and the real examples have tests of their own."""
-    return [line for line in commands(page) if not re.search(r" ui\b|examples/|gdc:|tcp:", line)]
+    elsewhere = r" ui\b|examples/|gdc:|tcp:| pilot\b"
+    return [line for line in commands(page) if not re.search(elsewhere, line)]
 
 
 def run(line, folder):

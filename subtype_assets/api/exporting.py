@@ -11,7 +11,7 @@ class Exporting(Verbs):
     def export(
         self, study: str, out: str | Path | None = None, at: int | str | None = None
     ) -> Path:
-        """Write a study's figures (SVG, PDF, PNG), tables (CSV, Excel) and labels (AnnData).
+        """Write a study's figures, tables (CSV, Excel, Word) and calls (AnnData, ADaM).
 
         Parameters
         ----------
@@ -28,5 +28,7 @@ class Exporting(Verbs):
         manifest = history.current(ledger, f"studies/{study}", at)
         folder = Path(out) if out else self.layout.make_exports() / study
         tokens = withdrawn_of(ledger, manifest)
-        export_study(manifest, Objects(self.layout), folder, lambda t: t[~has_withdrawn(t, tokens)])
+        source = f"release {at}" if "@" in str(at) else f"study {study}, run {manifest.run}"
+        objects = Objects(self.layout)
+        export_study(manifest, objects, folder, source, lambda t: t[~has_withdrawn(t, tokens)])
         return folder

@@ -20,4 +20,4 @@ def export(study: str, out: Path | None, at: str | None, lake: Path | None) -> N
     with spinner() as progress:
         progress("drawing and writing")
         folder = Lake(lake).export(study, out, at)
-    print(f"Wrote figures/, tables/, tables.xlsx and labels.h5ad in {folder}")
+    print(f"Wrote figures/, tables/, tables.xlsx, tables.docx, labels.h5ad and adam/ in {folder}")

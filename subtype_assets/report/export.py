@@ -7,27 +7,36 @@ from pathlib import Path
 
 import pandas as pd
 
+from subtype_assets.report.adam import NAME, calls_dataset, write_transport
 from subtype_assets.report.blocks import figures_in
 from subtype_assets.report.drawers import render_all
+from subtype_assets.report.fates import fates_of
 from subtype_assets.report.page import sections_of
 from subtype_assets.report.results import Results
 from subtype_assets.report.spreadsheets import as_text, write_workbook
+from subtype_assets.report.word import write_word_tables
 from subtype_assets.store.files import publish, publishing
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Manifest
 
 _FORMATS = ("svg", "pdf", "png")
 _CONTENTS = "contents.txt"
-_OWN_FILE = re.compile(r"(figures|tables)/[\w-]+\.(svg|pdf|png|csv)|labels\.h5ad")
+_OWN_FILE = re.compile(
+    r"(figures|tables)/[\w-]+\.(svg|pdf|png|csv)|labels\.h5ad|adam/[\w-]+/\w+\.xpt"
+)
 
 
 def export_study(
     manifest: Manifest,
     objects: Objects,
     folder: Path,
+    source: str,
     shown_rows: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table,
 ) -> list[Path]:
-    """Write one commit's files, and remove those that an earlier export left beside them."""
+    """Write one commit's files, and remove those that an earlier export left beside them.
+
+    `source` names the commit's run or release, in the files that are made for filing.
+    """
     results = Results.committed(manifest, objects)
     names: list[str] = []
     listed = folder / _CONTENTS
@@ -39,7 +48,7 @@ def export_study(
             print(name, file=file)
         return folder / name
 
-    sections = sections_of(results.shown())
+    sections = list(sections_of(results.shown()))
     figures = figures_in([block for section in sections for block in section.blocks])
     figures = [replace(figure, data=figure.unpooled or figure.data) for figure in figures]
     images = render_all(figures, *_FORMATS)
@@ -53,6 +62,12 @@ def export_study(
     if results.has("labels") or results.has("assignments"):
         with publishing(path("labels.h5ad")) as partial:
             _write_anndata(results, tables, partial)
+    with publishing(path("tables.docx")) as partial:
+        write_word_tables(partial, results.shown(), sections, source)
+    for cohort, fates in shown_rows(fates_of(results.shown())).groupby("cohort"):
+        clinical = _clinical(manifest, objects, str(cohort))
+        with publishing(path(f"adam/{cohort}/{NAME.lower()}.xpt")) as partial:
+            write_transport(partial, calls_dataset(results.shown(), fates, clinical, source))
 
     for figure, formats in zip(figures, images, strict=True):
         for kind, image in zip(_FORMATS, formats, strict=True):
@@ -65,6 +80,11 @@ def export_study(
             (folder / name).unlink(missing_ok=True)
     publish(listed, "".join(f"{name}\n" for name in names).encode())
     return [folder / name for name in names]
+
+
+def _clinical(manifest: Manifest, objects: Objects, cohort: str) -> pd.DataFrame:
+    made = manifest.artefacts.get(f"cohorts/{cohort}/clinical")
+    return objects.frame(made.tables["clinical"].hash) if made else pd.DataFrame({"patient": []})
 
 
 def _write_anndata(results: Results, tables: dict[str, pd.DataFrame], path: Path) -> None:

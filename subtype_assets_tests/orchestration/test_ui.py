@@ -92,7 +92,7 @@ def test_a_newcomer_lands_on_the_findings_and_opens_the_report(served, ui):
         box = page.locator("tr", has_text=question).get_by_text(answer).bounding_box()
         assert box["y"] < 1000 and box["x"] + box["width"] < 1100  # in view, and not cut
         page.locator("tr", has_text="figure: ").get_by_text("Show Markdown").first.click()
-        page.wait_for_function("document.querySelector('img[alt=figure]')?.naturalWidth > 0")
+        wait_for(lambda: page.locator("img[alt=figure]").first.evaluate("i => i.naturalWidth"))
         page.keyboard.press("Escape")
         page.get_by_role("link", name="Open the report").click()
         page.get_by_role("heading", name="Methods", exact=True).wait_for()

@@ -2,6 +2,7 @@
 
 import io
 
+import docx
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -56,6 +57,8 @@ def test_in_the_export(lake):
     assert not [cell for cell in cells if cell.data_type == "f"]
     variables = set(pd.read_csv(folder / "tables/clinical_tests.csv")["variable"])
     assert {SCRIPT, f"'{FORMULA}", QUOTES} <= variables
+    tables = docx.Document(str(folder / "tables.docx")).tables
+    assert set(NAMES) <= {cell.text for table in tables for cell in table.column_cells(0)}
     assert not any("<script" in path.read_text() for path in folder.glob("figures/*.svg"))
 
 

@@ -1,4 +1,4 @@
-"""Where the report answers the items of TRIPOD and REMARK, and which the author must answer.
+"""Where the report answers the items of TRIPOD+AI and REMARK, and which the author must answer.
 
 The items are paraphrased and grouped by topic; their numbers are those of the two statements.
 """
@@ -23,34 +23,42 @@ class Item(NamedTuple):
 
 _ITEMS = (
     Item("Title and abstract", "1, 2", "", yours="Both"),
-    Item("Background and aims", "3a, 3b", "1", yours="The aims, and what was specified in advance"),
-    Item("Source of the data", "4a, 4b, 5a", "6", "patients", "Design, setting and dates"),
-    Item("Who was eligible", "5b", "2", "flow", "The cohorts' own entry criteria"),
-    Item("Treatments", "5c", "3", "trials", "What was given, and how it was chosen"),
+    Item("Background and aims", "3a, 3b, 4", "1", yours="The aims, and the intended use"),
+    Item("Inequalities and fairness", "3c, 14", "", yours="What is known, and what was done"),
+    Item("Source of the data", "5a, 5b, 6a", "6", "patients", "Design, setting and dates"),
+    Item("Who was eligible", "6b", "2", "flow", "The cohorts' own entry criteria"),
+    Item("Treatments", "6c", "3", "trials", "What was given, and how it was chosen"),
     Item("Specimens", "", "4", yours="Material, preservation and storage"),
-    Item("Outcomes", "6a, 6b", "7", "survival", "Definitions, and who assessed them blind"),
-    Item("Measurements", "7a, 7b", "5", "patients", "The assay, its timing and its blinding"),
-    Item("Candidate covariates", "7a", "8", "covariate_screen"),
-    Item("Sample size", "8", "9", yours="Why these numbers suffice"),
-    Item("Missing data", "9", "10", "patients flow"),
-    Item("How features and the model were chosen", "10a, 10b", "10, 11", "methods"),
-    Item("How new patients are assigned", "10c", "", "platforms"),
-    Item("Measures of performance", "10d", "10", "methods"),
-    Item("Recalibration", "10e, 17", "", "platforms"),
-    Item("How the groups were formed", "11", "11", "structure risk_scores methods"),
-    Item("Discovery against validation", "12, 13c", "", "platforms trials", "How settings differ"),
-    Item("Flow of patients", "13a", "12", "flow"),
-    Item("Patients' characteristics", "13b", "13", "clinical_screen trials"),
+    Item("Preparation and quality checks", "7", "", "patients methods"),
+    Item("Outcomes", "8a, 8b, 8c", "7", "survival", "Definitions, and who assessed them blind"),
+    Item("Measurements", "9a, 9b, 9c", "5", "patients", "The assay, its timing and its blinding"),
+    Item("Candidate covariates", "", "8", "covariate_screen"),
+    Item("Sample size", "10", "9", yours="Why these numbers suffice; see `subtype sample-size`"),
+    Item("Missing data", "11", "10", "patients flow"),
+    Item("How features and the model were chosen", "12a, 12b, 12c", "10, 11", "methods"),
+    Item("Differences between cohorts", "12d, 23b", "", "platforms trials"),
+    Item("Measures of performance", "12e", "10", "methods"),
+    Item("Recalibration", "12f, 24", "", "platforms"),
+    Item("How new patients are assigned", "12g", "", "platforms"),
+    Item("Groups of unequal size", "13", "", "methods", "Any rebalancing before the data came in"),
+    Item("How the groups were formed", "15", "11", "structure risk_scores methods"),
+    Item("Discovery against validation", "16, 20c", "", "platforms trials", "How settings differ"),
+    Item("Ethics, and patients' involvement", "17, 19", "", yours="Approval, consent, their part"),
+    Item("Funding and interests", "18a, 18b", "", yours="Both"),
+    Item("Protocol and registration", "18c, 18d", "", yours="The dossier holds the locked plan"),
+    Item("Sharing of data and code", "18e, 18f", "", yours="Where; see `subtype audit export`"),
+    Item("Flow of patients", "20a", "12", "flow"),
+    Item("Patients' characteristics", "20b", "13", "clinical_screen trials"),
     Item("Groups against known prognostic variables", "", "14", "clinical_screen trials"),
-    Item("Patients and events in each analysis", "14a", "12", "flow survival"),
-    Item("Unadjusted effects and curves", "14b", "15", "survival"),
+    Item("Patients and events in each analysis", "21", "12", "flow survival"),
+    Item("Unadjusted effects and curves", "", "15", "survival"),
     Item("Adjusted effects", "", "16, 17", "covariate_screen"),
-    Item("The model, and how to use it", "15a, 15b", "", yours="Publish `subtype release`'s file"),
-    Item("Performance with intervals", "16", "", "survival platforms trials"),
-    Item("Assumptions and internal validation", "10b", "18", "survival structure"),
-    Item("Limitations and interpretation", "18, 19a, 19b", "19", yours="Both"),
-    Item("Implications", "20", "20", yours="Clinical use, and further research"),
-    Item("Supplements and funding", "21, 22", "", yours="Protocol, data access and funders"),
+    Item("The model, and how to use it", "22", "", yours="Publish `subtype release`'s file"),
+    Item("Performance with intervals", "23a", "", "survival platforms trials"),
+    Item("Assumptions and internal validation", "12c", "18", "survival structure"),
+    Item("Interpretation and limitations", "25, 26", "19", yours="Both"),
+    Item("Use in care", "27a, 27b", "", yours="Who makes the calls, and what follows a no-call"),
+    Item("Implications", "27c", "20", yours="Clinical use, and further research"),
 )
 
 
@@ -63,17 +71,17 @@ def section(results: Results) -> Section | None:
         yours = item.yours or ("" if where else "Not done in this study: say why")
         rows.append([*item[:3], where, yours])
     caption = (
-        "The items of TRIPOD (Collins 2015) and REMARK (McShane 2005), in short. Use the "
+        "The items of TRIPOD+AI (Collins 2024) and REMARK (McShane 2005), in short. Use the "
         "statements themselves for a submission."
     )
-    headings = ["Topic", "TRIPOD", "REMARK", "Section of this report", "For the author"]
+    headings = ["Topic", "TRIPOD+AI", "REMARK", "Section of this report", "For the author"]
     return Section(
         "Checklist",
         [Listing(caption, pd.DataFrame(rows, columns=headings))],
         citations=[
-            "Collins GS, Reitsma JB, Altman DG, Moons KGM (2015). Transparent reporting of a "
-            "multivariable prediction model for individual prognosis or diagnosis (TRIPOD). Ann "
-            "Intern Med 162:55-63.",
+            "Collins GS et al. (2024). TRIPOD+AI statement: updated guidance for reporting "
+            "clinical prediction models that use regression or machine learning methods. BMJ "
+            "385:e078378.",
             "McShane LM et al. (2005). Reporting recommendations for tumor marker prognostic "
             "studies (REMARK). J Natl Cancer Inst 97:1180-1184.",
         ],

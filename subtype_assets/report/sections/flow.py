@@ -6,10 +6,10 @@ import pandas as pd
 
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Figure, Section, listing
+from subtype_assets.report.fates import fates_of
 from subtype_assets.report.figures.trial import FLOW_CHARACTERS, draw_flow, flow_size
 from subtype_assets.report.results import Results
 
-_FATES = ("labels", "discovery_calls", "assignments", "exclusions")
 _MOST_COHORTS = 30
 _MOST_LINES = 6
 
@@ -17,7 +17,7 @@ _MOST_LINES = 6
 def section(results: Results) -> Section | None:
     if not (results.has("survival_tests") or results.has("trials")):
         return None
-    fates, cohorts = _fates(results), results.table("study_cohorts")
+    fates, cohorts = fates_of(results), results.table("study_cohorts")
     cohorts = cohorts.sort_values(["role", "cohort"])
     rows = [
         _boxes(results, row.cohort, row.role, fates[fates["cohort"] == row.cohort])
@@ -36,28 +36,6 @@ def section(results: Results) -> Section | None:
     headings = {"cohort": "Cohort", "fate": "What became of them", "patients": "Patients"}
     figure = Figure("flow", caption, draw_flow, {"cohorts": rows}, flow_size(rows))
     return Section("Patient flow", [figure, listing("Every patient, once.", counts, headings)])
-
-
-def _fates(results: Results) -> pd.DataFrame:
-    """A row for each patient: a subtype or the reason for none, and the arm, if in a trial."""
-    key = ["cohort", "patient"]
-    trials = results.table("trial_patients")
-    sources = [trials, *map(results.table, _FATES)]
-    columns = [*key, "subtype", "reason", "arm"]
-    rows = pd.concat(f.reindex(columns=columns).astype(object) for f in sources if len(f))
-    fates = rows.groupby(key).first().reset_index()
-    if len(trials):  # a trial's own calls decide, also where there is none
-        own = fates[key].merge(trials, how="left", indicator=True)
-        fates["subtype"] = fates["subtype"].where(own["_merge"] != "both", own["subtype"])
-    strays = results.table("recurrence", is_compared=False).reindex(columns=["cohort", "subtype"])
-    is_stray = pd.MultiIndex.from_frame(fates[["cohort", "subtype"]]).isin(
-        [*strays.itertuples(index=False)]
-    )
-    is_stray &= ~fates["cohort"].isin(trials.get("cohort", []))  # whose arms compare every group
-    fates.loc[is_stray, ["subtype", "reason"]] = None, "in a group too small to compare"
-    unexplained = fates["subtype"].isna() & fates["reason"].isna()
-    reasons = fates["reason"].where(~unexplained, "no sample").astype("string")
-    return fates.assign(reason=reasons.str.replace("_", " ").where(fates["subtype"].isna()))
 
 
 def _boxes(results: Results, cohort: str, role: str, fates: pd.DataFrame) -> list[list[str]]:
