@@ -7,7 +7,15 @@ import numpy as np
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.features import describe_names
 from subtype_assets.ingest.views import ViewData
-from subtype_assets.methods.prepare.questionnaire import item_number, ready_scores, score
+from subtype_assets.methods.prepare.questionnaire import Scores, item_number, ready_scores, score
+
+
+def scale_scores(values: np.ndarray, names: list[str], where: str) -> Scores:
+    """From items if there are any, and otherwise from ready scores."""
+    try:
+        return (score if any(map(item_number, names)) else ready_scores)(values, names)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
 def score_view(items: ViewData, where: str) -> tuple[ViewData, np.ndarray]:
@@ -17,11 +25,7 @@ def score_view(items: ViewData, where: str) -> tuple[ViewData, np.ndarray]:
     missing score counts as unanswered.
     """
     names = items.features["feature"]
-    has_items = any(map(item_number, names))
-    try:
-        scores = (score if has_items else ready_scores)(items.values, names.tolist())
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
+    scores = scale_scores(items.values, names.tolist(), where)
     unanswered = np.isnan(items.values[:, ~names.isin(scores.ignored).to_numpy()]).sum(axis=1)
     order = np.argsort(scores.scales)
     notes = items.notes | ({"columns left out": len(scores.ignored)} if scores.ignored else {})

@@ -16,6 +16,7 @@ _KEYS = {
     "responses": ["patient", "endpoint"],
     "mutations": ["sample", "gene", "classification"],
     "sequenced": ["sample"],
+    "qol_scores": ["patient", "visit", "scale"],
     "cohort_features": ["feature"],
 }
 

@@ -27,6 +27,7 @@ SECTIONS = (
     "subtype_assets.report.sections.signature:section",
     "subtype_assets.report.sections.survival:section",
     "subtype_assets.report.sections.trial:section",
+    "subtype_assets.report.sections.quality_of_life:section",
     "subtype_assets.report.sections.validation:section",
     "subtype_assets.report.sections.published:section",
     "subtype_assets.report.sections.clinical:section",

@@ -16,6 +16,7 @@ from subtype_assets.specs.cohort_blocks import (
     Name,
     OrPath,
     PatientTable,
+    QualityOfLife,
     Table,
     Treatment,
     Value,
@@ -51,6 +52,7 @@ class CohortSpec(Spec):
     endpoints: dict[Name, Endpoint] = Field(default={})
     mutations: Annotated[Mutations, OrPath] | None = None
     treatment: Treatment | None = None
+    quality_of_life: QualityOfLife | None = None
     batch: str | None = Field(default=None, description="Cohorts measured together share one.")
     id_space: str | None = Field(
         default=None, description="The same id is one person only within one."
@@ -73,6 +75,8 @@ class CohortSpec(Spec):
         needs_clinical = self.treatment or any(not e.path for e in self.endpoints.values())
         if needs_clinical and not self.clinical and not self.source:
             raise ValueError("`endpoints` and `treatment` name clinical columns. Add `clinical`")
+        if self.quality_of_life and not self.treatment:
+            raise ValueError("`quality_of_life` is analysed by arm. Add `treatment`")
         if self.refresh and not _is_cron(self.refresh):
             raise ValueError('`refresh` takes five cron fields, such as "0 3 * * 1"')
         return self
@@ -135,6 +139,8 @@ class CohortSpec(Spec):
         if calls := self.mutations:
             sequenced = Table(path=calls.sequenced) if calls.sequenced else None
             parts["mutations"] = part([*roster, "mutations"], calls, sequenced)
+        if self.quality_of_life:
+            parts["qol_scores"] = part([*roster, "quality_of_life"], self.quality_of_life)
         return parts
 
     def population_tables(self) -> list[PatientTable]:

@@ -18,6 +18,7 @@ RESERVED_NAMES = (
     "clinical",
     "endpoints",
     "mutations",
+    "qol_scores",
     "version",
     "definition",
     "download",
@@ -238,6 +239,25 @@ class Mutations(Table):
     )
     silent: Values = Field(default=[], description="Further classes that do not count.")
     non_silent: Values = Field(default=[], description="Further classes that count.")
+
+
+class QualityOfLife(Table):
+    """QLQ-C30 or QLQ-LC13 at each visit: items or ready scores, wide or long."""
+
+    visit: str = Field(description="The column that numbers the visits.")
+    time: str = Field(description="The column of time since follow-up began.")
+    unit: Unit = Field(description="The unit of `time`.")
+    baseline_visit: float | None = Field(
+        default=None, description="The last visit before treatment. Default: 0, or else 1."
+    )
+    parameter: str | None = Field(default=None, description="Long form: the column of items.")
+    value: str | None = Field(default=None, description="Long form: the column of answers.")
+
+    @model_validator(mode="after")
+    def _check_long_form(self) -> Self:
+        if (self.parameter is None) != (self.value is None):
+            raise ValueError("a table in long form needs both `parameter` and `value`")
+        return self
 
 
 class Treatment(Spec):

@@ -1,6 +1,6 @@
 """A study's settings for trials and questionnaires."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,25 @@ from subtype_assets.specs.base import Spec
 from subtype_assets.specs.cohort_blocks import Values
 
 Months = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+ScaleName = Literal[
+    "QL2", "PF2", "RF2", "EF", "CF", "SF", "FA", "NV", "PA", "DY", "SL", "AP", "CO", "DI", "FI",
+    "LCCO", "LCHA", "LCDY", "LCSM", "LCDS", "LCPN", "LCHR", "LCPC", "LCPA", "LCPO",
+]  # fmt: skip
+
+
+class OverTime(Spec):
+    """What to ask of the cohorts that declare `quality_of_life`."""
+
+    scales: list[ScaleName] = Field(
+        default=["QL2", "PF2", "FA"],
+        description="Those that are drawn, and timed to deterioration.",
+    )
+    points: float = Field(default=10, gt=0, le=100, description="What counts as deterioration.")
+    confirmed: bool = Field(default=False, description="The next assessment must show it too.")
+    counts_death: bool = Field(default=False, description="Death is a deterioration.")
+    death: str = Field(default="os", description="The endpoint that tells who died, and when.")
 
 
 class Trial(Spec):
@@ -27,6 +46,7 @@ class Trial(Spec):
     auc_months: list[Months] = Field(
         default=[6.0, 12.0, 24.0], description="The horizons of the time-dependent AUC."
     )
+    quality_of_life: OverTime = OverTime()
 
 
 class Questionnaire(Spec):

@@ -6,6 +6,7 @@ from subtype_assets.store.tables import (
     FLAG,
     GROUP,
     ID,
+    NUMBER,
     SHARE,
     TEXT,
     Table,
@@ -79,6 +80,12 @@ UNANSWERED = Table(
     {"view": TEXT, "sample": ID, "items": COUNT},
 )
 
+QOL_SCORES = Table(
+    "qol_scores",
+    "A patient's score from 0 to 100 on one scale of a questionnaire, at one assessment.",
+    {"patient": ID, "visit": NUMBER, "time_days": NUMBER.optional, "is_baseline": FLAG}
+    | {"scale": TEXT, "score": NUMBER},
+)
 LATER_VISIT = Table(
     "later_visits",
     "A view that was measured after baseline, and the first such visit in it.",

@@ -32,6 +32,9 @@ COHORT = {
         {"arm": "arm", "control": "old"},
         {"arm": "arm", "control": "new", "strata": "sex"},
     ],
+    "quality_of_life": [
+        {"path": "../data/FAMILY.qol.tsv", "visit": "visit", "time": "visit", "unit": "months"}
+    ],
     "batch": ["together", "plate"],
     "sample_type": ["none"],
     "id_space": ["FAMILY_ids"],

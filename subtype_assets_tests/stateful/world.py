@@ -111,6 +111,8 @@ class World:
         listed = pd.DataFrame({"patient": ids, "plate": plates}, pd.Index(samples, name="sample"))
         lengths = self._random("genes").integers(500, 5000, len(GENES))
         _save(relapse.assign(relapsed=(table["age"] % 3 > 0) * 1), f"{stem}.relapse", "tsv")
+        forms = [pd.DataFrame({"visit": v, "QL2": table["age"] * (v + 1) % 100}) for v in (0, 2)]
+        _save(pd.concat(forms), f"{stem}.qol", "tsv")
         _save(listed, f"{stem}.samples", "tsv")
         _save(
             pd.DataFrame({"length": lengths}, pd.Index(GENES, name="gene")), data / "genes", "tsv"

@@ -93,6 +93,10 @@ def finish_tables(draft: Draft) -> None:
             draft.add_view("quality_of_life", view, f"{len(items)} questionnaire items")
     if (options.arm or options.control) and "treatment" not in draft.cohort:
         raise InputError("To compare arms, name their column with --arm and one with --control.")
+    if "treatment" not in draft.cohort:
+        draft.cohort.pop("quality_of_life", None)
+    elif "quality_of_life" in draft.cohort:
+        draft.said.append("The questionnaire's later visits give quality of life over time.")
     _add_stage(draft)
     _add_baseline(draft)
 
@@ -200,6 +204,9 @@ def _add_long(draft: Draft, settings: dict[str, Any], cells: pd.DataFrame) -> No
     draft.add_view(
         name, view | draft.options.given("rows"), f"{parameters} parameters in long form"
     )
+    visit, day = find_column(cells, "AVISITN"), find_column(cells, "ADY")
+    if scale == "qlq_items" and visit and day and cells[visit].nunique() > 1:
+        draft.cohort["quality_of_life"] = settings | {"visit": visit, "time": day, "unit": "days"}
 
 
 def _is_qlq(cells: pd.DataFrame) -> bool:

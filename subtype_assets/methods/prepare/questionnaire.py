@@ -71,6 +71,7 @@ SCALE_NAMES = {
     "LCPO": "pain in other parts",
 }
 
+_SPELLED = {name.removesuffix("2"): name for name in SCALE_NAMES}
 _LAST_SCORED = 42
 _ITEM_NAME = re.compile(r"(?:eortc)?(?:qlq)?(?:c30|(lc13|lc))?(?:item|qs|q|eor01)?(\d{1,3})")
 _PATIENTS_TO_TELL_VERSION = 50
@@ -105,6 +106,11 @@ def item_number(name: str) -> int | None:
     return number if (31 if match[1] else 1) <= number <= 43 else None
 
 
+def is_scored_name(name: str) -> bool:
+    """Whether a name is that of an item or of a ready score."""
+    return item_number(name) is not None or name.upper().removesuffix("2") in _SPELLED
+
+
 def score(answers: Floats, items: Sequence[str] | Texts, complete_cases: bool = False) -> Scores:
     """Score patients by items, with NaN for no answer. A scale with no column is left out.
 
@@ -132,10 +138,9 @@ def score(answers: Floats, items: Sequence[str] | Texts, complete_cases: bool = 
 
 def ready_scores(values: Floats, names: Sequence[str]) -> Scores:
     """Scores made elsewhere, from columns named by the manual's abbreviations: QL2 or QL, FA."""
-    spelled = {name.removesuffix("2"): name for name in C30_SCALES | LC13_SCALES}
     columns: dict[str, int] = {}
     for column, name in enumerate(names):
-        scale = spelled.get(name.upper().removesuffix("2"))
+        scale = _SPELLED.get(name.upper().removesuffix("2"))
         if scale and columns.setdefault(scale, column) != column:
             raise InputError(f'Columns "{names[columns[scale]]}" and "{name}" are both {scale}.')
     if not columns:

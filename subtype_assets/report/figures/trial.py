@@ -1,18 +1,21 @@
-"""Survival curves by arm within each subtype, and the patient-flow diagram."""
+"""Survival and quality of life by arm within each subtype, and the patient-flow diagram."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from subtype_assets.report.figures.survival import draw_curves
 from subtype_assets.report.palette import INK, MUTED
+from subtype_assets.report.words import DAYS_PER_MONTH, shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FLOW_CHARACTERS = (22, 38, 29, 27)  # that fit on a line of each box
 
+_ACROSS = 3
 _FLOW_WIDTH = 8.0
 _LINE, _PADDING, _GAP, _ARROW = 0.145, 0.07, 0.14, 0.22  # inches
 
@@ -29,6 +32,33 @@ def draw_arms(
     for panel, (subtype, title) in zip(panels, titles.items(), strict=True):
         own = curves[curves["subtype"] == subtype]
         draw_curves(panel, own.assign(subtype=own["arm"]), colours, title, endpoint)
+
+
+def changes_size(panels: int) -> tuple[float, float]:
+    return 7.0, 0.7 + 1.9 * ceil(panels / _ACROSS)
+
+
+def draw_changes(
+    figure: "Figure", rows: pd.DataFrame, colours: Mapping[str, str], titles: Mapping[str, str]
+) -> None:
+    """A panel for each `group` of `titles`. `rows` are those of qol_change for one scale."""
+    across = min(len(titles), _ACROSS)
+    grid = figure.subplots(ceil(len(titles) / across), across, sharey=True, squeeze=False)
+    months, lines = rows["time_days"] / DAYS_PER_MONTH, {}
+    for axes, (group, title) in zip(grid.flat, titles.items(), strict=False):
+        axes.axhline(0, color=MUTED, linewidth=0.8, zorder=0)
+        for place, (arm, colour) in enumerate(colours.items()):
+            own = rows[(rows["group"] == group) & (rows["arm"] == arm)]
+            x = months[own.index] + 0.012 * months.max() * place
+            axes.vlines(x, own["lower"], own["upper"], color=colour, linewidth=0.8)
+            [lines[arm]] = axes.plot([0, *x], [0, *own["change"]], "o-", color=colour, markersize=3)
+        axes.set(title=shorten(title, 28), xlabel="Months")
+    for axes in grid.flat[len(titles) :]:
+        axes.remove()
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Mean change, points")
+    names = [f" {shorten(arm, 28)}" for arm in lines]
+    figure.legend(lines.values(), names, loc="outside upper center", ncols=_ACROSS)
 
 
 def flow_size(cohorts: Sequence[Sequence[Sequence[str]]]) -> tuple[float, float]:

@@ -11,6 +11,7 @@ import pandas as pd
 from subtype_assets.ingest import cohort as ingest
 from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.questionnaire import score_view
+from subtype_assets.ingest.repeated_questionnaires import read_qol_scores
 from subtype_assets.ingest.visits import AT_BASELINE, LATER_VISIT
 from subtype_assets.specs.cohort import Excerpt
 from subtype_assets.steps import tables
@@ -115,6 +116,16 @@ def endpoints(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> 
     }
     written = {tables.ENDPOINTS: table} | ({tables.RESPONSES: responses} if len(responses) else {})
     return Result(written, counts | notes | gone.redact_sources())
+
+
+def qol_scores(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:
+    spec = Excerpt(**settings)
+    notes: Notes = {}
+    table = read_qol_scores(spec, inputs.locate, notes)
+    gone = Erased(inputs, spec, erased, table)
+    table = gone.drop(table)
+    summary = {"patients": table["patient"].nunique(), "visits": table["visit"].nunique()}
+    return Result({tables.QOL_SCORES: table}, summary | notes | gone.redact_sources())
 
 
 def mutations(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:

@@ -8,6 +8,7 @@ ari: The adjusted Rand index. 1 is the same grouping, and 0 is chance.
 arm: The treatment arm.
 arm_p_value: The p-value of subtype against arm, which randomisation leaves independent.
 at_risk: Patients still followed just before this time.
+baseline_mean: The mean score at baseline of the patients who answered at this visit.
 batch: The batch in which the patient was measured.
 batch_association: Cramér's V between the groups and the batch factor.
 batch_factor: The technical factor that the groups follow most closely.
@@ -24,6 +25,7 @@ carriers: Patients with a mutation in the gene.
 category: The gene set's macro-category.
 cell_type: The cell type of the signature.
 censored: Patients whose follow-up ended at this time with no event.
+qol_change.change: The mean score less the baseline's, in points.
 check: The check that the sample did not pass.
 claim: The kind of claim.
 classification: The mutation's class, as in the MAF.
@@ -36,6 +38,7 @@ coefficient: What the pair adds to the risk score.
 cohort: The cohort's name.
 collection: The collection that the set belongs to.
 combined: The metric with the signature added.
+completed: Patients with a score on any scale at this visit.
 component: The principal component's number.
 condition: The condition that reference samples must meet.
 confidence: The chance that the subtype is the right one, by the locked classifier.
@@ -59,6 +62,7 @@ detectable_gap: The distance, in standard deviations, at which two equal groups 
 df: The test's degrees of freedom.
 difference: The difference from the reference, in days.
 landmark_rates.difference: The rate less the control arm's.
+qol_change.difference: The change less the control arm's, in points, adjusted for baseline.
 difference_lower: The lower 95% limit of the difference.
 difference_upper: The upper 95% limit of the difference.
 direction: Up or down.
@@ -77,6 +81,7 @@ landmark_rates.estimate: The share of patients who are free of the event, or who
 events: The number of events.
 evidence: How far the figure is free of the outcomes that it is judged on.
 expected: The number expected if the subtypes did not differ.
+qol_completion.expected: Patients who answered, or were alive and followed at the visit's median time.
 expected_events: The events expected if the subtypes did not differ.
 exploratory_p: The permutation p-value, not adjusted for trying many methods.
 factor: The source of variance.
@@ -101,6 +106,8 @@ hr: The hazard ratio, against the reference.
 id_space: Within one id space, the same id is the same person.
 in_group_proportion: The share of the subtype's patients whose nearest neighbour shares it.
 in_others: The same measure in the other patients.
+interaction_p_value: The p-value of treatment by subtype.
+is_baseline: Whether the questionnaire was answered before treatment.
 is_before_treatment: Whether every view is known or declared to have been measured before treatment.
 is_candidate: Whether a signature may use the gene.
 is_chosen: Whether this is the k that the study uses.
@@ -216,6 +223,10 @@ silhouette: The mean silhouette, from -1 to 1. Higher is better separated.
 size: The number of genes in the set.
 findings.groups: The groups that were compared.
 findings.position: The order of reading.
+qol_completion.rate: The completed over the expected.
+qol_scores.scale: The questionnaire's scale, by the manual's abbreviation.
+qol_change.scale: The questionnaire's scale, by the manual's abbreviation.
+qol_deterioration.scale: The questionnaire's scale, by the manual's abbreviation.
 findings.text: The claim in words.
 replication.outcome: What the validation cohorts show of the difference.
 shuffled_performance.size: The number of pairs in the signature.
@@ -257,6 +268,9 @@ version: The cohort's version.
 platforms.version: Identifies what was fitted for the cohort.
 view: The kind of measurement, by its name in the cohort's file.
 visit: The first visit after baseline in the view.
+qol_scores.visit: The visit's number.
+qol_change.visit: The visit's number.
+qol_completion.visit: The visit's number.
 weight: The weight that the ensemble learned.
 what: What changed.
 worse: The group with the worse outcome in discovery.

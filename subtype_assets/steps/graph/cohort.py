@@ -30,6 +30,7 @@ _DESCRIPTIONS = {
     "endpoints": "One row is a patient's time to event or censoring, in days, for one endpoint. "
     "Beside it: responses.",
     "mutations": "One row is a non-silent mutation. Beside it: the samples that were sequenced.",
+    "qol_scores": "One row is a patient's score on one scale of a questionnaire, at one visit.",
 }
 
 
@@ -189,4 +190,5 @@ def _reads_outcome(spec: CohortSpec, part: str) -> bool:
     )
     names = [name for table in tables if table and table.rows for name in names_in(table.rows)]
     named = (name for name in names if name.upper() != "AVAL")  # any ADaM table's values
-    return part == "endpoints" or any(is_outcome_name(n, spec.outcome_columns()) for n in named)
+    is_outcome = part in ("endpoints", "qol_scores")
+    return is_outcome or any(is_outcome_name(n, spec.outcome_columns()) for n in named)

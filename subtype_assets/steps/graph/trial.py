@@ -25,6 +25,7 @@ def add_trials(study: StudyGraph) -> None:
     subgroups = _subgroups(study, [*discovery, *validation])
     for cohort in [*discovery, *validation]:
         _add_patients(study, cohort, subgroups)
+        _add_quality_of_life(study, cohort)
     together = {POOLED if len(validation) > 1 else c.name: validation for c in validation}
     together |= {DISCOVERY: discovery} if discovery else {}
     alone = {c.name: [c] for trials in together.values() if len(trials) > 1 for c in trials}
@@ -98,6 +99,32 @@ def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> No
     )
 
 
+def _add_quality_of_life(study: StudyGraph, cohort: Cohort) -> None:
+    if "qol_scores" not in cohort.outline.parts:
+        return
+    settings = study.spec.trial.quality_of_life
+    inputs = {f"trial/{cohort.name}": study.key(f"trial_patients/{cohort.name}")}
+    if settings.death in cohort.outline.endpoints:
+        inputs |= study.parts("endpoints", [cohort])
+    elif settings.counts_death or settings.death != "os":
+        raise InputError(
+            f'the cohort "{cohort.name}" has no endpoint "{settings.death}" to tell who died. '
+            "Name one as `trial: quality_of_life: death`."
+        )
+    study.add(
+        f"quality_of_life/{cohort.name}",
+        "trials.quality_of_life:build",
+        "One row is an arm's mean change from baseline in one scale, at one visit. Beside it: "
+        "completion, and time to deterioration.",
+        inputs=inputs | {"scores": cohort.key("qol_scores")},
+        params={
+            "cohort": cohort.name,
+            "is_discovery": cohort in study.discovery,
+            "settings": settings.model_dump(),
+        },
+    )
+
+
 def _add_analysis(
     study: StudyGraph, name: str, trials: Sequence[Cohort], subgroups: list[str]
 ) -> None:
@@ -115,7 +142,8 @@ def _add_analysis(
             "name": name,
             "is_discovery": is_discovery,
             "endpoints": [endpoint for endpoint in study.endpoints if endpoint in held],
-            "settings": study.spec.trial.model_dump() | {"subgroups": subgroups},
+            "settings": study.spec.trial.model_dump(exclude={"quality_of_life"})
+            | {"subgroups": subgroups},
             "seed": study.spec.seed,
         },
     )

@@ -1,6 +1,5 @@
 """One trial, or several stratified by trial: what treatment does, overall and in each subtype."""
 
-from collections import defaultdict
 from typing import Any
 
 import pandas as pd
@@ -18,12 +17,11 @@ from subtype_assets.methods.survival.treatment import (
     treatment_effects,
     trial_heterogeneity,
 )
-from subtype_assets.steps.graph.outcome_names import OUTCOME, UNKNOWN_ORIGIN
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
 from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.arms import baseline_by_arm, follow_up_by_arm
-from subtype_assets.steps.trials.data import Rows, TrialData
+from subtype_assets.steps.trials.data import Collected, Rows, TrialData, labellings
 from subtype_assets.steps.trials.profile import auc, baseline, benefit
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import Table
@@ -54,20 +52,12 @@ def build(
 ) -> Result:
     """`settings` is the study's `trial` block, with `subgroups` filled in."""
     data = TrialData.load(inputs)
-    unlabelled = "blind" if is_discovery else "independent"
-    is_unverified = is_discovery and UNKNOWN_ORIGIN in inputs.marks
-    labellings = {"unverified" if is_unverified else unlabelled: "subtype"}
-    if is_discovery and any(OUTCOME in inputs.artefacts[f"trial/{c}"].marks for c in data.trials):
-        labellings = {"cross_validated": "held_out_subtype", "apparent": "subtype"}
-    found: dict[Table, list[dict[str, Any]]] = defaultdict(list)
-
-    def collect(rows: Rows, **fixed: str) -> None:
-        for table, frame in rows:
-            found[table] += (fixed | row for row in frame.to_dict("records"))
-
+    unlabelled, columns = labellings(inputs, data, is_discovery)
+    collected = Collected(_WRITTEN)
+    collect = collected.add
     collect(baseline(data.labelled("subtype"), seed), cohort=name)
     collect(baseline_by_arm(data.described, seed), cohort=name)
-    for evidence, column in labellings.items():
+    for evidence, column in columns.items():
         collect(benefit(data.labelled(column)), cohort=name, evidence=evidence)
     for endpoint in endpoints:
         followed, analysis = data.followed(inputs, endpoint), {"cohort": name, "endpoint": endpoint}
@@ -78,7 +68,7 @@ def build(
         for key, part in followed.described.populations():
             described = follow_up_by_arm(part, settings["landmark_months"])
             collect(described, **analysis, **key, evidence=unlabelled)
-        for evidence, column in labellings.items():
+        for evidence, column in columns.items():
             labelled, level = followed.labelled(column), analysis | {"evidence": evidence}
             for key, part in labelled.described.subtypes():
                 collect(follow_up_by_arm(part, settings["landmark_months"]), **level, **key)
@@ -87,9 +77,8 @@ def build(
             collect(
                 auc(inputs, labelled, endpoint, evidence, settings["auc_months"], seed), **level
             )
-    written = {table: pd.DataFrame(found[table], columns=list(table.columns)) for table in _WRITTEN}
     arms = {"arms": sorted(set(data.column("arm"))), "control": data.control}
-    return Result(written, {"trials": data.trials, "patients": len(data)} | arms)
+    return Result(collected.frames(), {"trials": data.trials, "patients": len(data)} | arms)
 
 
 def _horizon(data: TrialData, months: float | None) -> float:

@@ -1,8 +1,8 @@
 """The patients of one trial, or of several that are analysed together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from subtype_assets.ingest.cells import as_text
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.steps import tables
+from subtype_assets.steps.graph.outcome_names import OUTCOME, UNKNOWN_ORIGIN
 from subtype_assets.steps.loading import KEY, load_follow_up, stack
 from subtype_assets.steps.trials.patients import TRIAL_PATIENTS, TRIALS
 from subtype_assets.store.step import Inputs
@@ -115,6 +116,30 @@ class TrialData:
         """The follow-up, stratified by trial and by these columns."""
         codes = self.patients.groupby(["cohort", *strata]).ngroup()
         return Outcome(self.column("time"), self.column("event"), codes)
+
+
+def labellings(inputs: Inputs, data: TrialData, is_discovery: bool) -> tuple[str, dict[str, str]]:
+    """The evidence level of what uses no subtype; and for each level, its column of subtypes."""
+    if not is_discovery:
+        return "independent", {"independent": "subtype"}
+    if any(OUTCOME in inputs.artefacts[f"trial/{cohort}"].marks for cohort in data.trials):
+        return "blind", {"cross_validated": "held_out_subtype", "apparent": "subtype"}
+    return "blind", {"unverified" if UNKNOWN_ORIGIN in inputs.marks else "blind": "subtype"}
+
+
+class Collected:
+    """The rows of a step's tables. A column that a row lacks is missing."""
+
+    def __init__(self, written: Iterable[Table]) -> None:
+        self._rows: dict[Table, list[dict[str, Any]]] = {table: [] for table in written}
+
+    def add(self, rows: Rows, **fixed: Any) -> None:
+        """`fixed` fills the columns that the rows do not have."""
+        for table, frame in rows:
+            self._rows[table] += (fixed | row for row in frame.to_dict("records"))
+
+    def frames(self) -> dict[Table, pd.DataFrame]:
+        return {t: pd.DataFrame(rows, columns=list(t.columns)) for t, rows in self._rows.items()}
 
 
 def _variables(inputs: Inputs) -> pd.DataFrame:

@@ -24,6 +24,8 @@ _COUNTED = {"patients": COUNT, "events": COUNT}
 _CONTRAST = {"contrast": one_of("treatment", "subtype"), "level": GROUP, "reference": GROUP}
 _PART = {"population": one_of("itt", "evaluable", "not_evaluable"), "subtype": GROUP.optional}
 _ARM = ANALYSIS | _PART | {"arm": TEXT}
+_ANSWERED = {"cohort": TEXT, "evidence": EVIDENCE} | _PART | {"arm": TEXT}
+_VISIT = {"visit": NUMBER, "time_days": NUMBER.optional}
 _DIFFERENCE = dict.fromkeys(("difference", "difference_lower", "difference_upper"), NUMBER.optional)
 
 TRIAL_TESTS = Table(
@@ -119,6 +121,36 @@ BASELINE_TABLE = Table(
     | {"observed": COUNT.optional}
     | dict.fromkeys(("lower", "median", "upper"), NUMBER.optional)
     | _ADJUSTED,
+)
+QOL_COMPLETION = Table(
+    "qol_completion",
+    "How many of an arm's patients answered at one visit, within a subtype or in all.",
+    _ANSWERED
+    | _VISIT
+    | {"is_baseline": FLAG, "rate": SHARE.optional}
+    | dict.fromkeys(("patients", "expected", "completed"), COUNT),
+)
+QOL_CHANGE = Table(
+    "qol_change",
+    "An arm's mean change from baseline in one scale at one visit, and its difference from the "
+    "control's, adjusted for baseline; within a subtype or in all.",
+    _ANSWERED
+    | _VISIT
+    | {"scale": TEXT, "patients": COUNT, "baseline_mean": NUMBER, "change": NUMBER}
+    | dict.fromkeys(("lower", "upper"), NUMBER.optional)
+    | _DIFFERENCE
+    | {"p_value": SHARE.optional},
+)
+QOL_DETERIORATION = Table(
+    "qol_deterioration",
+    "An arm's time to deterioration in one scale, and its hazard ratio against the control; within "
+    "a subtype or in all patients with a baseline, whose rows hold the test of interaction.",
+    _ANSWERED
+    | {"scale": TEXT, "is_control": FLAG}
+    | _COUNTED
+    | dict.fromkeys(("median_days", "lower_days", "upper_days"), AMOUNT.optional)
+    | dict.fromkeys(("hr", "lower", "upper"), AMOUNT.optional)
+    | dict.fromkeys(("interaction_p_value", "fdr"), SHARE.optional),
 )
 RISK_ORDER = Table(
     "risk_order",
