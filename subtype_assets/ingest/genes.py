@@ -1,7 +1,6 @@
-"""Finding the same gene under Ensembl ids, Entrez ids and symbols."""
+"""Finding the same gene under Ensembl ids, Entrez ids, symbols and aliases."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -11,14 +10,14 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import each
 from subtype_assets.ingest.features import describe_names
+from subtype_assets.ingest.nomenclature import are_genes, fold, keys_of, other_names
 
 Features: TypeAlias = pd.DataFrame | Sequence[str]
 Dictionary: TypeAlias = pd.DataFrame | Sequence[pd.DataFrame] | None
 
+OTHER_NAMES = "other_names"
+
 _IDS = ("ensembl", "entrez", "symbol")
-# HGNC renamed the symbols that spreadsheets turn into dates.
-_RENAMED = re.compile(r"^(?:(SEPT)IN|(MARCH)F)(?=\d+$)")
-_PUNCTUATION = str.maketrans("- /():", "......")
 
 
 def match_features(
@@ -26,8 +25,9 @@ def match_features(
 ) -> np.ndarray:
     """For each wanted feature, its row in `offered`, or -1. No row is given twice.
 
-    Either side is a features table or a list of names. Ensembl ids are tried first, then names,
-    Entrez ids and symbols, and last a name that differs only in case or by R's make.names.
+    Either side is a features table or a list of names. Names are tried first, then Ensembl ids,
+    Entrez ids and symbols, then a name that differs only in case or by R's make.names, and last a
+    human gene's other names. Those are the installed ones, unless `wanted` has `OTHER_NAMES`.
 
     Parameters
     ----------
@@ -39,16 +39,49 @@ def match_features(
     is_free = np.ones(len(right), dtype=bool)
     attempts: list[tuple[str, Callable[[str], str] | None]] = [
         ("feature", None), ("ensembl", None), ("entrez", None), ("symbol", None),
-        ("symbol", _loose), ("feature", _loose),
+        ("symbol", fold), ("feature", fold),
     ]  # fmt: skip
     for column, loosen in attempts:
         if (found >= 0).all() or not is_free.any():
-            break
+            return found
         seekers = _owners(left, column, found < 0, loosen)
         owners = _owners(right, column, is_free, loosen)
         pairs = [(row, owners[key]) for key, row in seekers.items() if key in owners]
         rows, matches = np.array(pairs, dtype=int).reshape(-1, 2).T
         found[rows], is_free[matches] = matches, False
+    return _with_other_names(left, right, found, is_free)
+
+
+def find_genes(names: Sequence[str], features: pd.DataFrame) -> np.ndarray:
+    """As `match_features`, for names from many lists: a gene may be there under two of them."""
+    found = match_features(names, features)
+    if (left := np.flatnonzero(found < 0)).size:
+        found[left] = match_features([names[at] for at in left.tolist()], features)
+    return found
+
+
+def _with_other_names(
+    wanted: pd.DataFrame, offered: pd.DataFrame, found: np.ndarray, is_free: np.ndarray
+) -> np.ndarray:
+    """A present name goes before an alias. Where two features have equal claims, neither wins."""
+    if (found >= 0).all() or not is_free.any():
+        return found
+    if not any(keys := keys_of(offered)):
+        return found
+    if OTHER_NAMES in wanted:
+        known = wanted[OTHER_NAMES].tolist()
+    elif any(own := keys_of(wanted)) and (are_genes(keys) or are_genes(own)):
+        known = other_names(own)
+    else:
+        return found
+    rows = defaultdict(list)
+    for row, key in enumerate(keys):
+        rows[key].append(row)
+    for at in np.flatnonzero(found < 0):
+        claims = ([r for n in names.split() for r in rows[n]] for names in known[at].split(";"))
+        best = next(filter(None, claims), [])
+        if len(best) == 1 and is_free[best[0]]:
+            found[at], is_free[best[0]] = best[0], False
     return found
 
 
@@ -60,8 +93,8 @@ def require_overlap(
         left, right = (", ".join(as_table(side)["feature"][:3]) for side in (wanted, offered))
         raise InputError(
             f"{offered_name} has 0 of the {len(found):,} features of {wanted_name}. It has names "
-            f"such as {right}, where {left} are needed. Give the view a `genes` table that holds "
-            "both kinds of id."
+            f"such as {right}, where {left} are needed. Unless both are human genes, give the view "
+            "a `genes` table that holds both kinds of id."
         )
 
 
@@ -103,15 +136,6 @@ def display_names(features: pd.DataFrame) -> list[str]:
 
 def as_table(features: Features) -> pd.DataFrame:
     return features if isinstance(features, pd.DataFrame) else describe_names(list(features))
-
-
-def _loose(name: str) -> str:
-    name = name.upper()
-    if name.startswith(("SEPTIN", "MARCHF")):
-        name = _RENAMED.sub(r"\1\2", name)
-    if name.startswith("X") and name[1:2].isdigit():
-        name = name[1:]
-    return name if name.isalnum() else name.translate(_PUNCTUATION)
 
 
 def _owners(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.ingest.cells import to_number
-from subtype_assets.ingest.genes import align_values
+from subtype_assets.ingest.genes import OTHER_NAMES, align_values
+from subtype_assets.ingest.nomenclature import are_genes, keys_of, other_names
 from subtype_assets.methods.arrays import Floats, Texts
 
 _KINDS = ("feature", "symbol", "ensembl", "entrez", "biotype")
@@ -15,13 +16,22 @@ _NONE = np.array(None)
 
 
 def ids_of(features: pd.DataFrame) -> dict[str, Texts]:
-    """Each kind of id as plain text, empty where it is unknown."""
-    return {kind: features[kind].fillna("").to_numpy(np.str_) for kind in _KINDS}
+    """Each kind of id as plain text, empty where it is unknown.
+
+    The genes' other names are locked too, so that no later nomenclature can change a call. They
+    are one text of a line each, since an array is as wide as its longest.
+    """
+    ids = {kind: features[kind].fillna("").to_numpy(np.str_) for kind in _KINDS}
+    if are_genes(keys := keys_of(features)):
+        ids[OTHER_NAMES] = np.array(["\n".join(other_names(keys))])
+    return ids
 
 
 def features_of(ids: Mapping[str, Texts]) -> pd.DataFrame:
-    table = {kind: np.where(texts == "", _NONE, texts) for kind, texts in ids.items()}
-    return pd.DataFrame(table, dtype=object, copy=False)
+    """A model that was locked with no other names matches none."""
+    table = {kind: np.where(ids[kind] == "", _NONE, ids[kind]) for kind in _KINDS}
+    names = ids[OTHER_NAMES].item().split("\n") if OTHER_NAMES in ids else ""
+    return pd.DataFrame(table | {OTHER_NAMES: names}, dtype=object, copy=False)
 
 
 def in_columns(wanted: pd.DataFrame, offered: pd.DataFrame, values: Floats, scale: str) -> Floats:

@@ -30,9 +30,10 @@ def test_every_kind_of_id_meets():
 
 
 def test_a_dictionary_joins_entrez_to_symbols():
-    wanted, offered = ["TP53", "EGFR"], ["1956", "7157"]
-    assert match_features(wanted, offered, GENES).tolist() == [1, 0]
-    with pytest.raises(InputError, match=r"0 of the 2 .* 1956, 7157, where TP53, EGFR"):
+    wanted, offered = ["Trp53", "Egfr"], ["13649", "22059"]
+    mice = describe(pd.DataFrame({"symbol": wanted, "entrez": offered[::-1]}))
+    assert match_features(wanted, offered, mice).tolist() == [1, 0]
+    with pytest.raises(InputError, match=r"0 of the 2 .* 13649, 22059, where Trp53, Egfr"):
         require_overlap(wanted, offered, match_features(wanted, offered), "the model", "the file")
 
 

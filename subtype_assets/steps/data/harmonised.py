@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.ingest.genes import align_values, display_names, match_features, require_overlap
+from subtype_assets.ingest.nomenclature import with_symbols
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.prepare.harmonise import Harmonisation, correct_batch
 from subtype_assets.steps import tables
@@ -39,12 +40,13 @@ def build(inputs: Inputs, view: str, correct: bool | None, keeps_zeros: bool, se
     harmonisation = replace(harmonisation, combat=combat)
 
     methods = sorted({normaliser.method for normaliser in harmonisation.normalisers.values()})
+    named = with_symbols(features)
     written = {
         tables.HARMONISED_VALUES: Matrix(patients.assign(view=view), values),
-        tables.HARMONISED_FEATURES: features.assign(
+        tables.HARMONISED_FEATURES: named.assign(
             view=view,
             position=range(len(features)),
-            feature=display_names(features),
+            feature=display_names(named),
             scale=row_scales[0],
         ),
         tables.STATE: state_rows(harmonisation=harmonisation),

@@ -6,7 +6,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.gene_sets import read_gene_sets
-from subtype_assets.ingest.genes import match_features, require_overlap
+from subtype_assets.ingest.genes import find_genes, require_overlap
 from subtype_assets.store.step import Inputs
 
 
@@ -23,7 +23,7 @@ def load_gene_sets(
     for path in paths:
         given = read_gene_sets(inputs.locate(path), path)
         genes = sorted({gene for members in given.values() for gene in members})
-        found = match_features(genes, features)
+        found = find_genes(genes, features)
         require_overlap(genes, features, found, path, f"The view {features['view'].iloc[0]}")
         names = gene_names(features).to_numpy()
         known = {gene: names[row] for gene, row in zip(genes, found, strict=True) if row >= 0}
