@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from subtype_assets.api.base import Verbs
+from subtype_assets.api.study import Study
 from subtype_assets.errors import InputError, RunError
 from subtype_assets.store import history
 from subtype_assets.store.ledger import Ledger
@@ -16,15 +16,6 @@ if TYPE_CHECKING:
     from dagster import DagsterInstance
 
     from subtype_assets.store.planner import Stale
-
-
-@dataclass(frozen=True)
-class StudyResult:
-    """A study's findings, as lines under each question, and where its report is."""
-
-    name: str
-    findings: dict[str, list[str]]
-    report: Path
 
 
 @dataclass(frozen=True)
@@ -38,7 +29,7 @@ class RunResult:
     built: list[str]
     reused: list[str]
     retired: list[str]
-    studies: list[StudyResult]
+    studies: list[Study]
     problems: list[str]
     accepted: list[str]
     warnings: list[str]
@@ -103,7 +94,9 @@ class Building(Verbs):
         if check and done.problems:
             raise RunError("\n".join(done.problems))
         ledger = Ledger(self.layout)
-        results = [self._result(ledger, name) for name in done.studies]
+        results = [
+            Study(self.layout, history.current(ledger, f"studies/{n}")) for n in done.studies
+        ]
         visited = {scope_of(key) for key in (*done.built, *done.reused)}
         return RunResult(
             done.number,
@@ -154,8 +147,3 @@ class Building(Verbs):
             logs, freed = prune(self.layout)
             return files + logs, size + freed
         return files, size
-
-    def _result(self, ledger: Ledger, name: str) -> StudyResult:
-        answers = history.current(ledger, f"studies/{name}").summary["findings"]
-        findings = {item["question"]: item["answer"] for item in answers}
-        return StudyResult(name, findings, self.layout.reports / f"{name}.html")

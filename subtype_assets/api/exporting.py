@@ -1,13 +1,19 @@
-"""The verb that turns results into files for a paper."""
+"""Verbs that turn results into frames, figures and files for a paper."""
 
 from pathlib import Path
 
 from subtype_assets.api.base import Verbs
+from subtype_assets.api.study import Study
 from subtype_assets.store import history
 from subtype_assets.store.ledger import Ledger
 
 
 class Exporting(Verbs):
+    def results(self, study: str, at: int | str | None = None) -> Study:
+        """A study's findings, tables and figures: now, or as of a run's number or a release."""
+        self._require_folder()
+        return Study(self.layout, history.current(Ledger(self.layout), f"studies/{study}", at))
+
     def export(
         self, study: str, out: str | Path | None = None, at: int | str | None = None
     ) -> Path:
@@ -20,15 +26,12 @@ class Exporting(Verbs):
         at
             A run's number or a release. Default: the current results.
         """
-        from subtype_assets.audit.withdrawn import has_withdrawn, withdrawn_of
+        from subtype_assets.api.opened import Opened
         from subtype_assets.report.export import export_study
-        from subtype_assets.store.objects import Objects
 
-        ledger = Ledger(self.layout)
-        manifest = history.current(ledger, f"studies/{study}", at)
+        commit = history.current(Ledger(self.layout), f"studies/{study}", at)
         folder = Path(out) if out else self.layout.make_exports() / study
-        tokens = withdrawn_of(ledger, manifest)
-        source = f"release {at}" if "@" in str(at) else f"study {study}, run {manifest.run}"
-        objects = Objects(self.layout)
-        export_study(manifest, objects, folder, source, lambda t: t[~has_withdrawn(t, tokens)])
+        source = f"release {at}" if "@" in str(at) else f"study {study}, run {commit.run}"
+        opened = Opened(self.layout, commit)
+        export_study(commit, opened.results, opened, folder, source)
         return folder

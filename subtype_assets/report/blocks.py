@@ -1,10 +1,12 @@
 """What a section is made of. Sections return these; the page and the export lay them out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
+
+from subtype_assets.specs.figures import Figures
 
 _POOLED, _FEWEST = 5, 3
 
@@ -18,6 +20,7 @@ class Figure:
     It is drawn again only when its data or code change, so `data` is all that it may depend on.
     `name` is unique within a study and names the exported files. A key figure also shows in
     Dagster's UI. One that pools patients, as reports must, gives the `unpooled` data for exports.
+    `look` is filled in from the study's settings when it is drawn.
     """
 
     name: str
@@ -27,6 +30,7 @@ class Figure:
     size: tuple[float, float] = (7.0, 3.2)
     is_key: bool = False
     unpooled: dict[str, Any] | None = None
+    look: Figures = field(default_factory=Figures)
 
 
 @dataclass(frozen=True)
@@ -98,10 +102,17 @@ def pooled(figure: Figure, name: str) -> Figure:
 
 
 def figures_in(blocks: list[Block]) -> list[Figure]:
-    figures = []
+    return [block for block in _flat(blocks) if isinstance(block, Figure)]
+
+
+def named_listings(blocks: list[Block]) -> list[Listing]:
+    return [block for block in _flat(blocks) if isinstance(block, Listing) and block.name]
+
+
+def _flat(blocks: list[Block]) -> Iterator[Block]:
     for block in blocks:
-        if isinstance(block, Figure):
-            figures.append(block)
-        elif isinstance(block, Tabs):
-            figures += [figure for panel in block.panels.values() for figure in figures_in(panel)]
-    return figures
+        if isinstance(block, Tabs):
+            for panel in block.panels.values():
+                yield from _flat(panel)
+        else:
+            yield block

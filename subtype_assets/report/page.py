@@ -15,7 +15,7 @@ from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report import words
 from subtype_assets.report.blocks import POOLED, Figure, Listing, Section, Tabs, figures_in
 from subtype_assets.report.drawers import render_all
-from subtype_assets.report.drawing import figure_key
+from subtype_assets.report.drawing import figure_key, font_problem, styled
 from subtype_assets.report.findings.record import lines_of
 from subtype_assets.report.results import Results
 from subtype_assets.templating import templates_of
@@ -91,6 +91,7 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
         for section in sections_of(results, withheld):
             sections.append(section)
             for figure in figures_in(section.blocks):
+                figure = styled(figure, results.look)
                 key = figure_key(figure)
                 figures.append({"name": figure.name, "key": key, "is_key": figure.is_key})
                 if key not in drawn:
@@ -100,6 +101,8 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
     for row in figures:
         row["svg"] = drawn[row["key"]] if row["key"] in drawn else next(new)[0].decode()
     skipped = {row["analysis"]: row["needs"] for row in results.table("skipped").to_dict("records")}
+    if problem := font_problem(results.look):
+        skipped["The figures' font"] = problem
     if withheld:
         skipped["Profiles of the groups"] = (
             f"A group has under {LEAST_LOCKED} patients, whose own values they would show. Raise "

@@ -1,15 +1,16 @@
 """A study's committed tables, as reports and exports read them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from subtype_assets.report.palette import colours_for
-from subtype_assets.store.objects import Objects
+from subtype_assets.report.palette import colours_for, colours_in_order
+from subtype_assets.specs.figures import Figures
+from subtype_assets.store.objects import Matrix, Objects
 from subtype_assets.store.records import Artefact, Manifest, Stored
 from subtype_assets.store.tables import name_column
 
@@ -34,6 +35,7 @@ class Results:
     ) -> None:
         self.study = study
         self.artefacts = artefacts
+        self.look = Figures()
         self._objects = objects
         self._frames = dict(final or {})
         self._lettered: Results | None = None
@@ -58,7 +60,7 @@ class Results:
         shown = copy(self)
         shown._frames, shown._lettered = {}, self
         shown.groups = [given[letter] for letter in self.groups]
-        shown.colours = {given[letter]: colour for letter, colour in self.colours.items()}
+        shown.colours = self._as_chosen({given[g]: colour for g, colour in self.colours.items()})
         return shown
 
     def has(self, name: str) -> bool:
@@ -94,6 +96,9 @@ class Results:
         """One artefact's piece of a table that holds no subtypes."""
         return self._objects.frame(self.artefacts[artefact].tables[name].hash)
 
+    def matrix(self, artefact: str, name: str, columns: Sequence[int]) -> Matrix:
+        return self._objects.matrix(self.artefacts[artefact].tables[name].hash, columns)
+
     def under(self, folder: str) -> list[str]:
         """What follows "folder/" in the artefacts so named: their cohorts or views."""
         return [key.partition("/")[2] for key in self.artefacts if key.startswith(f"{folder}/")]
@@ -114,7 +119,14 @@ class Results:
 
     @cached_property
     def colours(self) -> dict[str, str]:
-        return colours_for(self.groups)
+        return self._as_chosen(colours_for(self.groups))
+
+    def colours_of(self, levels: Sequence[str]) -> dict[str, str]:
+        """For the levels of any other grouping."""
+        return self._as_chosen(colours_in_order(levels))
+
+    def _as_chosen(self, colours: Mapping[str, str]) -> dict[str, str]:
+        return {name: self.look.colours.get(name, colour) for name, colour in colours.items()}
 
     @cached_property
     def noun(self) -> str:

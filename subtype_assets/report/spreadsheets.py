@@ -41,8 +41,8 @@ def write_workbook(path: Path, tables: dict[str, pd.DataFrame], rows: dict[str, 
     )
     with Workbook(path, {"constant_memory": True}) as workbook:
         bold = workbook.add_format({"bold": True})
-        for name, table in ({"contents": contents} | fits).items():
-            sheet = workbook.add_worksheet(name[:31])
+        for place, (name, table) in enumerate(({"contents": contents} | fits).items()):
+            sheet = workbook.add_worksheet(name if len(name) <= 31 else f"{name[:27]}~{place}")
             sheet.freeze_panes(1, 0)
             sheet.set_column(0, table.shape[1], 18)
             for column, heading in enumerate(table):

@@ -31,6 +31,7 @@ _ENDPOINTS = {
     "ttp": "time to progression",
     "ttf": "time to treatment failure",
 }
+_COLLECTIONS = ("HALLMARK", "REACTOME", "KEGG", "GOBP", "GOMF", "GOCC", "BIOCARTA", "WP", "PID")
 LEAST_PERMUTED = 1e-4  # 10,200 permutations give none below 1 / 10,201
 
 
@@ -107,6 +108,13 @@ def count(n: int, noun: str, plural: str | None = None) -> str:
 
 def shorten(text: str, width: int = 40) -> str:
     return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def set_titles(names: Iterable[str]) -> list[str]:
+    """Gene sets' names with spaces, and without the collection's name if they all share it."""
+    parts = [name.split("_") for name in names]
+    is_shared = len({own[0] for own in parts}) == 1 and parts[0][0] in _COLLECTIONS
+    return [" ".join(own[is_shared:] or own) for own in parts]
 
 
 def file_name(*parts: Any) -> str:

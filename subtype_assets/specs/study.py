@@ -16,6 +16,7 @@ from pydantic import (
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import ENSEMBLES, LEARNERS, all_learners
 from subtype_assets.specs.base import NAME_PATTERN, Spec, listed, parse_yaml, validate
+from subtype_assets.specs.figures import Figures
 from subtype_assets.specs.network import Network
 from subtype_assets.specs.profiles import Profiles
 from subtype_assets.specs.published import Published
@@ -161,6 +162,7 @@ class StudySpec(Spec):
     immune: Immune | None = None
     drugs: Drugs | None = None
     network: Network | None = None
+    figures: Figures = Field(default_factory=Figures, exclude=True)  # no part of the definition
 
     @property
     def parent(self) -> str | None:

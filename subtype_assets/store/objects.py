@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -82,16 +82,19 @@ class Objects:
         pieces = [_as_text(piece, {name for name in kinds if kinds[name] > 1}) for piece in pieces]
         return pa.concat_tables(pieces, promote_options="default").to_pandas(use_threads=False)
 
-    def matrix(self, content_hash: str) -> Matrix:
+    def matrix(self, content_hash: str, columns: Sequence[int] | None = None) -> Matrix:
+        chosen = slice(None) if columns is None else list(columns)
         rows = self.frame(content_hash)
         with self._open(content_hash) as file:
             width = file.schema_arrow.field(VALUES).type.list_size
-            values = np.empty((len(rows), width), dtype=np.float32)
+            values = np.empty(
+                (len(rows), width if columns is None else len(columns)), dtype=np.float32
+            )
             start = 0
             for group in range(file.num_row_groups):
                 for chunk in file.read_row_group(group, [VALUES]).column(0).chunks:
                     block = chunk.flatten().to_numpy(zero_copy_only=False)
-                    values[start : start + len(chunk)] = block.reshape(-1, width)
+                    values[start : start + len(chunk)] = block.reshape(-1, width)[:, chosen]
                     start += len(chunk)
         return Matrix(rows, values)
 

@@ -43,6 +43,7 @@ COHORT = {
 
 STUDY = {
     "title": ["One title", "Another"],
+    "figures": [{"font_size": 7}, {"colours": {"A": "teal"}}],
     "preset": ["consensus", "tree"],
     "validation": [[], ["la*"]],
     "where": ["age > 45", "sex is not null"],

@@ -1,25 +1,26 @@
 """Figures with a row for each item and a column for each group."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from math import ceil
-from typing import TYPE_CHECKING
+from textwrap import wrap
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.palette import INK, MUTED
+from subtype_assets.report.palette import DIVERGING, INK, MUTED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-DIVERGING = "RdBu_r"
-
 _ROWS_PER_PANEL = 20
+_BOLD_LETTER, _LINE = 0.075, 0.14  # inches
 
 
-def name_rows(axes: "Axes", names: Sequence[str], width: int = 34, size: float = 8) -> None:
+def name_rows(axes: "Axes", names: Sequence[str], width: int = 60, size: float = 8) -> None:
     """Names beside rows 0, 1, ... from the top. Plain text draws far faster than tick labels."""
     from matplotlib.transforms import offset_copy
 
@@ -32,11 +33,37 @@ def name_rows(axes: "Axes", names: Sequence[str], width: int = 34, size: float =
 
 def name_columns(axes: "Axes", colours: Mapping[str, str]) -> None:
     """The groups' names, in their colours, above columns 0, 1, ..."""
-    top = axes.get_xaxis_transform()
-    for column, (name, colour) in enumerate(colours.items()):
-        axes.text(column, 1.01, name, transform=top, ha="center", color=colour, weight="bold")
     axes.set(xticks=[], xlim=(-0.5, len(colours) - 0.5))
     axes.spines[:].set_visible(False)
+    name_above(axes, {name: column for column, name in enumerate(colours)}, colours)
+
+
+def name_above(axes: "Axes", places: Mapping[str, float], colours: Mapping[str, str]) -> None:
+    """Names in their colours along the top: broken into lines, or else slanted, not to touch."""
+    width = axes.get_position().width * axes.get_figure(root=True).get_figwidth()  # type: ignore[union-attr]
+    letters = 0.85 * width / np.ptp(axes.get_xlim()) / _BOLD_LETTER  # in a unit of x
+    style: dict[str, Any] = {"ha": "center", "va": "bottom", "weight": "bold"}
+    for most in (99, 16, 12, 1):
+        lines = {name: wrap(name, most, break_long_words=False) or [""] for name in places}
+        widths = {name: max(map(len, own)) for name, own in lines.items()}
+        needs = {(a, b): (widths[a] + widths[b]) / 2 for a, b in pairwise(places)}
+        if all(n <= max(2, letters * (places[b] - places[a])) for (a, b), n in needs.items()):
+            make_room(axes, _LINE * (max(map(len, lines.values())) - 1))
+            break
+    else:
+        lines = {name: [name] for name in places}
+        style |= {"ha": "left", "rotation": 45, "rotation_mode": "anchor", "size": 7.5}
+        make_room(axes, 0.6 * _BOLD_LETTER * max(map(len, places)))
+    top = axes.get_xaxis_transform()
+    for name, x in places.items():
+        axes.text(x, 1.005, "\n".join(lines[name]), transform=top, color=colours[name], **style)
+
+
+def make_room(axes: "Axes", inches: float) -> None:
+    """Heighten the figure for labels that its size did not foresee, once for a row of panels."""
+    figure, place = axes.get_figure(root=True), axes.get_subplotspec()
+    if figure and place and place.is_first_col():
+        figure.set_figheight(figure.get_figheight() + inches)
 
 
 def _panel_rows(rows: int) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.figures.grids import DIVERGING, name_rows
-from subtype_assets.report.palette import INK
+from subtype_assets.report.figures.grids import name_above, name_rows
+from subtype_assets.report.palette import DIVERGING, INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,10 +28,15 @@ def draw_heat_map(
 ) -> None:
     """`z` has a row for each (panel, feature); its columns fall into groups of `sizes`."""
     axes = figure.subplots()
+    draw_z_scores(axes, z, sizes)
+    name_groups(axes, sizes, colours)
+
+
+def draw_z_scores(axes: "Axes", z: pd.DataFrame, sizes: Mapping[str, int]) -> None:
     axes.set_facecolor(_ABSENT)
     image = _cells(axes, z.to_numpy(float), cmap=DIVERGING, vmin=-_LIMIT, vmax=_LIMIT)
-    name_rows(axes, list(z.index.get_level_values(1)), 42, 7)
-    _name_groups(axes, sizes, colours)
+    name_rows(axes, list(z.index.get_level_values(1)), 70, 7)
+    _part_groups(axes, sizes)
     panels = z.index.get_level_values(0).to_numpy()
     for panel in dict.fromkeys(panels) if len(set(panels)) > 1 else ():
         rows = np.flatnonzero(panels == panel)
@@ -39,7 +44,8 @@ def draw_heat_map(
         axes.text(1.01, rows.mean(), text, transform=margin, va="center", weight="bold", size=8)
         if rows[0]:
             axes.axhline(rows[0] - 0.5, color=INK, linewidth=0.9)
-    bar = figure.colorbar(image, label="Z-score", shrink=min(1, 12 / len(z)), aspect=12, pad=0.02)
+    shrink = min(1, 12 / len(z))
+    bar = axes.figure.colorbar(image, ax=axes, label="Z-score", shrink=shrink, aspect=12, pad=0.02)
     bar.set_ticks([-2, 0, 2])
 
 
@@ -56,7 +62,7 @@ def draw_oncoprint(
     axes.hlines(np.arange(len(mutated)) - 0.5, 0, len(group), "white", linewidth=1.5)
     shares = mutated.mean(axis=1)
     name_rows(axes, [f"{gene} ({share:.0%})" for gene, share in shares.items()], 24, 7.5)
-    _name_groups(axes, sizes, colours)
+    name_groups(axes, sizes, colours)
 
 
 def _cells(axes: "Axes", values: np.ndarray, **style: Any) -> Any:
@@ -64,13 +70,17 @@ def _cells(axes: "Axes", values: np.ndarray, **style: Any) -> Any:
     return axes.imshow(values, aspect="auto", interpolation="none", extent=extent, **style)
 
 
-def _name_groups(axes: "Axes", sizes: Mapping[str, int], colours: Mapping[str, str]) -> None:
-    top, start = axes.get_xaxis_transform(), 0
-    for name, size in sizes.items():
-        style: dict[str, Any] = {"ha": "center", "va": "bottom", "weight": "bold"}
-        axes.text(start + size / 2, 1.005, name, transform=top, color=colours[name], **style)
-        if start:
-            axes.axvline(start, color=INK, linewidth=0.9)
-        start += size
-    axes.set(xticks=[], xlim=(0, start), xlabel="Patients")
+def name_groups(axes: "Axes", sizes: Mapping[str, int], colours: Mapping[str, str]) -> None:
+    """Each group's name above its patients."""
+    ends = np.cumsum(list(sizes.values()))
+    middles = {name: end - size / 2 for (name, size), end in zip(sizes.items(), ends, strict=True)}
+    _part_groups(axes, sizes)
+    name_above(axes, middles, colours)
+
+
+def _part_groups(axes: "Axes", sizes: Mapping[str, int]) -> None:
+    *borders, end = np.cumsum(list(sizes.values()))
+    for border in borders:
+        axes.axvline(border, color=INK, linewidth=0.9)
+    axes.set(xticks=[], xlim=(0, end), xlabel="Patients")
     axes.spines[:].set_visible(False)

@@ -24,9 +24,14 @@ def draw_curves(
     from matplotlib.ticker import MaxNLocator
 
     axes = figure.subplots()
+    is_narrow = figure.get_figure(root=True).get_figwidth() < 5.5
     end = max(float(curves["time_days"].max()), 1) / words.DAYS_PER_MONTH
     steps = [1, 1.2, 2.4, 3, 6, 10] if end > 8 else [1, 2, 5, 10]
-    ticks = [t for t in MaxNLocator(8, steps=steps).tick_values(0, end) if 0 <= t <= end]
+    ticks = [
+        t
+        for t in MaxNLocator(4 if is_narrow else 8, steps=steps).tick_values(0, end)
+        if 0 <= t <= end
+    ]
     drawn = [name for name in colours if (curves["subtype"] == name).any()]
 
     def write(text: str, x: float, line: int, colour: str, align: str, shift: float = 0) -> None:
@@ -55,18 +60,21 @@ def draw_curves(
         drops = np.append(True, curve["events"] > 0) | (x == x[-1])
         band = x[drops], lower[drops], upper[drops]
         axes.fill_between(*band, step="post", color=colour, alpha=0.12, linewidth=0)
-        label = f" {words.shorten(name, 28)} ({curve['events'].sum():,} events)"
+        label = f" {words.shorten(name)} ({curve['events'].sum():,} events)"
         axes.step(x[drops], y[drops], where="post", color=colour, linewidth=1.4, label=label)
         censored = np.flatnonzero(np.append(False, curve["censored"] > 0))
         censored = censored[:: 1 + len(censored) // 400]
         axes.plot(x[censored], y[censored], "|", color=colour, markersize=3, markeredgewidth=0.5)
         at_risk = np.append(curve["at_risk"], 0)[np.searchsorted(months, ticks)]
-        write(words.shorten(name, 22), 0, line, colour, "right", -20)
+        write(words.shorten(name), 0, line, colour, "right", -20)
         for tick, count in zip(ticks, at_risk, strict=True):
             write(f"{count:,}", tick, line, colour, "center")
     axes.set(xlim=(0, end * 1.01), ylim=(0, 1.02), xticks=ticks, xlabel="Months", title=title)
-    axes.set_ylabel(words.shorten(words.capital(words.endpoint(endpoint)), 32))
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    axes.set_ylabel(words.shorten(words.capital(words.endpoint(endpoint)), 40))
+    if is_narrow:
+        axes.legend(loc="best", fontsize=7, handlelength=1, handletextpad=0.2)
+    else:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def forest_size(rows: int) -> tuple[float, float]:
@@ -88,7 +96,7 @@ def draw_forest(figure: "Figure", rows: pd.DataFrame, axis_name: str, title: str
         is_heading = row.get("is_heading") is True
         colour = row["colour"] if isinstance(row.get("colour"), str) else INK
         weight = "bold" if is_heading else "normal"
-        label = words.shorten(row["label"], 38)
+        label = words.shorten(row["label"], 60)
         axes.text(-0.02, line, label, transform=margin, ha="right", va="center", weight=weight)
         text = "" if is_heading else words.ratio_text(row["hr"], row["lower"], row["upper"])
         note = row["note"] if isinstance(row.get("note"), str) else ""

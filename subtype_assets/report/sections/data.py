@@ -4,7 +4,6 @@ from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Listing, Section, Tabs, listing
 from subtype_assets.report.figures.grids import draw_shares
 from subtype_assets.report.figures.scatter import Cloud, draw_clouds
-from subtype_assets.report.palette import colours_in_order
 from subtype_assets.report.results import Results
 
 _STAGES = {"before": "Before correction", "after": "After correction"}
@@ -114,7 +113,7 @@ def _batch(results: Results, view: str) -> list[Block]:
     points = results.table("batch_components", view=view)
     points = points.rename(columns={"pc1": "x", "pc2": "y", "batch": "group"})
     if points["group"].nunique() > 1:
-        colours = colours_in_order(sorted(points["group"].value_counts().index[:8]))
+        colours = results.colours_of(sorted(points["group"].value_counts().index[:8]))
         clouds = [
             Cloud(title, points.loc[points["stage"] == stage, ["x", "y", "group"]], colours)
             for stage, title in _STAGES.items()

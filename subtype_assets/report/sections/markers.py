@@ -89,11 +89,13 @@ def _heat_map(results: Results, raised: pd.DataFrame) -> list[Figure]:
     z = cells.astype({"z": float}).pivot(index=_KEY, columns=["view", "feature"], values="z")
     drawn = raised.merge(cells[["view", "feature"]].drop_duplicates())
     most = max(1, _ROWS_DRAWN // (drawn["view"].nunique() * len(results.groups)))
-    drawn = drawn.groupby(["view", "subtype"]).head(most).sort_values("view", kind="stable")
+    drawn = drawn.groupby(["view", "subtype"]).head(most)
+    drawn = drawn.assign(place=drawn["subtype"].map(results.groups.index))
+    drawn = drawn.sort_values(["view", "place"], kind="stable")
     rows = pd.MultiIndex.from_frame(drawn[["view", "feature"]])
     z, groups = by_group(results, z[rows])
     everyone = len(results.table("labels"))
-    who = f"{z.shape[1]} of the {everyone:,} patients, taken evenly from each group"
+    who = f"{z.shape[1]} of the {everyone:,} patients, the same share of each group"
     caption = (
         "The most raised of the features that are highest in each group, as Z-scores, in "
         f"{who if z.shape[1] < everyone else f'all {everyone} patients'}."

@@ -7,7 +7,6 @@ import pandas as pd
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Listing, Section, Tabs
 from subtype_assets.report.figures.survival import curves_size, draw_curves
-from subtype_assets.report.palette import colours_in_order
 from subtype_assets.report.results import Results
 
 _RULES = {
@@ -79,7 +78,7 @@ def _curves(results: Results, test: Any, classes: list[str]) -> Figure:
         draw_curves,
         {
             "curves": curves,
-            "colours": colours_in_order(classes),
+            "colours": results.colours_of(classes),
             "title": f"{test.classifier}: log-rank {words.p_text(test.p_value)}",
             "endpoint": test.endpoint,
         },

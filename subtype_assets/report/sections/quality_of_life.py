@@ -8,7 +8,6 @@ from subtype_assets.methods.quality_of_life import is_higher_better
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Listing, Section, alternatives, listing
 from subtype_assets.report.figures.trial import changes_size, draw_changes
-from subtype_assets.report.palette import colours_in_order
 from subtype_assets.report.results import Results
 
 _WHERE = {"group": "Group", "arm": "Arm"}
@@ -87,7 +86,7 @@ def _change_blocks(results: Results, cohort: str, rows: pd.DataFrame) -> list[Bl
     }
     arms = results.table("qol_completion", cohort=cohort)["arm"].unique()
     data = {"rows": rows[["group", "arm", "time_days", "change", "lower", "upper"]]}
-    data |= {"colours": colours_in_order(sorted(arms)), "titles": titles}
+    data |= {"colours": results.colours_of(sorted(arms)), "titles": titles}
     name = words.file_name("qol_change", cohort, scale)
     caption = f"{title}, with 95% intervals. {direction} A point needs five patients."
     figure = Figure(name, caption, draw_changes, data, changes_size(len(titles)))

@@ -11,7 +11,7 @@ from subtype_assets.report.figures.signature import (
     draw_performance,
     draw_volcano,
 )
-from subtype_assets.report.palette import INK, MUTED, colours_in_order
+from subtype_assets.report.palette import INK, MUTED
 from subtype_assets.report.results import Results
 
 _SOURCES = {"cross_validated": "Cross-validated", "apparent": "Apparent"}
@@ -25,7 +25,7 @@ def section(results: Results) -> Section | None:
     if not (is_learned or cohorts):
         return None
     made = Section("Signature", citations=list(text.CITATIONS))
-    colours = {"Cross-validated": INK, "Apparent": MUTED} | colours_in_order(cohorts)
+    colours = {"Cross-validated": INK, "Apparent": MUTED} | results.colours_of(cohorts)
     made.blocks += _performance(results, colours) + _roc(results, colours)
     if not is_learned:
         made.methods.append("Risk scores were judged by C-index and AUC (Blanche 2013).")

@@ -11,8 +11,7 @@ from subtype_assets.report.blocks import (
     Tabs,
     listing,
 )
-from subtype_assets.report.figures.scatter import Cloud, draw_clouds
-from subtype_assets.report.palette import colours_in_order
+from subtype_assets.report.figures.scatter import Cloud, clouds_size, draw_clouds
 from subtype_assets.report.results import Results
 
 _KEY = ["cohort", "patient"]
@@ -39,7 +38,7 @@ def section(results: Results) -> Section | None:
     return Section(
         results.nouns.capitalize(),
         [
-            patient_map(results, "structure"),
+            patient_map(results),
             _tests(verdict),
             listing(
                 "Each group's size and stability. A bootstrap Jaccard above 0.75 is stable, but a "
@@ -58,7 +57,7 @@ def section(results: Results) -> Section | None:
                 results.table("borders"),
                 {"subtype": "Group", "other": "Other", "is_gap": "Gap", "p_value": "p"},
             ),
-            *_choice(results, *_points(results, "structure")),
+            *_choice(results, *component_points(results)),
         ],
         [
             "The verdict rests on a held-out gap test: directions were found in some patients and "
@@ -88,28 +87,28 @@ def _tests(verdict: pd.Series) -> str:
     return text
 
 
-def _points(results: Results, artefact: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def component_points(results: Results) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The patients' x and y, and the names of the two axes."""
     points = results.table("components").rename(columns={"pc1": "x", "pc2": "y"})
-    summary = results.summary(artefact)
+    summary = next(a.summary for a in results.artefacts.values() if "pc1_share" in a.summary)
     return points, tuple(f"PC{n} ({summary[f'pc{n}_share']:.0%} of variance)" for n in (1, 2))
 
 
-def patient_map(results: Results, artefact: str) -> Figure:
-    """`artefact` is the one that gave the table `components`."""
-    points, axis_names = _points(results, artefact)
+def patient_map(results: Results) -> Figure:
+    points, axis_names = component_points(results)
     named = points.merge(results.table("labels"), on=_KEY).rename(columns={"subtype": "group"})
     clouds = [Cloud(f"By {results.noun}", named[["x", "y", "group"]], results.colours)]
     if guide := results.settings["guide"]:
         levels = points.merge(results.part("guide", "columns"), on=_KEY).iloc[:, -1]
         group = levels.map(words.number, na_action="ignore")
-        colours = colours_in_order(sorted(group.dropna().unique())[:8])
+        colours = results.colours_of(sorted(group.dropna().unique())[:8])
         clouds.insert(0, Cloud(f"By {guide}", points[["x", "y"]].assign(group=group), colours))
     return Figure(
         "components",
         "Patients on the first two principal components of the features that were clustered.",
         draw_clouds,
         {"clouds": clouds, "axis_names": axis_names},
-        (3.5 * len(clouds) + 0.7 * (2 - len(clouds)), 3.4 + 0.08 * len(results.groups)),
+        clouds_size(clouds),
         is_key=True,
     )
 
@@ -138,7 +137,7 @@ def _at_k(
 ) -> list[Block]:
     at_k = results.table("candidate_labels", k=k).merge(results.table("labels")[[*_KEY, "subtype"]])
     at_k["group"] = "Cluster " + at_k["cluster"].astype(str)
-    colours = colours_in_order(list(at_k.sort_values("cluster")["group"].unique()))
+    colours = results.colours_of(list(at_k.sort_values("cluster")["group"].unique()))
     if at_k["is_chosen"].all():
         at_k["group"], colours = at_k["subtype"], results.colours
     cloud = Cloud(f"k = {k}", points.merge(at_k, on=_KEY)[["x", "y", "group"]], colours)
@@ -150,7 +149,7 @@ def _at_k(
             f"The consensus at k = {k}.",
             draw_clouds,
             data,
-            (4.2, 3.3 + 0.08 * k),
+            clouds_size([cloud]),
         ),
         Listing(f"Where its patients are among the chosen {results.nouns}.", crossed),
     ]

@@ -36,7 +36,7 @@ def section(results: Results) -> Section | None:
                 headings,
             ),
             tree_words.factors(results),
-            patient_map(results, "stability"),
+            patient_map(results),
             listing(
                 "Each group's size, and its mean overlap with what the searches of the folds make "
                 "of it. A cut through a continuum can be stable too.",

@@ -9,7 +9,6 @@ from subtype_assets.report import words
 from subtype_assets.report.blocks import Figure
 from subtype_assets.report.figures.survival import curves_size, draw_forest, forest_size
 from subtype_assets.report.figures.trial import draw_arms
-from subtype_assets.report.palette import colours_in_order
 from subtype_assets.report.results import Results
 
 _MOST_ROWS = 48
@@ -70,7 +69,7 @@ def _curves(results: Results, analysis: dict[str, Any]) -> Iterator[Figure]:
     own = {name: analysis[name] for name in ("cohort", "endpoint")}
     curves = results.table("treatment_curves", **own)
     curves["population"] = curves.get("population", "evaluable")  # 0.1.0 had no other
-    colours = colours_in_order(sorted(curves["arm"].unique()))
+    colours = results.colours_of(sorted(curves["arm"].unique()))
     trial, (width, height) = _marked(results, analysis["cohort"]), curves_size(len(colours))
 
     def figure(name: str, caption: str, rows: pd.DataFrame, titles: dict[str, str]) -> Figure:

@@ -20,10 +20,17 @@ _ID_WORD = re.compile(r"(?<![a-z])(id|mrn|u?subjid|ptid|pidnum|accession|barcode
 
 
 def sample_variables(inputs: Inputs, cohort: str) -> pd.DataFrame:
-    """A cohort's samples with their patients' clinical columns, which outrank the samples'."""
-    samples = inputs.frame(f"samples/{cohort}", tables.SAMPLES)
+    samples, clinical = inputs.frame(f"samples/{cohort}", tables.SAMPLES), None
     if inputs.has(f"clinical/{cohort}"):
         clinical = inputs.frame(f"clinical/{cohort}", tables.CLINICAL)
+    return with_clinical(samples, clinical, cohort)
+
+
+def with_clinical(
+    samples: pd.DataFrame, clinical: pd.DataFrame | None, cohort: str
+) -> pd.DataFrame:
+    """A cohort's samples with their patients' clinical columns, which outrank the samples'."""
+    if clinical is not None:
         shadowed = samples.columns.intersection(clinical.columns).drop(["patient"])
         fixed = shadowed.intersection(list(tables.SAMPLES.columns))
         samples = samples.drop(columns=shadowed.difference(fixed)).merge(

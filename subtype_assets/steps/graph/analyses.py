@@ -1,5 +1,7 @@
 """Every analysis, in order. Each adds its nodes if the study's data and settings allow it."""
 
+import json
+
 from subtype_assets.steps.graph import (
     discovery,
     network,
@@ -81,10 +83,12 @@ def _add_report(study: StudyGraph) -> None:
         },
         commits=True,
     )
+    look = study.spec.figures.model_dump(mode="json", exclude_defaults=True)
     study.add(
         "report",
         "report:build",
         "The study's findings, and its report.",
         inputs={"publish": head},
+        params={"figures": json.dumps(without_erased(study.catalogue, look))},
         draws=True,
     )

@@ -13,7 +13,16 @@ from subtype_assets.specs.study import StudySpec
 from subtype_assets.steps.graph.study import StudyGraph
 
 # What says which study this is, and what only the report reads.
-_NEVER_IDLE = ("preset", "discovery", "within", "release", "validation", "title", "names")
+_NEVER_IDLE = (
+    "preset",
+    "discovery",
+    "within",
+    "release",
+    "validation",
+    "title",
+    "names",
+    "figures",
+)
 _FOR_VALIDATION = ("trial", "case_mix", "published", "covariates", "endpoints", "variables", "seed")
 _OTHER = "?"
 
