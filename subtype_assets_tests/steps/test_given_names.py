@@ -1,5 +1,7 @@
 """Biological names for subtypes."""
 
+import re
+
 import pytest
 
 from subtype_assets.store.run import StepFailure
@@ -33,3 +35,14 @@ def test_names_reach_tables_reports_and_releases_and_go_with_their_group(tmp_pat
         edit(lake, "studies/small.yaml", k=4, names={"A": "B"})
         with pytest.raises(StepFailure, match="the same name"):
             build(lake)
+
+
+def test_a_name_may_hold_the_words_that_join_names(tmp_path):
+    lake = small_lake(tmp_path, discovery=["north", "south"], pool_cohorts=True)
+    add_cohort(lake, "south", 80)
+    build(lake, draws=False)
+    query = "select text from findings where claim = 'survival_within_cohorts'"
+    worst, best = re.search(r"(\w) fares worst and (\w) best", lake.sql(query)["text"][0]).groups()
+    edit(lake, "studies/small.yaml", names={worst: "Hot vs cold", best: "ER+, PR+ vs 1.2"})
+    build(lake, draws=False)
+    assert "Hot vs cold fares worst and ER+, PR+ vs 1.2 best" in lake.sql(query)["text"][0]

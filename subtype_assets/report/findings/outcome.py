@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import pandas as pd
@@ -199,7 +200,8 @@ def _within_cohorts(found: Comparison) -> Iterator[Finding]:
         "not_testable": f"Not testable {within}: none holds two groups.",
     }[answer]
     if answer == "yes":
-        worst, best = test["term"].split(" vs ")
+        pairs = permutations(found.results.groups, 2)  # A given name may itself hold " vs ".
+        worst, best = next(pair for pair in pairs if " vs ".join(pair) == test["term"])
         is_turned = found.answer == "yes" and (best, worst) == found.ends()
         text += f" There {worst} fares worst and {best} best{', the other way round' * is_turned}."
     elif found.answer == "yes":
