@@ -24,6 +24,8 @@ _ADVICE = {
     "unlike_discovery": "unlike anyone in discovery. For another platform, use --like",
     "outside_node": "called into another group of the study that this one lies within",
     "empty_signature": "the signature has no pairs",
+    "not_significant": "no nearer to a template than chance allows",
+    "unknown_case_mix": "the mix of subtypes on their platform is not known. Declare `case_mix`",
     "not_evaluable": "without the features that the model needs",
 }
 

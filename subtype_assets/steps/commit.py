@@ -10,7 +10,7 @@ from subtype_assets.report.findings.record import FINDINGS, plain_lines
 from subtype_assets.report.findings.study import findings_of
 from subtype_assets.report.results import Results
 from subtype_assets.steps import tables
-from subtype_assets.steps.cohorts.version import COHORT_VERSION
+from subtype_assets.steps.cohorts.version import COHORT_VERSION, COHORT_WARNINGS, warnings_of
 from subtype_assets.steps.groups import put_names
 from subtype_assets.steps.loading import aligned, stack
 from subtype_assets.steps.names import choose_names, given_names, with_names
@@ -24,6 +24,11 @@ STUDY_COHORTS = Table(
 )
 SKIPPED = Table(
     "skipped", "An analysis that the data do not allow.", {"analysis": TEXT, "needs": TEXT}
+)
+DATA_WARNINGS = Table(
+    "data_warnings",
+    "Something unusual in a cohort's files or, with no cohort, in the data that the study joined.",
+    {"cohort": TEXT.optional, "warning": TEXT},
 )
 CHANGES = Table(
     "changes",
@@ -54,6 +59,7 @@ def build(
         ),
         STUDY_COHORTS: versions.assign(role=versions["cohort"].map(roles)),
         SKIPPED: pd.DataFrame(skipped.items(), columns=list(SKIPPED.columns)),
+        DATA_WARNINGS: _data_warnings(inputs, warnings_of(own.values())),
         tables.DEFINITION: pd.DataFrame({"json": [json.dumps(definition)]}),
     }
 
@@ -86,6 +92,16 @@ def build(
     summary = {"title": definition["title"] or study, "names": names}
     summary |= {"given_names": shown, "warnings": warnings} if asked else {}
     return Result(final, summary | {"findings": plain_lines(found)})
+
+
+def _data_warnings(inputs: Inputs, own: list[str]) -> pd.DataFrame:
+    rows: list[tuple[str | None, str]] = [
+        (cohort, text)
+        for cohort in inputs.under("version")
+        if inputs.has(f"version/{cohort}", COHORT_WARNINGS)
+        for text in inputs.frame(f"version/{cohort}", COHORT_WARNINGS)["warning"]
+    ]
+    return pd.DataFrame(rows + [(None, text) for text in own], columns=list(DATA_WARNINGS.columns))
 
 
 def _names(inputs: Inputs, unnamed: Results) -> tuple[dict[str, str], dict[str, int]]:

@@ -158,6 +158,7 @@ def test_a_terminal_asks_and_a_run_names_what_it_leaves_out(lake):
     lake.study("s", "c", k=2, learners={"kmeans": {}})
     [warning] = lake.run().warnings
     assert warning.endswith(f"missing in over 20% of patients: {counts.index[0]}.")
+    assert lake.sql("from data_warnings")["warning"].tolist() == [warning.partition(": ")[2]]
     assert lake.sql("select feature from dropped_features")["feature"].tolist() == [counts.index[0]]
     left_out = lake.sql("select patient, endpoint from exclusions where endpoint is not null")
     assert left_out.values.tolist() == [[clinical["patient"].iloc[0], "survival"]]

@@ -24,6 +24,7 @@ class Question(StrEnum):
     TREATMENT = "Do they predict benefit from treatment?"
     ELSEWHERE = "Did that hold elsewhere?"
     SAMPLES = "Did any samples fail their checks?"
+    WARNINGS = "Is anything unusual in the data?"
     CHANGE = "What changed since last time?"
 
 

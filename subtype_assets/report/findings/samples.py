@@ -1,4 +1,4 @@
-"""Which samples did not pass their checks."""
+"""Which samples did not pass their checks, and whether the data drew any warning."""
 
 from collections.abc import Iterator
 
@@ -24,6 +24,13 @@ def findings(results: Results) -> Iterator[Finding]:
     if len(found) and found["check"].ne("outlier").any():
         text = f"{fates(found)} The view `sample_checks` names them."
         yield Finding(Question.SAMPLES, "sample_checks", text)
+    if len(warned := results.table("data_warnings")):
+        places = words.join(warned["cohort"].fillna("the study's features").unique())
+        text = (
+            f"Yes: {words.count(len(warned), 'warning')}, about {places}. See the report's "
+            "Warnings, or the view `data_warnings`."
+        )
+        yield Finding(Question.WARNINGS, "data_warnings", text)
 
 
 def fates(found: pd.DataFrame) -> str:

@@ -1,10 +1,11 @@
 """A cohort's last step: number its content, and publish its parts at once."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from subtype_assets.steps import tables
-from subtype_assets.store.records import digest
+from subtype_assets.store.records import Artefact, digest
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, TEXT, Table
 
@@ -16,6 +17,9 @@ COHORT_VERSION = Table(
     "The cohort's current version.",
     {"version": COUNT, "patients": COUNT, "content_hash": TEXT},
     is_view=False,
+)
+COHORT_WARNINGS = Table(
+    "cohort_warnings", "What is unusual in the cohort's files.", {"warning": TEXT}, is_view=False
 )
 
 
@@ -32,8 +36,14 @@ def build(inputs: Inputs, outline: dict[str, Any], definition: dict[str, Any]) -
     is_new = row["version"] != last.get("version")
     losses = _losses(inputs) if is_new and last else last.get("losses", [])
     written = {COHORT_VERSION: [row], tables.DEFINITION: {"json": [json.dumps(definition)]}}
+    if warnings := warnings_of(inputs.artefacts.values()):
+        written[COHORT_WARNINGS] = {"warning": warnings}
     doubt = f"the cohort has shrunk ({'; '.join(losses)})." if is_new and losses else ""
     return Result(written, row | {"losses": losses}, doubt=doubt)
+
+
+def warnings_of(artefacts: Iterable[Artefact]) -> list[str]:
+    return sorted({text for made in artefacts for text in made.summary.get("warnings", ())})
 
 
 def _losses(inputs: Inputs) -> list[str]:
