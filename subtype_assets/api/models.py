@@ -87,7 +87,7 @@ class Models(Verbs):
             STUDY@N, or the path of a release's file, which needs no lake.
         files
             A file like discovery's, or a list or folder with a file for each sample. For a model of
-            several views, one for each by name.
+            several views, one by name for each that was measured.
         like
             The cohort that the file was measured like, if not discovery.
         """

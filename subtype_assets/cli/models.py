@@ -52,7 +52,7 @@ def release(study: str, reason: str | None, lake: Path | None, as_json: bool) ->
     nargs=-1,
     required=True,
     metavar="FILE...",
-    help="Like discovery's; or one for each sample; or VIEW=FILE for each view.",
+    help="Like discovery's; or one for each sample; or VIEW=FILE for each view you have.",
 )
 @click.option("--like", metavar="COHORT", help="The cohort that FILE was measured like.")
 @lake_option

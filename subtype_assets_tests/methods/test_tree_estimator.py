@@ -40,7 +40,7 @@ def test_a_new_patient_gets_the_same_call_alone_and_in_any_column_order(model, v
     assert calls.tolist() == model.labels_[:3][PLANTED[90:]].tolist()
     alone = {name: frame.iloc[[4], ::-1] for name, frame in new.items()}
     assert model.predict(alone).tolist() == [calls[4]]
-    assert set(model.predict({"protein": new["protein"]})) == {-1}
+    assert model.predict({"protein": new["protein"]}).tolist() == calls.tolist()
     with pytest.raises(InputError, match='Did you mean "mrna"'):
         model.predict({"mrnas": new["mrna"]})
 

@@ -1,6 +1,6 @@
 """What calls a patient. Flat subtypes, trees and signatures are all used through this interface."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -43,12 +43,14 @@ class Calls:
 class Training:
     """Discovery's patients as the classifier sees them; `features` has no missing cell.
 
-    `kappa` is the cross-validated one of the classifier that reads all of them.
+    `kappa` is the cross-validated one of the classifier that reads all of them. `views` has the
+    columns of each view.
     """
 
     features: Floats
     labels: Ints
     kappa: float = np.nan
+    views: dict[str, Ints] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

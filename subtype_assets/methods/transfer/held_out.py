@@ -18,6 +18,7 @@ from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import Discovery, Procedure
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.transfer.base import Rule
+from subtype_assets.methods.transfer.cross_validation import call_held_out
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.model import keep_unmeasured, spread, training_set
 from subtype_assets.methods.transfer.tree import tree_of
@@ -72,6 +73,9 @@ class Refit:
         seen = training_set(preparations, views, found.labels)
         tree = tree_of(found.labels, found.nodes) if isinstance(found, Grown) else None
         classifier = LockedClassifier.fit(seen.features, seen.labels, seed, rule, tree)
+        if len(seen.views) > 1:
+            whole = call_held_out(seen.features, seen.labels, rule, seed, tree)[0]
+            classifier = classifier.with_fallbacks(seen, whole, seed)
         return cls(found.labels, preparations, classifier)
 
     def predict(self, views: Views) -> Ints:

@@ -1,18 +1,22 @@
 """A classifier that declines to call what it cannot judge."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import ClassVar, Self
 
 import numpy as np
 
+from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.space import centres
+from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import Classifier, Rule, draw_labelled, read_columns
 from subtype_assets.methods.transfer.caller import Caller, Calls, Carried, Doubt, Training
-from subtype_assets.methods.transfer.cross_validation import call_held_out
+from subtype_assets.methods.transfer.cross_validation import HeldOutCalls, call_held_out, tempered
 from subtype_assets.methods.transfer.rules import EuclideanCentroid
 from subtype_assets.methods.transfer.tree import Descent, Tree, fit_classifier
 from subtype_assets.methods.transfer.typicality import Typicality
@@ -28,14 +32,32 @@ _MANY_PATIENTS = 30
 
 
 @dataclass(frozen=True)
+class Fallback(Fitted):
+    """What calls a patient who has only these `views`.
+
+    `kappa` is cross-validated, and `temper` is relative to that of the classifier of all views.
+    """
+
+    views: list[str]
+    caller: "LockedClassifier"
+    kappa: float
+    temper: float
+
+
+@dataclass(frozen=True)
 class LockedClassifier(Caller):
-    """A classifier with its no-call limits, all learned from discovery alone."""
+    """A classifier with its no-call limits, all learned from discovery alone.
+
+    A patient who lacks too many of its features goes to the first of the `fallbacks` that they
+    have the features of.
+    """
 
     transfer: ClassVar[str] = "frozen"
 
     classifier: Classifier | Descent
     typicality: Typicality
     min_coverage: float
+    fallbacks: list[Fallback] = field(default_factory=list)
 
     @classmethod
     def fit(
@@ -61,7 +83,55 @@ class LockedClassifier(Caller):
         splits = self.classifier.splits
         return np.min([is_measured[:, split.features].mean(axis=1) for split in splits], axis=0)
 
+    def with_fallbacks(
+        self,
+        training: Training,
+        whole: HeldOutCalls,
+        seed: int,
+        is_measured: Bools | None = None,
+    ) -> Self:
+        """With a classifier for all views but one, and for each alone, where one is needed.
+
+        `whole` are this classifier's held-out calls, and `is_measured` its platform's columns.
+        """
+        if is_measured is None:
+            is_measured = np.ones(training.features.shape[1], dtype=bool)
+        views = [name for name, columns in training.views.items() if is_measured[columns].any()]
+        if len(views) < 2:
+            return self
+        least = MIN_KAPPA_KEPT * np.fmax(training.kappa, whole.recovery(seed).kappa)
+        found: list[Fallback] = []
+        for size in sorted({len(views) - 1, 1}, reverse=True):
+            for chosen in combinations(views, size):
+                has = np.zeros_like(is_measured)
+                has[np.concatenate([training.views[name] for name in chosen])] = True
+                has &= is_measured
+                if replace(self, fallbacks=found)._covers(has):
+                    continue
+                shared = np.flatnonzero(has)
+                values = training.features.take(shared, axis=1)
+                with suppress(InputError):  # Nothing varies there, in some fold.
+                    held_out = self._held_out(values, training.labels, seed)[0]
+                    if (kappa := held_out.recovery(seed).kappa) >= least > 0:
+                        caller = self._derived(values, training.labels, shared, seed)
+                        temper = held_out.temper / whole.temper
+                        found.append(Fallback(list(chosen), caller, kappa, temper))
+        return replace(self, fallbacks=sorted(found, key=lambda own: -own.kappa))
+
     def predict(self, values: Floats) -> Calls:
+        calls = self._predict_whole(values)
+        reasons = calls.reasons.astype(object)
+        for fallback in self.fallbacks:
+            rows = np.flatnonzero(reasons == "low_coverage")
+            if len(rows):
+                own = fallback.caller.predict(values[rows])
+                calls.labels[rows], reasons[rows] = own.labels, own.reasons
+                calls.confidence[rows] = tempered(own.confidence, fallback.temper)
+                if calls.p_values is not None:
+                    calls.p_values[rows] = own.p_values
+        return replace(calls, reasons=reasons.astype(np.str_))
+
+    def _predict_whole(self, values: Floats) -> Calls:
         labels, confidence = self.classifier.predict(values)
         coverage, is_unlike, features = np.empty(len(values)), labels == NO_LABEL, self.features
         for rows in blocks(len(values), len(features)):
@@ -88,13 +158,12 @@ class LockedClassifier(Caller):
         if not doubt and coverage >= MIN_COVERAGE:
             return Carried(kappa=training.kappa)
         measures = f"It measures {coverage:.0%} of the classifier's features"
-        if coverage < MIN_SHARED:
+        if coverage < MIN_SHARED and not self._covers(is_measured):
             return Carried(problem=f"{measures}, and {MIN_SHARED:.0%} are needed.")
         shared = np.flatnonzero(is_measured)
         values, labels = training.features.take(shared, axis=1), training.labels
-        rule, tree = type(self.classifier.rule), self.classifier.tree
         disturb = _miscalibration(values, labels, doubt, seed) if doubt else None
-        plain, disturbed = call_held_out(values, labels, rule, seed, tree, disturb)
+        plain, disturbed = self._held_out(values, labels, seed, disturb)
         kappa, temper = plain.recovery(seed).kappa, min(plain.temper, disturbed.temper)
         if coverage == 1:
             return Carried(kappa=training.kappa, temper=temper)
@@ -104,12 +173,32 @@ class LockedClassifier(Caller):
                 f"against {training.kappa:.2f} with all."
             )
             return Carried(kappa=kappa, problem=problem)
-        derived = self.fit(values, labels, seed, rule, tree)
-        derived = replace(derived, classifier=derived.classifier.placed(shared))
+        derived = self._derived(values, labels, shared, seed)
+        derived = derived.with_fallbacks(training, plain, seed, is_measured)
         return Carried(derived, kappa, temper=temper)
 
     def compared(self, sizes: Ints, discovery_sizes: Ints) -> Bools:
         return present_groups(sizes, discovery_sizes)
+
+    def _covers(self, is_measured: Bools) -> bool:
+        """Whether a patient with these columns has enough for it, or for one of its fallbacks."""
+        callers = [self, *(fallback.caller for fallback in self.fallbacks)]
+        return any(own.coverage(is_measured[None])[0] >= own.min_coverage for own in callers)
+
+    def _held_out(
+        self,
+        values: Floats,
+        labels: Ints,
+        seed: int,
+        disturb: Callable[[Floats], Floats] | None = None,
+    ) -> tuple[HeldOutCalls, HeldOutCalls]:
+        rule, tree = type(self.classifier.rule), self.classifier.tree
+        return call_held_out(values, labels, rule, seed, tree, disturb)
+
+    def _derived(self, values: Floats, labels: Ints, shared: Ints, seed: int) -> Self:
+        """The same rule and tree on `values`, which are the columns `shared` of all."""
+        fitted = self.fit(values, labels, seed, type(self.classifier.rule), self.classifier.tree)
+        return replace(fitted, classifier=fitted.classifier.placed(shared))
 
 
 def _miscalibration(

@@ -168,16 +168,18 @@ def training_set(
     A group of one or two is not learned, while two others remain.
     """
     parts, is_complete = [], np.ones(len(labels), dtype=bool)
+    columns: dict[str, Ints] = {}
     for view in clustered:
         if view.name in preparations:
             parts.append(preparations[view.name].transform(spread(view.values, view.present)))
+            columns[view.name] = sum(map(len, columns.values())) + np.arange(parts[-1].shape[1])
             is_complete &= view.present
     complete = np.bincount(labels + 1, is_complete)[labels + 1]
     labels = np.where(is_complete | (complete < _LEAST_COMPLETE), labels, NO_LABEL)
     is_hidden = np.bincount(labels + 1)[labels + 1] < LEAST_LOCKED
     if len(np.unique(labels[~is_hidden & (labels != NO_LABEL)])) > 1:
         labels = np.where(is_hidden, NO_LABEL, labels)
-    return Training(parts[0] if len(parts) == 1 else np.hstack(parts), labels)
+    return Training(parts[0] if len(parts) == 1 else np.hstack(parts), labels, views=columns)
 
 
 def keep_unmeasured(preparation: Preparation, values: Floats) -> Floats:

@@ -75,6 +75,14 @@ def _add_classifier(found: Section, results: Results) -> None:
         "with a 95% bootstrap interval. A patient with under 80% of its features, or unlike "
         "anyone in discovery, gets no call. Confidences were fitted to the held-out calls."
     )
+    if results.has("classifier_fallbacks"):
+        text = (
+            "A patient who lacks a view is called by the best of the classifiers of fewer views "
+            "that they have. Each keeps at least two thirds of the kappa of all views."
+        )
+        headings = {"views": "Views", "kappa": "Cross-validated kappa"}
+        found.blocks.append(listing(text, results.table("classifier_fallbacks"), headings))
+        found.methods.append(text)
     if honest["rule"] == "template":
         found.methods.append(
             "Nor does one with p of 0.05 or more in 1,000 shuffles of their own values. Unlike "

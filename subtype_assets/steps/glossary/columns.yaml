@@ -273,6 +273,7 @@ qol_change.visit: The visit's number.
 qol_completion.visit: The visit's number.
 weight: The weight that the ensemble learned.
 what: What changed.
+views: The kinds of measurement that are read, by their names in the cohort's file.
 warning: What is unusual, and what to check or set.
 worse: The group with the worse outcome in discovery.
 x: The horizontal place in the picture.

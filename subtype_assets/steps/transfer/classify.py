@@ -119,13 +119,13 @@ def _which(names: Iterable[str]) -> str:
 
 
 def _paths(files: Files, readers: dict[str, Any]) -> dict[str, Path]:
-    """One file serves several views if the cohort's did."""
-    if isinstance(files, Mapping) and files.keys() == readers.keys():
+    """One file serves several views if the cohort's did. A view may be left out."""
+    if isinstance(files, Mapping) and files and files.keys() <= readers.keys():
         return {view: Path(path) for view, path in files.items()}
     if not isinstance(files, Mapping) and len({own["file"] for own in readers.values()}) == 1:
         return dict.fromkeys(readers, Path(files))
     needed = " ".join(f"{view}=FILE" for view in readers)
-    raise InputError(f"The model needs a file for each of its views: {needed}.")
+    raise InputError(f"Name the view of each file, and leave out any that you lack: {needed}.")
 
 
 def _read(view: LockedView, reader: dict[str, Any], path: Path) -> tuple[Any, Floats, Bools]:

@@ -53,6 +53,11 @@ CLASSIFIER_RECOVERY = Table(
     | dict.fromkeys(("kappa", "lower", "upper"), NUMBER.optional)
     | {"accuracy": SHARE.optional, "patients": COUNT},
 )
+CLASSIFIER_FALLBACKS = Table(
+    "classifier_fallbacks",
+    "The views from which a patient who lacks the others is called, and the cross-validated kappa.",
+    {"views": TEXT, "kappa": NUMBER},
+)
 
 
 def build(
@@ -72,6 +77,7 @@ def build(
     used = training.labels != NO_LABEL
     refitted, confidence = locked.classifier.predict(training.features)
     held_out, _ = call_held_out(training.features, training.labels, rule, seed, tree)
+    locked = locked.with_fallbacks(training, held_out, seed)
     recoveries = {
         "cross_validated": held_out.recovery(seed),
         "apparent": measure_recovery(training.labels[used], refitted[used], seed),
@@ -86,6 +92,10 @@ def build(
     confidence = np.where(called == groups.labels, confidence, np.fmin(confidence, 1 - confidence))
     written = {tables.STATE: state, CLASSIFIER_RECOVERY: rows}
     written[tables.LABEL_CONFIDENCE] = patients.assign(confidence=confidence)
+    if len(views) > 1:
+        written[CLASSIFIER_FALLBACKS] = [
+            {"views": ", ".join(own.views), "kappa": own.kappa} for own in locked.fallbacks
+        ]
     kappa = recoveries["cross_validated"].kappa
     summary |= {"views": list(preparations), "kappa": None if np.isnan(kappa) else kappa}
     summary["splits"] = len(locked.classifier.splits)

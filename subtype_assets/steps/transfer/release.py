@@ -15,7 +15,7 @@ from subtype_assets.report.results import Results
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import ViewSpec
 from subtype_assets.steps import tables
-from subtype_assets.steps.transfer.model import CLASSIFIER_RECOVERY
+from subtype_assets.steps.transfer.model import CLASSIFIER_FALLBACKS, CLASSIFIER_RECOVERY
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Artefact, Manifest, digest
 from subtype_assets.store.releases import unseal
@@ -95,8 +95,9 @@ def build(inputs: Inputs, file: str) -> Result:
     states = {f"platform/{name}": own["platform"] for name, own in release["cohorts"].items()}
     rows = [(name, json.dumps(s)) for name, s in (states | {"model": release["model"]}).items()]
     written = {tables.STATE: pd.DataFrame(rows, columns=["name", "json"])}
-    if inputs.has("released", CLASSIFIER_RECOVERY):
-        written[CLASSIFIER_RECOVERY] = inputs.frame("released", CLASSIFIER_RECOVERY)
+    for table in (CLASSIFIER_RECOVERY, CLASSIFIER_FALLBACKS):
+        if inputs.has("released", table):
+            written[table] = inputs.frame("released", table)
     told = {key: release[key] for key in ("names", "sizes", "noun", "verdict")}
     told |= {"given_names": release["given_names"]} if "given_names" in release else {}
     return Result(written, release["classifier"] | told)
