@@ -78,6 +78,7 @@ class Models(Verbs):
         release: str | Path,
         files: str | Path | list[str] | Mapping[str, str | Path],
         like: str | None = None,
+        published: str | None = None,
     ) -> "pd.DataFrame":
         """Each sample's subtype, confidence and coverage, or the reason why it gets no call.
 
@@ -90,6 +91,8 @@ class Models(Verbs):
             several views, one by name for each that was measured.
         like
             The cohort that the file was measured like, if not discovery.
+        published
+            One of the study's frozen published classifiers, to apply in place of its own model.
         """
         from subtype_assets.steps.transfer.classify import classify
 
@@ -97,7 +100,7 @@ class Models(Verbs):
         if not path.is_file():
             path = locate_release(self.layout, Ledger(self.layout), str(release))[1]
         if not isinstance(files, list):
-            return classify(unseal(path), files, like)
+            return classify(unseal(path), files, like, published)
         from subtype_assets.api.staging import gather
 
         with TemporaryDirectory() as scratch:
@@ -107,7 +110,7 @@ class Models(Verbs):
                     "Give one FILE, or VIEW=FILE for each of the model's views. Several files are "
                     "read together only if each exists and holds one sample's expression."
                 )
-            return classify(unseal(path), next(iter(gathered.values())), like)
+            return classify(unseal(path), next(iter(gathered.values())), like, published)
 
     def _require_current(self, study: str) -> None:
         from subtype_assets.runtime.survey import survey

@@ -20,10 +20,12 @@ app = Commands()
 
 _ADVICE = {
     "no_calibration": "not measured like the model's data. Name their cohort with --like",
-    "low_coverage": "under 80% of the classifier's features. For another platform, use --like",
+    "low_coverage": "too few of the classifier's features. For another platform, use --like",
     "unlike_discovery": "unlike anyone in discovery. For another platform, use --like",
     "outside_node": "called into another group of the study that this one lies within",
     "empty_signature": "the signature has no pairs",
+    "unlike_centres": "unlike anyone in the cohort that the classifier was centred on",
+    "low_score": "below the classifier's `min_score`",
     "not_significant": "no nearer to a template than chance allows",
     "unknown_case_mix": "the mix of subtypes on their platform is not known. Declare `case_mix`",
     "not_evaluable": "without the features that the model needs",
@@ -55,15 +57,21 @@ def release(study: str, reason: str | None, lake: Path | None, as_json: bool) ->
     help="Like discovery's; or one for each sample; or VIEW=FILE for each view you have.",
 )
 @click.option("--like", metavar="COHORT", help="The cohort that FILE was measured like.")
+@click.option("--published", metavar="NAME", help="Apply this frozen published classifier instead.")
 @lake_option
 @json_option
 def classify(
-    release: str, files: tuple[str, ...], like: str | None, lake: Path | None, as_json: bool
+    release: str,
+    files: tuple[str, ...],
+    like: str | None,
+    published: str | None,
+    lake: Path | None,
+    as_json: bool,
 ) -> None:
     """Print each patient's subtype as CSV, or the reason why no call is made."""
     from subtype_assets.report.spreadsheets import as_text
 
-    calls = Lake(lake).classify(release, _by_view(files), like)
+    calls = Lake(lake).classify(release, _by_view(files), like, published)
     if as_json:
         print_frame(calls, as_json)
     else:

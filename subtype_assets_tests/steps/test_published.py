@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from subtype_assets import Lake
+from subtype_assets import InputError, Lake
 from subtype_assets.steps.profiles.published import PUBLISHED_CALLS
 from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.lakes import (
@@ -102,3 +102,42 @@ def test_a_table_that_does_not_fit_says_why(tmp_path, text, said):
     write(lake, "studies/theirs.tsv", text)
     with pytest.raises(StepFailure, match=said):
         build_one(lake, "studies/small/published_calls/theirs")
+
+
+def test_a_release_gives_a_frozen_classifiers_calls_alone_or_in_company(tmp_path):
+    lake = with_classifier(tmp_path)
+    table = pd.read_table(tmp_path / "studies/theirs.tsv", index_col="gene")
+    markers = table[table.max(axis=1) > 0.5].idxmax(axis=1).rename("class").reset_index()
+    write(lake, "studies/markers.tsv", markers)
+    published = {
+        "moving": {"centroids": "theirs.tsv"},
+        "raw": {"centroids": "theirs.tsv", "centre": "none", "rule": "spearman"},
+        "markers": {"templates": "markers.tsv", "centre_on": "north"},
+        "frozen": {"centroids": "theirs.tsv", "centre_on": "north"},
+    }
+    for cohort in ("north", "south"):
+        edit(lake, f"cohorts/{cohort}.yaml", endpoints=None)
+    edit(lake, "studies/small.yaml", published=published)
+    build(lake)
+    release, path = lake.release("small").file, tmp_path / "data/demo/south.counts.tsv"
+    counts = pd.read_table(path)
+    alone = write(lake, "one.tsv", counts.iloc[::-1, [0, 3]])
+    for name in ("raw", "markers", "frozen"):
+        stored = lake.sql(f"from published_calls where classifier = '{name}' and cohort = 'south'")
+        calls = Lake(tmp_path / "nowhere").classify(release, path, published=name)
+        found = stored[["patient"]].merge(calls, how="left")
+        assert found["subtype"].fillna("").tolist() == stored["subtype"].fillna("").tolist()
+        assert found["score"].tolist() == stored["score"].tolist()
+        [one] = lake.classify(release, alone, published=name).itertuples()
+        assert one.score == calls.set_index("patient")["score"][one.patient]
+    assert found["subtype"].count() >= 38
+
+    logged = counts.set_index(counts.columns[0]).map(np.log1p).reset_index()
+    off_scale = lake.classify(release, write(lake, "logs.tsv", logged), published="frozen")
+    assert set(off_scale["reason"]) == {"no_calibration"}
+    gains = np.random.default_rng(0).integers(1, 8, len(counts)) ** 3
+    biased = counts.set_index(counts.columns[0]).mul(gains, axis=0).reset_index()
+    elsewhere = lake.classify(release, write(lake, "biased.tsv", biased), published="frozen")
+    assert set(elsewhere["reason"]) == {"unlike_centres"}
+    with pytest.raises(InputError, match="give it `centre_on`"):
+        lake.classify(release, path, published="moving")

@@ -1,14 +1,15 @@
 """Someone else's centroids or templates, applied as their authors' software applies them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 from scipy.stats import rankdata
 
-from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, Texts
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES
 from subtype_assets.methods.significance import benjamini_hochberg
+from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import ratio
 from subtype_assets.methods.transfer.rules import NearestTemplate, PearsonCentroid
 from subtype_assets.methods.transfer.templates import template_p_values
@@ -19,10 +20,12 @@ MIN_COVERAGE = 0.5
 MAX_FDR = 0.05
 
 _PSEUDO_COUNT = 0.25
+_MARGIN = 1.5
+_NONE = np.array(None)
 
 
 @dataclass(frozen=True)
-class Scaling:
+class Scaling(Fitted):
     """What a rule takes from a cohort. Fitted on one and applied to another, it is frozen.
 
     Attributes
@@ -71,12 +74,16 @@ class Scaling:
 
 @dataclass(frozen=True)
 class PublishedCalls:
-    """For each patient: the class or -1, its correlation or cosine, and why there is no call."""
+    """For each patient: the class, its correlation or cosine, and why there is no call, or None.
 
-    labels: Ints
+    `is_measured` is patients by the classifier's genes.
+    """
+
+    classes: np.ndarray
     scores: Floats
     p_values: Floats
     reasons: np.ndarray
+    is_measured: Bools
 
 
 def are_centred(centroids: Floats) -> bool:
@@ -84,44 +91,77 @@ def are_centred(centroids: Floats) -> bool:
     return bool(np.mean(centroids.mean(axis=0) ** 2) < centroids.var(axis=0).mean())
 
 
-def call_published(
-    scaled: Floats,
-    columns: Ints,
-    profiles: Floats,
-    rule: str,
-    min_score: float | None,
-    is_alone: bool,
-) -> PublishedCalls:
-    """The nearest of `profiles`, which are classes by genes.
+@dataclass(frozen=True)
+class PublishedClassifier(Fitted):
+    """A published table, matched to one cohort's features and scaled as that cohort is.
 
-    Parameters
+    Attributes
     ----------
-    scaled
-        Patients by all features, from which a template's null is drawn.
-    columns
-        For each gene its column there, or -1.
-    is_alone
-        Whether a template's p-value counts as it is, and is not adjusted across the patients.
+    ids, scale
+        Of those features, from all of which a template's null is drawn.
+    profiles, columns
+        Classes by genes; and each gene's place among the features, or -1.
+    is_frozen
+        Whether a call is the same in any company. Otherwise the scaling is that of the patients who
+        are called, and a template's p-value is adjusted across them.
+    limit
+        On a patient's distance from frozen centres, which suit only their own platform.
     """
-    values = np.where(columns >= 0, scaled.take(columns, axis=1), np.nan)
-    p_values, (zeros, ones) = np.full(len(values), np.nan), np.outer([0, 1], np.ones(len(columns)))
-    if rule == "template":
-        profiles = profiles - profiles[::-1] if len(profiles) == 2 else profiles
-        likeness = NearestTemplate(zeros, ones, profiles).similarities(values)
-        p_values = template_p_values(values, profiles, scaled)
-    elif rule == "pearson":
-        likeness = PearsonCentroid(zeros, ones, profiles).similarities(values)
-    else:
-        likeness = np.vstack([_spearman(row, profiles) for row in values])
-    scores = likeness.max(axis=1)
-    bars = {
-        "low_coverage": np.isnan(scores) | (np.isfinite(values).mean(axis=1) < MIN_COVERAGE),
-        "low_score": scores < (-np.inf if min_score is None else min_score),
-        "not_significant": (p_values if is_alone else benjamini_hochberg(p_values)) > MAX_FDR,
-    }
-    reasons = np.select(list(bars.values()), list(bars), "")
-    labels = np.where(reasons == "", likeness.argmax(axis=1), NO_LABEL)
-    return PublishedCalls(labels, scores, p_values, reasons)
+
+    ids: dict[str, Texts]
+    scale: str
+    scaling: Scaling
+    classes: list[str]
+    profiles: Floats
+    columns: Ints
+    rule: str
+    min_score: float | None
+    is_frozen: bool
+    limit: float | None = None
+
+    def limited_to(self, delivered: Floats) -> Self:
+        """It then calls nobody who lies much further from the centres than any of these do."""
+        genes = self._genes(self.scaling.transform(delivered, self.scale))
+        return replace(self, limit=_MARGIN * float(np.fmax.reduce(self._distances(genes))))
+
+    def call(self, delivered: Floats) -> PublishedCalls:
+        """The nearest class, for patients by the features of `ids`."""
+        scaled = self.scaling.transform(delivered, self.scale)
+        values, profiles = self._genes(scaled), self.profiles
+        p_values = np.full(len(values), np.nan)
+        zeros, ones = np.outer([0, 1], np.ones(len(self.columns)))
+        if self.rule == "template":
+            profiles = profiles - profiles[::-1] if len(profiles) == 2 else profiles
+            likeness = NearestTemplate(zeros, ones, profiles).similarities(values)
+            p_values = template_p_values(values, profiles, scaled)
+        elif self.rule == "pearson":
+            likeness = PearsonCentroid(zeros, ones, profiles).similarities(values)
+        else:
+            likeness = np.vstack([_spearman(row, profiles) for row in values])
+        scores, is_measured = likeness.max(axis=1), np.isfinite(values)
+        adjusted = p_values if self.is_frozen else benjamini_hochberg(p_values)
+        bars = {
+            "low_coverage": np.isnan(scores) | (is_measured.mean(axis=1) < MIN_COVERAGE),
+            "unlike_centres": self._distances(values) > (self.limit or np.inf),
+            "low_score": scores < (-np.inf if self.min_score is None else self.min_score),
+            "not_significant": adjusted > MAX_FDR,
+        }
+        reasons = np.select(list(bars.values()), list(bars), "")
+        classes = np.array([*self.classes, None])[
+            np.where(reasons == "", likeness.argmax(axis=1), NO_LABEL)
+        ]
+        return PublishedCalls(
+            classes, scores, p_values, np.where(reasons == "", _NONE, reasons), is_measured
+        )
+
+    def _genes(self, scaled: Floats) -> Floats:
+        return np.where(self.columns >= 0, scaled.take(self.columns, axis=1), np.nan)
+
+    def _distances(self, genes: Floats) -> Floats:
+        """Each patient's mean square; less their overall level, where the rule ignores that."""
+        counts = np.isfinite(genes).sum(axis=1).astype(np.float64)
+        level = ratio(np.nansum(genes, axis=1), counts) * (self.rule != "template")
+        return ratio(np.nansum((genes - level[:, None]) ** 2, axis=1), counts)
 
 
 def _spearman(row: Floats, centroids: Floats) -> Floats:

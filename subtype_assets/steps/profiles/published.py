@@ -8,6 +8,7 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.classifiers import read_centroids, read_templates
 from subtype_assets.ingest.genes import align_values
+from subtype_assets.ingest.locked_features import ids_of
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.significance import benjamini_hochberg
@@ -16,13 +17,13 @@ from subtype_assets.methods.survival.logrank import logrank
 from subtype_assets.methods.transfer.published import (
     MIN_COVERAGE,
     Centring,
+    PublishedClassifier,
     Scaling,
     are_centred,
-    call_published,
 )
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import codes_of
-from subtype_assets.steps.loading import KEY, aligned, load_follow_up, load_patients
+from subtype_assets.steps.loading import KEY, aligned, load_follow_up, load_patients, state_rows
 from subtype_assets.steps.transfer.validation_patients import VALIDATION_SAMPLES
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import AMOUNT, COUNT, GROUP, NUMBER, SHARE, TEXT, Table
@@ -70,15 +71,21 @@ def build_calls(
     centre_on: str | None,
     min_score: float | None,
 ) -> Result:
-    """Each cohort's values as delivered, before any correction for batch."""
+    """Each cohort's values as delivered, before any correction for batch.
+
+    A frozen classifier is kept for releases, under the cohort whose features and centres it has.
+    """
     has_templates = rule == "template"
     table = (read_templates if has_templates else read_centroids)(inputs.locate(path), path)
     centre = centre or ("z" if has_templates else "median" if are_centred(table.values) else "none")
     cohorts = {cohort: _delivered(inputs, view, cohort) for cohort in inputs.under("view")}
-    frames, coverage, frozen = [], {}, None
+    is_frozen = bool(centre_on) or centre == "none"
+    frames, coverage = [], {}
+    fitted: dict[str, PublishedClassifier] = {}
     for cohort in sorted(cohorts, key=lambda own: own != centre_on):
         patients, values, features = cohorts[cohort]
-        wanted, scale = cohorts[centre_on or cohort][2], features["scale"][0]
+        source, scale = centre_on or cohort, features["scale"][0]
+        wanted = cohorts[source][2]
         if scale != wanted["scale"][0]:
             raise InputError(
                 f'"{cohort}" is on another scale than "{centre_on}", whose centres do not suit '
@@ -86,24 +93,34 @@ def build_calls(
             )
         if not len(patients):
             continue
-        scaling = frozen or Scaling.fit(values, scale, centre, has_templates)
-        frozen = scaling if centre_on else None
-        values = align_values(wanted, features, values) if centre_on else values
-        scaled, columns = scaling.transform(values, scale), table.columns_in(wanted)
-        coverage[cohort] = float(
-            np.mean((columns >= 0) & np.isfinite(scaled[:, columns]).any(axis=0))
-        )
-        is_alone = bool(centre_on) or centre == "none"
-        calls = call_published(scaled, columns, table.values, rule, min_score, is_alone)
+        if source not in fitted:
+            if source != cohort:
+                raise InputError(f'`centre_on`: the study uses no patient of "{source}".')
+            fitted[source] = PublishedClassifier(
+                ids_of(wanted),
+                scale,
+                Scaling.fit(values, scale, centre, has_templates),
+                table.classes,
+                table.values,
+                table.columns_in(wanted),
+                rule,
+                min_score,
+                is_frozen,
+            )
+            if centre_on and centre != "none":
+                fitted[source] = fitted[source].limited_to(values)
+        calls = fitted[source].call(align_values(wanted, features, values) if centre_on else values)
+        coverage[cohort] = float(calls.is_measured.any(axis=0).mean())
         found = patients.assign(
             classifier=name,
-            subtype=np.array([*table.classes, None])[calls.labels],
+            subtype=calls.classes,
             score=calls.scores,
             p_value=calls.p_values,
-            reason=[reason or None for reason in calls.reasons.tolist()],
+            reason=calls.reasons,
         )
-        if centre != "none" and len(cohorts[centre_on or cohort][0]) < _LEAST_TO_CENTRE:
+        if centre != "none" and len(cohorts[source][0]) < _LEAST_TO_CENTRE:
             found = found.assign(subtype=None, score=None, p_value=None, reason="too_few_to_centre")
+            is_frozen = False  # The centres of so few would give their values away.
         frames.append(found)
     if max(coverage.values(), default=0) < MIN_COVERAGE:
         raise InputError(
@@ -112,8 +129,9 @@ def build_calls(
         )
     summary: dict[str, Any] = {"rule": rule, "centre": centre, "centre_on": centre_on}
     summary |= {"genes": len(table.ids), "classes": table.classes, "min_score": min_score}
-    summary["coverage"] = coverage
-    return Result({PUBLISHED_CALLS: pd.concat(frames).sort_values(KEY)}, summary)
+    summary |= {"coverage": coverage, "view": view, "is_frozen": is_frozen}
+    written: dict[Table, Any] = {PUBLISHED_CALLS: pd.concat(frames).sort_values(KEY)}
+    return Result(written | ({tables.STATE: state_rows(**fitted)} if is_frozen else {}), summary)
 
 
 def _delivered(inputs: Inputs, view: str, cohort: str) -> tuple[pd.DataFrame, Floats, pd.DataFrame]:

@@ -17,21 +17,24 @@ from subtype_assets.ingest.locked_features import features_of, in_columns
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.scales import Spread
 from subtype_assets.ingest.views import ViewData, orient, tidy
-from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.arrays import Bools, Floats, Texts
 from subtype_assets.methods.transfer.caller import NO_CALIBRATION
-from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform, spread
+from subtype_assets.methods.transfer.model import LockedModel, Platform, spread
 
 Files = str | Path | Mapping[str, str | Path]
 
 
-def classify(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFrame:
+def classify(
+    release: dict[str, Any], files: Files, like: str | None, published: str | None = None
+) -> pd.DataFrame:
     """A row for each sample: patient, subtype, confidence, coverage, reason, any score or p-value.
 
     A study `within` a node calls only those whom its parent's model first calls into that node.
     """
-    if "within" not in release:
-        return _calls(release, files, like)
-    table = _nested_calls(release, files, like)
+    if published:
+        table = _published_calls(release, published, files, like)
+    else:
+        table = (_nested_calls if "within" in release else _calls)(release, files, like)
     while within := release.get("within"):
         if not within["subtypes"]:
             raise InputError(
@@ -66,7 +69,7 @@ def _calls(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFr
         raise InputError(f'The model could not read the cohort "{like}", nor any file like it.')
     paths = _paths(files, {view: readers[view] for view in platform.routes})
     views = {view.delivered: view for view in model.views if view.delivered in paths}
-    read = {name: _read(view, readers[name], paths[name]) for name, view in views.items()}
+    read = {name: _read(view.ids, readers[name], paths[name]) for name, view in views.items()}
     patients = pd.Index(sorted({sample for samples, _, _ in read.values() for sample in samples}))
     delivered, is_on_scale = {}, np.ones(len(patients), dtype=bool)
     for name, (samples, values, fits) in read.items():
@@ -88,6 +91,45 @@ def _calls(release: dict[str, Any], files: Files, like: str | None) -> pd.DataFr
     )
     if given := release.get("given_names"):
         table["name"] = table["subtype"].map(given)
+    return _without_off_scale(table, is_on_scale)
+
+
+def _published_calls(
+    release: dict[str, Any], name: str, files: Files, like: str | None
+) -> pd.DataFrame:
+    from subtype_assets.methods.transfer.published import PublishedClassifier
+
+    if name not in (held := release.get("published", {})):
+        raise InputError(
+            f'The release holds no published classifier "{name}". '
+            + (f"{suggest(name, held)} " if held else "")
+            + "It holds only those whose calls do not depend on the other patients: give it "
+            "`centre_on` in the study, run, and release again."
+        )
+    view, states, cohorts = (held[name][key] for key in ("view", "states", "cohorts"))
+    cohort = like.partition(":")[0] if like else next(iter(cohorts))
+    if cohort not in cohorts:
+        raise InputError(f'"{name}" was not applied to "{cohort}". {suggest(cohort, cohorts)}')
+    classifier = PublishedClassifier.from_state(states[cohorts[cohort]["state"]])
+    if isinstance(files, Mapping):
+        files = {own: path for own, path in files.items() if own == view}
+    reader = cohorts[cohort]["reader"]
+    samples, values, fits = _read(classifier.ids, reader, _paths(files, {view: reader})[view])
+    calls = classifier.call(np.where(fits[:, None], values, np.nan))
+    table = pd.DataFrame(
+        {
+            "patient": samples,
+            "subtype": calls.classes,
+            "score": calls.scores,
+            "coverage": calls.is_measured.mean(axis=1),
+            "reason": calls.reasons,
+        }
+        | ({"p_value": calls.p_values} if classifier.rule == "template" else {})
+    )
+    return _without_off_scale(table, fits)
+
+
+def _without_off_scale(table: pd.DataFrame, is_on_scale: Bools) -> pd.DataFrame:
     table.loc[~is_on_scale, table.columns[1:]] = np.nan
     table.loc[~is_on_scale, "reason"] = NO_CALIBRATION
     return table
@@ -128,11 +170,11 @@ def _paths(files: Files, readers: dict[str, Any]) -> dict[str, Path]:
     raise InputError(f"Name the view of each file, and leave out any that you lack: {needed}.")
 
 
-def _read(view: LockedView, reader: dict[str, Any], path: Path) -> tuple[Any, Floats, Bools]:
+def _read(ids: dict[str, Texts], reader: dict[str, Any], path: Path) -> tuple[Any, Floats, Bools]:
     """Samples, their values in the model's columns, and which of them can be on its scale."""
     if not path.exists():
         raise InputError(f'The file "{path}" does not exist. Correct the path.')
-    wanted = features_of(view.ids)
+    wanted = features_of(ids)
     if aliases := reader["aliases"]:
         wanted["feature"] = [aliases.get(name, name) for name in wanted["feature"]]
     data = _read_table(reader, path) if reader["is_table"] else _read_matrix(reader, path, wanted)

@@ -10,7 +10,9 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import name_key, to_number
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.ingest.locked_features import features_of
-from subtype_assets.methods.transfer.model import LEAST_LOCKED, LockedModel, LockedView, Platform
+from subtype_assets.methods.arrays import Texts
+from subtype_assets.methods.transfer.model import LEAST_LOCKED, LockedModel, Platform
+from subtype_assets.methods.transfer.published import PublishedClassifier
 from subtype_assets.report.results import Results
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import ViewSpec
@@ -48,7 +50,7 @@ def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any]
     patients = results.table("patients", role="discovery")
     cohorts = {}
     for cohort, role in results.table("study_cohorts")[["cohort", "role"]].to_numpy().tolist():
-        readers = _readers(manifest, objects, model, cohort)
+        readers = _readers(manifest, objects, {v.delivered: v.ids for v in model.views}, cohort)
         if role == "validation":
             platforms = {cohort: _state(results, f"assignments/{cohort}", "platform")}
         else:
@@ -57,6 +59,8 @@ def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any]
         for name, platform in platforms.items():
             cohorts[name] = {"role": role, "platform": platform, "views": readers}
     locked = {"model": state, "names": manifest.summary["names"], "cohorts": cohorts}
+    if published := _published(manifest, objects, results):
+        locked["published"] = published
     if parent := manifest.parent:
         locked["within"] = {
             "node": results.settings["within"],
@@ -118,14 +122,38 @@ def _discovery_platforms(
     return {cohort: common} if all(state == common for state in own.values()) else own
 
 
+def _published(manifest: Manifest, objects: Objects, results: Results) -> dict[str, Any]:
+    """Each frozen published classifier, and for each cohort its reader and whose state applies.
+
+    The first cohort is the default: that of the centres, or else one of discovery.
+    """
+    frozen = {}
+    for name in results.under("published_calls"):
+        summary = results.summary(artefact := f"published_calls/{name}")
+        if not summary.get("is_frozen"):
+            continue
+        view, centre_on = summary["view"], summary["centre_on"]
+        listed = results.table("study_cohorts").sort_values(["role", "cohort"])["cohort"]
+        states, cohorts = {}, {}
+        for cohort in sorted(listed, key=lambda own: own != centre_on):
+            if cohort in summary["coverage"]:
+                source = centre_on or cohort
+                states[source] = _state(results, artefact, source)
+                ids = PublishedClassifier.from_state(states[source]).ids
+                reader = _readers(manifest, objects, {view: ids}, cohort)[view]
+                cohorts[cohort] = {"state": source, "reader": reader}
+        frozen[name] = {"view": view, "states": states, "cohorts": cohorts}
+    return frozen
+
+
 def _state(results: Results, artefact: str, name: str) -> dict[str, Any]:
     return json.loads(results.part(artefact, tables.STATE.name).set_index("name")["json"][name])
 
 
 def _readers(
-    manifest: Manifest, objects: Objects, model: LockedModel, cohort: str
+    manifest: Manifest, objects: Objects, views: dict[str, dict[str, Texts]], cohort: str
 ) -> dict[str, dict[str, Any]]:
-    """For each of the model's views that a cohort has, how a file like the cohort's is read."""
+    """For each of these views and ids that a cohort has, how a file like the cohort's is read."""
 
     def table(made: Artefact, name: str) -> pd.DataFrame:
         return objects.frame(made.tables[name].hash)
@@ -134,18 +162,18 @@ def _readers(
     written = table(manifest.artefacts[version], tables.DEFINITION.name)["json"][0]
     spec = CohortSpec.model_validate_json(written)
     readers = {}
-    for view in model.views:
-        if made := manifest.artefacts.get(version.removesuffix("version") + view.delivered):
-            own = spec.views[view.delivered]
+    for view, ids in views.items():
+        if made := manifest.artefacts.get(version.removesuffix("version") + view):
+            own = spec.views[view]
             layout = own.model_dump(mode="json", exclude_defaults=True, include=set(_LAYOUT))
-            readers[view.delivered] = {
+            readers[view] = {
                 "scale": own.scale,
                 "file": list(dict.fromkeys(v.path for v in spec.views.values())).index(own.path),
                 "layout": layout,
                 "is_table": own.is_table,
                 "samples_in": made.summary.get("samples in", "rows"),
                 "edits": _edits_of(own, spec),
-                "aliases": _aliases(view, table(made, tables.COHORT_FEATURES.name)),
+                "aliases": _aliases(ids, table(made, tables.COHORT_FEATURES.name)),
             }
     return readers
 
@@ -173,9 +201,9 @@ def _gives_numbers(codes: dict[str, str | None]) -> bool:
     return all(code is None or to_number(code, ".") is not None for code in codes.values())
 
 
-def _aliases(view: LockedView, offered: pd.DataFrame) -> dict[str, str]:
+def _aliases(ids: dict[str, Texts], offered: pd.DataFrame) -> dict[str, str]:
     """The cohort's name for each feature that only its annotation matched, such as a probe."""
-    wanted, names = features_of(view.ids), offered["feature"].tolist()
+    wanted, names = features_of(ids), offered["feature"].tolist()
     annotated, bare = match_features(wanted, offered), match_features(wanted, names)
     differing = np.flatnonzero((annotated >= 0) & (annotated != bare))
     return {wanted["feature"][at]: names[annotated[at]] for at in differing}
