@@ -7,8 +7,14 @@ import argparse
 
 from benchmarks.transfer.confidence import confidence_table
 from benchmarks.transfer.kappa import kappa_table, lung_table
+from benchmarks.transfer.views import views_table
 
-TABLES = {"lung": lung_table, "kappa": kappa_table, "confidence": confidence_table}
+TABLES = {
+    "lung": lung_table,
+    "kappa": kappa_table,
+    "confidence": confidence_table,
+    "views": views_table,
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.transfer", description=__doc__)
 parser.add_argument("tables", nargs="*", default=[*TABLES], help=str([*TABLES]))

@@ -23,17 +23,17 @@ _NAMES = """
 TUNED_ON = _NAMES.split()
 
 
-def _read(path):
+def read(path):
     return pd.read_csv(Path(os.environ["SUBTYPE_DATA"]) / path, sep="\t", index_col=0)
 
 
 @cache
 def lung():
     """log2(TPM + 1) of the TCGA tumours, and their histology."""
-    samples = _read("lung/tcga/samples.tsv").query("one_tumor_per_patient")
-    parts = [_read(f"lung/tcga/TCGA-{name}.htseq_counts.tsv.gz") for name in ("LUAD", "LUSC")]
+    samples = read("lung/tcga/samples.tsv").query("one_tumor_per_patient")
+    parts = [read(f"lung/tcga/TCGA-{name}.htseq_counts.tsv.gz") for name in ("LUAD", "LUSC")]
     counts = pd.concat(parts, axis=1)[samples.index]
-    lengths = _read("lung/genes_gencode_v22.tsv.gz").loc[counts.index, "exonic_length"].dropna()
+    lengths = read("lung/genes_gencode_v22.tsv.gz").loc[counts.index, "exonic_length"].dropna()
     raw = counts.loc[lengths.index].to_numpy(np.float32).T
     values = Normaliser.fit(raw, "counts", lengths.to_numpy()).transform(raw)
     return values, samples["histology"].to_numpy(str)
@@ -48,9 +48,9 @@ def most_variable(values, count=2000):
 
 
 def known_classes(name):
-    samples = _read(f"known_classes/{name}/samples.tsv").dropna(subset="known")
-    values = _read(f"known_classes/{name}/matrix.tsv.gz")[samples.index].to_numpy(np.float32).T
-    scale = _read("known_classes/INDEX.tsv").loc[name, "scale"]
+    samples = read(f"known_classes/{name}/samples.tsv").dropna(subset="known")
+    values = read(f"known_classes/{name}/matrix.tsv.gz")[samples.index].to_numpy(np.float32).T
+    scale = read("known_classes/INDEX.tsv").loc[name, "scale"]
     values = Normaliser.fit(values, scale).transform(values)
     return most_variable(values), pd.factorize(samples["known"], sort=True)[0]
 

@@ -23,6 +23,7 @@ from subtype_assets.templating import templates_of
 # Each takes `Results` and gives a `Section`, or None if the study has nothing for it.
 SECTIONS = (
     "subtype_assets.report.sections.warnings:section",
+    "subtype_assets.report.sections.classes:section",
     "subtype_assets.report.sections.tree:section",
     "subtype_assets.report.sections.structure:section",
     "subtype_assets.report.sections.signature:section",

@@ -133,6 +133,8 @@ class Results:
         """What the groups may be called: "subtype" only when a gap lies between every two."""
         if told := self.summary("model").get("noun"):
             return told
+        if self.settings.get("classes"):
+            return "class"
         verdicts = self.table("structure")
         if not len(verdicts):
             return "subtype"
@@ -144,4 +146,4 @@ class Results:
 
     @property
     def nouns(self) -> str:
-        return "strata" if self.noun == "stratum" else f"{self.noun}s"
+        return {"stratum": "strata", "class": "classes"}.get(self.noun, f"{self.noun}s")

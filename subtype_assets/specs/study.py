@@ -103,6 +103,9 @@ class StudySpec(Spec):
     within: str | None = Field(
         None, description="Use only the patients of another study's node: STUDY/A, STUDY/A+B."
     )
+    classes: str | None = Field(
+        None, description="A column of known classes: learn to call them, and discover nothing."
+    )
     release: str | None = Field(None, description="Validate STUDY@1 instead of discovering.")
     validation: Names = Field([], description="Cohorts to assign with the locked model.")
     case_mix: dict[str, Literal["discovery"] | dict[str, Share]] = Field(
@@ -189,10 +192,16 @@ class StudySpec(Spec):
                 )
         if self.names and self.signature:
             raise ValueError('"names" has no effect on a signature, whose groups are low and high')
-        if not self.k or not (self.preset == "tree" or self.learners or self.signature):
+        if self.classes and (self.preset != "labelled" or self.release):
+            raise ValueError('"classes" goes with no "release", and no preset but "labelled"')
+        if self.names and self.classes:
+            raise ValueError('"classes" have their own names. To change one, `recode` the column')
+        has_no_learners = self.preset in ("tree", "labelled")
+        if not self.k or not (has_no_learners or self.learners or self.signature):
             raise ValueError('"k" and "learners" cannot be empty')
-        if self.preset == "tree" and (self.min_subtype_size or 0) < _LEAST_NODE:
-            raise ValueError(f'a tree needs a "min_subtype_size" of at least {_LEAST_NODE}')
+        if has_no_learners and (self.min_subtype_size or 0) < _LEAST_NODE:
+            kind = "a tree" if self.preset == "tree" else "a class"
+            raise ValueError(f'{kind} needs a "min_subtype_size" of at least {_LEAST_NODE}')
         for name, settings in self.learners.items():
             method = str(settings.get("method", name))
             if "labels" not in settings and method not in LEARNERS and method not in all_learners():
@@ -223,7 +232,8 @@ def parse_study(text: str, where: str) -> StudySpec:
     """A study from its YAML. Its keys replace the preset's; within a block, key by key."""
     given = {key: value for key, value in parse_yaml(text, where).items() if value is not None}
     foreign = _keys_not_for_trees(given)
-    name = str(given.setdefault("preset", "consensus" if foreign else "tree"))
+    default = "labelled" if "classes" in given else "consensus" if foreign else "tree"
+    name = str(given.setdefault("preset", default))
     if name == "tree" and foreign:
         raise InputError(
             f"{where}: `{foreign[0]}` has no meaning under `preset: tree`. Remove it, or name "
@@ -234,8 +244,8 @@ def parse_study(text: str, where: str) -> StudySpec:
     if "features" in given:
         given["features"] = _feature_block(given["features"])
     merged = _preset(name) | given
-    for key, default in _preset(name).items():
-        is_block = isinstance(default, dict) and key not in ("learners", "ensemble")
+    for key, preset in _preset(name).items():
+        is_block = isinstance(preset, dict) and key not in ("learners", "ensemble")
         if is_block and isinstance(given.get(key), dict):
-            merged[key] = default | given[key]
+            merged[key] = preset | given[key]
     return validate(StudySpec, merged, where, text)

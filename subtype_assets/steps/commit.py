@@ -90,6 +90,7 @@ def build(
     letters = found["subtype"].replace({name: letter for letter, name in shown.items()})
     add(FINDINGS, found.assign(subtype=letters), {"subtype": found["subtype"]})
     summary = {"title": definition["title"] or study, "names": names}
+    summary |= {"has_classes": True} if "classes" in unnamed.summary("labels") else {}
     summary |= {"given_names": shown, "warnings": warnings} if asked else {}
     return Result(final, summary | {"findings": plain_lines(found)})
 
@@ -108,7 +109,8 @@ def _names(inputs: Inputs, unnamed: Results) -> tuple[dict[str, str], dict[str, 
     """Each group's name and size. A study of a release has the release's, from its model step."""
     if inputs.has("labels"):
         labels = unnamed.table("labels")
-        names = choose_names(labels, inputs.history, inputs.objects)
+        names = unnamed.summary("labels").get("classes")
+        names = names or choose_names(labels, inputs.history, inputs.objects)
         return names, labels["subtype"].value_counts().to_dict()
     released = unnamed.summary("model")
     return released["names"], released["sizes"]

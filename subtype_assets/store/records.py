@@ -187,7 +187,7 @@ class Manifest:
     def has_letters(self) -> bool:
         """Whether a study's groups were given their names at the commit, and had none before."""
         is_named = any(group != name for group, name in self.summary["names"].items())
-        return is_named and "labels" in self.tables
+        return is_named and "labels" in self.tables and not self.summary.get("has_classes")
 
     @property
     def report(self) -> Artefact | None:

@@ -88,6 +88,7 @@ STUDY = {
     "drugs": [{"expression": "../data/lines.tsv", "response": "../data/response.tsv"}],
     "published": [{"theirs": {"centroids": "../data/cells.tsv", "rule": "pearson"}}],
     "case_mix": [{"later": "discovery"}],
+    "classes": ["sex"],
     "keep_zeros": [True],
     "names": [{"A": "First"}],
     "network": [{"most_variable": 10}],

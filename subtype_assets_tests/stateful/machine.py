@@ -101,6 +101,11 @@ class Machine:
         told = self._set(settings, choices.STUDY)
         for key in choices.NEEDS.keys() & settings.keys():
             settings.setdefault(choices.NEEDS[key], choices.STUDY[choices.NEEDS[key]][0])
+        if told.startswith("classes"):
+            for key in (*_NOT_FOR_TREES, "preset", "k", "names"):
+                settings.pop(key, None)
+        elif told.startswith((*_NOT_FOR_TREES, "preset", "no preset", "k =", "names")):
+            settings.pop("classes", None)
         if settings.get("preset") == "tree" and told.startswith("preset"):
             for key in _NOT_FOR_TREES:
                 settings.pop(key, None)

@@ -18,6 +18,7 @@ class Question(StrEnum):
     """What the first screen answers, in order."""
 
     STRUCTURE = "Are there subtypes?"
+    CLASSES = "Can the classes be called from the measurements?"
     SIGNATURE = "Is there a signature?"
     MARKS = "What marks each?"
     OUTCOME = "Do they matter for outcome?"

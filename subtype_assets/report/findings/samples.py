@@ -25,7 +25,7 @@ def findings(results: Results) -> Iterator[Finding]:
         text = f"{fates(found)} The view `sample_checks` names them."
         yield Finding(Question.SAMPLES, "sample_checks", text)
     if len(warned := results.table("data_warnings")):
-        places = words.join(warned["cohort"].fillna("the study's features").unique())
+        places = words.join(warned["cohort"].fillna("the study's own data").unique())
         text = (
             f"Yes: {words.count(len(warned), 'warning')}, about {places}. See the report's "
             "Warnings, or the view `data_warnings`."

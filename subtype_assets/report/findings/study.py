@@ -4,6 +4,7 @@ import pandas as pd
 
 from subtype_assets.report.findings import (
     change,
+    classes,
     elsewhere,
     marks,
     outcome,
@@ -15,7 +16,7 @@ from subtype_assets.report.findings import (
 from subtype_assets.report.findings.record import as_table
 from subtype_assets.report.results import Results
 
-_SOURCES = (structure, marks, outcome, treatment, elsewhere, signature, samples, change)
+_SOURCES = (structure, marks, outcome, treatment, elsewhere, classes, signature, samples, change)
 
 
 def findings_of(results: Results) -> pd.DataFrame:

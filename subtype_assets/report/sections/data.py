@@ -84,7 +84,10 @@ def _preparation(results: Results, view: str) -> str:
     ]
     if prepared.get("listed"):
         text += f" Of {prepared['listed']:,} listed genes, {prepared['allowed']:,} could be used."
-    text += " The search drew on" if results.has("splits") else " The learners saw"
+    if results.settings.get("classes"):
+        text += " The classifier chose among"
+    else:
+        text += " The search drew on" if results.has("splits") else " The learners saw"
     text += f" {words.count(prepared['features'], 'feature')}"
     text += f" ({'; '.join(tidied)})" if tidied else ""
     text += ", chosen by their association with the outcome" if prepared["reads_outcome"] else ""

@@ -150,5 +150,10 @@ def joined(cohorts: list[pd.DataFrame], names: Sequence[str]) -> pd.DataFrame:
     return frame.sort_values(KEY)
 
 
+def level_keys(values: pd.Series) -> pd.Series:
+    """What all spellings of each level share, whether it was read as a number or as text."""
+    return values.astype(object).map(lambda value: level_key(_as_text(value)), na_action="ignore")
+
+
 def _as_text(value: object) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value)

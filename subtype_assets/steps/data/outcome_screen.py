@@ -18,6 +18,12 @@ from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, TEXT, Table
 
 _FOLLOW_UP = ("is_event", "time_days")
+_GROUPINGS = {
+    "guide": 'the guide "{}" has nearly the same values as {}, and would steer the subtypes. Name '
+    "it under `compare_with` instead.",
+    "classes": 'the `classes` "{}" have nearly the same values as {}, so they are no subtypes. '
+    "Name another column.",
+}
 
 OUTCOME_SCREEN = Table(
     "outcome_screen",
@@ -37,8 +43,7 @@ def build(inputs: Inputs, responses: dict[str, str]) -> Result:
         rows, values = inputs.matrix(alias, tables.COHORT_VALUES)
         names = inputs.frame(alias, tables.COHORT_FEATURES)["feature"]
         at = pd.Index(rows["sample"]).get_indexer(own["sample"])
-        guide = load_columns(inputs, "guide", own[KEY])
-        levels = pd.get_dummies(guide.astype("string")).to_numpy(np.float32) if guide.size else None
+        groupings = {key: load_columns(inputs, key, own[KEY]) for key in _GROUPINGS}
         for what, outcome in _outcomes(inputs, cohort, own[KEY], responses.get(cohort)):
             of_samples = np.full(len(rows), np.nan)
             of_samples[at] = outcome
@@ -48,13 +53,18 @@ def build(inputs: Inputs, responses: dict[str, str]) -> Result:
                     f"nearly the same values as {what}. An outcome must not shape subtypes. "
                     "Remove it from the file, or list only baseline features under `columns`."
                 )
-            if levels is not None and levels.size and find_copy(levels, outcome) is not None:
-                raise InputError(
-                    f'In "{cohort}", the guide "{guide.columns[0]}" has nearly the same values as '
-                    f"{what}, and would steer the subtypes. Name it under `compare_with` instead."
-                )
+            for key, given in groupings.items():
+                if given.size and _repeats(given, outcome):
+                    raise InputError(
+                        f'In "{cohort}", ' + _GROUPINGS[key].format(given.columns[0], what)
+                    )
         checked.append({"cohort": cohort, "view": view, "features": len(names)})
     return Result({OUTCOME_SCREEN: checked}, {"views": len(checked)})
+
+
+def _repeats(grouping: pd.DataFrame, outcome: Floats) -> bool:
+    levels = pd.get_dummies(grouping.astype("string")).to_numpy(np.float32)
+    return bool(levels.size) and find_copy(levels, outcome) is not None
 
 
 def _outcomes(

@@ -6,13 +6,13 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.steps import tables
-from subtype_assets.steps.data.columns import spelled_alike
+from subtype_assets.steps.data.columns import level_keys, pick, spelled_alike
 from subtype_assets.steps.data.conditions import holds
 from subtype_assets.steps.data.roster import choose_in_view, describe_samples
 from subtype_assets.steps.data.sample_screen import COPY, FAILURES, SUSPECTS
 from subtype_assets.steps.data.within import OUTSIDE, is_outside
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
-from subtype_assets.steps.loading import KEY
+from subtype_assets.steps.loading import KEY, aligned
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, Table
 
@@ -29,6 +29,8 @@ _MOLECULE = r"[A-Z0-9-]+(\.\d+)?|.*\|.*"  # BCOR and OS9 are genes
 
 _FAILS = "does not meet `where`"
 _UNKNOWN = "`where` cannot be decided: a value is missing"
+_NO_CLASS = "has no value under `classes`"
+_RARE_CLASS = "in a class below `min_subtype_size`"
 _REFERENCE = "used as a reference"
 _OTHER_ARM = "in another arm: assigned, not clustered"
 _REPEATED = "the patient is also in another discovery cohort"
@@ -43,6 +45,8 @@ def build(
     barred: list[str],
     keeps_suspects: bool,
     pools_cohorts: bool,
+    classes: str | None = None,
+    least: int = 1,
 ) -> Result:
     _refuse_outcomes(inputs, barred)
     described = [describe_samples(inputs, name, origin) for name, origin in cohorts.items()]
@@ -61,6 +65,8 @@ def build(
     if complete_cases:
         fates = _with_every_view(fates)
     fates = _without_copies(_once_each(fates), suspects)
+    if classes:
+        fates = _with_a_class(fates, samples, classes, least)
     used = fates[fates["reason"].isna()].sort_values([*KEY, "role", "view"])
     patients = used.drop_duplicates([*KEY, "role"])
     patients = patients.assign(stratum="all" if pools_cohorts else patients["cohort"])
@@ -159,6 +165,21 @@ def _with_every_view(fates: pd.DataFrame) -> pd.DataFrame:
     views = is_used.groupby([fates[name] for name in (*KEY, "role")]).transform("sum")
     lacks_one = views < fates.groupby("cohort")["view"].transform("nunique")
     return fates.assign(reason=fates["reason"].mask(is_used & lacks_one, "not a complete case"))
+
+
+def _with_a_class(
+    fates: pd.DataFrame, samples: pd.DataFrame, column: str, least: int
+) -> pd.DataFrame:
+    """A patient's class is that of their sample in the first view, as in any projection."""
+    is_used = fates["reason"].isna() & fates["role"].eq("discovery")
+    first = fates[is_used].sort_values("view").drop_duplicates(KEY)[[*KEY, "sample"]]
+    for _, given in pick(first.merge(samples, how="left"), [column]).items():
+        keys = level_keys(given)
+        reasons = pd.Series(_RARE_CLASS, keys.index).where(keys.map(keys.value_counts()) < least)
+        own = first.assign(reason=reasons.mask(keys.isna(), _NO_CLASS).to_numpy())
+        found = aligned(fates, own)["reason"].to_numpy()
+        fates = fates.assign(reason=fates["reason"].mask(is_used, found))
+    return fates
 
 
 def _refuse_outcomes(inputs: Inputs, barred: list[str]) -> None:

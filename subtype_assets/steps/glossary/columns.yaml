@@ -21,6 +21,7 @@ brier_constant: The Brier score of giving everyone the Kaplan-Meier estimate.
 c_index: The share of pairs of patients whose outcomes are in the predicted order.
 calinski_harabasz: The Calinski-Harabasz index. Higher is better.
 called: Patients who were given a call.
+classifier_confusion.called: The subtype that the classifier gave; null for no call.
 carriers: Patients with a mutation in the gene.
 category: The gene set's macro-category.
 cell_type: The cell type of the signature.
@@ -171,6 +172,7 @@ objective_response: Whether the patient had a complete or partial response.
 observed: The number observed.
 calibration_curves.observed: The Kaplan-Meier estimate of the chance of no event.
 obstacle: Why no interaction could be tested.
+of_other_classes: Patients whose own class is none of the classifier's, and who are not counted.
 other: What it is compared or joined with.
 outcome: Whether the sample was left out or only flagged.
 overlap: The number of markers in the set.

@@ -13,7 +13,9 @@ def add_patients(study: StudyGraph) -> None:
     study.stage = "1_data"
     conditions = [*filter(None, [spec.where]), *spec.reference]
     words = {word for condition in conditions for word in names_in(condition)}
-    needs_clinical = conditions or any(cohort.outline.batch for cohort in study.discovery)
+    needs_clinical = (
+        conditions or spec.classes or any(cohort.outline.batch for cohort in study.discovery)
+    )
     inputs = study.parts("samples") | (study.parts("clinical") if needs_clinical else {})
     inputs |= study.own("within")
     if "mutated" in {word.lower() for word in words}:
@@ -41,7 +43,8 @@ def add_patients(study: StudyGraph) -> None:
             "barred": sorted(study.outcome_columns | arms),
             "keeps_suspects": spec.keep_suspect_samples,
             "pools_cohorts": spec.pool_cohorts,
-        },
+        }
+        | ({"classes": spec.classes, "least": spec.min_subtype_size} if spec.classes else {}),
         marks=study.marks_of(words),
         is_gate=True,
     )
@@ -61,6 +64,9 @@ def add_patients(study: StudyGraph) -> None:
                 "it. Name it under `compare_with` instead; if it is no outcome, `rename` it."
             )
         study.add_columns("guide", [spec.guide], "One row is a patient's level of the guide.")
+    if spec.classes:
+        description = "One row is a patient's class, as the cohort gives it."
+        study.add_columns("classes", [spec.classes], description)
     _add_outcome_screen(study)
     for view in study.views:
         cohorts = study.parts(view)
@@ -212,7 +218,7 @@ def _add_outcome_screen(study: StudyGraph) -> None:
             "outcome_screen",
             "data.outcome_screen:build",
             "One row is a view in which no feature has the values of an outcome.",
-            inputs=study.own("patients", "guide") | outcomes | _delivered(study),
+            inputs=study.own("patients", "guide", "classes") | outcomes | _delivered(study),
             params={"responses": responses},
             is_gate=True,
         )

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from subtype_assets.steps.graph import discovery, network, omics, reruns, signature, validation
+from subtype_assets.steps.graph import (
+    classes,
+    discovery,
+    network,
+    omics,
+    reruns,
+    signature,
+    validation,
+)
 from subtype_assets.steps.graph.study import StudyGraph
 
 Analyses = Sequence[Callable[[StudyGraph], None]]
@@ -49,6 +57,11 @@ CONSENSUS = Kind(
     ),
     validation=(reruns.add_cohort_reruns,),
 )
+LABELLED = Kind(
+    groups=(network.add_perturbation, discovery.add_preparation, classes.add_classes),
+    profiles=(omics.add_concordance,),
+    validation=(classes.add_agreement,),
+)
 SIGNATURE = Kind(
     groups=(signature.add_signature,), validation=(signature.add_validation,), is_calibrated=False
 )
@@ -57,6 +70,8 @@ SIGNATURE = Kind(
 def kind_of(study: StudyGraph) -> Kind:
     """A study that validates a release is of the released study's kind."""
     settings = validation.model_settings(study)
+    if settings["preset"] == "labelled":
+        return LABELLED
     if settings["signature"]:
         return SIGNATURE
     return TREE if settings["preset"] == "tree" else CONSENSUS

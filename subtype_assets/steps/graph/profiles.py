@@ -51,12 +51,13 @@ def add_clinical(study: StudyGraph) -> None:
     if study.spec.variables:
         study.add_columns("variables", study.spec.variables, description)
     else:
+        given = {study.spec.classes} if study.spec.classes else set()  # They mark themselves.
         study.add(
             "variables",
             "data.columns:project_baseline",
             description,
             inputs=study.own("patients") | study.parts("samples") | study.parts("clinical"),
-            params={"outcomes": sorted(study.outcome_columns)},
+            params={"outcomes": sorted(study.outcome_columns | given)},
             is_gate=True,
         )
     add_clustered(study, study.sources | study.own("variables"))

@@ -1,5 +1,6 @@
 """The locked model of a study, and how well its classifier reproduces the labels."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.ingest.locked_features import ids_of
-from subtype_assets.methods.arrays import NO_LABEL, Bools
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Ints
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.harmonise import Harmonisation
 from subtype_assets.methods.prepare.network.perturbation import Perturbation
@@ -41,7 +42,7 @@ from subtype_assets.steps.loading import (
     state_rows,
 )
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, NUMBER, SHARE, TEXT, Table, one_of
+from subtype_assets.store.tables import COUNT, GROUP, NUMBER, SHARE, TEXT, Table, one_of
 
 if TYPE_CHECKING:
     from subtype_assets.methods.signatures.signature import PairSignature
@@ -52,6 +53,12 @@ CLASSIFIER_RECOVERY = Table(
     {"rule": TEXT, "evidence": one_of("cross_validated", "apparent"), "features": COUNT}
     | dict.fromkeys(("kappa", "lower", "upper"), NUMBER.optional)
     | {"accuracy": SHARE.optional, "patients": COUNT},
+)
+CLASSIFIER_CONFUSION = Table(
+    "classifier_confusion",
+    "The patients of one subtype who get one call: held out in discovery, or in a validation "
+    "cohort that has the study's `classes`.",
+    {"cohort": TEXT, "subtype": GROUP, "called": GROUP.optional, "patients": COUNT},
 )
 CLASSIFIER_FALLBACKS = Table(
     "classifier_fallbacks",
@@ -92,6 +99,8 @@ def build(
     confidence = np.where(called == groups.labels, confidence, np.fmin(confidence, 1 - confidence))
     written = {tables.STATE: state, CLASSIFIER_RECOVERY: rows}
     written[tables.LABEL_CONFIDENCE] = patients.assign(confidence=confidence)
+    tested = Groups(patients.iloc[held_out.rows], held_out.truth, groups.names)
+    written[CLASSIFIER_CONFUSION] = confusion("discovery", tested, held_out.labels)
     if len(views) > 1:
         written[CLASSIFIER_FALLBACKS] = [
             {"views": ", ".join(own.views), "kappa": own.kappa} for own in locked.fallbacks
@@ -100,6 +109,15 @@ def build(
     summary |= {"views": list(preparations), "kappa": None if np.isnan(kappa) else kappa}
     summary["splits"] = len(locked.classifier.splits)
     return Result(written, summary)
+
+
+def confusion(cohort: str, groups: Groups, called: Ints) -> list[dict[str, Any]]:
+    """Rows of CLASSIFIER_CONFUSION."""
+    names, counts = [*groups.names, None], Counter(zip(groups.labels, called, strict=True))
+    return [
+        {"cohort": cohort, "subtype": names[own], "called": names[call], "patients": count}
+        for (own, call), count in sorted(counts.items())
+    ]
 
 
 def groups_of(inputs: Inputs, patients: pd.DataFrame) -> Groups:
