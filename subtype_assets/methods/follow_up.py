@@ -1,6 +1,7 @@
 """An endpoint for a whole study, in which some patients have no follow-up."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -27,5 +28,9 @@ class FollowUp:
         """The patients who are `known`."""
         return Outcome(**vars(self.take(self.known)))
 
-    def take(self, patients: Ints | Bools) -> "FollowUp":
-        return FollowUp(**{n: own[patients] for n, own in vars(self).items() if own is not None})
+    def take(self, patients: Ints | Bools) -> Self:
+        return type(self)(**{n: own[patients] for n, own in vars(self).items() if own is not None})
+
+
+class Responses(FollowUp):
+    """A binary endpoint, whose responders have the event at the one time that all share."""

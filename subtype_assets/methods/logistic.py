@@ -49,6 +49,8 @@ class LogisticModel:
     def responders(self) -> int:
         return int(self.responded.sum())
 
+    events = responders  # as a Cox model calls them
+
     @cached_property
     def odds_ratios(self) -> pd.DataFrame:
         """One row per coefficient, with Wald limits. A number's ratio is per unit.

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from subtype_assets.methods.agreement import adjusted_rand
+from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.report import words
 from subtype_assets.report.results import Results
 
@@ -79,13 +80,17 @@ def _facts(results: Results) -> dict[tuple[str, str], str]:
     facts["finding", "groups"] = ", ".join(results.groups)
     for row in results.table("structure").itertuples():
         facts["finding", "verdict"] = row.verdict
-    for row in results.table("survival_tests", test="logrank_permutation").itertuples():
-        what = f"log-rank of {row.endpoint} in {row.cohort} ({row.evidence})"
-        facts["finding", what] = words.permuted_p_text(row.p_value)
+    for row in deciding(results.table("survival_tests")).itertuples():
+        test = words.TESTS[row.test].partition(" by ")[0]
+        what = f"{test} of {row.endpoint} in {row.cohort} ({row.evidence})"
+        facts["finding", what] = words.test_p_text(row.test, row.p_value)
     for row in results.table("hazard_ratios", model="unadjusted").itertuples():
         what = f"unadjusted hazard ratio of {row.endpoint} in {row.cohort}"
         what += f" ({row.evidence}), {row.term}"
         facts["finding", what] = words.ratio_text(row.hr, row.lower, row.upper)
+    for row in results.table("odds_ratios", model="unadjusted").itertuples():
+        what = f"odds ratio of {row.endpoint} in {row.cohort} ({row.evidence}), {row.term}"
+        facts["finding", what] = words.ratio_text(row.odds_ratio, row.lower, row.upper)
     for row in results.table("performance").itertuples():
         at = "" if pd.isna(row.horizon) else f" at {row.horizon:g}"
         what = f"{row.metric}{at} of {row.endpoint} in {row.cohort} ({row.evidence})"

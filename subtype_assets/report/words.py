@@ -29,9 +29,19 @@ _ENDPOINTS = {
     "mfs": "metastasis-free survival",
     "dmfs": "distant metastasis-free survival",
     "ttp": "time to progression",
+    "response": "response",
+    "orr": "objective response",
+    "pcr": "pathological complete response",
     "ttf": "time to treatment failure",
 }
 _COLLECTIONS = ("HALLMARK", "REACTOME", "KEGG", "GOBP", "GOMF", "GOCC", "BIOCARTA", "WP", "PID")
+TESTS = {
+    "logrank": "log-rank test",
+    "logrank_permutation": "log-rank test by permutation",
+    "gray": "Gray's test",
+    "cmh": "Cochran-Mantel-Haenszel test",
+    "cmh_permutation": "Cochran-Mantel-Haenszel test by permutation",
+}
 LEAST_PERMUTED = 1e-4  # 10,200 permutations give none below 1 / 10,201
 
 
@@ -77,8 +87,24 @@ def permuted_p_text(p_value: float) -> str:
     return p_text(p_value, LEAST_PERMUTED)
 
 
-def counted(patients: int, events: int) -> str:
-    return f"{count(int(patients), 'patient')}, {count(int(events), 'event')}"
+def test_p_text(test: str, p_value: float) -> str:
+    return permuted_p_text(p_value) if test.endswith("_permutation") else p_text(p_value)
+
+
+def counted(patients: int, events: int, noun: str = "event") -> str:
+    return f"{count(int(patients), 'patient')}, {count(int(events), noun)}"
+
+
+def share_text(share: float, lower: float, upper: float) -> str:
+    """A percentage, with its 95% interval if it has one."""
+    if pd.isna(lower):
+        return "–" if pd.isna(share) else f"{share:.1%}"
+    return f"{share:.1%} ({100 * lower:.1f} to {100 * upper:.1f})"
+
+
+def months(days: float) -> str:
+    shown = f"{days / DAYS_PER_MONTH:.3g}"
+    return f"{shown} month{'s' * (shown != '1')}"
 
 
 def ratio_text(ratio: float, lower: float, upper: float) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.follow_up import FollowUp
+from subtype_assets.methods.follow_up import FollowUp, Responses
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import apply_preparations
 from subtype_assets.methods.state import Fitted
@@ -34,8 +34,9 @@ def load_state(inputs: Inputs, alias: str, name: str, kind: type[AnyFitted]) -> 
 
 
 def stack(inputs: Inputs, part: str, table: Table) -> pd.DataFrame:
-    """One table from the inputs named PART/COHORT, with a cohort column."""
-    frames = [inputs.frame(f"{part}/{c}", table).assign(cohort=c) for c in inputs.under(part)]
+    """One table from those inputs named PART/COHORT that have it, with a cohort column."""
+    having = [c for c in inputs.under(part) if inputs.has(f"{part}/{c}", table)]
+    frames = [inputs.frame(f"{part}/{c}", table).assign(cohort=c) for c in having]
     filled = [frame for frame in frames if len(frame)]
     if not filled:
         return pd.DataFrame(columns=list({**table.columns, "cohort": None}))
@@ -88,29 +89,20 @@ def load_follow_up(
     # A cohort that is pinned to a version of 0.1.0 has no entries and no competing events.
     rows = rows.reindex(columns=[*tables.ENDPOINTS.columns, "cohort"])
     found = aligned(patients, rows[rows["endpoint"] == endpoint])
+    if strata is None:
+        strata = aligned(patients, load_patients(inputs))["stratum"]
     return FollowUp(
         found["time_days"].to_numpy(np.float64),
         found["is_event"].eq(True).to_numpy(bool),
-        load_strata(inputs, patients) if strata is None else codes_of(pd.Series(strata))[0],
+        codes_of(pd.Series(strata))[0],
         found["entry_days"].to_numpy(np.float64, na_value=0),
         found["is_competing"].eq(True).to_numpy(bool),
     )
 
 
-def load_strata(inputs: Inputs, patients: pd.DataFrame) -> Ints:
-    """Within which the outcomes of these discovery patients are compared."""
-    return codes_of(aligned(patients, load_patients(inputs))["stratum"])[0]
-
-
 def load_responses(inputs: Inputs) -> pd.DataFrame:
     """The rows of all binary endpoints in the inputs named endpoints/COHORT."""
-    frames = [
-        inputs.frame(f"endpoints/{cohort}", tables.RESPONSES).assign(cohort=cohort)
-        for cohort in inputs.under("endpoints")
-        if inputs.has(f"endpoints/{cohort}", tables.RESPONSES)
-    ]
-    empty = pd.DataFrame(columns=[*tables.RESPONSES.columns, "cohort"])
-    return pd.concat(frames, ignore_index=True) if frames else empty
+    return stack(inputs, "endpoints", tables.RESPONSES)
 
 
 def load_response(inputs: Inputs, patients: pd.DataFrame, endpoint: str) -> Floats:
@@ -118,6 +110,17 @@ def load_response(inputs: Inputs, patients: pd.DataFrame, endpoint: str) -> Floa
     rows = load_responses(inputs)
     found = aligned(patients, rows[rows["endpoint"] == endpoint])["is_responder"]
     return found.astype("Float64").to_numpy(np.float64, na_value=np.nan)
+
+
+def load_endpoint(
+    inputs: Inputs, patients: pd.DataFrame, endpoint: str, strata: Sequence | None = None
+) -> FollowUp:
+    """As `load_follow_up`, for an endpoint of either kind: a binary one gives `Responses`."""
+    follow_up = load_follow_up(inputs, patients, endpoint, strata)
+    if not load_responses(inputs)["endpoint"].eq(endpoint).any():
+        return follow_up
+    responded = load_response(inputs, patients, endpoint)
+    return Responses(np.where(np.isnan(responded), np.nan, 1), responded == 1, follow_up.strata)
 
 
 def load_view(inputs: Inputs, view: str) -> tuple[pd.DataFrame, Floats, pd.DataFrame]:

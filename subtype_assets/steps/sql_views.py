@@ -34,6 +34,8 @@ FIXED_VIEWS = {
     "evidence TEXT",
     "hazard_ratios": "study TEXT, cohort TEXT, endpoint TEXT, model TEXT, term TEXT, hr DOUBLE, "
     "lower DOUBLE, upper DOUBLE, p_value DOUBLE, patients BIGINT, events BIGINT, evidence TEXT",
+    "cumulative_incidence": "study TEXT, cohort TEXT, endpoint TEXT, subtype TEXT, "
+    "time_days DOUBLE, estimate DOUBLE, lower DOUBLE, upper DOUBLE",
     "clinical_tests": "study TEXT, cohort TEXT, variable TEXT, level TEXT, subtype TEXT, "
     "z DOUBLE, p_value DOUBLE, fdr DOUBLE",
     "mutation_tests": "study TEXT, gene TEXT, subtype TEXT, z DOUBLE, p_value DOUBLE, fdr DOUBLE",

@@ -1,4 +1,4 @@
-"""Which covariates a subtype's hazard ratios are adjusted for, and the models with them."""
+"""Which covariates a subtype's ratios are adjusted for, and the models with them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Bools, one_hot
+from subtype_assets.methods.logistic import LogisticModel, fit_logistic
 from subtype_assets.methods.survival.cox import CoxModel, fit_cox
 from subtype_assets.methods.survival.imputation import PooledModel, impute
 from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.reported import fit_reported
 from subtype_assets.methods.survival.terms import (
     Term,
     complete_cases,
@@ -28,7 +30,7 @@ _LEAST_KNOWN = 10
 # A covariate that is left out for one of these reasons would add nothing to the model.
 IMPLIED = ("constant", "constant within strata", "collinear with other covariates")
 
-Model = CoxModel | PooledModel
+Model = CoxModel | LogisticModel | PooledModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +58,12 @@ def adjust(
     keep: Sequence[str],
     references: Mapping[str, object] | None = None,
     seed: int = 1,
+    is_response: bool = False,
 ) -> Adjustment:
-    """Fit the columns in `keep`, which are complete, with all others that a model can hold."""
+    """Fit the columns in `keep`, which are complete, with all others that a model can hold.
+
+    The model is Cox's, or logistic if the events are responses.
+    """
     known, covariates = is_known(table), [name for name in table if name not in keep]
     faults = {name: _fault(table[name][known[name]], _LEAST_KNOWN) for name in covariates}
     reasons = {name: why for name, why in faults.items() if why}
@@ -72,10 +78,16 @@ def adjust(
     reasons |= _redundant({n: term for n, term in terms.items() if n not in keep}, [], outcome)
     shared = {name: term.reference for name, term in terms.items()}
 
+    fitter = fit_newton if is_imputed else fit_reported
+
     def fit(names: list[str]) -> Model:
-        if not is_imputed:
-            return fit_cox(outcome, copies[0][names], shared)
-        return PooledModel([fit_cox(outcome, c[names], shared, fitter=fit_newton) for c in copies])
+        fits = [
+            fit_logistic(outcome.event, copy[names], outcome.strata, shared)
+            if is_response
+            else fit_cox(outcome, copy[names], shared, fitter=fitter)
+            for copy in copies
+        ]
+        return PooledModel(fits) if is_imputed else fits[0]
 
     held = [name for name in usable if name not in reasons]
     adjusted = fit(held)

@@ -33,8 +33,8 @@ def _moments(outcome: Outcome, codes: Ints, size: int) -> tuple[Floats, Floats]:
     """One stratum's expected events and their covariance. Arrays are times by groups."""
     times, step = np.unique(outcome.time, return_inverse=True)
     counts = np.zeros((3, len(times), size))
-    for cells, own in zip(counts, (1, outcome.event, outcome.competing), strict=True):
-        np.add.at(cells, (step, codes), own)
+    for kind, own in enumerate((np.ones(len(step), bool), outcome.event, outcome.competing)):
+        np.add.at(counts, (kind, step[own], codes[own]), 1)
     leaving, events, rivals = counts
     at_risk = leaving[::-1].cumsum(axis=0)[::-1]
     free = np.cumprod(1 - _ratio(events + rivals, at_risk), axis=0)

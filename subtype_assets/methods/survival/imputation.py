@@ -1,8 +1,9 @@
-"""Cox models of incomplete covariates: multiple imputation, and the pooling of its fits."""
+"""Models of incomplete covariates: multiple imputation, and the pooling of its fits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,9 +75,9 @@ def _match(x: Floats, y: Floats, known: Bools, rng: np.random.Generator) -> Ints
 
 @dataclass(frozen=True, eq=False)
 class PooledModel:
-    """One model fitted to each completed table, with the tables of a `CoxModel`."""
+    """One model fitted to each completed table, with the tables of its kind, Cox or logistic."""
 
-    fits: Sequence[CoxModel]
+    fits: Sequence[Any]
 
     @property
     def patients(self) -> int:
@@ -88,11 +89,11 @@ class PooledModel:
 
     @cached_property
     def hazard_ratios(self) -> pd.DataFrame:
-        """By Rubin's rules."""
-        logs, errors = (np.array([f.hazard_ratios[c] for f in self.fits]) for c in ("log_hr", "se"))
-        between = (1 + 1 / len(logs)) * logs.var(axis=0, ddof=1)
-        pooled = hazard_ratios(logs.mean(axis=0), np.sqrt((errors**2).mean(axis=0) + between))
-        return self.fits[0].hazard_ratios.assign(**pooled)
+        return _by_rubin([fit.hazard_ratios for fit in self.fits], "hr", "log_hr")
+
+    @cached_property
+    def odds_ratios(self) -> pd.DataFrame:
+        return _by_rubin([fit.odds_ratios for fit in self.fits], "odds_ratio", "log_or")
 
     @cached_property
     def term_tests(self) -> pd.DataFrame:
@@ -111,3 +112,11 @@ class PooledModel:
         f = np.maximum(statistics.mean(axis=0) / df - (m + 1) / (m - 1) * gain, 0) / (1 + gain)
         p_values = fdtrc(df, df ** (-3 / m) * (m - 1) * (1 + 1 / gain) ** 2, f)
         return tests[0].assign(statistic=f * df, p_value=p_values)
+
+
+def _by_rubin(tables: list[pd.DataFrame], ratio: str, log: str) -> pd.DataFrame:
+    logs, errors = (np.array([table[column] for table in tables]) for column in (log, "se"))
+    between = (1 + 1 / len(logs)) * logs.var(axis=0, ddof=1)
+    pooled = hazard_ratios(logs.mean(axis=0), np.sqrt((errors**2).mean(axis=0) + between))
+    pooled[ratio], pooled[log] = pooled.pop("hr"), pooled.pop("log_hr")
+    return tables[0].assign(**pooled)

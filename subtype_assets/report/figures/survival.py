@@ -18,9 +18,17 @@ def curves_size(groups: int) -> tuple[float, float]:
 
 
 def draw_curves(
-    figure: "Figure", curves: pd.DataFrame, colours: Mapping[str, str], title: str, endpoint: str
+    figure: "Figure",
+    curves: pd.DataFrame,
+    colours: Mapping[str, str],
+    title: str,
+    endpoint: str,
+    clock: str = "Months",
 ) -> None:
-    """`curves` holds rows of the kaplan_meier table; `colours` orders its `subtype` column."""
+    """`curves` holds rows of kaplan_meier or of cumulative_incidence, which has an `estimate`.
+
+    `colours` orders its `subtype` column.
+    """
     from matplotlib.ticker import MaxNLocator
 
     axes = figure.subplots()
@@ -32,6 +40,8 @@ def draw_curves(
         for t in MaxNLocator(4 if is_narrow else 8, steps=steps).tick_values(0, end)
         if 0 <= t <= end
     ]
+    is_rising = "estimate" in curves and curves["estimate"].notna().any()
+    height = "estimate" if is_rising else "survival"
     drawn = [name for name in colours if (curves["subtype"] == name).any()]
 
     def write(text: str, x: float, line: int, colour: str, align: str, shift: float = 0) -> None:
@@ -54,7 +64,7 @@ def draw_curves(
             np.append(start, values)
             for start, values in [
                 (0, months),
-                *((1, curve[c]) for c in ("survival", "lower", "upper")),
+                *((1 - is_rising, curve[c]) for c in (height, "lower", "upper")),
             ]
         )
         drops = np.append(True, curve["events"] > 0) | (x == x[-1])
@@ -69,8 +79,9 @@ def draw_curves(
         write(words.shorten(name), 0, line, colour, "right", -20)
         for tick, count in zip(ticks, at_risk, strict=True):
             write(f"{count:,}", tick, line, colour, "center")
-    axes.set(xlim=(0, end * 1.01), ylim=(0, 1.02), xticks=ticks, xlabel="Months", title=title)
-    axes.set_ylabel(words.shorten(words.capital(words.endpoint(endpoint)), 40))
+    axes.set(xlim=(0, end * 1.01), ylim=(0, 1.02), xticks=ticks, xlabel=clock, title=title)
+    name = f"Cumulative incidence, {endpoint}" if is_rising else words.endpoint(endpoint)
+    axes.set_ylabel(words.shorten(words.capital(name), 40))
     if is_narrow:
         axes.legend(loc="best", fontsize=7, handlelength=1, handletextpad=0.2)
     else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.report import words
 from subtype_assets.report.findings.outcome import Comparison
 from subtype_assets.report.findings.record import ALPHA, Answer, Finding, Question
@@ -13,15 +14,18 @@ _MOST_LISTED = 3
 
 
 def findings(results: Results) -> Iterator[Finding]:
-    primary = results.table("survival_tests", test="logrank", cohort="pooled", is_primary=True)
+    primary = deciding(results.table("survival_tests", cohort="pooled", is_primary=True))
     if not len(primary):
         text = "Not tested for outcome: no validation patient has both a call and follow-up."
         yield Finding(Question.ELSEWHERE, "replication", text, "not_testable", population="pooled")
         return
-    found = Comparison(results, Question.ELSEWHERE, "pooled", primary["endpoint"][0], "independent")
+    found = Comparison(
+        results, Question.ELSEWHERE, "pooled", primary["endpoint"].iloc[0], "independent"
+    )
     answer, text = _answer(found)
     yield found.tested("replication", " ".join([text, *_scope(found)]), answer)
     yield from found.ratio("unadjusted")
+    yield from found.definition()
     spread = found.table("survival_tests", test="heterogeneity")
     if len(differing := spread.loc[spread["fdr"] < ALPHA, "term"]):
         yield found.finding("heterogeneity", f"The cohorts disagree on {words.join(differing)}.")
@@ -31,11 +35,11 @@ def findings(results: Results) -> Iterator[Finding]:
 
 def _answer(found: Comparison) -> tuple[Answer, str]:
     """The clearest of discovery's differences that can be compared decides."""
-    results, name = found.results, words.endpoint(found.endpoint)
+    results, name = found.results, found.name
     if found.answer == "not_testable":
         return "not_testable", f"That cannot be tested: {found.obstacle()}"
-    tests = results.table(
-        "survival_tests", test="logrank", endpoint=found.endpoint, evidence="independent"
+    tests = deciding(
+        results.table("survival_tests", endpoint=found.endpoint, evidence="independent")
     )
     cohorts = (tests["cohort"].ne("pooled") & (tests["patients"] > 0)).sum()
     place = f"{words.count(cohorts, 'validation cohort')}{' together' if cohorts > 1 else ''}"
@@ -97,7 +101,7 @@ def _scope(found: Comparison) -> Iterator[str]:
             f"Only {words.join(tested)} were compared: too few patients were called "
             f"{words.join(untested, 'or')}."
         )
-    followed = set(results.table("survival_tests", cohort="pooled", test="logrank")["endpoint"])
+    followed = set(deciding(results.table("survival_tests", cohort="pooled"))["endpoint"])
     claimed = results.table("replication").get("endpoint", [])
     if lacking := [words.endpoint(name) for name in dict.fromkeys(claimed) if name not in followed]:
         yield (

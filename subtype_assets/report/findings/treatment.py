@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from subtype_assets.report import words
+from subtype_assets.report.findings.outcome import Comparison
 from subtype_assets.report.findings.record import ALPHA, Answer, Finding, Question, answer_to
 from subtype_assets.report.results import Results
 
@@ -163,7 +164,9 @@ def _prognosis(results: Results, verdict: pd.Series) -> Finding:
         )
     answer, name = answer_to(p_value), words.endpoint(verdict["prognostic_endpoint"])
     where = "discovery" if cohort == "discovery" else "validation"
-    test = f"{words.permuted_p_text(p_value)} in {where}"
+    analysis = {key: verdict[f"prognostic_{key}"] for key in ("cohort", "endpoint", "evidence")}
+    found = Comparison(results, Question.TREATMENT, **analysis)
+    test = f"{words.test_p_text(found.test['test'], p_value)} in {where}"
     text = f"Prognostic {results.nouns}: {name} differs between them, over all arms ({test})."
     if answer == "not_shown":
         text = f"Not shown to be prognostic for {name} ({test})."
@@ -180,7 +183,7 @@ def _prognosis(results: Results, verdict: pd.Series) -> Finding:
         answer,
         population=cohort,
         endpoint=verdict["prognostic_endpoint"],
-        test="logrank_permutation",
+        test=found.test["test"],
         p_value=p_value,
         evidence=verdict["prognostic_evidence"],
     )

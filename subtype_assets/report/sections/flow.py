@@ -75,8 +75,8 @@ def _followed(results: Results, cohort: str, role: str, grouped: int) -> list[st
     tests = tests[tests["evidence"] != "cross_validated"]
     together = len(results.table("study_cohorts", role=role)) > 1
     for name in [cohort, *["discovery"] * (role == "discovery")]:
-        for test in ("subtype_within_arms", "logrank"):
-            rows = tests[(tests["cohort"] == name) & (tests["test"] == test)]
+        for test in (["subtype_within_arms"], ["logrank", "cmh"]):
+            rows = tests[(tests["cohort"] == name) & tests["test"].isin(test)]
             if len(rows):
                 is_shared = together and name != cohort
                 total = len(results.table("labels")) if is_shared else grouped

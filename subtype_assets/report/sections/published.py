@@ -74,12 +74,12 @@ def _curves(results: Results, test: Any, classes: list[str]) -> Figure:
     curves = results.table("published_curves", **analysis).rename(columns={"level": "subtype"})
     return Figure(
         words.file_name("published", *analysis.values()),
-        f"Survival by published class in {test.cohort}. The test is exploratory, and not adjusted.",
+        f"Outcome by published class in {test.cohort}. The test is exploratory, and not adjusted.",
         draw_curves,
         {
             "curves": curves,
             "colours": results.colours_of(classes),
-            "title": f"{test.classifier}: log-rank {words.p_text(test.p_value)}",
+            "title": f"{test.classifier}: {words.TESTS[test.test]}, {words.p_text(test.p_value)}",
             "endpoint": test.endpoint,
         },
         curves_size(curves["subtype"].nunique()),

@@ -1,14 +1,20 @@
-"""Survival by subtype in the validation cohorts: the pooled answer, and each cohort's part."""
+"""Outcomes by subtype in the validation cohorts: the pooled answer, and each cohort's part."""
 
 from typing import Any
 
 import pandas as pd
 
-from subtype_assets.report import words
+from subtype_assets.methods.survival.comparison import deciding
+from subtype_assets.report import endpoint_words, words
 from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
 from subtype_assets.report.figures.survival import draw_forest, forest_size
 from subtype_assets.report.results import Results
-from subtype_assets.report.sections.survival import analysis_blocks, curves_figure
+from subtype_assets.report.sections.survival import (
+    analysis_blocks,
+    curves_figure,
+    methods_text,
+    ratios_of,
+)
 
 _POOLED = "pooled"
 _EVIDENCE = "independent"
@@ -20,7 +26,7 @@ _STRAYS = (
 
 def replication(found: Section, results: Results) -> None:
     """Add to the validation section."""
-    analyses = results.table("survival_tests", test="logrank", evidence=_EVIDENCE)
+    analyses = deciding(results.table("survival_tests", evidence=_EVIDENCE))
     pooled = analyses[analyses["cohort"] == _POOLED] if len(analyses) else analyses
     if not len(pooled):
         needs = "It needs `endpoints` in a validation cohort whose patients get calls."
@@ -42,8 +48,11 @@ def replication(found: Section, results: Results) -> None:
     found.blocks += [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
     has_strays = results.table("recurrence", is_compared=False)["patients"].any()
     compared = _STRAYS if has_strays else ""
+    if not len(results.table("survival_tests", cohort="discovery")):  # whose section says it
+        found.methods.append(methods_text(results, pooled))
+        found.skipped |= endpoint_words.left_out(results)
     found.methods.append(
-        "In validation, survival was compared in each cohort and in all together, stratified by "
+        "In validation, outcomes were compared in each cohort and in all together, stratified by "
         f"cohort. The pooled test of {words.endpoint(pooled['endpoint'].iloc[0])} is primary; "
         f"the others are "
         f"adjusted for false discoveries. {compared}Heterogeneity is Cochran's Q, with "
@@ -56,9 +65,12 @@ def _blocks(results: Results, analysis: dict[str, Any], cohorts: pd.DataFrame) -
         return analysis_blocks(results, analysis)
     headings = {"cohort": "Cohort", "patients": "Patients", "events": "Events"}
     tests = listing(
-        "The log-rank test in each cohort, by the chi-square approximation.",
-        cohorts,
-        headings | {"p_value": "p", "fdr": "FDR"},
+        "The test in each cohort.",
+        cohorts.assign(
+            test=cohorts["test"].map(words.TESTS).map(words.capital),
+            p_value=list(map(words.test_p_text, cohorts["test"], cohorts["p_value"])),
+        ),
+        headings | {"test": "Test", "p_value": "p", "fdr": "FDR"},
     )
     curves: dict[str, list[Block]] = {
         cohort: [curves_figure(results, analysis | {"cohort": cohort})]
@@ -69,9 +81,8 @@ def _blocks(results: Results, analysis: dict[str, Any], cohorts: pd.DataFrame) -
 
 
 def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
-    ratios = results.table(
-        "hazard_ratios", endpoint=analysis["endpoint"], evidence=_EVIDENCE, variable="subtype"
-    )
+    ratios, kind = ratios_of(results, endpoint=analysis["endpoint"], evidence=_EVIDENCE)
+    ratios = ratios[ratios["variable"] == "subtype"]
     tests = results.table("survival_tests", test="heterogeneity", **analysis).set_index("term")
     pooled = ratios[(ratios["cohort"] == _POOLED) & (ratios["model"] == "unadjusted")]
     rows: list[dict[str, Any]] = []
@@ -94,15 +105,15 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
         return []
     endpoint = words.shorten(words.endpoint(analysis["endpoint"]), 26)
     columns = ["label", "hr", "lower", "upper", "colour", "note", "is_heading"]
-    caption = "Unadjusted hazard ratios in each cohort, and pooled by a Cox model stratified by "
+    caption = f"Unadjusted {kind}s in each cohort, and pooled with the cohorts as strata."
     return [
         Figure(
             words.file_name("validation_forest", analysis["endpoint"]),
-            f"{caption}cohort. {words.evidence_text(_EVIDENCE)}",
+            f"{caption} {words.evidence_text(_EVIDENCE)}",
             draw_forest,
             {
                 "rows": pd.DataFrame(rows).reindex(columns=columns),
-                "axis_name": f"Hazard ratio for {endpoint}",
+                "axis_name": f"{words.capital(kind)} for {endpoint}",
             },
             forest_size(len(rows)),
         )

@@ -35,7 +35,9 @@ def section(results: Results) -> Section | None:
         made.blocks += _pairs(results) + _added_value(results)
         made.blocks += _nomogram(results) + _calibration(results, colours)
         if not results.has("nomogram_points"):
-            made.skipped["Nomogram"] = "It needs a finite estimate for the score and every level."
+            made.skipped["Nomogram"] = (
+                "It needs a finite estimate for the score and every level, and no competing event."
+            )
     if not results.has("added_value"):
         made.skipped["Gain over stage"] = (
             "It needs a column `stage`, or others named in `signature: clinical`, that vary and "
@@ -87,7 +89,7 @@ def _performance(results: Results, colours: dict[str, str]) -> list[Block]:
         Figure("signature_performance", caption, draw_performance, data, size, is_key=True),
         listing(
             "The same figures. An AUC is not estimable without ten events before its horizon and "
-            "ten patients followed beyond it.",
+            "ten patients followed beyond it, nor with delayed entry or competing events.",
             rows.assign(metric=rows["horizon"].map(text.metric_name)),
             headings,
         ),

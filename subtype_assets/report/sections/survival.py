@@ -1,8 +1,11 @@
-"""Survival by subtype in discovery. Other sections use its blocks for other cohorts."""
+"""Outcomes by subtype in discovery. Other sections use its blocks for other cohorts."""
 
 from typing import Any
 
-from subtype_assets.report import words
+import pandas as pd
+
+from subtype_assets.methods.survival.comparison import deciding
+from subtype_assets.report import endpoint_words, words
 from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
 from subtype_assets.report.figures.survival import (
     curves_size,
@@ -12,16 +15,25 @@ from subtype_assets.report.figures.survival import (
 )
 from subtype_assets.report.palette import MUTED
 from subtype_assets.report.results import Results
+from subtype_assets.report.sections import response
 
 _TESTS = {
-    "logrank_permutation": "Log-rank, by permutation: gives the answer",
-    "logrank_within_cohorts": "Log-rank within cohorts, by permutation",
+    "logrank_permutation": "Log-rank, by permutation",
+    "logrank_within_cohorts": "Log-rank within cohorts",
     "logrank": "Log-rank, chi-square approximation",
     "logrank_pairwise": "Log-rank, two groups",
-    "likelihood_ratio": "Cox likelihood ratio",
+    "gray": "Gray's, of cumulative incidence",
+    "gray_within_cohorts": "Gray's within cohorts",
+    "gray_pairwise": "Gray's, two groups",
+    "cmh_permutation": "Cochran-Mantel-Haenszel, by permutation",
+    "cmh_within_cohorts": "Cochran-Mantel-Haenszel within cohorts",
+    "cmh": "Cochran-Mantel-Haenszel, chi-square approximation",
+    "cmh_pairwise": "Cochran-Mantel-Haenszel, two groups",
+    "likelihood_ratio": "Likelihood ratio in the model",
     "proportional_hazards": "Proportional hazards",
     "heterogeneity": "Heterogeneity between cohorts",
 }
+_FEW_AT_RISK = 5
 _SCREENED = (
     "The screened model keeps only the covariates with p < 0.05, as the lung cancer paper behind "
     "the consensus preset did. It can drop a confounder, so no answer rests on it."
@@ -29,7 +41,7 @@ _SCREENED = (
 
 
 def section(results: Results) -> Section | None:
-    analyses = results.table("survival_tests", cohort="discovery", test="logrank")
+    analyses = deciding(results.table("survival_tests", cohort="discovery"))
     if not len(analyses):
         return None
     panels = {}
@@ -39,20 +51,44 @@ def section(results: Results) -> Section | None:
         panels[label.replace("_validated", "-validated")] = analysis_blocks(results, analysis)
     blocks: list[Block] = [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
     pools = results.settings.get("pool_cohorts")
+    is_response = analyses["test"].str.startswith("cmh")
     return Section(
-        "Survival",
+        "Outcomes" if is_response.any() else "Survival",
         blocks,
         [
-            f"Survival was compared {'across' if pools else 'within'} cohorts by the log-rank "
-            "test, with 10,200 permutations, and by Cox models with Efron's ties."
-            f"{_adjustment(results)} Endpoints after the first are adjusted by the method of "
-            f"Benjamini and Hochberg (1995).{_refit(results)}"
+            f"Outcomes were compared {'across' if pools else 'within'} cohorts. "
+            f"{methods_text(results, analyses)}{_adjustment(results)} Endpoints after the first "
+            f"are adjusted by the method of Benjamini and Hochberg (1995).{_refit(results)}"
         ],
         [
             "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. J R Stat Soc B "
             "57:289-300.",
         ],
+        endpoint_words.left_out(results),
     )
+
+
+def methods_text(results: Results, analyses: pd.DataFrame) -> str:
+    """How these rows of `deciding` were tested and modelled."""
+    tests, said = set(analyses["test"]), []
+    if "logrank_permutation" in tests:
+        said.append("Survival was compared by the log-rank test, with 10,200 permutations.")
+    if "logrank" in set(analyses.loc[analyses["patients"] > 0, "test"]):
+        said.append("With delayed entry, the log-rank test is the chi-square approximation.")
+    if results.has("cumulative_incidence"):
+        said.append(
+            "With competing events, cumulative incidence is the Aalen-Johansen estimate"
+            + ", compared by Gray's test" * ("gray" in tests)
+            + ", and hazard ratios are cause-specific."
+        )
+    if not all(test.startswith("cmh") for test in tests):
+        said.append("Cox models have Efron's ties (lifelines).")
+    if any(test.startswith("cmh") for test in tests):
+        said.append(response.METHOD)
+    for row in analyses.drop_duplicates("endpoint").itertuples():
+        if notes := endpoint_words.notes(results, row.cohort, row.endpoint):
+            said.append(f"{words.capital(words.endpoint(row.endpoint))}: {' '.join(notes)}")
+    return " ".join(said)
 
 
 def _adjustment(results: Results) -> str:
@@ -80,43 +116,35 @@ def _refit(results: Results) -> str:
 
 
 def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:
-    """Curves, forest plot and tables for one cohort, endpoint and evidence level."""
-    curves = results.table("kaplan_meier", **analysis)
-    if not len(curves):
-        return [f"No patient has both a group and follow-up for {analysis['endpoint']}."]
+    """Curves or rates, forest plot and tables for one cohort, endpoint and evidence level."""
     tests = results.table("survival_tests", **analysis)
+    decides = deciding(tests).iloc[0]
+    if not decides["patients"]:
+        return [f"No patient has both a group and follow-up for {analysis['endpoint']}."]
+    is_response = decides["test"].startswith("cmh")
     tests = tests[tests["test"].isin(list(_TESTS)) & tests["term"].ne("arm")]
-    is_permuted = tests["test"].isin(["logrank_permutation", "logrank_within_cohorts"])
+    is_permuted = tests["test"].str.endswith(("_permutation", "_within_cohorts"))
     bounds = tests["p_value"].map(words.permuted_p_text).str.removeprefix("p ")
     is_bound = is_permuted & (tests["p_value"] < words.LEAST_PERMUTED)
+    is_bound &= decides["test"].endswith("_permutation")
     tests = tests.assign(p_value=tests["p_value"].astype(object).mask(is_bound, bounds))
-    summary = results.table("survival_summary", **analysis)
-    months = {
-        n.replace("days", "months"): summary[n] / words.DAYS_PER_MONTH
-        for n in summary
-        if "days" in n
-    }
+    names = dict(_TESTS)
+    if len(results.table("cumulative_incidence", **analysis)):
+        names |= {n: f"{text}, cause-specific" for n, text in names.items() if "logrank" in n}
+    names[decides["test"]] += ": gives the answer"
+    notes = endpoint_words.notes(results, analysis["cohort"], analysis["endpoint"])
     blocks: list[Block] = [
+        *([" ".join(notes)] if notes else []),
         curves_figure(results, analysis),
         *_forest(results, analysis),
         *_ratios(results, analysis),
+        response.rates_listing(results, analysis) if is_response else _summary(results, analysis),
         listing(
-            "Median survival by those curves, with its 95% interval, and follow-up, in months.",
-            summary.assign(**months).sort_values("subtype"),
-            {
-                "subtype": "Group",
-                "patients": "Patients",
-                "events": "Events",
-                "median_months": "Median",
-                "lower_months": "From",
-                "upper_months": "To",
-                "follow_up_months": "Follow-up",
-            },
-        ),
-        listing(
-            "All tests. A small p for proportional hazards means that a ratio changes over time.",
+            "All tests."
+            + " A small p for proportional hazards means that a ratio changes over time."
+            * (not is_response),
             tests.assign(
-                test=tests["test"].map(_TESTS),
+                test=tests["test"].map(names),
                 term=tests["term"].fillna("overall").replace("subtype", results.noun),
             ),
             {
@@ -139,20 +167,51 @@ def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:
     return blocks
 
 
+def _summary(results: Results, analysis: dict[str, Any]) -> Block:
+    """Each group's median survival, or with competing events its incidence at round times."""
+    summary = results.table("survival_summary", **analysis).sort_values("subtype")
+    summary["follow_up"] = summary["follow_up_days"] / words.DAYS_PER_MONTH
+    headings = {"subtype": "Group", "patients": "Patients", "events": "Events"}
+    if len(curves := results.table("cumulative_incidence", **analysis)):
+        caption = "Cumulative incidence with its 95% interval, and median follow-up in months."
+        columns = {"Competing": curves.groupby("subtype")["competing"].sum()}
+        rows = endpoint_words.incidence_at(curves).set_index("subtype")
+        for days, own in list(rows.groupby("days"))[-4:]:
+            shares = map(words.share_text, own["estimate"], own["lower"], own["upper"])
+            columns[f"By {words.months(days)}"] = pd.Series(list(shares), own.index)
+        shown = {name: summary["subtype"].map(values) for name, values in columns.items()}
+    else:
+        caption = (
+            "Median survival by those curves, with its 95% interval, and follow-up, in months."
+        )
+        days = {"Median": "median_days", "From": "lower_days", "To": "upper_days"}
+        shown = {name: summary[column] / words.DAYS_PER_MONTH for name, column in days.items()}
+    headings |= {name: name for name in shown} | {"follow_up": "Follow-up"}
+    return listing(caption, summary.assign(**shown), headings)
+
+
 def curves_figure(results: Results, analysis: dict[str, Any]) -> Figure:
-    curves = results.table("kaplan_meier", **analysis).drop(columns=list(analysis))
-    test = results.table("survival_tests", test="logrank_permutation", **analysis).iloc[0]
-    role = {"discovery": "discovery", "pooled": "validation"}.get(analysis["cohort"])
-    is_pooled = role == "discovery" and results.settings.get("pool_cohorts", True)
-    kind = "Kaplan-Meier curves"
-    if len(results.table("study_cohorts", role=role)) > 1 and not is_pooled:
-        kind = "As the test compares within cohorts, survival in one shared mix of the cohorts,"
+    """Survival or incidence curves; of a response, its rates."""
+    test, cohort = deciding(results.table("survival_tests", **analysis)).iloc[0], analysis["cohort"]
+    name = words.TESTS[test["test"]].partition(" test")[0]
     level = analysis["evidence"].replace("_", "-")
-    title = f"{analysis['cohort']}: log-rank {words.permuted_p_text(test['p_value'])} ({level})"
+    title = f"{cohort}: {name} {words.test_p_text(test['test'], test['p_value'])} ({level})"
+    is_key = bool(test["is_primary"]) and cohort == "discovery"
+    if test["test"].startswith("cmh"):
+        return response.rates_figure(results, analysis, title, is_key)
+    is_stratified = endpoint_words.is_stratified(results, cohort)
+    if len(curves := results.table("cumulative_incidence", **analysis)):
+        kind = "Cumulative incidence, allowing for competing events,"
+        kind += " in all cohorts together, while the test compares within each," * is_stratified
+    else:
+        curves, kind = results.table("kaplan_meier", **analysis), "Kaplan-Meier curves"
+        if is_stratified:
+            kind = "As the test compares within cohorts, survival in one shared mix of the cohorts,"
+    curves = curves.drop(columns=list(analysis))
     unmatched = sorted(set(curves["subtype"]) - set(results.groups))  # of a held-out refit
     return Figure(
         words.file_name("survival", *analysis.values()),
-        f"{kind} with 95% bands; ticks are censored patients. "
+        f"{kind} with 95% bands; ticks are censored patients. {_thin_start(curves)}"
         + words.evidence_text(analysis["evidence"]),
         draw_curves,
         {
@@ -160,14 +219,39 @@ def curves_figure(results: Results, analysis: dict[str, Any]) -> Figure:
             "colours": results.colours | dict.fromkeys(unmatched, MUTED),
             "title": title,
             "endpoint": analysis["endpoint"],
+            "clock": endpoint_words.clock(results, cohort, analysis["endpoint"]),
         },
         curves_size(curves["subtype"].nunique()),
-        is_key=bool(test["is_primary"]) and analysis["cohort"] == "discovery",
+        is_key=is_key,
     )
 
 
+def _thin_start(curves: pd.DataFrame) -> str:
+    """Under delayed entry, one early event among a few patients moves the whole of a curve."""
+    curves = curves.sort_values("time_days", ascending=False)
+    later = curves.groupby("subtype")["at_risk"].cummax()
+    is_thin = (curves["events"] > 0) & (curves["at_risk"] < later.clip(upper=_FEW_AT_RISK))
+    if not is_thin.any():
+        return ""
+    names = words.join(sorted(set(curves.loc[is_thin, "subtype"])))
+    return (
+        f"In {names}, an event came while under {_FEW_AT_RISK} patients were at risk, before "
+        "others entered, so the curve is unreliable from there on: set a later `landmark`. "
+    )
+
+
+def ratios_of(results: Results, **equal: Any) -> tuple[pd.DataFrame, str]:
+    """An endpoint's hazard or odds ratios, under the columns of the former; and their name."""
+    if len(odds := results.table("odds_ratios", **equal)):
+        return odds.rename(columns={"odds_ratio": "hr", "responders": "events"}), "odds ratio"
+    has_competing = len(results.table("cumulative_incidence", **equal)) > 0
+    return results.table(
+        "hazard_ratios", **equal
+    ), "cause-specific " * has_competing + "hazard ratio"
+
+
 def _ratios(results: Results, analysis: dict[str, Any]) -> list[Block]:
-    ratios = results.table("hazard_ratios", **analysis)
+    ratios, kind = ratios_of(results, **analysis)
     ratios = ratios[ratios["model"].isin(["unadjusted", "adjusted", "screened"])]
     if not len(ratios):
         return []
@@ -175,20 +259,18 @@ def _ratios(results: Results, analysis: dict[str, Any]) -> list[Block]:
         term=ratios["term"].str.replace("^subtype", results.noun, regex=True),
         ratio=[words.ratio_text(row.hr, row.lower, row.upper) for row in ratios.itertuples()],
     )
-    caption = "Hazard ratios in each model." + f" {_SCREENED}" * (
+    caption = f"{words.capital(kind)}s in each model." + f" {_SCREENED}" * (
         "screened" in set(ratios["model"])
     )
     headings = {"model": "Model", "term": "Term", "ratio": "Ratio (95% interval)", "p_value": "p"}
-    return [listing(caption, shown, headings | {"patients": "Patients", "events": "Events"})]
+    events = "Responders" if kind == "odds ratio" else "Events"
+    return [listing(caption, shown, headings | {"patients": "Patients", "events": events})]
 
 
 def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
-    adjusted = results.table("hazard_ratios", model="adjusted", **analysis)
-    ratios = (
-        adjusted
-        if len(adjusted)
-        else results.table("hazard_ratios", model="unadjusted", **analysis)
-    )
+    ratios, kind = ratios_of(results, **analysis)
+    model = "adjusted" if ratios["model"].eq("adjusted").any() else "unadjusted"
+    ratios = ratios[ratios["model"] == model].reset_index(drop=True)
     if not len(ratios):
         return []
     is_group = ratios["variable"] == "subtype"
@@ -198,18 +280,21 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
         note=ratios["p_value"].map(words.p_text).where(ratios["hr"].notna()),
     )
     patients, events = ratios.loc[0, ["patients", "events"]]
+    noun = "responder" if kind == "odds ratio" else "event"
     caption = (
-        f"The {ratios['model'][0]} Cox model of {words.endpoint(analysis['endpoint'])} "
-        f"({words.counted(patients, events)}); numbers count per unit. "
+        f"The {model} {kind}s for {words.endpoint(analysis['endpoint'])} "
+        f"({words.counted(patients, events, noun)}); numbers count per unit. "
     )
     if events < 10 * len(ratios):
-        caption += "With under 10 events for each coefficient, the estimates are unstable. "
+        caption += f"With under 10 {noun}s for each coefficient, the estimates are unstable. "
     return [
         Figure(
-            words.file_name("hazard_ratios", *analysis.values()),
+            words.file_name(
+                "odds_ratios" if kind == "odds ratio" else "hazard_ratios", *analysis.values()
+            ),
             caption + words.evidence_text(analysis["evidence"]),
             draw_forest,
-            {"rows": rows, "axis_name": f"{ratios['model'][0].capitalize()} hazard ratio"},
+            {"rows": rows, "axis_name": f"{model.capitalize()} {kind}"},
             forest_size(len(rows)),
         )
     ]

@@ -26,6 +26,8 @@ carriers: Patients with a mutation in the gene.
 category: The gene set's macro-category.
 cell_type: The cell type of the signature.
 censored: Patients whose follow-up ended at this time with no event.
+cumulative_incidence.estimate: The chance of having had the event by this time.
+published_curves.estimate: The chance of having had the event by this time.
 qol_change.change: The mean score less the baseline's, in points.
 check: The check that the sample did not pass.
 claim: The kind of claim.
@@ -39,14 +41,20 @@ coefficient: What the pair adds to the risk score.
 cohort: The cohort's name.
 collection: The collection that the set belongs to.
 combined: The metric with the signature added.
+competing: How many patients had a competing event at that time.
+competing_events: How many patients had a competing event.
 completed: Patients with a score on any scale at this visit.
 component: The principal component's number.
 condition: The condition that reference samples must meet.
 confidence: The chance that the subtype is the right one, by the locked classifier.
+cutoff: The date at which follow-up is censored.
 entry_days: When the patient came under observation, in days; 0 is from the start.
+expected_responders: The responders that the subtype would have if all subtypes were alike.
+is_blank_counted: Whether a patient without a recorded response counts as not responding.
 is_competing: Whether follow-up ended in an event that rules out the one of interest.
 is_responder: Whether the patient responded.
 davies_bouldin: The Davies-Bouldin index. Lower is better.
+is_response: Whether the endpoint is a binary response.
 known: Patients whose value is known.
 labels.agreement: The share of learners, or of a tree's folds, that agree with the label.
 consensus_ari: The adjusted Rand index with the study's own ensemble.
@@ -136,9 +144,12 @@ k: The number of clusters asked for.
 kappa: Cohen's kappa between the classifier's calls and discovery's labels.
 kind: The kind of thing that the row is about.
 label: The value of the term.
+landmark_days: The landmark from which time counts, in days after the start.
+late_entries: How many patients came under observation after the start.
 later_visit: The visit after baseline at which a view was measured.
 leading_edge: The genes that account for the enrichment.
 learner: The learner's name in the study's file.
+left_out: How many patients lack the endpoint.
 length: The gene's length, in bases.
 level: The level of the variable.
 lines: The number of cell lines screened.
@@ -173,6 +184,7 @@ observed: The number observed.
 calibration_curves.observed: The Kaplan-Meier estimate of the chance of no event.
 obstacle: Why no interaction could be tested.
 of_other_classes: Patients whose own class is none of the classifier's, and who are not counted.
+odds_ratio: The ratio of the odds of response, against the reference.
 other: What it is compared or joined with.
 outcome: Whether the sample was left out or only flagged.
 overlap: The number of markers in the set.
@@ -206,6 +218,7 @@ reference: The level that it is compared with.
 reference_rmst: The reference's mean days without the event.
 remaining: Samples left after the condition.
 removed: Samples that the condition removed.
+responders: How many patients responded.
 risk_score: The signature's score, a log relative hazard.
 rmse: The root mean square error of the rebuilt profile.
 rmst: The mean days without the event, up to the horizon.
@@ -231,6 +244,8 @@ qol_change.scale: The questionnaire's scale, by the manual's abbreviation.
 qol_deterioration.scale: The questionnaire's scale, by the manual's abbreviation.
 findings.text: The claim in words.
 replication.outcome: What the validation cohorts show of the difference.
+response_differences.difference: The response rate minus that of the reference.
+response_rates.rate: The share of patients who responded.
 shuffled_performance.size: The number of pairs in the signature.
 slope: The calibration slope. Below 1, predictions are too extreme.
 smallest: The number of patients in the smallest cluster.

@@ -53,13 +53,14 @@ def _add_all(study: StudyGraph, analyses: Analyses) -> None:
 
 def _add_endpoint_exclusions(study: StudyGraph) -> None:
     cohorts = [*study.discovery, *study.validation]
-    held = {c.name: [e for e in study.endpoints if e in c.outline.endpoints] for c in cohorts}
+    held = {c.name: [c.outline.definition(name) for name in study.held_by([c])] for c in cohorts}
     if any(held.values()):
         samples = study.own("patients") | study.each("validation_samples")
         study.add(
             "endpoint_exclusions",
             "outcomes.left_out:build",
-            "One row is a patient who has no usable time or status for one endpoint.",
+            "One row is a patient who has no usable time or status for one endpoint. Beside it: "
+            "how each endpoint is defined.",
             inputs=samples | study.parts("endpoints", cohorts),
             params={"endpoints": held},
         )

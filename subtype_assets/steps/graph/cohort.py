@@ -53,6 +53,9 @@ class Outline:
         """Times to events and responses, in the order of the cohort's file."""
         return [own["name"] for own in self.definitions] or self.endpoints
 
+    def definition(self, endpoint: str) -> dict[str, Any]:
+        return next((d for d in self.definitions if d["name"] == endpoint), {"name": endpoint})
+
 
 @dataclass(frozen=True)
 class Cohort:

@@ -13,7 +13,7 @@ def add_survival(study: StudyGraph) -> None:
                 "it. Remove it from `covariates`; if it is no outcome, `rename` it."
             )
         study.add_columns("covariates", spec.covariates, "One row is a patient's covariates.")
-    if not study.discovery_endpoints:
+    if not (endpoints := study.held_by(study.discovery)):
         study.skipped["Survival"] = "It needs `endpoints` in a discovery cohort."
         return
     study.add(
@@ -22,7 +22,7 @@ def add_survival(study: StudyGraph) -> None:
         "One row is a test of survival by subtype. Beside it: curves and hazard ratios.",
         inputs=study.own("labels", "patients", "covariates", "held_out") | study.parts("endpoints"),
         params={
-            "endpoints": study.discovery_endpoints,
+            "endpoints": endpoints,
             "screen": spec.screen_covariates,
             "seed": spec.seed,
         },

@@ -122,6 +122,10 @@ class StudyGraph:
         inputs = self.own("model", f"assignments/{name}", f"validation_samples/{name}")
         return inputs | {f"view/{view}/{name}": cohort.key(view) for view in held}
 
+    def held_by(self, cohorts: Sequence[Cohort]) -> list[str]:
+        """The study's endpoints, of either kind, that any of these cohorts has."""
+        return [e for e in self.all_endpoints if any(e in c.outline.all_endpoints for c in cohorts)]
+
     @property
     def discovery_endpoints(self) -> list[str]:
         return [e for e in self.endpoints if any(e in c.outline.endpoints for c in self.discovery)]

@@ -46,7 +46,7 @@ def add_model(study: StudyGraph) -> None:
         inputs=inputs,
         params=params | {"seed": spec.seed},
     )
-    if study.is_marked(study.key("labels")) and study.discovery_endpoints:
+    if study.is_marked(study.key("labels")) and (held := study.held_by(study.discovery)):
         settings = spec.model_dump(include=_PROCEDURE)
         settings["learners"] = {n: s for n, s in spec.learners.items() if "labels" not in s}
         inputs = inputs | study.own("patients", "guide") | study.parts("endpoints")
@@ -56,7 +56,8 @@ def add_model(study: StudyGraph) -> None:
             "outcomes.held_out:build",
             "One row is a patient whom a refit of the whole procedure never saw, with its call.",
             inputs=inputs | other_arm_views(study),
-            params=params | {"settings": settings, "endpoint": study.discovery_endpoints[0]},
+            params=params
+            | {"settings": settings, "endpoint": (study.discovery_endpoints or held)[0]},
         )
 
 
@@ -92,7 +93,7 @@ def add_validation(study: StudyGraph, is_calibrated: bool) -> None:
         inputs=study.own("model")
         | study.each("validation")
         | study.parts("endpoints", study.validation),
-        params={"endpoints": study.endpoints, "seed": study.spec.seed},
+        params={"endpoints": study.all_endpoints, "seed": study.spec.seed},
     )
 
 
@@ -257,7 +258,7 @@ def _add_outcomes(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -> N
         inputs=inputs,
         params={
             "cohort": name,
-            "endpoints": [e for e in study.endpoints if e in cohort.outline.endpoints],
+            "endpoints": study.held_by([cohort]),
             "covariates": [c for c in study.spec.covariates if not is_outcome_name(c, outcomes)],
             "seed": study.spec.seed,
         },

@@ -15,7 +15,7 @@ from subtype_assets.store.tables import AMOUNT, COUNT, SHARE, TEXT, Table
 
 METHOD_SURVIVAL = Table(
     "method_survival",
-    "A permutation log-rank test and a C-index of one method's clusters. Exploratory: the best "
+    "The test of all groups and a C-index of one method's clusters. Exploratory: the best "
     "of many methods looks better than it is.",
     COMPARED
     | {"endpoint": TEXT, "exploratory_p": SHARE.optional, "c_index": SHARE.optional}
@@ -39,7 +39,7 @@ def build(inputs: Inputs, cohort: str, endpoints: list[str], has_curves: bool, s
             fixed = {"cohort": cohort, "kind": kind, "method": name, "endpoint": endpoint}
             tests.append(fixed | by_survival(follow_up, labels, seed))
             used = follow_up.known & (labels != NO_LABEL)
-            if has_curves and used.any():
+            if has_curves and used.any() and not follow_up.outcome.has_competing:
                 outcome = follow_up.take(used).outcome
                 steps = survival_curves(outcome, labels[used] + 1, standardised_curves)
                 steps = steps[(steps["events"] > 0) | ~steps["group"].duplicated(keep="last")]

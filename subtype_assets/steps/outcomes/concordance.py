@@ -7,7 +7,7 @@ import numpy as np
 from subtype_assets.methods.arrays import NO_LABEL, Ints
 from subtype_assets.methods.follow_up import FollowUp
 from subtype_assets.methods.profiles.prognosis import group_concordance
-from subtype_assets.methods.survival.logrank import permutation_logrank
+from subtype_assets.methods.survival.comparison import GroupTest
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.steps.loading import load_follow_up
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
@@ -31,7 +31,7 @@ def by_survival(follow_up: FollowUp, labels: Ints, seed: int) -> dict[str, Any]:
     """The figures of `method_survival` for one partition."""
     outcome, labels = _followed(follow_up, labels)
     found = _concordance(outcome, labels, seed)
-    p_value = permutation_logrank(outcome, labels, seed).p_value if outcome.events else None
+    p_value = GroupTest.suiting(outcome).p_value(outcome, labels, seed) if outcome.events else None
     return found | {"exploratory_p": p_value, "c_index": found["estimate"]}
 
 

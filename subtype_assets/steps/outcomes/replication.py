@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.methods.transfer.order import Differences, replicate
-from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_SUMMARY, SURVIVAL_TESTS
+from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, load_risks
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import GROUP, SHARE, TEXT, Table, one_of
 
@@ -34,15 +35,15 @@ def _differences(inputs: Inputs, alias: str, cohort: str) -> dict[str, Differenc
     """By endpoint. An apparent difference is none, and a secondary one is adjusted."""
     tests, groups = (
         frame[frame["cohort"].eq(cohort) & frame["evidence"].ne("apparent")]
-        for frame in (inputs.frame(alias, table) for table in (SURVIVAL_TESTS, SURVIVAL_SUMMARY))
+        for frame in (inputs.frame(alias, SURVIVAL_TESTS), load_risks(inputs, alias))
     )
     found = {}
-    for row in tests[tests["test"] == "logrank_permutation"].itertuples():
+    for row in deciding(tests).dropna(subset="p_value").itertuples():
         own = groups[groups["endpoint"] == row.endpoint].set_index("subtype")
-        pairs = tests[tests["endpoint"].eq(row.endpoint) & tests["test"].eq("logrank_pairwise")]
+        pairs = tests[tests["endpoint"].eq(row.endpoint) & tests["test"].str.endswith("_pairwise")]
         found[row.endpoint] = Differences(
             row.p_value if row.is_primary else row.fdr,
-            (own["events"] / own["expected_events"]).astype(float),
+            own["risk"],
             {frozenset(pair.term.split(" vs ")): pair.p_value for pair in pairs.itertuples()},
         )
     return found

@@ -1,9 +1,9 @@
-"""Survival by subtype in discovery, with the evidence level that the lineage allows."""
+"""Outcomes by subtype in discovery, with the evidence level that the lineage allows."""
 
 from subtype_assets.steps import tables
 from subtype_assets.steps.graph.outcome_names import OUTCOME, UNKNOWN_ORIGIN
 from subtype_assets.steps.groups import Groups
-from subtype_assets.steps.loading import load_columns, load_follow_up, load_groups
+from subtype_assets.steps.loading import load_columns, load_endpoint, load_groups
 from subtype_assets.steps.outcomes.survival_tables import SurvivalTables
 from subtype_assets.store.step import Inputs, Result
 
@@ -14,7 +14,7 @@ def build(inputs: Inputs, endpoints: list[str], screen: bool, seed: int) -> Resu
     for evidence, groups in load_judged(inputs).items():
         covariates = load_columns(inputs, "covariates", groups.patients)
         for endpoint in endpoints:
-            follow_up = load_follow_up(inputs, groups.patients, endpoint)
+            follow_up = load_endpoint(inputs, groups.patients, endpoint)
             is_primary = endpoint == endpoints[0] and evidence != "apparent"
             found.add("discovery", endpoint, evidence, follow_up, groups, covariates, is_primary)
     return Result(found.tables(), found.summary())

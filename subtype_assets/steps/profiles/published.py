@@ -12,8 +12,9 @@ from subtype_assets.ingest.locked_features import ids_of
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.significance import benjamini_hochberg
+from subtype_assets.methods.survival.comparison import GroupTest
+from subtype_assets.methods.survival.incidence import incidence_curves
 from subtype_assets.methods.survival.kaplan_meier import survival_curves
-from subtype_assets.methods.survival.logrank import logrank
 from subtype_assets.methods.transfer.published import (
     MIN_COVERAGE,
     Centring,
@@ -44,18 +45,19 @@ PUBLISHED_OVERLAP = Table(
 )
 PUBLISHED_TESTS = Table(
     "published_tests",
-    "An exploratory log-rank test of the classes of a published classifier.",
+    "An exploratory test, log-rank or Gray's, of the classes of a published classifier.",
     _OF
-    | {"endpoint": TEXT, "patients": COUNT, "events": COUNT}
+    | {"endpoint": TEXT, "test": TEXT, "patients": COUNT, "events": COUNT}
     | {"p_value": SHARE.optional, "fdr": SHARE.optional},
 )
 PUBLISHED_CURVES = Table(
     "published_curves",
-    "A step of the Kaplan-Meier curve of a published class.",
+    "A step of the Kaplan-Meier curve of a published class, or with competing events the "
+    "`estimate` of its cumulative incidence.",
     _OF
     | {"endpoint": TEXT, "level": TEXT, "time_days": AMOUNT}
     | dict.fromkeys(("at_risk", "events", "censored"), COUNT)
-    | dict.fromkeys(("survival", "lower", "upper"), SHARE.optional),
+    | dict.fromkeys(("survival", "estimate", "lower", "upper"), SHARE.optional),
 )
 
 _LEAST_TO_CENTRE = 10
@@ -180,8 +182,13 @@ def build_comparison(inputs: Inputs, endpoints: list[str]) -> Result:
                     continue
                 outcome, groups = follow_up.take(is_used).outcome, levels[is_used].to_numpy(str)
                 analysis = fixed | {"endpoint": endpoint}
-                tests.append(vars(logrank(outcome, groups)) | analysis)
-                steps = survival_curves(outcome, groups).assign(**analysis)
+                test = GroupTest.suiting(outcome)
+                tests.append(
+                    vars(test.chi_square(outcome, groups)) | analysis | {"test": test.family}
+                )
+                estimate = incidence_curves if outcome.has_competing else survival_curves
+                blank = dict.fromkeys(["survival" if outcome.has_competing else "estimate"], np.nan)
+                steps = estimate(outcome, groups).assign(**analysis, **blank)
                 curves.append(steps.rename(columns={"group": "level", "time": "time_days"}))
     tested = pd.DataFrame(tests, columns=list(PUBLISHED_TESTS.columns))
     return Result(

@@ -84,7 +84,12 @@ def roc_rows(curves: Floats, horizons: Sequence[float], **analysis: Any) -> pd.D
 def judge_calibration(
     outcome: Outcome, predicted: Floats, horizons: Sequence[float], **analysis: Any
 ) -> dict[Table, list[dict[str, Any]]]:
-    """The two tables of calibration, from patients by horizons."""
+    """The two tables of calibration, from patients by horizons.
+
+    They are empty with competing events, where one hazard does not give the chance of the event.
+    """
+    if outcome.has_competing:
+        return {CALIBRATION_CURVES: [], CALIBRATION_FITS: []}
     curves, fits = [], []
     for chances, horizon in zip(predicted.T, horizons, strict=True):
         curves += calibration(outcome, chances, horizon).assign(**analysis).to_dict("records")

@@ -5,11 +5,13 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from subtype_assets.methods.follow_up import Responses
 from subtype_assets.methods.survival.pooling import pool_hazard_ratios
 from subtype_assets.methods.survival.terms import is_factor
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups
-from subtype_assets.steps.loading import KEY, load_follow_up, stack
+from subtype_assets.steps.loading import KEY, load_endpoint, load_responses, stack
+from subtype_assets.steps.outcomes.response_tables import ODDS_RATIOS
 from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS, SurvivalTables
 from subtype_assets.steps.transfer.model import load_model
 from subtype_assets.steps.transfer.validation import COMPARED, UNADJUSTED_TESTS
@@ -21,8 +23,8 @@ POOLED = "pooled"
 def build(inputs: Inputs, endpoints: list[str], seed: int) -> Result:
     """The first endpoint that any cohort has is primary. All other tests are adjusted here."""
     found = SurvivalTables(seed, screen=False, order=load_model(inputs).names)
-    followed = stack(inputs, "endpoints", tables.ENDPOINTS)
-    ratios = stack(inputs, "validation", HAZARD_RATIOS)
+    kinds = stack(inputs, "endpoints", tables.ENDPOINTS), load_responses(inputs)
+    followed = pd.concat([rows[[*KEY, "endpoint"]] for rows in kinds])
     frames = [inputs.frame(f"validation/{c}", COMPARED) for c in inputs.under("validation")]
     is_primary = True
     for endpoint in endpoints:
@@ -33,11 +35,13 @@ def build(inputs: Inputs, endpoints: list[str], seed: int) -> Result:
         # A person who is in several cohorts counts in the first of them.
         patients = pd.concat(parts).drop_duplicates(["_id_space", "patient"], ignore_index=True)
         groups = Groups.of(patients[KEY].assign(subtype=patients["_subtype"]))
-        follow_up = load_follow_up(inputs, patients, endpoint, patients["cohort"])
+        follow_up = load_endpoint(inputs, patients, endpoint, patients["cohort"])
         covariates = patients[_shared_covariates(parts)]
         found.add(POOLED, endpoint, "independent", follow_up, groups, covariates, is_primary)
+        table = ODDS_RATIOS if isinstance(follow_up, Responses) else HAZARD_RATIOS
+        ratios = stack(inputs, "validation", table)
         own = ratios[(ratios["endpoint"] == endpoint) & (ratios["model"] == "unadjusted")]
-        _add_heterogeneity(found, own.dropna(subset="hr"), endpoint)
+        _add_heterogeneity(found, own.dropna(subset="lower"), endpoint)
         is_primary = False
     found.add_tests(stack(inputs, "validation", UNADJUSTED_TESTS))
     return Result(found.tables(), found.summary())
@@ -53,6 +57,8 @@ def _shared_covariates(parts: list[pd.DataFrame]) -> list[str]:
 def _add_heterogeneity(found: SurvivalTables, ratios: pd.DataFrame, endpoint: str) -> None:
     """Cochran's Q and the random-effects ratio of each contrast that several cohorts estimate."""
     analysis = {"cohort": POOLED, "endpoint": endpoint, "evidence": "independent"}
+    is_odds = "odds_ratio" in ratios
+    ratios = ratios.rename(columns={"odds_ratio": "hr", "responders": "events"})
     for (level, reference), own in ratios.groupby(["level", "reference"]):
         if len(own) < 2:
             continue
@@ -68,4 +74,6 @@ def _add_heterogeneity(found: SurvivalTables, ratios: pd.DataFrame, endpoint: st
             **counts,
         )
         contrast = random.assign(term="subtype", level=level, reference=reference)
+        if is_odds:
+            contrast = contrast.assign(odds_ratio=contrast["hr"], responders=counts["events"])
         found.add_ratios(contrast, model="random_effects", **counts)

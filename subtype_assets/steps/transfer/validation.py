@@ -14,7 +14,7 @@ from subtype_assets.steps.data.columns import (
     without_rare_levels,
 )
 from subtype_assets.steps.groups import Groups
-from subtype_assets.steps.loading import KEY, aligned, load_columns, load_follow_up, load_groups
+from subtype_assets.steps.loading import KEY, aligned, load_columns, load_endpoint, load_groups
 from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, SurvivalTables
 from subtype_assets.steps.profiles.clinical import CLINICAL_TESTS, profile
 from subtype_assets.steps.profiles.clustered import CLUSTERED_VARIABLES
@@ -61,7 +61,7 @@ def build(
     adjusters = pick(variables, covariates)
     found = SurvivalTables(seed, screen=False, order=order)
     for endpoint in endpoints if present else []:
-        follow_up = load_follow_up(inputs, groups.patients, endpoint, groups.patients["cohort"])
+        follow_up = load_endpoint(inputs, groups.patients, endpoint, groups.patients["cohort"])
         found.add(cohort, endpoint, "independent", follow_up, groups, adjusters, is_primary=False)
     written = found.tables()
     written[UNADJUSTED_TESTS] = written.pop(SURVIVAL_TESTS)

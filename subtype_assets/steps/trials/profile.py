@@ -6,7 +6,7 @@ from subtype_assets.methods.survival.benefit import benefit_tests, exact_limits
 from subtype_assets.methods.survival.group_auc import group_auc
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
-from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_SUMMARY
+from subtype_assets.steps.outcomes.survival_tables import load_risks
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.data import Rows, TrialData
 from subtype_assets.store.step import Inputs, Result
@@ -68,8 +68,7 @@ def auc(
 
 def build_risk_order(inputs: Inputs) -> Result:
     """Only the order is passed on, so that new follow-up in discovery seldom redoes a trial."""
-    groups = inputs.frame("survival", SURVIVAL_SUMMARY)
+    groups = load_risks(inputs, "survival")
     groups = groups[groups["evidence"] != "cross_validated"]
-    excess = groups["events"].astype(float) / groups["expected_events"]
-    ranked = groups.assign(rank=excess.groupby(groups["endpoint"]).rank())
+    ranked = groups.assign(rank=groups["risk"].groupby(groups["endpoint"]).rank())
     return Result({declared.RISK_ORDER: ranked.dropna(subset="rank")})

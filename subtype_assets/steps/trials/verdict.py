@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.significance import benjamini_hochberg
+from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.methods.survival.treatment import EVENTS_PER_COEFFICIENT, treatment_verdict
 from subtype_assets.methods.transfer.order import is_reversed
-from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_SUMMARY, SURVIVAL_TESTS
+from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, load_risks
 from subtype_assets.steps.tables import EVIDENCE
 from subtype_assets.steps.trials.tables import (
     BENEFIT_TESTS,
@@ -94,8 +95,8 @@ def _prognosis(inputs: Inputs) -> dict[str, Any]:
     """The survival test that the study already leads with: validation's, or else discovery's."""
     for alias in ("pooled", "survival"):
         if inputs.has(alias, SURVIVAL_TESTS):
-            tests = inputs.frame(alias, SURVIVAL_TESTS).dropna(subset="p_value")
-            leading = tests[tests["is_primary"] & (tests["test"] == "logrank_permutation")]
+            tests = deciding(inputs.frame(alias, SURVIVAL_TESTS)).dropna(subset="p_value")
+            leading = tests[tests["is_primary"]]
             if len(leading):
                 return leading.iloc[0][list(_SOURCE)].to_dict()
     return {}
@@ -106,15 +107,14 @@ def _is_reversed(inputs: Inputs, row: dict[str, Any]) -> bool:
     if pd.isna(row["prognostic_p_value"]):
         return False
     is_validation = row["prognostic_evidence"] == "independent"
-    groups = inputs.frame("pooled" if is_validation else "survival", SURVIVAL_SUMMARY)
+    groups = load_risks(inputs, "pooled" if is_validation else "survival")
     for name in ("cohort", "endpoint", "evidence"):
         groups = groups[groups[name] == row[f"prognostic_{name}"]]
     groups, ranks = groups.set_index("subtype"), pd.Series()
     if is_validation and inputs.has("risk_order"):
         order = inputs.frame("risk_order", RISK_ORDER).set_index("subtype")
         ranks = order.loc[order["endpoint"] == row["prognostic_endpoint"], "rank"]
-    excess = (groups["events"] / groups["expected_events"]).astype(float).dropna()
-    return bool(is_reversed(excess, ranks))
+    return bool(is_reversed(groups["risk"].dropna(), ranks))
 
 
 def _adjusted(tests: pd.DataFrame) -> pd.DataFrame:

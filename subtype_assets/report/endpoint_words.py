@@ -1,0 +1,105 @@
+"""What a reader must know of an endpoint: its landmark, cut-off, entry and competing events."""
+
+import pandas as pd
+
+from subtype_assets.report import words
+from subtype_assets.report.results import Results
+
+_ROLES = {"discovery": "discovery", "pooled": "validation"}
+_MONTHS = (1, 3, 6, 12, 24, 36, 60, 120)
+_LEAST_AT_RISK = 10
+
+
+def cohorts_of(results: Results, population: str) -> list[str]:
+    """Those behind `discovery`, `pooled` or a cohort's name."""
+    if population not in _ROLES:
+        return [population]
+    return list(results.table("study_cohorts", role=_ROLES[population])["cohort"])
+
+
+def is_stratified(results: Results, population: str) -> bool:
+    """Whether its groups are compared within each of several cohorts."""
+    is_pooled = population == "discovery" and results.settings.get("pool_cohorts", True)
+    return len(cohorts_of(results, population)) > 1 and not is_pooled
+
+
+def notes(results: Results, population: str, endpoint: str) -> list[str]:
+    """Sentences on all that sets it apart from plain follow-up. They count the study's patients."""
+    if not len(rows := _rows(results, population, endpoint)):
+        return []
+    said = []
+    if rows["landmark_days"].count():
+        landmarks = _each(rows, rows["landmark_days"].map(words.months, na_action="ignore"))
+        said.append(f"Time counts from a landmark at {landmarks}, for those still followed then.")
+    if rows["cutoff"].count():
+        said.append(f"The data cut-off is {_each(rows, rows['cutoff'])}.")
+    if late := int(rows["late_entries"].sum()):
+        said.append(f"Delayed entry is allowed for ({words.count(late, 'patient')} entered late).")
+    if competing := int(rows["competing_events"].sum()):
+        said.append(f"{words.count(competing, 'patient')} had a competing event.")
+    if rows["is_blank_counted"].any():
+        said.append("A patient without a recorded response counts as not responding.")
+    elif rows["is_response"].any() and (lacking := int(rows["left_out"].sum())):
+        said.append(f"Left out without a recorded response: {words.count(lacking, 'patient')}.")
+    return said
+
+
+def clock(results: Results, population: str, endpoint: str) -> str:
+    """The name of a curve's time axis."""
+    rows = _rows(results, population, endpoint)
+    return "Months from the landmark" if len(rows) and rows["landmark_days"].count() else "Months"
+
+
+def left_out(results: Results) -> dict[str, str]:
+    """The figures of any section that an endpoint's kind rules out, and why."""
+    found: dict[str, str] = {}
+    rows = results.table("study_endpoints")
+    if not len(rows):
+        return found
+    if names := words.join(rows.loc[rows["competing_events"] > 0, "endpoint"].unique()):
+        found[f"Kaplan-Meier curves, medians, AUC, calibration and nomogram for {names}"] = (
+            "They would overstate the risk of an event that others compete with. Its hazard "
+            "ratios and C-indices, and any features or signature chosen by it, are cause-specific."
+        )
+    if names := words.join(rows.loc[rows["late_entries"] > 0, "endpoint"].unique()):
+        found[f"Permutation tests, Gray's test, AUC and Brier score for {names}"] = (
+            "They do not hold with delayed entry. Chi-square tests of the hazards stand in, and a "
+            "signature is cut at its median."
+        )
+    if names := words.join(rows.loc[rows["is_response"], "endpoint"].unique()):
+        others = ("signature_pairs", "method_survival", "published_calls")
+        if any(map(results.has, others)):
+            found[f"Risk scores, other methods and published classes against {names}"] = (
+                "They are judged on times to events only."
+            )
+    return found
+
+
+def incidence_at(curves: pd.DataFrame) -> pd.DataFrame:
+    """Rows of cumulative_incidence at round `days`, while each group has ten patients at risk."""
+    groups = [own.sort_values("time_days") for _, own in curves.groupby("subtype")]
+    end = min(own.loc[own["at_risk"] >= _LEAST_AT_RISK, "time_days"].pipe(_last) for own in groups)
+    rows = []
+    for days in (m * words.DAYS_PER_MONTH for m in _MONTHS if m * words.DAYS_PER_MONTH <= end):
+        for own in groups:
+            earlier = own[own["time_days"] <= days]
+            row = earlier.iloc[-1].to_dict() if len(earlier) else {"estimate": 0.0}
+            rows.append(row | {"subtype": own["subtype"].iloc[0], "days": days})
+    return pd.DataFrame(rows, columns=["subtype", "days", "estimate", "lower", "upper"])
+
+
+def _last(times: pd.Series) -> float:
+    return times.max() if len(times) else 0.0
+
+
+def _rows(results: Results, population: str, endpoint: str) -> pd.DataFrame:
+    rows = results.table("study_endpoints", endpoint=endpoint)
+    return rows[rows["cohort"].isin(cohorts_of(results, population))] if len(rows) else rows
+
+
+def _each(rows: pd.DataFrame, values: pd.Series) -> str:
+    """The value that all cohorts share, or each one's own."""
+    if values.nunique(dropna=False) == 1:
+        return values.iloc[0]
+    pairs = zip(values, rows["cohort"], strict=True)
+    return words.join(f"{value} in {cohort}" for value, cohort in pairs if pd.notna(value))
