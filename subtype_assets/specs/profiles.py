@@ -28,6 +28,9 @@ class Profiles(Spec):
     copy_number: str | None = Field(
         None, description="A view in which 0 is normal. Default: one named copy_number, cna or cnv."
     )
+    gene_lists: dict[str, list[str] | str] = Field(
+        {}, max_length=4, description="By name: genes, or a file of them, to flag among mutations."
+    )
     megabases: float | None = Field(
         None, gt=0, description="How much was sequenced. Default: 38, unless panels were used."
     )

@@ -8,6 +8,7 @@ from subtype_assets.report.blocks import Block, Figure, Listing, Section, altern
 from subtype_assets.report.characteristics import table_one
 from subtype_assets.report.figures.grids import draw_abundance
 from subtype_assets.report.results import Results
+from subtype_assets.report.sections.across_cohorts import clinical_numbers, pairs_replicated
 
 _FDR = 0.05
 _MOST_ROWS = 24
@@ -26,9 +27,11 @@ def section(results: Results) -> Section | None:
     blocks = [
         *_circular(results),
         *_tables_one(results),
+        *_references(results),
         *_abundance(results, tests, leading),
+        *clinical_numbers(results),
         listing(
-            "Every variable across all groups.",
+            "Tests of every clinical variable across all groups.",
             screen.assign(test=screen["test"].str.replace("_", " ")),
             {
                 "variable": "Variable",
@@ -39,7 +42,8 @@ def section(results: Results) -> Section | None:
             },
         ),
         listing(
-            "Each group against the rest: counts for a level, the median for a number.",
+            "Clinical variables in each group against the rest: counts for a level, the median for "
+            "a number.",
             tests.sort_values("p_value").astype({"observed": "Int64"}),
             {
                 "variable": "Variable",
@@ -54,13 +58,13 @@ def section(results: Results) -> Section | None:
         ),
     ]
     if len(pairs := results.table("clinical_pairs", cohort="discovery")):
-        caption = "Numbers between two groups, by the rank-sum test."
+        caption = "Clinical numbers between two groups, by the rank-sum test."
         headings = {"variable": "Variable", "subtype": "Group", "other": "Other"}
         headings |= {"superiority": "Chance of the higher value", "p_value": "p", "fdr": "FDR"}
         blocks.append(listing(caption, pairs.sort_values("p_value"), headings))
     return Section(
         "Clinical profile",
-        blocks + _known_classes(results),
+        blocks + pairs_replicated(results) + _known_classes(results),
         [
             f"{words.count(len(screen), 'clinical variable')} were compared across groups by "
             "chi-square or Kruskal-Wallis tests, and each group with the rest by a Z-score under "
@@ -87,6 +91,19 @@ def table_one_of(results: Results, cohort: str = "discovery") -> Listing | None:
 def _tables_one(results: Results) -> list[Block]:
     tables = {c: table_one_of(results, c) for c in ["discovery", *results.under("validation")]}
     return alternatives({cohort: [table] for cohort, table in tables.items() if table})
+
+
+def _references(results: Results) -> list[Block]:
+    rows = results.table("reference_characteristics")
+    panels: dict[str, list[Block]] = {}
+    for cohort, own in rows.groupby("cohort", sort=False) if len(rows) else ():
+        caption = f"Characteristics of the references and the cases in {cohort}."
+        name, roles = words.file_name("references", cohort), ["References", "Cases"]
+        own = own.assign(role=own["role"].str.capitalize())
+        panels[f"References in {cohort}"] = [
+            table_one(caption, own, "role", roles, None, False, name)
+        ]
+    return alternatives(panels)
 
 
 def _circular(results: Results) -> list[Block]:

@@ -4,6 +4,7 @@ from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_category_dots
 from subtype_assets.report.results import Results
+from subtype_assets.report.set_dots import enrichment_dots
 
 
 def section(results: Results) -> Section | None:
@@ -24,6 +25,7 @@ def section(results: Results) -> Section | None:
         size = (6.4, max(2.2, 0.6 + 0.27 * dots["category"].nunique()))
         data = {"dots": dots, "colours": results.colours}
         blocks.append(Figure("enrichment", caption, draw_category_dots, data, size))
+    blocks += enrichment_dots(results, "leading_sets", "GSEA", table)
     headings = {"gene_set": "Gene set", "subtype": "Group", "category": "Category", "size": "Genes"}
     caption = (
         "Each group against the rest. An FDR of 0 means that no permutation was as extreme. Sets "

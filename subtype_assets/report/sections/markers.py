@@ -9,6 +9,8 @@ from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing, 
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
 from subtype_assets.report.findings.marks import raised_features
 from subtype_assets.report.results import Results
+from subtype_assets.report.sections.across_cohorts import features_by_cohort
+from subtype_assets.report.sections.pairwise import pairwise_heat_maps
 
 _KEY = ["cohort", "patient"]
 _ROWS_DRAWN = 48
@@ -49,7 +51,13 @@ def section(results: Results) -> Section | None:
     listed = [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))
     return Section(
         "Markers",
-        [text, *_heat_map(results, raised), *listed],
+        [
+            text,
+            *_heat_map(results, raised),
+            *pairwise_heat_maps(results),
+            *features_by_cohort(results),
+            *listed,
+        ],
         [_method(views, profiles["pairwise"]), *filter(None, [adjustment])],
         [_CITATIONS[s["test"]] for s in views.values() if s["test"] in _CITATIONS],
         {

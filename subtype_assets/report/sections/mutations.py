@@ -1,6 +1,7 @@
 """Mutations by subtype."""
 
 import pandas as pd
+from scipy.cluster.hierarchy import leaves_list, linkage
 
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Figure, Section, listing
@@ -9,6 +10,7 @@ from subtype_assets.report.results import Results
 
 _FDR = 0.05
 _GENES_DRAWN = 60
+_FLAGS = "*†‡§"
 
 
 def section(results: Results) -> Section | None:
@@ -18,14 +20,19 @@ def section(results: Results) -> Section | None:
         return Section("Mutations", skipped={"Mutations by subtype": needs}) if is_planned else None
     tests = results.table("mutation_tests").sort_values(["p_value", "gene"])
     sequenced = results.summary("mutation_tests")["sequenced"]
+    lists = {
+        name: set(results.table("listed_genes", gene_list=name)["gene"])
+        for name in results.settings["profiles"].get("gene_lists", {})
+    }
+    flags = {f"On {name}": tests["gene"].isin(genes) for name, genes in lists.items()}
     return Section(
         "Mutations",
         [
-            _heat_map(results, tests),
+            _heat_map(results, tests, lists),
             listing(
                 f"Each gene in each group against the rest, in {sequenced:,} sequenced patients. "
                 "Z given burden compares only patients with similar numbers of mutated genes.",
-                tests,
+                tests.assign(**flags),
                 {
                     "gene": "Gene",
                     "subtype": "Group",
@@ -35,7 +42,8 @@ def section(results: Results) -> Section | None:
                     "z_given_burden": "Z given burden",
                     "p_value": "Exact p",
                     "fdr": "FDR",
-                },
+                }
+                | {heading: heading for heading in flags},
             ),
         ],
         [
@@ -45,7 +53,7 @@ def section(results: Results) -> Section | None:
     )
 
 
-def _heat_map(results: Results, tests: pd.DataFrame) -> Figure:
+def _heat_map(results: Results, tests: pd.DataFrame, lists: dict[str, set[str]]) -> Figure:
     genes = tests["gene"].drop_duplicates()
     genes = genes.head(max(10, min(_GENES_DRAWN, tests.loc[tests["fdr"] < _FDR, "gene"].nunique())))
     shown = tests[tests["gene"].isin(genes)]
@@ -53,13 +61,19 @@ def _heat_map(results: Results, tests: pd.DataFrame) -> Figure:
         shown.pivot(index="gene", columns="subtype", values=name).reindex(columns=results.groups)
         for name in ("z", "fdr")
     )
-    peaks = pd.DataFrame({"group": z.fillna(0).idxmax(axis=1), "z": -z.max(axis=1)})
-    order = peaks.sort_values(["group", "z"]).index
+    if len(z) > 2:
+        z = z.iloc[leaves_list(linkage(z.fillna(0).to_numpy(float), "ward", optimal_ordering=True))]
+    is_marked, flags = fdr.loc[z.index] < _FDR, dict(zip(_FLAGS, lists, strict=False))
+    z.index = [
+        f"{gene} {''.join(flag for flag, name in flags.items() if gene in lists[name])}".strip()
+        for gene in z.index
+    ]
+    key = "".join(f" {flag} On {name}." for flag, name in flags.items())
     return Figure(
         "mutations",
-        f"The {len(z)} genes that differ most: red is mutated more often than chance would give, "
-        "blue less. A dot marks FDR < 0.05.",
+        f"The {len(z)} genes that differ most, clustered by their Z-scores: red is mutated more "
+        f"often than chance would give, blue less. A dot marks FDR < 0.05.{key}",
         draw_z_grid,
-        {"z": z.loc[order], "is_marked": fdr.loc[order] < _FDR, "colours": results.colours},
+        {"z": z, "is_marked": is_marked, "colours": results.colours},
         z_grid_size(len(z)),
     )

@@ -14,12 +14,14 @@ from subtype_assets.report.blocks import (
     listing,
 )
 from subtype_assets.report.figures.neighbourhoods import draw_neighbourhoods
+from subtype_assets.report.figures.quartiles import draw_quartiles, quartiles_size
 from subtype_assets.report.figures.scatter import Cloud, draw_clouds
 from subtype_assets.report.results import Results
 
 WITHHELD = "(not shown: it may name a subject)"
 
 _MOST_NEIGHBOURS = 10
+_MOST_GENES = 12
 _QUOTED = re.compile("'(?:[^']|'')*'")
 _MAY_NAME = re.compile(r"\b(patient|sample)\b|\d{4}|--|/\*|\$", re.IGNORECASE)
 
@@ -45,6 +47,7 @@ def section(results: Results) -> Section | None:
             _description(results),
             _flow(results),
             _picture(results),
+            *_distributions(results),
             Tabs({f"PC{number}": _component(results, rows) for number, rows in drivers}),
         ],
         _methods(results),
@@ -107,6 +110,23 @@ def _picture(results: Results) -> Figure:
         },
         (4.2, 3.8 + 0.08 * len(results.groups)),
     )
+
+
+def _distributions(results: Results) -> list[Block]:
+    drivers, sizes = results.table("network_drivers"), results.table("perturbations")
+    if "lower_quartile" not in sizes:  # results of 0.1.0
+        return []
+    turns = drivers.assign(turn=drivers.groupby("component").cumcount())
+    genes = turns.sort_values(["turn", "component"])[["gene"]].drop_duplicates().head(_MOST_GENES)
+    rows = genes.merge(sizes).rename(columns={"gene": "name", "perturbation": "median"})
+    caption = (
+        f"How far the genes with the largest loadings depart from their predictions, by "
+        f"{results.noun}: median and quartiles. 1 is the references' median."
+    )
+    data = {"rows": rows.assign(is_marked=True), "colours": results.colours}
+    data["axis_name"] = "Departure from the network"
+    size = quartiles_size(len(genes), len(results.groups))
+    return [Figure("perturbations", caption, draw_quartiles, data, size)]
 
 
 def _component(results: Results, drivers: pd.DataFrame) -> list[Block]:

@@ -7,12 +7,18 @@ from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing, 
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.markers import by_group
+from subtype_assets.report.set_dots import enrichment_dots, set_dots
 
 _KEY = ["cohort", "patient"]
 _ROWS_LISTED = 150
 _SETS_DRAWN = 24
 
 _COLLECTIONS = {"gene_sets": "Gene sets", "mirna_targets": "miRNA targets"}
+_FOUND = {
+    "gene_sets": "Gene sets among the marker genes",
+    "mirna_targets": "miRNAs whose targets are among the marker genes",
+    "targeted_sets": "Gene sets among the targets of the marker miRNAs",
+}
 _ON_REQUEST = {"preranked": "preranked GSEA", "ssgsea": "a score for each patient"}
 
 
@@ -21,7 +27,7 @@ def section(results: Results) -> Section:
     panels: dict[str, list[Block]] = {}
     for collection, name in _COLLECTIONS.items():
         if summary := results.summary(f"over_representation/{collection}"):
-            panels[f"{name} among markers"] = [_over_represented(results, collection)]
+            panels[f"{name} among markers"] = _over_represented(results, collection)
             found.methods.append(
                 f"{name} ({summary['gene_sets']:,} sets of 15 to {summary['largest']:,} genes) "
                 "were sought among each comparison's raised and lowered markers by the one-sided "
@@ -31,7 +37,10 @@ def section(results: Results) -> Section:
     if not panels:
         return found
     if results.has("preranked"):
-        panels["Preranked GSEA"] = [_preranked(results)]
+        panels["Preranked GSEA"] = [
+            *enrichment_dots(results, "preranked", "preranked GSEA", results.table("preranked")),
+            _preranked(results),
+        ]
         found.methods.append(
             "Preranked GSEA ordered genes by their moderated t, against "
             f"{results.settings['permutations']:,} random sets of each size."
@@ -58,9 +67,7 @@ def _add_targeted_sets(results: Results, found: Section, panels: dict[str, list[
         needs = "No set in `mirna_targets` is named after a miRNA of the view, as MIR21_5P is."
         found.skipped["Gene sets that marker miRNAs target"] = needs
     elif summary:
-        panels["Gene sets that marker miRNAs target"] = [
-            _over_represented(results, "targeted_sets")
-        ]
+        panels["Gene sets that marker miRNAs target"] = _over_represented(results, "targeted_sets")
         found.methods.append(
             "Gene sets were sought among the targets of each group's marker miRNAs, against "
             f"{results.settings['permutations']:,} random choices of as many of the "
@@ -72,18 +79,27 @@ def _add_targeted_sets(results: Results, found: Section, panels: dict[str, list[
         )
 
 
-def _over_represented(results: Results, collection: str) -> Block:
+def _over_represented(results: Results, collection: str) -> list[Block]:
     table = results.table("over_representation", collection=collection)
     table = table[table["fdr"] < 0.05].sort_values(["p_value", "gene_set"])
     if not len(table):
-        return "No set is over-represented at FDR < 0.05."
-    return listing(
+        return ["No set is over-represented at FDR < 0.05."]
+    listed = listing(
         f"{words.count(len(table), 'over-representation')} at FDR < 0.05"
         f"{f'; these are the first {_ROWS_LISTED}' if len(table) > _ROWS_LISTED else ''}.",
         table.head(_ROWS_LISTED).fillna({"other": "the rest"}),
         {"gene_set": "Set", "subtype": "Group", "other": "Against", "direction": "Markers"}
         | {"overlap": "In the set", "size": "Set size", "fold_enrichment": "Fold", "fdr": "FDR"},
     )
+    own = table[table["other"].isna()]
+    sign = own["direction"].map({"up": 1, "down": -1}).astype(float)
+    dots = own.assign(value=sign * own["fold_enrichment"], count=own["overlap"], is_marked=True)
+    caption = (
+        f"{_FOUND[collection]}, each {results.noun} against the rest: the leading ones at "
+        "FDR < 0.05. Lowered markers are on the left of each column, raised ones on the right."
+    )
+    names = "Fold enrichment (negative: lowered)", "Genes found"
+    return [*set_dots(results, f"over_represented_{collection}", caption, dots, *names), listed]
 
 
 def _preranked(results: Results) -> Block:

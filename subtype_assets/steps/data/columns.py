@@ -8,6 +8,7 @@ import pandas as pd
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.cells import level_key
 from subtype_assets.steps import tables
+from subtype_assets.steps.data.baseline_names import is_id_or_code, is_later_name
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY, load_patients
 from subtype_assets.store.step import Inputs, Result
@@ -91,7 +92,7 @@ def project(inputs: Inputs, columns: list[str], setting: str) -> Result:
 
 
 def project_baseline(inputs: Inputs, outcomes: list[str]) -> Result:
-    """Every clinical column that is not an outcome, nor text with a level for most patients."""
+    """Every clinical column that is not an outcome, from after baseline, an id or free text."""
     names = {
         name.lower(): name
         for cohort in reversed(inputs.under("clinical"))
@@ -99,7 +100,8 @@ def project_baseline(inputs: Inputs, outcomes: list[str]) -> Result:
         if name.lower() not in (*KEY, "sample") and not is_outcome_name(name, outcomes)
     }
     frame = joined(_discovery_variables(inputs), sorted(names.values()))
-    frame = without_rare_levels(frame)
+    others = [n for n in names.values() if is_later_name(n) or is_id_or_code(n, frame)]
+    frame = without_rare_levels(frame.drop(columns=others))
     kept = [name for name in frame if name in KEY or is_variable(frame[name])]
     summary = {"patients": len(frame), "variables": len(kept) - len(KEY)}
     return Result({tables.COLUMNS: frame[kept]}, summary)

@@ -51,6 +51,7 @@ cutoff: The date at which follow-up is censored.
 entry_days: When the patient came under observation, in days; 0 is from the start.
 expected_responders: The responders that the subtype would have if all subtypes were alike.
 is_blank_counted: Whether a patient without a recorded response counts as not responding.
+gene_list: The name that the study gives a list of genes.
 is_competing: Whether follow-up ended in an event that rules out the one of interest.
 is_responder: Whether the patient responded.
 davies_bouldin: The Davies-Bouldin index. Lower is better.

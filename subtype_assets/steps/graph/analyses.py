@@ -39,6 +39,7 @@ def add_analyses(study: StudyGraph) -> None:
     study.stage = "6_validation"
     validation.add_validation(study, kind.is_calibrated)
     _add_all(study, kind.validation)
+    profiles.add_references(study)
     trial.add_trials(study)
     _add_endpoint_exclusions(study)
     published.add_published(study)

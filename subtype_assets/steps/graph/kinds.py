@@ -8,6 +8,7 @@ from subtype_assets.steps.graph import (
     discovery,
     network,
     omics,
+    profiles,
     reruns,
     signature,
     validation,
@@ -40,6 +41,7 @@ class Kind:
 TREE = Kind(
     groups=(network.add_perturbation, discovery.add_tree, validation.add_model),
     profiles=(omics.add_concordance, reruns.add_reruns),
+    validation=(profiles.add_features_by_cohort,),
 )
 CONSENSUS = Kind(
     groups=(
@@ -55,12 +57,12 @@ CONSENSUS = Kind(
         omics.add_comparison,
         reruns.add_reruns,
     ),
-    validation=(reruns.add_cohort_reruns,),
+    validation=(profiles.add_features_by_cohort, reruns.add_cohort_reruns),
 )
 LABELLED = Kind(
     groups=(network.add_perturbation, discovery.add_preparation, classes.add_classes),
     profiles=(omics.add_concordance,),
-    validation=(classes.add_agreement,),
+    validation=(classes.add_agreement, profiles.add_features_by_cohort),
 )
 SIGNATURE = Kind(
     groups=(signature.add_signature,), validation=(signature.add_validation,), is_calibrated=False

@@ -70,6 +70,31 @@ def add_clinical(study: StudyGraph) -> None:
     )
 
 
+def add_references(study: StudyGraph) -> None:
+    if study.spec.reference and study.discovery:
+        cohorts = [*study.discovery, *study.validation]
+        inputs = study.own("patients", "variables") | study.each("validation_samples")
+        study.add(
+            "reference_characteristics",
+            "profiles.across_cohorts:build_references",
+            "One row is a clinical variable in one cohort's cases, or in its references.",
+            inputs=inputs | study.parts("samples", cohorts) | study.parts("clinical", cohorts),
+        )
+
+
+def add_features_by_cohort(study: StudyGraph) -> None:
+    if study.discovery and study.validation:
+        inputs = study.sources | study.own("labels") | study.each("markers")
+        for cohort in study.validation:
+            inputs |= study.as_called(cohort)
+        study.add(
+            "feature_quartiles",
+            "profiles.across_cohorts:build_features",
+            "One row is a leading feature in one subtype of discovery or of a validation cohort.",
+            inputs=inputs,
+        )
+
+
 def add_clustered(study: StudyGraph, inputs: dict[str, str]) -> None:
     """`inputs` are discovery's variables and harmonised views."""
     description = "One row is a clinical variable that was clustered, and so can confirm nothing."
@@ -87,6 +112,15 @@ def add_mutations(study: StudyGraph) -> None:
         inputs=study.own("labels") | study.parts("mutations"),
         params={"seed": study.spec.seed},
     )
+    if lists := study.spec.profiles.gene_lists:
+        study.add(
+            "listed_genes",
+            "profiles.gene_lists:build",
+            "One row is a gene whose mutations were tested, and a list that holds it.",
+            inputs=study.own("mutation_tests"),
+            params={"lists": lists},
+            files=study.files(*(given for given in lists.values() if isinstance(given, str))),
+        )
 
 
 def add_enrichment(study: StudyGraph) -> None:

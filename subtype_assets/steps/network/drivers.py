@@ -29,8 +29,9 @@ NETWORK_NEIGHBOURS = Table(
 PERTURBATIONS = Table(
     "perturbations",
     "A gene's median absolute residual in a subtype and in the other patients, as a multiple of "
-    "what the references' errors lead one to expect.",
-    {"gene": TEXT, "subtype": GROUP, "perturbation": AMOUNT.optional, "in_others": AMOUNT.optional},
+    "what the references' errors lead one to expect. The quartiles are the subtype's.",
+    {"gene": TEXT, "subtype": GROUP, "perturbation": AMOUNT.optional, "in_others": AMOUNT.optional}
+    | dict.fromkeys(("lower_quartile", "upper_quartile"), AMOUNT.optional),
 )
 TSNE = Table(
     "tsne",
@@ -81,6 +82,8 @@ def _by_subtype(residuals: Floats, subtypes: pd.Series, genes: np.ndarray) -> pd
                 "gene": genes,
                 "subtype": name,
                 "perturbation": sizes[subtypes == name].median(),
+                "lower_quartile": sizes[subtypes == name].quantile(0.25),
+                "upper_quartile": sizes[subtypes == name].quantile(0.75),
                 "in_others": sizes[subtypes != name].median(),
             }
         )

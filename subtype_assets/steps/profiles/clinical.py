@@ -11,12 +11,12 @@ from subtype_assets.store.tables import AMOUNT, COUNT, GROUP, NUMBER, SHARE, TEX
 
 _VARIABLE = {"cohort": TEXT, "variable": TEXT}
 _TESTED = {"p_value": SHARE.optional, "fdr": SHARE.optional}
-_QUARTILES = dict.fromkeys(("lower_quartile", "median", "upper_quartile"), NUMBER.optional)
+QUARTILES = dict.fromkeys(("lower_quartile", "median", "upper_quartile"), NUMBER.optional)
 
 CHARACTERISTIC = (
     {"variable": TEXT, "level": TEXT.optional, "patients": COUNT, "known": COUNT}
     | {"observed": COUNT.optional, "mean": NUMBER.optional, "sd": AMOUNT.optional}
-    | _QUARTILES
+    | QUARTILES
 )
 CHARACTERISTICS = Table(
     "characteristics",
@@ -30,7 +30,7 @@ CLINICAL_TESTS = Table(
     | {"level": TEXT.optional, "subtype": GROUP, "z": NUMBER.optional}
     | _TESTED
     | {"patients": COUNT, "observed": COUNT.optional, "expected": AMOUNT.optional}
-    | _QUARTILES,
+    | QUARTILES,
 )
 CLINICAL_SCREEN = Table(
     "clinical_screen",

@@ -1,5 +1,7 @@
 """The features of one view that mark each group, and the values that a heat map shows of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -75,8 +77,10 @@ HEAT_MAP = Table(
     {"view": TEXT, "feature": TEXT} | tables.PATIENT | {"z": NUMBER.optional},
     is_view=False,
 )
+PAIRWISE_HEAT_MAP = replace(HEAT_MAP, name="pairwise_heat_map")
 
-_DRAWN_MARKERS = 6
+_MOST_PAIRED = 6  # groups, which make 15 heat maps
+_DRAWN_MARKERS, _DRAWN_PAIRWISE = 6, 12
 _DRAWN_PATIENTS = 300
 _FEWEST_SUMMARISED = 5  # the mean of fewer says too much about each
 
@@ -113,6 +117,10 @@ def build(
         MARKER_COUNTS: name_groups(counts, groups),
         HEAT_MAP: cells,
     }
+    if pairwise and 2 < len(groups.names) <= _MOST_PAIRED:
+        paired = ranked[(ranked["other"] != REST) & (ranked["fdr"] < FDR)]
+        columns = np.unique(paired.loc[paired["rank"] <= _DRAWN_PAIRWISE, "feature"])
+        written[PAIRWISE_HEAT_MAP] = _cells(groups, patients, values[:, columns], names[columns])
     summary: dict[str, object] = {
         "test": found.test,
         "asked_test": count_test,
