@@ -27,6 +27,7 @@ SECTIONS = (
     "subtype_assets.report.sections.tree:section",
     "subtype_assets.report.sections.structure:section",
     "subtype_assets.report.sections.signature:section",
+    "subtype_assets.report.sections.risk_score:section",
     "subtype_assets.report.sections.survival:section",
     "subtype_assets.report.sections.trial:section",
     "subtype_assets.report.sections.quality_of_life:section",

@@ -8,6 +8,7 @@ from subtype_assets.report import words
 from subtype_assets.report.results import Results
 
 DAYS_PER_YEAR = 12 * words.DAYS_PER_MONTH
+ROC_AXES = "False positive rate", "True positive rate"
 
 CITATIONS = [
     "Blanche P, Dartigues JF, Jacqmin-Gadda H (2013). Estimating and comparing time-dependent "
@@ -64,6 +65,7 @@ def candidates(results: Results) -> str:
 
 def procedure(settings: dict[str, Any]) -> list[str]:
     selection = {"lasso": "the lasso, tuned in ten folds", "stepwise": "stepwise AIC"}
+    selection["backward"] = f"backward elimination at Wald p < {settings['max_p']:g}"
     cut_off = {
         "median": "the median score",
         "youden": f"Youden's cut-off at {max(settings['horizon_years']):g} years (or the median, "

@@ -24,8 +24,10 @@ class Signature(Spec):
     min_prevalence: float = Field(
         0.2, ge=0, le=0.5, description="The least share of patients with a pair's rarer order."
     )
-    max_p: float = Field(0.05, gt=0, le=1, description="For the Cox screen of single pairs.")
-    selection: Literal["lasso", "stepwise"] = Field(
+    max_p: float = Field(
+        0.05, gt=0, le=1, description="For the Cox screen of single pairs, and for `backward`."
+    )
+    selection: Literal["lasso", "stepwise", "backward"] = Field(
         "lasso", description="How the signature is chosen from the screened pairs."
     )
     max_pairs: int = Field(20, ge=1, le=100, description="Never more than half the events.")

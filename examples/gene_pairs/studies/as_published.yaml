@@ -6,5 +6,5 @@ discovery: [tcga_luad]
 validation: [gse50081, beer2002]
 where: "not mutated('ALK', 'BRAF', 'EGFR', 'ERBB2', 'KRAS', 'MET', 'RET', 'ROS1')"
 features: ${SUBTYPE_DATA}/genesets/immport_genes.tsv
-signature: {min_prevalence: 0, selection: stepwise, max_pairs: 5, cut_off: youden}
+signature: {min_prevalence: 0, selection: backward, max_pairs: 5, cut_off: youden}
 covariates: [age, sex, stage]

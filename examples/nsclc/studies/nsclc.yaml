@@ -8,4 +8,6 @@ batch_factors: [plate]
 endpoints: [pfi, os]
 pool_cohorts: true        # as the paper did; the report also compares within each histology
 covariates: [histology, sex, age_group, stage, smoking_status]
+profiles:
+  gene_lists: {drivers: "${SUBTYPE_DATA}/genesets/cancer_driver_genes.tsv"}   # Vogelstein 2013
 gene_sets: ["${SUBTYPE_DATA}/genesets/hallmark.v7.5.1.symbols.gmt"]

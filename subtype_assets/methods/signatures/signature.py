@@ -12,7 +12,7 @@ from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.space import deal_folds
 from subtype_assets.methods.signatures.lasso import select_by_lasso
 from subtype_assets.methods.signatures.pairs import indicators, screen_pairs
-from subtype_assets.methods.signatures.stepwise import select_stepwise
+from subtype_assets.methods.signatures.stepwise import select_backward, select_stepwise
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.prediction import BaselineHazard
@@ -21,6 +21,7 @@ from subtype_assets.methods.survival.roc import youden_cut_off
 GROUP_NAMES = ("low", "high")
 MAX_CANDIDATES = 200
 LASSO_FOLDS = 10
+BACKWARD_START = 20
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Procedure:
     there. There are never more pairs than `max_pairs`, nor than half the events.
     """
 
-    selection: Literal["lasso", "stepwise"] = "lasso"
+    selection: Literal["lasso", "stepwise", "backward"] = "lasso"
     min_prevalence: float = 0.2
     max_p: float = 0.05
     max_pairs: int = 20
@@ -110,6 +111,9 @@ def _select(pairs: Floats, outcome: Outcome, procedure: Procedure, seed: int) ->
         return np.zeros(pairs.shape[1])
     if procedure.selection == "stepwise":
         return select_stepwise(pairs, outcome, most)
+    if procedure.selection == "backward":
+        start = min(max(most, BACKWARD_START), outcome.events // 2)
+        return select_backward(pairs, outcome, start, most, procedure.max_p)
     folds = deal_folds(outcome.event.astype(int), LASSO_FOLDS, generator(seed, "lasso"))
     return select_by_lasso(pairs, outcome, folds, most)
 

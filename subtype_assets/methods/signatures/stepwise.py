@@ -1,8 +1,9 @@
-"""Stepwise Cox selection by AIC, with score and Wald tests to shortlist each step's refits."""
+"""Cox selection one term at a time: both ways by AIC, or backwards by Wald tests."""
 
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.survival.inference import normal_p
 from subtype_assets.methods.survival.likelihood import Likelihood
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
@@ -13,7 +14,8 @@ SHORTLIST = 3
 def select_stepwise(x: Floats, outcome: Outcome, max_terms: int) -> Floats:
     """Add or drop one column at a time while AIC falls. Columns left out get coefficient 0.
 
-    A column that would make a coefficient infinite is not added.
+    Score and Wald tests shortlist each step's refits. A column that would make a coefficient
+    infinite is not added.
     """
     chosen: list[int] = []
     fit = fit_newton(x[:, chosen], outcome)
@@ -29,6 +31,28 @@ def select_stepwise(x: Floats, outcome: Outcome, max_terms: int) -> Floats:
             coefficients[chosen] = fit.coefficients
             return coefficients
         chosen, fit = min(moves, key=lambda move: _aic(move[1]))
+
+
+def select_backward(
+    x: Floats, outcome: Outcome, start: int, max_terms: int, max_p: float
+) -> Floats:
+    """Drop the weakest term until at most `max_terms` remain, each with a Wald p below `max_p`.
+
+    The first model holds the first `start` columns that leave every coefficient finite.
+    """
+    chosen: list[int] = []
+    for column in range(x.shape[1]):
+        if len(chosen) < start and fit_newton(x[:, [*chosen, column]], outcome).is_determined:
+            chosen.append(column)
+    coefficients = np.zeros(x.shape[1])
+    while chosen:
+        fit = fit_newton(x[:, chosen], outcome)
+        p_values = normal_p(fit.coefficients / np.sqrt(np.diag(fit.covariance)))
+        if len(chosen) <= max_terms and p_values.max() < max_p:
+            coefficients[chosen] = fit.coefficients
+            break
+        del chosen[np.argmax(p_values)]
+    return coefficients
 
 
 def _aic(fit: CoxFit) -> float:

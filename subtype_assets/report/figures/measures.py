@@ -33,11 +33,16 @@ def boxes_size(boxes: pd.DataFrame) -> tuple[float, float]:
 def draw_boxes(
     figure: "Figure", boxes: pd.DataFrame, colours: Mapping[str, str], axis_name: str = ""
 ) -> None:
-    """`boxes` has panel, place (along the x axis), series (a key of `colours`) and quartiles."""
+    """`boxes` has panel, place (along the x axis), series (a key of `colours`) and quartiles.
+
+    With an `axis_name`, all panels show that one quantity, on one scale.
+    """
     from matplotlib.patches import Patch
 
     panels, across = boxes.groupby("panel", sort=False), _across(boxes)
-    grid = figure.subplots(ceil(len(panels) / across), across, squeeze=False).ravel()
+    grid = figure.subplots(
+        ceil(len(panels) / across), across, sharey=bool(axis_name), squeeze=False
+    ).ravel()
     room = int(_LETTERS_PER_INCH * figure.get_figwidth() / across)
     series = [name for name in colours if (boxes["series"] == name).any()]
     for axes, (panel, own) in zip(grid, panels, strict=False):
@@ -50,7 +55,11 @@ def draw_boxes(
         axes.hlines(own["median"], x - 0.4 * step, x + 0.4 * step, INK, linewidth=1.3)
         names = [words.shorten(place, 18) for place in places]
         is_tight = len(names) * (max(map(len, names)) + 1) > room - 2
-        slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if is_tight else {}
+        slant = (
+            {"rotation": 30 if len(names) < 5 else 60, "ha": "right", "rotation_mode": "anchor"}
+            if is_tight
+            else {}
+        )
         axes.set_xticks(range(len(places)), names, fontsize=7.5, **slant)
         axes.tick_params(axis="x", length=0)
         axes.locator_params(axis="y", nbins=4)

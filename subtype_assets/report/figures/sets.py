@@ -45,6 +45,6 @@ def draw_set_dots(
     bar = figure.colorbar(marks, shrink=min(0.9, 12 / len(sets)), aspect=14, label=value_name)
     bar.solids.set_rasterized(False)  # type: ignore[union-attr]
     bar.solids.set_edgecolor("face")  # type: ignore[union-attr]
-    counts = np.unique(np.quantile(dots["count"], [0, 0.5, 1], method="nearest"))
+    counts = np.unique(np.linspace(dots["count"].min(), dots["count"].max(), 3).round())
     keys = [axes.scatter([], [], scale * n, MUTED, linewidths=0, label=f"{n:,.0f}") for n in counts]
     figure.legend(handles=keys, title=count_name, loc="outside lower right", ncols=3)

@@ -36,6 +36,10 @@ def draw_performance(figure: "Figure", points: pd.DataFrame, colours: Mapping[st
     panels[0].set_ylim(len(sources) - 0.5, -0.6)
 
 
+def squares_size(panels: int) -> tuple[float, float]:
+    return min(7.0, 2.2 + 2.4 * panels), 2.7 if panels < 3 else 2.0
+
+
 def draw_against_diagonal(
     figure: "Figure", lines: pd.DataFrame, colours: Mapping[str, str], axis_names: tuple[str, str]
 ) -> None:
@@ -93,6 +97,27 @@ def _draw_ruler(axes: "Axes", row: int, ticks: list[tuple[float, str]]) -> None:
         if side := next((side for side, free in free_from.items() if at - half >= free), None):
             axes.text(at, row + side, text, ha="center", va="center", fontsize=7.5)
             free_from[side] = at + half
+
+
+def draw_ranked_scores(
+    figure: "Figure", points: pd.DataFrame, cut_off: float, colours: Mapping[str, str]
+) -> None:
+    """`points` has score, subtype, time_days and is_event, and each patient's rank as its index."""
+    above, below = figure.subplots(2, sharex=True)
+    for name, colour in colours.items():
+        own = points.loc[points["subtype"] == name, "score"]
+        above.plot(own.index + 1, own, "o", color=colour, ms=2.5, mew=0, label=f" {name}")
+    for is_event, name, colour in ((False, "Censored", MUTED), (True, "Event", INK)):
+        months = points.loc[points["is_event"] == is_event, "time_days"] / words.DAYS_PER_MONTH
+        face = colour if is_event else "none"
+        below.plot(months.index + 1, months, "o", c=colour, mfc=face, ms=3, mew=0.6, label=name)
+    above.axhline(cut_off, color=MUTED, linestyle="--", linewidth=0.8)
+    border = points.index[points["score"] <= cut_off].max() + 1.5
+    for axes in (above, below):
+        axes.axvline(border, color=MUTED, linestyle="--", linewidth=0.8)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1, markerscale=1.5)
+    above.set_ylabel("Risk score")
+    below.set(ylabel="Months", xlabel="Patients, by risk score")
 
 
 def draw_volcano(figure: "Figure", genes: pd.DataFrame) -> None:

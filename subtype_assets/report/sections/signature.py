@@ -4,14 +4,17 @@ import pandas as pd
 
 from subtype_assets.report import signature_words as text
 from subtype_assets.report import words
-from subtype_assets.report.blocks import Block, Figure, Section, listing
+from subtype_assets.report.blocks import Block, Figure, Section, listing, pooled
+from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
 from subtype_assets.report.figures.signature import (
     draw_against_diagonal,
     draw_nomogram,
     draw_performance,
     draw_volcano,
+    squares_size,
 )
 from subtype_assets.report.palette import INK, MUTED
+from subtype_assets.report.ratios import side_by_side
 from subtype_assets.report.results import Results
 
 _SOURCES = {"cross_validated": "Cross-validated", "apparent": "Apparent"}
@@ -47,7 +50,7 @@ def section(results: Results) -> Section | None:
         made.skipped["Tumour against normal"] = (
             "It needs three samples that meet `reference`. The most variable genes were paired."
         )
-    made.blocks += [text.candidates(results), *_volcano(results)]
+    made.blocks += [text.candidates(results), *_volcano(results), *_heat_map(results)]
     return made
 
 
@@ -102,8 +105,7 @@ def _roc(results: Results, colours: dict[str, str]) -> list[Block]:
     rows = _first_endpoints(results.table("roc_curves"))
     rows = rows.rename(columns={"false_positive_rate": "x", "true_positive_rate": "y"})
     caption = "Time-dependent ROC curves. The cross-validated one is the mean of the folds' curves."
-    axis_names = "False positive rate", "True positive rate"
-    return [_squares("signature_roc", caption, rows, [], colours, axis_names)]
+    return [_squares("signature_roc", caption, rows, [], colours, text.ROC_AXES)]
 
 
 def _calibration(results: Results, colours: dict[str, str]) -> list[Block]:
@@ -141,9 +143,9 @@ def _squares(
     rows = _with_source(rows.sort_values("x"))
     lines = rows[["source", "x", "y", *limits]].assign(panel=rows["horizon"].map(text.years))
     data = {"lines": lines, "colours": colours, "axis_names": axis_names}
-    panels = lines["panel"].nunique()
-    size = min(7.0, 2.2 + 2.4 * panels), 2.7 if panels < 3 else 2.0
-    return Figure(name, caption, draw_against_diagonal, data, size)
+    return Figure(
+        name, caption, draw_against_diagonal, data, squares_size(lines["panel"].nunique())
+    )
 
 
 def _pairs(results: Results) -> list[Block]:
@@ -158,7 +160,17 @@ def _pairs(results: Results) -> list[Block]:
         "coefficient": "Coefficient",
     }
     headings |= {"prevalence": "Share with first above second"}
-    return [listing(caption, results.table("signature_pairs"), headings)]
+    pairs = listing(f"The signature's pairs. {caption}", results.table("signature_pairs"), headings)
+    ratios = results.table("pair_ratios")
+    if not len(ratios):
+        return [pairs]
+    caption = (
+        f"Hazard ratios of the signature's pairs for {words.endpoint(made['endpoint'])}, without "
+        "shrinkage. The pairs were chosen by these outcomes, so the ratios are too large and the "
+        "p-values too small."
+    )
+    ratios["term"] = ratios["first_gene"] + " > " + ratios["second_gene"]
+    return [pairs, side_by_side(caption, ratios, "univariable", "multivariable", "pairs")]
 
 
 def _added_value(results: Results) -> list[Block]:
@@ -193,6 +205,25 @@ def _nomogram(results: Results) -> list[Block]:
     return [
         Figure("nomogram", caption, draw_nomogram, {"scales": scales, "survival": survival}, size)
     ]
+
+
+def _heat_map(results: Results) -> list[Block]:
+    if not results.has("candidate_heat_map"):
+        return []
+    cells = results.table("candidate_heat_map").astype({"z": float})
+    z = cells.pivot(index="gene", columns=["role", "cohort", "patient"], values="z")
+    changes = results.table("candidate_genes").set_index("gene")["log2_fold_change"]
+    z = z.loc[changes[z.index].sort_values(ascending=False).index]
+    sides = {"References": z["reference"], "Tumours": z["discovery"]}
+    sizes = {name: side.shape[1] for name, side in sides.items()}
+    z = pd.concat({"genes": pd.concat(sides.values(), axis=1, ignore_index=True)})
+    caption = (
+        f"The {len(z)} paired genes that are most raised or lowered in tumours, as Z-scores, in "
+        f"{sizes['References']} references and {sizes['Tumours']} tumours."
+    )
+    data = {"z": z, "sizes": sizes, "colours": dict.fromkeys(sizes, INK)}
+    figure = Figure("candidate_heat_map", caption, draw_heat_map, data, heat_map_size(len(z)))
+    return [pooled(figure, "z")]
 
 
 def _volcano(results: Results) -> list[Block]:

@@ -65,7 +65,10 @@ LABELLED = Kind(
     validation=(classes.add_agreement, profiles.add_features_by_cohort),
 )
 SIGNATURE = Kind(
-    groups=(signature.add_signature,), validation=(signature.add_validation,), is_calibrated=False
+    groups=(signature.add_signature,),
+    profiles=(signature.add_descriptions,),
+    validation=(signature.add_validation,),
+    is_calibrated=False,
 )
 
 

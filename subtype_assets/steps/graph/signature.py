@@ -4,6 +4,7 @@ from typing import Any
 
 from subtype_assets.errors import InputError
 from subtype_assets.specs.signature import CHECKPOINTS, Signature
+from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
 from subtype_assets.steps.graph.validation import model_settings, other_arm_views
 
@@ -59,11 +60,34 @@ def add_signature(study: StudyGraph) -> None:
     )
 
 
+def add_descriptions(study: StudyGraph) -> None:
+    """The candidate genes in tumours and references, and the score beside clinical variables."""
+    settings, view = study.spec.signature, study.expression_view
+    assert settings
+    study.add(
+        "candidate_heat_map",
+        "signature.candidates:build_heat_map",
+        "One row is a leading candidate gene in one tumour or reference sample.",
+        inputs=study.own(f"harmonised/{view}", "candidates"),
+        params={"view": view},
+    )
+    columns = study.own("signature_clinical", "covariates", "variables")
+    study.add(
+        "score_ratios",
+        "signature.clinical:build",
+        "One row is a hazard ratio of the risk score or of a clinical column. Beside it: each "
+        "column's ROC curve, and the score in each of its levels.",
+        inputs=study.own("labels", "held_out", "patients") | columns | study.parts("endpoints"),
+        params={"endpoint": study.primary_endpoint("A signature"), "seed": study.spec.seed}
+        | {"horizons": settings.horizon_days},
+    )
+
+
 def add_validation(study: StudyGraph) -> None:
     """The risk score in each validation cohort."""
     settings = Signature.model_validate(model_settings(study)["signature"])
     for cohort in study.validation:
-        name = cohort.name
+        name, outcomes = cohort.name, cohort.outline.outcome_columns
         inputs = study.own("model", f"assignments/{name}", f"validation_samples/{name}")
         for part in ("samples", "clinical", "endpoints"):
             inputs |= study.parts(part, [cohort])
@@ -77,6 +101,9 @@ def add_validation(study: StudyGraph) -> None:
                 "endpoints": [e for e in study.endpoints if e in cohort.outline.endpoints],
                 "horizons": settings.horizon_days,
                 "columns": ["stage"] if settings.clinical is None else settings.clinical,
+                "covariates": [
+                    c for c in study.spec.covariates if not is_outcome_name(c, outcomes)
+                ],
                 "seed": study.spec.seed,
             },
         )

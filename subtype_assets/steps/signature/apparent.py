@@ -5,17 +5,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from subtype_assets.methods.signatures.pairs import indicators
 from subtype_assets.methods.signatures.validation import (
     cox_risk,
     on_shuffled_outcomes,
     performance,
 )
+from subtype_assets.methods.survival.cox import fit_cox
 from subtype_assets.methods.survival.nomogram import nomogram
 from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.univariable import univariable_ratios
 from subtype_assets.steps.loading import aligned
+from subtype_assets.steps.signature.fit import SIGNATURE_PAIRS
 from subtype_assets.steps.signature.tables import (
     ADDED_VALUE,
     METRIC,
+    RATIO,
     RISK_SCORES,
     added_value_rows,
     judge_calibration,
@@ -29,6 +34,12 @@ SHUFFLED_PERFORMANCE = Table(
     "shuffled_performance",
     "The apparent performance of a signature, of `size` pairs, learned from shuffled outcomes.",
     {"shuffle": COUNT, "size": COUNT} | METRIC | {"estimate": SHARE.optional},
+)
+PAIR_RATIOS = Table(
+    "pair_ratios",
+    "The hazard ratio of one of the signature's pairs, alone or beside the others, without "
+    "shrinkage. Apparent: the pairs were chosen by these outcomes.",
+    {"first_gene": TEXT, "second_gene": TEXT} | RATIO,
 )
 NOMOGRAM_POINTS = Table(
     "nomogram_points",
@@ -58,6 +69,7 @@ def build(
     written = judge_scores(outcome, scores, horizons, **analysis)
     shuffled = on_shuffled_outcomes(*training.arguments, horizons, seed, shuffles)
     written[SHUFFLED_PERFORMANCE] = shuffled
+    written[PAIR_RATIOS] = _pair_ratios(training, inputs.frame("labels", SIGNATURE_PAIRS))
     rows = clinical.index.to_numpy()
     outcome, scores = outcome.take(rows), scores[rows]
     if clinical.shape[1]:
@@ -73,6 +85,18 @@ def build(
     found = shuffled.loc[(shuffled["metric"] == "c_index") & (shuffled["size"] > 0), "estimate"]
     summary = {"shuffles": shuffles, "with_a_signature": len(found), "their_c_index": found.mean()}
     return Result(written, summary)
+
+
+def _pair_ratios(training: Training, pairs: pd.DataFrame) -> pd.DataFrame:
+    genes = pairs[["first_gene", "second_gene"]]
+    if not len(genes):
+        return pd.DataFrame()
+    columns = (pd.Index(training.genes).get_indexer(genes[side]) for side in genes)
+    table = pd.DataFrame(indicators(training.x, *columns), dtype=float).rename(columns=str)
+    joint = fit_cox(training.outcome, table).hazard_ratios
+    alone = univariable_ratios(training.outcome, table, joint)
+    models = {"univariable": alone, "multivariable": joint}
+    return pd.concat(genes.join(ratios).assign(model=name) for name, ratios in models.items())
 
 
 def _nomogram(

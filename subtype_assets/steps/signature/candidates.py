@@ -11,7 +11,7 @@ from subtype_assets.methods.signatures.candidates import (
 )
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.prepared import allowed_features
-from subtype_assets.steps.loading import load_view, rows_of
+from subtype_assets.steps.loading import KEY, load_view, rows_of
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import FLAG, NUMBER, SHARE, TEXT, Table
 
@@ -28,6 +28,15 @@ CANDIDATE_GENES = Table(
     },
     key=("gene",),
 )
+
+CANDIDATE_HEAT_MAP = Table(
+    "candidate_heat_map",
+    "A leading candidate gene's Z-score in one of the tumours or references that a heat map shows.",
+    {"gene": TEXT, "role": TEXT} | tables.PATIENT | {"z": NUMBER.optional},
+    is_view=False,
+)
+
+_DRAWN_EACH_WAY, _DRAWN_SAMPLES = 20, 150
 
 
 def build(
@@ -61,6 +70,26 @@ def build(
     chosen = most_variable(values, is_eligible, most)
     rows = tests.assign(gene=features["feature"].to_numpy()[allowed], is_candidate=chosen)
     return Result({CANDIDATE_GENES: rows}, summary | {"candidates": chosen.sum()})
+
+
+def build_heat_map(inputs: Inputs, view: str) -> Result:
+    """The candidates with the largest changes each way, in samples taken evenly from each side."""
+    genes = inputs.frame("candidates", CANDIDATE_GENES).dropna().query("is_candidate")
+    if not len(genes):
+        return Result({CANDIDATE_HEAT_MAP: []})
+    genes = genes.sort_values("log2_fold_change", key=abs, ascending=False, kind="stable")
+    names = genes.groupby(genes["log2_fold_change"] > 0).head(_DRAWN_EACH_WAY)["gene"]
+    patients, values, features = load_view(inputs, view)
+    sides = {"discovery": (patients, values)}
+    sides["reference"] = inputs.matrix(f"harmonised/{view}", tables.REFERENCES)
+    columns, drawn = pd.Index(features["feature"]).get_indexer(names), []
+    for role, (who, held) in sides.items():
+        rows = np.linspace(0, len(who) - 1, min(len(who), _DRAWN_SAMPLES)).round().astype(int)
+        index = pd.MultiIndex.from_frame(who.iloc[rows].assign(role=role)[["role", *KEY]])
+        drawn.append(pd.DataFrame(held[np.ix_(rows, columns)], index, names))
+    both = pd.concat(drawn)
+    z = ((both - both.mean()) / both.std()).round(2)
+    return Result({CANDIDATE_HEAT_MAP: z.melt(value_name="z", ignore_index=False).reset_index()})
 
 
 def load_candidates(inputs: Inputs, view: str) -> tuple[pd.DataFrame, Floats, np.ndarray]:

@@ -7,7 +7,8 @@ from subtype_assets.steps.data.columns import pick, sample_variables
 from subtype_assets.steps.loading import KEY, aligned, load_follow_up
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
 from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, SurvivalTables
-from subtype_assets.steps.signature.tables import ROC_CURVES, added_value_test, judge_scores
+from subtype_assets.steps.signature.clinical import joined_tables, judge_columns, score_ratios
+from subtype_assets.steps.signature.tables import added_value_test, judge_scores
 from subtype_assets.steps.signature.training import usable_clinical
 from subtype_assets.steps.transfer.assignments import PLATFORMS
 from subtype_assets.steps.transfer.calls import ASSIGNMENT_SCORES
@@ -22,9 +23,13 @@ def build(
     endpoints: list[str],
     horizons: list[float],
     columns: list[str],
+    covariates: list[str],
     seed: int,
 ) -> Result:
-    """The first endpoint also gets the test of what the score adds to the clinical `columns`."""
+    """The first endpoint also gets the test of what the score adds to the clinical `columns`.
+
+    It alone is also modelled with the score, those columns and the `covariates`.
+    """
     scored = inputs.frame(f"assignments/{cohort}", ASSIGNMENT_SCORES)
     if problem := _problem(inputs, cohort, scored, endpoints):
         return Result({PERFORMANCE: []}, {"problem": problem})
@@ -33,19 +38,23 @@ def build(
     used = used[used["role"] == "validation"].drop_duplicates(KEY)
     variables = used[[*KEY, "sample"]].merge(sample_variables(inputs, cohort))
     clinical = pick(aligned(scored, variables), columns)
+    others = [name for name in covariates if name.lower() not in map(str.lower, columns)]
+    adjusters = pick(aligned(scored, variables), [*columns, *others])
     parts, tests, names = [], SurvivalTables(seed), None
     for endpoint in endpoints:
         follow_up = load_follow_up(inputs, scored, endpoint, aligned(scored, used)["batch"])
         outcome, scores = follow_up.outcome, scored["risk_score"].to_numpy()[follow_up.known]
         analysis = {"cohort": cohort, "endpoint": endpoint, "evidence": "independent"}
         parts.append(judge_scores(outcome, scores, horizons, **analysis))
+        if endpoint == endpoints[0]:
+            table = adjusters[follow_up.known].reset_index(drop=True)
+            parts.append(score_ratios(outcome, scores, table, seed, **analysis))
+            parts.append(judge_columns(outcome, table, horizons, **analysis))
         known = usable_clinical(outcome, clinical[follow_up.known].reset_index(drop=True))
         if endpoint == endpoints[0] and known.size:
             rows, names = known.index.to_numpy(), ", ".join(known)
             tests.add_tests([added_value_test(outcome.take(rows), scores[rows], known)], **analysis)
-    written = {
-        table: pd.concat(part[table] for part in parts) for table in (PERFORMANCE, ROC_CURVES)
-    }
+    written = joined_tables(parts)
     written[SURVIVAL_TESTS] = tests.tables()[SURVIVAL_TESTS]
     return Result(written, {"problem": None, "scored": len(scored), "clinical": names})
 

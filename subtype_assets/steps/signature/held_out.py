@@ -16,6 +16,7 @@ from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, Surviv
 from subtype_assets.steps.signature.fit import risk_groups
 from subtype_assets.steps.signature.tables import (
     ADDED_VALUE,
+    HELD_OUT_SCORES,
     ROC_CURVES,
     added_value_rows,
     added_value_test,
@@ -47,6 +48,9 @@ def build(
     labels = found.split_model.predict(training.x[third], training.genes)
     written: dict[Table, Any] = {
         tables.HELD_OUT: training.patients[third].assign(subtype=risk_groups(labels)),
+        HELD_OUT_SCORES: training.patients[third].assign(
+            score=found.split_model.score(training.x[third], training.genes)
+        ),
         PERFORMANCE: performance_rows(found.performance, outcome, **analysis),
         ROC_CURVES: roc_rows(found.roc, horizons, **analysis),
     }

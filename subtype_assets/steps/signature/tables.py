@@ -28,11 +28,24 @@ from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Tabl
 
 METRIC = {"metric": one_of("c_index", "auc"), "horizon": AMOUNT.optional}
 
+RATIO = (
+    {"model": one_of("univariable", "multivariable")}
+    | dict.fromkeys(("hr", "lower", "upper"), AMOUNT.optional)
+    | {"p_value": SHARE.optional}
+)
+
 RISK_SCORES = Table(
     "risk_scores",
     "A patient's score by the signature, a log relative hazard; none if a gene is missing.",
     PATIENT | {"score": NUMBER.optional},
     key=PATIENT_KEY,
+)
+HELD_OUT_SCORES = Table(
+    "held_out_scores",
+    "A patient of the held-out third, scored by the signature that was learned without it.",
+    RISK_SCORES.columns,
+    key=PATIENT_KEY,
+    is_view=False,
 )
 ROC_CURVES = Table(
     "roc_curves",
