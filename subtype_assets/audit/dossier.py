@@ -99,7 +99,7 @@ def _analyses(lineage: Lineage, objects: Objects) -> list[dict[str, Any]]:
     ratios = lineage.frame(objects, "hazard_ratios", [*by, *counts])
     tests = lineage.frame(objects, "survival_tests", [*by, "test", *counts])
     whole = [tests[tests["test"] == test].assign(model=m) for m, test in _FITTED_WITH.items()]
-    own = ratios[~ratios["model"].isin([*_FITTED_WITH, "random_effects"])]
+    own = ratios[~ratios["model"].isin([*_FITTED_WITH, "random_effects", "univariable"])]
     rows = pd.concat([part for part in (own, *whole) if len(part)] or [own])
     return rows[[*by, *counts]].drop_duplicates(by).to_dict("records")
 

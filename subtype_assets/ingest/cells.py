@@ -159,7 +159,7 @@ def typed(column: pd.Series, mark: str | None, where: str) -> pd.Series:
     """A column of text as float64 if it is all numbers, or else with one spelling per level."""
     codes, distinct = pd.factorize(column)
     texts = list(distinct)
-    is_text = any(_PADDED.fullmatch(text) or contradicts_code(text) for text in texts)
+    is_text = _are_padded_codes(texts) or any(map(contradicts_code, texts))
     if not is_text and all(could_be_number(text) for text in texts[:20]):
         numbers = to_numbers(texts, mark, f'{where}: column "{column.name}"')
         values = np.array([*numbers, np.nan], dtype=float) + 0.0
@@ -171,6 +171,13 @@ def typed(column: pd.Series, mark: str | None, where: str) -> pd.Series:
         spelling = {key: key for key in spelling}
     levels = np.array([*(spelling[text.lower()] for text in texts), None], dtype=object)
     return pd.Series(levels[codes], column.index, "string", column.name)
+
+
+def _are_padded_codes(texts: list[str]) -> bool:
+    """A leading zero marks a code, unless a few stray ones lie among numbers with fractions."""
+    padded = sum(bool(_PADDED.fullmatch(text)) for text in texts)
+    are_strays = 20 * padded <= len(texts) and any(re.fullmatch(r"\d+[.,]\d+", t) for t in texts)
+    return padded > 0 and not are_strays
 
 
 def require_numbers(column: pd.Series, where: str) -> pd.Series:

@@ -10,7 +10,8 @@ from subtype_assets.report.blocks import Listing
 
 _KEY = (
     "Levels are n (%) of the patients with a known value; numbers are median (quartiles). "
-    "Values that under five patients of a column have on record count as not known."
+    "Not known includes levels that under three patients have, and a column's values if under "
+    "five are on record."
 )
 
 

@@ -14,7 +14,7 @@ def compare_methods(
 ) -> pd.DataFrame:
     """Rows of `method_comparison`, with `ari_VARIABLE` for each known class, and survival.
 
-    Survival is by the first endpoint.
+    Outcomes are by the first endpoint.
     """
     table = method_rows(results, "method_comparison", kinds, cohort)
     if len(known := method_rows(results, "method_agreement", kinds, cohort)):

@@ -40,6 +40,12 @@ def test_conflicting_rows_are_refused_by_row_and_column(tmp_path):
     assert "S2" not in str(refusal.value)
 
 
+def test_a_stray_leading_zero_does_not_turn_measurements_into_codes(tmp_path):
+    values = ["08", "17.5", *range(20, 60)]
+    text = "id,pack_years\n" + "".join(f"p{n},{value}\n" for n, value in enumerate(values))
+    assert cohort_of(tmp_path, text).clinical()["pack_years"][["p0", "p1"]].tolist() == [8, 17.5]
+
+
 def test_none_is_a_level_and_padded_codes_are_text(tmp_path):
     table = cohort_of(
         tmp_path, "id,drug,site\n007,None,05\n8,Aspirin,44\n9,aspirin,44\n"

@@ -78,6 +78,7 @@ STUDY = {
         {"markers": 5},
         {"pairwise": True},
         {"megabases": 30},
+        {"gene_lists": {"panel": "../data/list.txt"}},
         {"adjust_for": ["batch", "age"]},
     ],
     "reruns": [{"seeds": 1}, {"columns": ["age"]}],

@@ -136,7 +136,7 @@ def test_a_new_cohort_and_new_follow_up_redo_only_their_own_part(lake):
         "report",
     }
     own.add("endpoint_exclusions")
-    assert redone() == own | {"assignments/v_new"}
+    assert redone() == own | {"assignments/v_new", "feature_quartiles"}
     later = clinical.assign(pfi_days=clinical["pfi_days"] + 30)
     write(lake, "data/demo/v_new.clinical.tsv", later)
     assert redone() == own

@@ -14,6 +14,7 @@ from subtype_assets.report.figures.survival import (
     forest_size,
 )
 from subtype_assets.report.palette import MUTED
+from subtype_assets.report.ratios import alone_and_adjusted
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections import response
 
@@ -139,6 +140,7 @@ def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:
         *_forest(results, analysis),
         *_ratios(results, analysis),
         response.rates_listing(results, analysis) if is_response else _summary(results, analysis),
+        *alone_and_adjusted(results, analysis),
         listing(
             "All tests."
             + " A small p for proportional hazards means that a ratio changes over time."

@@ -53,7 +53,8 @@ def add_method_outcomes(
     """Tests of the partitions in the artefact `methods`: in discovery, or else in `cohort`."""
     cohorts, is_whole = [cohort] if cohort else study.discovery, study.spec.profiles.method_outcomes
     endpoints = [e for e in study.endpoints if any(e in c.outline.endpoints for c in cohorts)]
-    if not endpoints:
+    responses = [e for e in study.responses if any(e in c.outline.responses for c in cohorts)]
+    if not (endpoints or (responses and is_whole)):
         return
     if not cohort and study.is_marked(study.key("labels")):
         study.skipped["Survival by method"] = (
@@ -70,7 +71,7 @@ def add_method_outcomes(
         | study.parts("endpoints", cohorts),
         params={
             "cohort": cohort.name if cohort else "discovery",
-            "endpoints": endpoints if is_whole else endpoints[:1],
+            "endpoints": [*endpoints, *responses] if is_whole else endpoints[:1],
             "has_curves": is_whole,
             "seed": study.spec.seed,
         },

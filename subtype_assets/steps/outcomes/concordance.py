@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from subtype_assets.methods.arrays import NO_LABEL, Ints
-from subtype_assets.methods.follow_up import FollowUp
+from subtype_assets.methods.follow_up import FollowUp, Responses
 from subtype_assets.methods.profiles.prognosis import group_concordance
 from subtype_assets.methods.survival.comparison import GroupTest
 from subtype_assets.methods.survival.outcome import Outcome
@@ -31,8 +31,9 @@ def by_survival(follow_up: FollowUp, labels: Ints, seed: int) -> dict[str, Any]:
     """The figures of `method_survival` for one partition."""
     outcome, labels = _followed(follow_up, labels)
     found = _concordance(outcome, labels, seed)
-    p_value = GroupTest.suiting(outcome).p_value(outcome, labels, seed) if outcome.events else None
-    return found | {"exploratory_p": p_value, "c_index": found["estimate"]}
+    test = GroupTest.suiting(outcome, is_response := isinstance(follow_up, Responses))
+    p_value = test.p_value(outcome, labels, seed) if outcome.events else None
+    return found | {"exploratory_p": p_value, "c_index": None if is_response else found["estimate"]}
 
 
 def _followed(follow_up: FollowUp, labels: Ints) -> tuple[Outcome, Ints]:

@@ -22,6 +22,7 @@ from subtype_assets.methods.survival.logrank import logrank, pairwise_logrank
 from subtype_assets.methods.survival.outcome import Outcome, code_groups, split_by_group
 from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets.methods.survival.terms import encode
+from subtype_assets.methods.survival.univariable import univariable_ratios
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.outcomes.response_tables import (
     ODDS_RATIOS,
@@ -259,6 +260,8 @@ class SurvivalTables:
             models["adjusted"] = found.adjusted
             models |= {"screened": found.screened} if self._screen else {}
             self._add(COVARIATE_SCREEN, found.decisions, analysis)
+            alone = univariable_ratios(outcome, table.iloc[:, 1:], models["adjusted"].hazard_ratios)
+            self.add_ratios(alone, model="univariable", **analysis)
         for name, model in models.items():
             self.add_ratios(model.hazard_ratios, model=name, **analysis)
         last = models.get("adjusted", models["unadjusted"])

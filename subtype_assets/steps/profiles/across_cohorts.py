@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.profiles.association import clinical_associations
 from subtype_assets.methods.profiles.characteristics import characteristics
 from subtype_assets.methods.transfer.model import LockedView
@@ -47,7 +47,8 @@ def build_features(inputs: Inputs) -> Result:
         if view.stage or not (cohorts := elsewhere.get(view.name)):
             continue
         patients, values, features = load_view(inputs, view.name)
-        own = Groups(patients, groups.labels[rows_of(patients, groups.patients)], groups.names)
+        labels = np.append(groups.labels, NO_LABEL)[rows_of(patients, groups.patients)]
+        own = Groups(patients, labels, groups.names)
         counts = np.sum([np.isfinite(held).any(axis=0) for _, held in cohorts.values()], axis=0)
         columns = _shown(inputs, view, features["feature"], counts)
         for cohort, (who, held) in ({"discovery": (own, values)} | cohorts).items():

@@ -103,7 +103,8 @@ def score_ratios(
     if not outcome.events or not np.ptp(scores):
         return {}
     table = pd.concat([pd.Series(scores / scores.std(ddof=1), name=SCORE), clinical], axis=1)
-    joint = adjust(outcome, table, [SCORE], seed=seed).adjusted.hazard_ratios
+    model: Any = adjust(outcome, table, [SCORE], seed=seed).adjusted
+    joint = model.hazard_ratios
     models = {"univariable": univariable_ratios(outcome, table, joint)}
     models |= {"multivariable": joint} if joint["term"].nunique() > 1 else {}
     rows = [row | {"model": m} for m, ratios in models.items() for row in ratios.to_dict("records")]
