@@ -127,7 +127,8 @@ def _verify(session: Session) -> Record:
 def _checksums(session: Session) -> Record:
     lake = _built_lung(session)
     folders = [
-        lake / part for part in ("store/objects", "store/sources", "store/ledger", "releases")
+        lake / part
+        for part in ("store/objects", "store/sources", "store/ledger", "store/details", "releases")
     ]
     files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
     return _quick(session, "sha256sum", *files)

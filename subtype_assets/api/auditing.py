@@ -1,6 +1,7 @@
 """Verbs for auditors, and for removing a patient."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -133,7 +134,16 @@ class Auditing(Verbs):
         from subtype_assets.audit.erasure import erase
 
         self._require_definitions()
-        return erase(self.layout, cohort, patient, _required(reason), dry_run)
+        done = erase(self.layout, cohort, patient, _required(reason), dry_run)
+        if not (dry_run or self._prune_erased()):
+            done.remains.append(
+                "A run is at work, so Dagster's history still has the figures. The next `subtype "
+                "run` or `subtype clean` takes them out."
+            )
+        home = os.environ.get("DAGSTER_HOME")
+        if home and Path(home).resolve() != self.layout.dagster:
+            done.remains.append(f"The Dagster instance at {home} has the figures of its runs.")
+        return done
 
     def link(self, cohort: str, other: str, same_people: bool, reason: str | None = None) -> int:
         """Say whether one id means one person in two cohorts, and so whether removals pass on.

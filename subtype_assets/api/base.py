@@ -17,6 +17,16 @@ class Verbs:
     def __repr__(self) -> str:
         return f"Lake({str(self.layout.root)!r})"
 
+    def _prune_erased(self) -> bool:
+        """Take erased figures out of the lake's own Dagster history. False if a run is at work."""
+        from subtype_assets.audit.removals import UNPRUNED
+
+        if (self.layout.dagster / UNPRUNED).exists():
+            from subtype_assets.orchestration.instance import prune
+
+            prune(self.layout)
+        return not (self.layout.dagster / UNPRUNED).exists()
+
     def _require_folder(self) -> None:
         if not self.layout.root.is_dir():
             raise InputError(f"There is no lake at {self.layout.root}. {_HOW_TO_START}")

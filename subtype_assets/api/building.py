@@ -91,6 +91,7 @@ class Building(Verbs):
         done = refresh(
             self.layout, Request(studies, fetched, reason, scheduler, instance), progress
         )
+        self._prune_erased()
         if check and done.problems:
             raise RunError("\n".join(done.problems))
         ledger = Ledger(self.layout)
@@ -146,4 +147,5 @@ class Building(Verbs):
 
             logs, freed = prune(self.layout)
             return files + logs, size + freed
+        self._prune_erased()
         return files, size

@@ -18,7 +18,7 @@ from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.sources import TOMBSTONE, kept_files
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 INDEX = "bundle.json"
 SUMS = "SHA256SUMS"

@@ -1,5 +1,6 @@
 """The files beside the tables that hold one patient: sources, downloads, exports and the like."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +23,8 @@ from subtype_assets.store.files import file_checksum
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
-from subtype_assets.store.records import Source
+from subtype_assets.store.records import Manifest, Source
+from subtype_assets.store.salt import SALT
 from subtype_assets.store.sources import kept_files
 
 
@@ -126,12 +128,22 @@ def side_changes(
         ):
             changes.delete(files)
     listed = {layout.objects, layout.sources, layout.ledger, layout.downloads, layout.store / KEY}
-    listed.add(layout.damaged)
+    listed |= {layout.damaged, layout.details, layout.store / SALT}
     changes.delete(layout.damaged.glob("*"))
     for path in layout.store.iterdir():
         if path not in listed and not staging.is_relative_to(path) and may_hold(path, whole):
             changes.delete([p for p in [path, *path.rglob("*")] if p.name != "dagster.yaml"])
     return changes
+
+
+def figure_files(ledger: Ledger, runs: list[Manifest], details: set[str]) -> Iterator[Path]:
+    """The reports of these runs, and the bundles that hold one of these files of details."""
+    layout = ledger.layout
+    current = {head.number for head in ledger.heads()}
+    for commit in (commit for commit in runs if commit.number in current):
+        yield from (layout.reports / f"{name}.html" for name in (commit.name, "index"))
+    for handout in handouts(layout, ledger) if details else []:
+        yield from handout.files if details & handout.names else []
 
 
 def added_changes(

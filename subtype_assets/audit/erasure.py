@@ -17,11 +17,13 @@ from subtype_assets.audit import erased_files
 from subtype_assets.audit.aliases import identities, other_ids
 from subtype_assets.audit.changes import Changes
 from subtype_assets.audit.contents import may_hold
+from subtype_assets.audit.erased_details import Blinder
+from subtype_assets.audit.erased_figures import empty_tables, reach_of
 from subtype_assets.audit.erased_tables import Copies, redact_tables, scopes_of
 from subtype_assets.audit.identity import Identity, id_rows
 from subtype_assets.audit.lineage import Lineage
 from subtype_assets.audit.remains import remains
-from subtype_assets.audit.removals import STAGING, removed_from, unfinished_erasures
+from subtype_assets.audit.removals import STAGING, UNPRUNED, removed_from, unfinished_erasures
 from subtype_assets.audit.tokens import require_key
 from subtype_assets.audit.withdrawal import NOT_FOUND
 from subtype_assets.errors import InputError
@@ -44,6 +46,8 @@ class Erasure:
     ----------
     tables
         How many stored tables give way to redacted copies, by cohort or study.
+    runs
+        Those that lose their figures and reports, as in "lung, run 3".
     redacted_sources, deleted_sources
         Kept sources, by their paths as written.
     uncommitted
@@ -65,6 +69,7 @@ class Erasure:
     """
 
     tables: dict[str, int]
+    runs: list[str]
     redacted_sources: list[str]
     deleted_sources: list[str]
     uncommitted: int
@@ -101,7 +106,7 @@ def _erase(ledger: Ledger, identity: Identity, record: dict[str, Any], dry_run: 
     staging = Layout(layout.store / STAGING)
     staging.create()
     try:
-        copies, sources, changes, found = _prepare(ledger, identity, staging)
+        copies, sources, changes, blinder, found = _prepare(ledger, identity, staging)
         known = removed_from(ledger, cohort, identity.id_space).erased
         is_known = identity.found_in or set(record["patient"]) <= set(known)
         if not (copies or sources or is_known or found.other_files or found.own_files):
@@ -109,7 +114,8 @@ def _erase(ledger: Ledger, identity: Identity, record: dict[str, Any], dry_run: 
         if dry_run:
             return found
         _move_in(layout, staging, copies, changes)
-        facts = {"objects": copies, "sources": sources, "releases": found.releases}
+        facts = {"objects": blinder.copies(copies), "sources": sources, "releases": found.releases}
+        facts["resealed"] = ledger.reseal(blinder.details)
         entry = ledger.append("erasure", f"cohorts/{cohort}", **record, **facts)
         return replace(found, entry=entry["number"])
     finally:
@@ -126,7 +132,9 @@ def finish(layout: Layout, ledger: Ledger) -> None:
         if (staging / _CHANGES).exists():
             paths = json.loads((staging / _CHANGES).read_bytes()).items()
             Changes({layout.root / p: copy and layout.root / copy for p, copy in paths}).apply()
-        for folder in (layout.objects, layout.sources):
+        if entry["objects"] and layout.dagster.is_dir():
+            publish(layout.dagster / UNPRUNED, b"")
+        for folder in (layout.objects, layout.sources, layout.details):
             sync_folder(folder)
         ledger.append("purge", str(entry["number"]))
     if staging.exists():
@@ -135,7 +143,7 @@ def finish(layout: Layout, ledger: Ledger) -> None:
 
 def _prepare(
     ledger: Ledger, identity: Identity, staging: Layout
-) -> tuple[Copies, dict[str, str | None], Changes, Erasure]:
+) -> tuple[Copies, dict[str, str | None], Changes, Blinder, Erasure]:
     layout, whole, scopes = ledger.layout, identity.whole, scopes_of(ledger, identity)
     copies = redact_tables(ledger, identity, Objects(staging))
     reads = erased_files.sources_read(ledger, scopes, copies)
@@ -145,9 +153,15 @@ def _prepare(
     changes.copies |= frames
     own = [f for f in erased_files.own_files(layout, reads, scopes) if Path(f) not in frames]
     names = {p.name: r.written for r in reads if (p := kept_files(layout, r.source).get(""))}
-    locked = [*files_in(layout.ledger), *files_in(layout.releases)]
+    locked = [*files_in(layout.ledger), *ledger.details_files(), *files_in(layout.releases)]
+    reach = reach_of(ledger, copies)
+    emptied = empty_tables(reach, Objects(staging))
+    every = {scope: copies.get(scope, {}) | emptied.get(scope, {}) for scope in copies | emptied}
+    blinder = Blinder(ledger, reach, every)
+    changes.delete(erased_files.figure_files(ledger, reach.runs, blinder.telling))
     found = Erasure(
         tables={scope: len(changed) for scope, changed in sorted(copies.items())},
+        runs=[f"{commit.name}, run {commit.run}" for commit in reach.runs],
         redacted_sources=sorted({names[old] for old, new in sources.items() if new}),
         deleted_sources=sorted({names[old] for old, new in sources.items() if not new}),
         uncommitted=len(unneeded_files(layout, ledger)),
@@ -159,9 +173,9 @@ def _prepare(
         ],
         own_files=own + erased_files.own_outputs(ledger, whole),
         locked_files=[_within(layout, path) for path in locked if may_hold(path, whole)],
-        remains=remains(ledger, identity, copies),
+        remains=remains(ledger, identity, copies, reach.releases),
     )
-    return copies, sources, changes, found
+    return every, sources, changes, blinder, found
 
 
 def _is_lost(

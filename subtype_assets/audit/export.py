@@ -53,6 +53,7 @@ def export(
     lineage = Lineage.named(ledger, release)
     steps = steps_of(ledger, lineage)
     stored = [f"store/ledger/{listed.file_name}" for listed in ledger.listing]
+    stored += [f"store/details/{path.name}" for path in ledger.details_files()]
     stored += bundle.stored_files(layout, lineage, with_data)
     made = {
         DOSSIER: render_dossier(ledger, lineage, steps, stored, with_data),

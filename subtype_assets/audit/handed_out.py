@@ -22,6 +22,16 @@ class Handout:
     study: str | None
     is_export: bool = False
 
+    @property
+    def names(self) -> set[str]:
+        """Of its files, and of those within a bundle."""
+        names = {path.name for path in self.files}
+        for path in self.files:
+            if path.suffix.lower() == ".zip" and _is_bundle(path):
+                with zipfile.ZipFile(path) as archive:
+                    names.update(name.rpartition("/")[2] for name in archive.namelist())
+        return names
+
 
 def handouts(layout: Layout, ledger: Ledger) -> Iterator[Handout]:
     """Wherever in the lake they lie. Links are not followed, since they lead out of it."""

@@ -14,8 +14,9 @@ from subtype_assets.store.faults import explain
 from subtype_assets.store.graph import Node
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Matrix, Objects, content_hash_of
-from subtype_assets.store.records import Artefact, Manifest, digest, redact
+from subtype_assets.store.records import Artefact, Manifest, blind, digest, redact
 from subtype_assets.store.run import call_step
+from subtype_assets.store.salt import salt_of
 from subtype_assets.store.step import Inputs
 
 
@@ -39,6 +40,7 @@ class Rebuilder:
         self._objects = objects
         self._wanted = wanted
         self._tried: set[str] = set()
+        self._salts = salt_of(ledger.layout), None
         self._known: dict[str, Any] = {}
         for value in settings if wanted else []:
             self._learn(value)
@@ -106,9 +108,9 @@ class Rebuilder:
 
     def _learn(self, value: Any) -> None:
         """The ledger sorts a setting's keys and hashes its conditions. This notes the way back."""
-        self._known[f"sha256:{digest(value)}"] = value
+        self._known |= {blind(value, salt): value for salt in self._salts}
         if isinstance(value, dict):
-            self._known[digest(redact(value))] = value
+            self._known |= {digest(redact(value, salt)): value for salt in self._salts}
             self._known[digest(sorted(value))] = list(value)
         if isinstance(value, dict | list | tuple):
             for item in value.values() if isinstance(value, dict) else value:
@@ -121,5 +123,5 @@ class Rebuilder:
             return self._known.get(digest(recorded), parts)
         if isinstance(recorded, list):
             return list(map(self._as_given, recorded))
-        is_hashed = isinstance(recorded, str) and recorded.startswith("sha256:")
+        is_hashed = isinstance(recorded, str) and recorded.startswith(("hmac:", "sha256:"))
         return self._known.get(recorded, recorded) if is_hashed else recorded

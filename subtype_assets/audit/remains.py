@@ -1,4 +1,4 @@
-"""What entries and releases of 0.1.0, which cannot change, reveal of an erased patient."""
+"""What releases, and entries of 0.1.0, which cannot change, reveal of an erased patient."""
 
 from subtype_assets.audit.erased_tables import Copies
 from subtype_assets.audit.identity import Identity
@@ -7,8 +7,14 @@ from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 
 
-def remains(ledger: Ledger, identity: Identity, copies: Copies) -> list[str]:
+def remains(ledger: Ledger, identity: Identity, copies: Copies, releases: list[str]) -> list[str]:
     objects, found = Objects(ledger.layout), []
+    if releases:
+        found.append(
+            f"The models and figures of {', '.join(releases)} stay as they were released. By "
+            "subtracting the other patients, whoever can read the store can work out what the "
+            "patient added to them, the subtype included."
+        )
     runs: dict[str, list[str]] = {}
     released = {(e["study"], e["run"]): e["subject"] for e in ledger.entries("release")}
     for commit in ledger.commits():

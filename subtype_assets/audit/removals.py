@@ -16,6 +16,7 @@ from subtype_assets.store.records import Manifest
 
 STAGING = "erasing"
 SCREEN = "removals"
+UNPRUNED = "unpruned"  # in Dagster's folder, while its history has figures that were erased
 
 _KINDS = {"withdrawal": "withdrawn", "erasure": "erased"}
 

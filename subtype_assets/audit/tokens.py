@@ -4,7 +4,6 @@ A token is LENGTH:HMAC. The length lets text be searched for an id that is no lo
 """
 
 import hmac
-import os
 import re
 from collections.abc import Collection, Iterable
 
@@ -13,7 +12,7 @@ import pandas as pd
 
 from subtype_assets.audit.person import SHORTEST, Person, form, is_distinctive
 from subtype_assets.errors import InputError
-from subtype_assets.store.files import publish, sync_folder
+from subtype_assets.store.files import publish_secret
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 
@@ -47,9 +46,7 @@ def _key(layout: Layout) -> bytes:
     """The lake's first call makes it."""
     path = layout.store / KEY
     if not path.exists():
-        publish(path, os.urandom(32).hex().encode())
-        path.chmod(path.stat().st_mode & layout.store.stat().st_mode & 0o660)
-        sync_folder(layout.store)
+        publish_secret(path)
     return path.read_bytes()
 
 

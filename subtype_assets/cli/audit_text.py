@@ -86,6 +86,7 @@ def _when(time: str) -> str:
 def print_erasure(erasure: "Erasure") -> None:
     lists = {
         "Stored tables that lose the patient": [f"{s}: {n:,}" for s, n in erasure.tables.items()],
+        "Results that lose their figures and report, and keep the others' calls": erasure.runs,
         "Cohorts that hold the patient's values under another id, which goes too": erasure.copies,
         "Kept sources that are redacted": erasure.redacted_sources,
         "Kept sources that cannot be redacted exactly, and are deleted": erasure.deleted_sources,

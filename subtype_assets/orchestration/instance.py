@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
+from subtype_assets.audit.removals import UNPRUNED
 from subtype_assets.errors import InputError, RunError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.sync import COMMAND_TAG, sync
@@ -120,10 +121,12 @@ def _start_afresh(layout: Layout) -> None:
         close_abandoned(instance, command_tags(layout))
         if all(record.dagster_run.is_finished for record in instance.get_run_records()):
             with layout.turn("sync"):
+                instance.delete_run("")  # the events of no run, whose file a wipe passes over
                 instance.wipe()
             for path in layout.dagster.rglob("*.db"):
                 with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path)) as file:
                     file.execute("vacuum")  # if it is busy, its free pages are used again
+            (layout.dagster / UNPRUNED).unlink(missing_ok=True)
             sync(instance, Names.within(layout), layout)
 
 

@@ -48,6 +48,7 @@ class Shown:
             entry = ledger.latest("fetch", asset.scope) or {}
             facts = {name: entry[name] for name in ("files", "release", "checksums") if entry}
             return cls(asset, ledger, facts=facts) if entry else None
+        commit = None if commit and commit.is_erased else commit
         made = commit.artefacts.get(asset.key) if commit else None
         is_there = made or (commit and asset.kind in ("table", "definition"))
         return cls(asset, ledger, made, commit) if is_there else None

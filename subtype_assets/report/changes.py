@@ -50,6 +50,8 @@ def compare_studies(before: Results, after: Results) -> pd.DataFrame:
         agreement = adjusted_rand(*(pd.factorize(shared[side])[0] for side in ("before", "after")))
         rows.append(("agreement", "adjusted Rand index", None, f"{agreement:.3f}", len(shared)))
     old, new = _facts(before), _facts(after)
+    if any(made.is_erased for side in (before, after) for made in side.artefacts.values()):
+        old, new = ({f: text for f, text in own.items() if f[0] != "finding"} for own in (old, new))
     rows += [
         (*fact, old.get(fact), new.get(fact), None)
         for fact in {**new, **old}

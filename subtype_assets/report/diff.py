@@ -40,7 +40,7 @@ def diff(ledger: Ledger, name: str, old: Point, new: Point) -> Diff:
     if old is None and not earlier:
         raise InputError(f'The study "{after.name}" has no earlier results to compare with.')
     before = earlier[-1] if old is None else current(ledger, scope, old)
-    sides = [Results.committed(manifest, objects) for manifest in (before, after)]
+    sides = [Results.committed(manifest, objects, for_calls=True) for manifest in (before, after)]
     title = f"Study {after.name}, from run {before.run} to run {after.run}"
     return Diff(title, compare_studies(*sides), patient_moves(*sides))
 

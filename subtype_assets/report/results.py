@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from subtype_assets.errors import InputError
 from subtype_assets.report.palette import colours_for, colours_in_order
 from subtype_assets.specs.figures import Figures
 from subtype_assets.store.objects import Matrix, Objects
@@ -45,7 +46,13 @@ class Results:
                 self._pieces.setdefault(name, []).append(table)
 
     @classmethod
-    def committed(cls, manifest: Manifest, objects: Objects) -> "Results":
+    def committed(cls, manifest: Manifest, objects: Objects, for_calls: bool = False) -> "Results":
+        """`for_calls` says that the patients' calls will do, which outlast an erasure."""
+        if manifest.is_erased and not for_calls:
+            raise InputError(
+                f'The figures of "{manifest.name}" in run {manifest.run} went with an erased '
+                f"patient. `subtype run {manifest.name}` gives current ones."
+            )
         own = {key.removeprefix(f"{manifest.scope}/"): made for key, made in manifest.own.items()}
         results = cls(manifest.name, objects, own)
         results._pieces = manifest.tables

@@ -1,6 +1,5 @@
 """Naming a study's subtypes, and publishing all of its tables at once."""
 
-import json
 from typing import Any
 
 import pandas as pd
@@ -11,6 +10,7 @@ from subtype_assets.report.findings.study import findings_of
 from subtype_assets.report.results import Results
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.version import COHORT_VERSION, COHORT_WARNINGS, warnings_of
+from subtype_assets.steps.definition import definition_row
 from subtype_assets.steps.groups import put_names
 from subtype_assets.steps.loading import aligned, stack
 from subtype_assets.steps.names import choose_names, given_names, with_names
@@ -60,7 +60,7 @@ def build(
         STUDY_COHORTS: versions.assign(role=versions["cohort"].map(roles)),
         SKIPPED: pd.DataFrame(skipped.items(), columns=list(SKIPPED.columns)),
         DATA_WARNINGS: _data_warnings(inputs, warnings_of(own.values())),
-        tables.DEFINITION: pd.DataFrame({"json": [json.dumps(definition)]}),
+        tables.DEFINITION: definition_row(inputs, definition),
     }
 
     def add(table: Table, frame: pd.DataFrame, given: dict[str, pd.Series]) -> None:
@@ -84,7 +84,7 @@ def build(
         return Results(study, inputs.objects, own, {t.name: frame for t, frame in final.items()})
 
     if inputs.history and inputs.objects.is_whole(inputs.history[-1]):
-        previous = Results.committed(inputs.history[-1], inputs.objects)
+        previous = Results.committed(inputs.history[-1], inputs.objects, for_calls=True)
         final[CHANGES] = compare_studies(previous, so_far())
     found = findings_of(so_far().shown())
     letters = found["subtype"].replace({name: letter for letter, name in shown.items()})

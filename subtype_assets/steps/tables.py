@@ -221,6 +221,7 @@ DEFINITION = Table(
     "definition",
     "The cohort's or study's settings as JSON, with variables unexpanded.",
     {"json": TEXT},
+    is_open=True,
     is_view=False,
     is_content=False,
 )

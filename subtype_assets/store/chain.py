@@ -21,7 +21,8 @@ class BrokenLedger(InputError):
     """Nothing is built on such a ledger: what it lacks may be a commit or a withdrawal."""
 
     def __init__(self, fault: str) -> None:
-        super().__init__(f"{fault} Restore store/ledger/ from a backup. Nothing was changed.")
+        remedy = "Restore store/ledger/ and store/details/ from a backup."
+        super().__init__(f"{fault} {remedy} Nothing was changed.")
         self.fault = fault
 
 

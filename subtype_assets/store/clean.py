@@ -27,6 +27,7 @@ def remove_unneeded(layout: Layout, ledger: Ledger) -> tuple[int, int]:
     ledger.require_intact()
     removed = unneeded_files(layout, ledger)
     paths = [*removed, *layout.damaged.glob("*")]
+    paths += set(layout.details.glob("*")).difference(ledger.details_files())
     for folder in (layout.store, layout.ledger, layout.reports, layout.releases):
         paths += folder.glob(f".*{PARTIAL_SUFFIX}")
     size = sum(path.stat().st_size for path in paths)
@@ -34,7 +35,7 @@ def remove_unneeded(layout: Layout, ledger: Ledger) -> tuple[int, int]:
         path.unlink()
     if removed:
         with suppress(OSError):  # a full disk is why one cleans, and nothing rests on this entry
-            ledger.append("clean", "lake", removed=[path.name for path in removed])
+            ledger.append("clean", "lake", removed=len(removed))
     return len(paths), size
 
 

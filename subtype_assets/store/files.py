@@ -52,6 +52,14 @@ def publish(path: Path, content: bytes) -> None:
         partial.write_bytes(content)
 
 
+def publish_secret(path: Path) -> None:
+    """Random text, closed to other users even in a folder that is not."""
+    with publishing(path) as partial:
+        partial.touch(path.parent.stat().st_mode & 0o660)
+        partial.write_text(os.urandom(32).hex())
+    sync_folder(path.parent)
+
+
 def sync_folder(folder: Path) -> None:
     """Make the folder's renames survive a power cut. Windows has no such call and needs none."""
     if os.name == "posix":

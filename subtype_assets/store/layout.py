@@ -30,6 +30,7 @@ class Layout:
         self.objects = self.store / "objects"
         self.sources = self.store / "sources"
         self.ledger = self.store / "ledger"
+        self.details = self.store / "details"
         self.damaged = self.store / "damaged"
         self.downloads = self.store / "downloads"
         self.dagster = self.store / "dagster"
@@ -58,7 +59,7 @@ class Layout:
         if not self._format.is_file():
             make_private(self.store)
             self.raise_format()
-        for folder in (self.objects, self.sources, self.ledger):
+        for folder in (self.objects, self.sources, self.ledger, self.details):
             make_folder(folder)
 
     def make_exports(self) -> Path:

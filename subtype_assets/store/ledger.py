@@ -1,8 +1,9 @@
 """The append-only, hash-chained record of all that was done in a lake.
 
 Each entry is one JSON file, published by a rename, so there is no torn last line. Its name,
-NUMBER.KIND.SUBJECT.json, makes the folder's listing an index: of the latest commit of each
-cohort and study, and of the build that each recipe gave. A report is a commit that amends another.
+NUMBER.KIND.SUBJECT.json, makes the folder's listing an index of the commits of each cohort
+and study. A report is a commit that amends another. What an entry says of patients' data lies in
+its details, and is read as if it were part of it.
 """
 
 import getpass
@@ -12,10 +13,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from subtype_assets.store.chain import GENESIS, BrokenLedger, intact, mark, marked
 from subtype_assets.store.chain import Entry as Entry
+from subtype_assets.store.details import FIELDS, Details
 from subtype_assets.store.files import publish, sync_folder
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import Artefact, Manifest, canonical, digest, owner_of
@@ -60,6 +63,7 @@ class Ledger:
         self._names: set[str] = set()
         self._by_subject: dict[tuple[str, str], list[Listed]] = {}
         self._manifests: dict[int, Manifest | None] = {}
+        self._details = Details(layout)
         self._head_hash: str | None = None
         self._followed, self._followed_hash = 0, GENESIS
         self.catch_up()
@@ -91,6 +95,8 @@ class Ledger:
         for name in sorted(filter(_FILE_NAME.fullmatch, names)):
             self._take_in(name)
         self.listing.sort()  # a listing made during an append may have passed one over
+        if names:
+            self._details.catch_up()  # which are written first
 
     def _take_in(self, name: str) -> None:
         listed = Listed.parse(name)
@@ -101,8 +107,39 @@ class Ledger:
         if listed.kind == "erasure":
             self._manifests.clear()
             self.__dict__.pop("erasures", None)
+            self.__dict__.pop("_resealed", None)
 
     def read(self, listed: Listed) -> Entry:
+        entry = self._chained(listed)
+        seal = self._seal(entry)
+        return self._details.read(listed.number, seal) | entry if seal else entry
+
+    def is_sealed(self, number: int) -> bool:
+        """Whether an entry has details. Those of format 1 hold everything themselves."""
+        return "details" in self._chained(self.listing[number - 1])
+
+    def details_file(self, number: int) -> Path:
+        return self._details.path(number, self._seal(self._chained(self.listing[number - 1])))
+
+    def details_files(self) -> list[Path]:
+        """Those in force."""
+        entries = (self._chained(listed) for listed in self.listing if listed.kind in FIELDS)
+        return [self._details.path(e["number"], self._seal(e)) for e in entries if "details" in e]
+
+    def reseal(self, details: dict[int, Entry]) -> dict[str, str]:
+        """Store other details for some entries. They count once an erasure lists their seals."""
+        return {str(number): self._details.write(number, own) for number, own in details.items()}
+
+    @cached_property
+    def _resealed(self) -> dict[str, str]:
+        erasures = (self._chained(listed) for listed in self.listing if listed.kind == "erasure")
+        return {n: seal for entry in erasures for n, seal in entry.get("resealed", {}).items()}
+
+    def _seal(self, entry: Entry) -> str:
+        first: str = entry.get("details", "")
+        return self._resealed.get(str(entry["number"]), first) if first else ""
+
+    def _chained(self, listed: Listed) -> Entry:
         if not (entry := intact((self.layout.ledger / listed.file_name).read_bytes())):
             fault = "was edited: it does not match its hash"
         elif tuple(map(entry.get, Listed._fields)) != listed:
@@ -116,7 +153,11 @@ class Ledger:
         return (self.read(listed) for listed in self.listing if not kinds or listed.kind in kinds)
 
     def about(self, kind: str, subject: str) -> list[Listed]:
-        return self._by_subject.get((kind, subject), [])
+        """Builds and failures are found by their recipe too."""
+        numbers = self._details.of_recipe(subject)
+        found = (listed for n in numbers for listed in self.listing[n - 1 : n])
+        own = [e for e in found if e.kind == kind and self.read(e).get("recipe") == subject]
+        return self._by_subject.get((kind, subject), []) + own
 
     def latest(self, kind: str, subject: str) -> Entry | None:
         found = self.about(kind, subject)
@@ -128,7 +169,7 @@ class Ledger:
     @property
     def head_hash(self) -> str:
         if self._head_hash is None:
-            self._head_hash = self.read(self.listing[-1])["hash"] if self.listing else GENESIS
+            self._head_hash = self._chained(self.listing[-1])["hash"] if self.listing else GENESIS
         return self._head_hash
 
     @property
@@ -150,6 +191,10 @@ class Ledger:
         self.require_intact()
         self.layout.raise_format()
         listed = Listed(self.listing[-1].number + 1 if self.listing else 1, kind, subject)
+        details = {name: body.pop(name) for name in FIELDS.get(kind, ()) if name in body}
+        if details:
+            body["details"] = self._details.write(listed.number, details)
+            sync_folder(self.layout.details)
         entry = {
             **body,
             **listed._asdict(),
@@ -163,7 +208,7 @@ class Ledger:
         mark(self.layout, entry)
         self._take_in(listed.file_name)
         self._head_hash = entry["hash"]
-        return entry
+        return details | entry
 
     def history(self, scope: str) -> list[Manifest]:
         """Every commit of a cohort or study, oldest first; each with the report of its run."""
@@ -183,7 +228,7 @@ class Ledger:
     def head(self, scope: str, run: int | None = None) -> Manifest | None:
         """The scope's current commit, or the one that was current when `run` ended."""
         for listed in reversed(self.about("commit", scope)):
-            if run is None or self.read(listed)["run"] <= run:
+            if run is None or self._chained(listed)["run"] <= run:
                 return self._manifest(listed)
         return None
 
@@ -213,7 +258,7 @@ def manifest_of(commit: Entry, erasures: list[Entry]) -> Manifest | None:
     for erasure in erasures:
         if erasure["number"] > commit["number"]:
             artefacts = {
-                key: _redacted(made, erasure["objects"].get(owner_of(key), {}))
+                key: with_copies(made, erasure["objects"].get(owner_of(key), {}))
                 for key, made in artefacts.items()
             }
     scope, run, time, head = commit["subject"], commit["run"], commit["time"], commit["head"]
@@ -223,7 +268,7 @@ def manifest_of(commit: Entry, erasures: list[Entry]) -> Manifest | None:
     return Manifest(scope, run, time, head, artefacts, edges, commit["number"])
 
 
-def _redacted(made: Artefact, copies: dict[str, dict[str, Any]]) -> Artefact:
+def with_copies(made: Artefact, copies: dict[str, dict[str, Any]]) -> Artefact:
     changed = {n: replace(t, **copies[t.hash]) for n, t in made.tables.items() if t.hash in copies}
     files = {} if "files" in changed else made.files
     return replace(made, tables=made.tables | changed, files=files)

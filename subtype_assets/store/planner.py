@@ -9,7 +9,16 @@ from typing import Literal
 from subtype_assets.store.graph import Graph, Node
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
-from subtype_assets.store.records import Artefact, Source, digest, redact, scope_of
+from subtype_assets.store.records import (
+    Artefact,
+    Source,
+    blind,
+    digest,
+    is_private,
+    redact,
+    scope_of,
+)
+from subtype_assets.store.salt import salt_of
 from subtype_assets.store.sources import Sources, stored_files
 
 
@@ -34,6 +43,7 @@ class Planner:
         self.graph = graph
         self.ledger = ledger
         self.sources = Sources(layout)
+        self._salt = salt_of(layout)
         self._drafts: dict[str, Artefact] = {}
         self._resolved: dict[str, Artefact] = dict(graph.pinned)
 
@@ -64,10 +74,12 @@ class Planner:
         files = {written: astuple(source) for written, source in sources.items()}
         tags = sorted(marks)
         settings = json.dumps(node.params)  # in their own order, which a step can see
+        settings = blind(settings, self._salt) if is_private(node.params) else settings
         recipe = digest([node.step, code, libraries, settings, files, read, tags])
         kept = sources if node.keeps_files else {}
+        params = redact(node.params, self._salt)
         self._drafts[node.key] = Artefact(
-            recipe, node.step, code, libraries, redact(node.params), kept, inputs, tags, {}
+            recipe, node.step, code, libraries, params, kept, inputs, tags, {}
         )
         return self._drafts[node.key]
 
@@ -141,29 +153,29 @@ class Planner:
         if not (entry := self.ledger.latest("build", draft.recipe)):
             return None
         made = Artefact.from_json(entry["artefact"])
-        return made if self._is_stored(made) else None
+        return made if self._is_stored(made) and not made.is_erased else None
 
     def _examine(self, node: Node, stale: dict[str, Stale]) -> Stale | None:
         committed = self._committed(node)
         for key in node.inputs.values():
             if key in stale and key not in self._resolved:
-                reason = _own_change(node, committed)
+                reason = _own_change(node, committed, self._salt)
                 return Stale(node.key, "build" if reason else "wait", reason or f"follows {key}")
         made, draft = self.resolve(node.key), self.draft(node)
         assert draft
         if not made or not self._is_committed(node):
-            return Stale(node.key, "reuse" if made else "build", _change(node, committed, draft))
+            reason = _own_change(node, committed, self._salt) or _change(node, committed, draft)
+            return Stale(node.key, "reuse" if made else "build", reason)
         if missing := self.missing_files(made):
             return Stale(node.key, "reuse", f"{missing[0]} is missing or was edited")
         return None
 
 
-def _own_change(node: Node, committed: Artefact | None) -> str | None:
+def _own_change(node: Node, committed: Artefact | None, salt: bytes) -> str | None:
     """How the node itself, inputs aside, differs from what was committed."""
     if not committed:
         return "new"
-    params = redact(node.params)
-    if names := _differing(params, committed.params):
+    if names := _differing(redact(node.params, salt), committed.params):
         return f"settings changed: {', '.join(names)}"
     code, libraries = node.code
     if names := _differing(libraries, committed.libraries):
@@ -172,9 +184,9 @@ def _own_change(node: Node, committed: Artefact | None) -> str | None:
 
 
 def _change(node: Node, committed: Artefact | None, draft: Artefact) -> str:
-    reason = _own_change(node, committed)
-    if reason or not committed:
-        return reason or "new"
+    assert committed
+    if committed.is_erased:
+        return "a patient was erased"
     if draft.recipe == committed.recipe and not (node.commits or node.draws):
         return "a stored file is missing"
     if names := _differing(draft.sources, committed.sources):

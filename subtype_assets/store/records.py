@@ -1,6 +1,7 @@
 """What the ledger says about a table, an artefact and a commit. None of it names a patient."""
 
 import hashlib
+import hmac
 import json
 import re
 from dataclasses import asdict, dataclass, field, replace
@@ -10,8 +11,11 @@ from typing import Any
 
 from subtype_assets.errors import InputError
 
-# A condition or a recoding may name patients, so the ledger holds only its hash.
+# A condition or a recoding may name patients, so the ledger holds only its keyed hash.
 PRIVATE_KEYS = frozenset({"condition", "conditions", "rows", "where", "reference", "recode"})
+
+# In a summary, says that an erasure has taken the figures.
+ERASED = "is_erased"
 
 
 def canonical(value: Any) -> bytes:
@@ -30,14 +34,26 @@ def require_hash(text: str) -> str:
     return text
 
 
-def redact(value: Any) -> Any:
+def blind(value: Any, salt: bytes | None) -> str:
+    """A hash that only the salt's holder can test a guess against. Format 1 had no salt."""
+    if salt is None:
+        return f"sha256:{digest(value)}"
+    return f"hmac:{hmac.digest(salt, canonical(value), 'sha256')[:16].hex()}"
+
+
+def redact(value: Any, salt: bytes | None) -> Any:
     """Settings as the ledger may hold them."""
     if isinstance(value, dict):
         return {
-            key: f"sha256:{digest(item)}" if key in PRIVATE_KEYS and item else redact(item)
+            key: blind(item, salt) if key in PRIVATE_KEYS and item else redact(item, salt)
             for key, item in value.items()
         }
-    return [redact(item) for item in value] if isinstance(value, list | tuple) else value
+    return [redact(item, salt) for item in value] if isinstance(value, list | tuple) else value
+
+
+def is_private(settings: Any) -> bool:
+    """Whether they hold a condition or a recoding."""
+    return canonical(redact(settings, b"")) != canonical(settings)
 
 
 @dataclass(frozen=True)
@@ -132,6 +148,10 @@ class Artefact:
     def content(self) -> str:
         return digest({name: table.hash for name, table in self.tables.items() if table.is_content})
 
+    @property
+    def is_erased(self) -> bool:
+        return ERASED in self.summary
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -182,6 +202,11 @@ class Manifest:
     def summary(self) -> dict[str, Any]:
         """That of the step that committed, with the report's once it is drawn."""
         return (self.report.summary if self.report else {}) | self.artefacts[self.head].summary
+
+    @property
+    def is_erased(self) -> bool:
+        """Whether an erasure has left of a study's results only the other patients' calls."""
+        return self.artefacts[self.head].is_erased
 
     @property
     def has_letters(self) -> bool:

@@ -23,6 +23,7 @@ from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Matrix, Objects
 from subtype_assets.store.planner import Planner
 from subtype_assets.store.records import Artefact, Stored
+from subtype_assets.store.salt import make_salt
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import TEXT, SchemaFault, Table
 
@@ -70,6 +71,7 @@ class Run:
         self.layout = layout
         with layout.turn("ledger"):  # or else the listing may have a gap
             self.ledger = Ledger(layout)
+            make_salt(layout)
         self.ledger.require_intact()
         self.objects = Objects(layout)
         self.planner = Planner(layout, graph, self.ledger)
@@ -121,10 +123,12 @@ class Run:
         seconds = round(time.perf_counter() - started, 3)
         facts = {"asset": node.key, "seconds": seconds, "dagster_run": dagster_run}
         if is_reused:
-            self._record("reuse", made.recipe, content=made.content, **facts)
+            builds = self.ledger.about("build", made.recipe)
+            self._record("reuse", node.scope, build=builds[-1].number if builds else None, **facts)
         else:
             checks = dict.fromkeys(made.tables, "passed")
-            self._record("build", made.recipe, artefact=made.to_json(), checks=checks, **facts)
+            record = {"recipe": made.recipe, "artefact": made.to_json(), "checks": checks}
+            self._record("build", node.scope, **record, **facts)
         if node.commits and not is_reused:
             self._commit(node, made)
         if node.draws and not is_reused:
@@ -203,8 +207,9 @@ class Run:
     def _record_failure(self, key: str, message: str, dagster_run: str | None) -> None:
         with suppress(OSError):  # a full disk is itself the failure
             draft = self.planner.draft(self.planner.graph.nodes[key])
-            recipe = draft.recipe if draft else "unplanned"
-            self._record("failure", recipe, asset=key, message=message, dagster_run=dagster_run)
+            facts = {"asset": key, "message": message, "dagster_run": dagster_run}
+            facts |= {"recipe": draft.recipe} if draft else {}
+            self._record("failure", self.planner.graph.nodes[key].scope, **facts)
 
     def _record(self, kind: str, subject: str, **body: Any) -> None:
         with self.layout.turn("ledger"):

@@ -197,9 +197,11 @@ def test_a_second_erasure_builds_on_the_first(lake):
     assert "does not match the ledger's erasures" in lake.verify().breaks[0]
 
 
-def test_dagsters_history_goes_only_if_it_holds_the_id(released, tmp_path):
+def test_dagsters_files_go_if_they_hold_the_id(released, tmp_path):
     lake = copy_of(released, tmp_path)
-    settings, log = (write(lake, f"store/dagster/{name}", "x") for name in ("dagster.yaml", "a.db"))
+    settings, log = (
+        write(lake, f"store/dagster/{name}", "{}") for name in ("dagster.yaml", "a.db")
+    )
     assert lake.erase("north", PLANTED, REASON, dry_run=True).other_files == []
     log.write_text(f"a tag that someone typed: {PLANTED}")
     lake.erase("north", PLANTED, REASON)

@@ -64,6 +64,8 @@ ALTERATIONS = {
     "entry edited and rehashed": lambda lake, rng: {
         (path := pick(lake.layout.ledger, rng)): rehashed(path, operator="mallory")
     },
+    "details flipped": lambda lake, rng: flip(pick(lake.layout.details, rng), rng),
+    "details removed": lambda lake, rng: {pick(lake.layout.details, rng): None},
     "entry removed": lambda lake, rng: {pick(lake.layout.ledger, rng): None},
     "entry removed and the gap closed": remove_and_close_up,
     "entries reordered": reorder,
@@ -80,9 +82,9 @@ def put(files):
     return before
 
 
-def test_each_of_200_seeded_alterations_is_caught(lake):
+def test_each_of_240_seeded_alterations_is_caught(lake):
     head, caught = lake.verify().head, Counter()
-    for seed in range(200):
+    for seed in range(240):
         kind = list(ALTERATIONS)[seed % len(ALTERATIONS)]
         before = put(ALTERATIONS[kind](lake, random.Random(seed)))
         caught[kind] += bool(lake.verify(head=head).breaks)

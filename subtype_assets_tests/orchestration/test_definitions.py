@@ -182,7 +182,7 @@ def test_a_study_builds_while_a_step_of_another_is_at_work(lake):
     assert not lake.status().stale and lake.verify().breaks == []
     entries = list(Ledger(lake.layout).entries())
     assert [e["run"] for e in entries] == sorted(e["run"] for e in entries)
-    built = [(e["asset"], e["subject"]) for e in entries if e["kind"] == "build"]
+    built = [(e["asset"], e["recipe"]) for e in entries if e["kind"] == "build"]
     assert len(built) == len(set(built))
 
 

@@ -26,7 +26,7 @@ def check_sound(lake):
     assert verify(lake.layout).breaks == []
     builds = Ledger(lake.layout).entries("build")
     steps = Counter(
-        e["subject"] for e in builds if not e["asset"].endswith(("publish", "report", "version"))
+        e["recipe"] for e in builds if not e["asset"].endswith(("publish", "report", "version"))
     )
     assert max(steps.values()) == 1
     assert lake.sql(SIZES).iloc[0].nunique() == 1

@@ -90,6 +90,7 @@ def test_an_erasure_reaches_the_rows_of_several_cohorts(copy):
     notes = ["as first-00008", "no"] * 105
     add_trial(copy, "first", 100, SAME_EFFECT, lambda s: s.assign(note=notes))
     build(copy, "qol")
+    copy.release("qol", "new notes")  # or else its figures are emptied
     copy.erase("first", "first-00008", "request")
     levels = copy.sql("from baseline_table where cohort = 'discovery' and variable = 'note'")
     assert set(levels["level"]) == {"as erased", "no"}

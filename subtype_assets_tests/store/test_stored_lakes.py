@@ -64,6 +64,7 @@ def test_an_erasure_changes_no_record_and_names_what_they_reveal(lake):
     records = [*lake.layout.ledger.iterdir(), *lake.layout.releases.iterdir()]
     before = [path.read_bytes() for path in records]
     patient = expected(lake, "labels")["patient"][0]
-    [remains] = lake.erase("north", patient, "a request").remains
+    released, remains = lake.erase("north", patient, "a request").remains
+    assert "small@1 stay as they were released" in released
     assert "unkeyed hash" in remains and patient not in set(lake.sql("from labels", 1)["patient"])
     assert [path.read_bytes() for path in records] == before and lake.verify().breaks == []
