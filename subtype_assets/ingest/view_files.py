@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from subtype_assets.errors import InputError
@@ -16,7 +15,7 @@ from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.tables import read_cells, read_some_columns
 from subtype_assets.ingest.variables import read_variables, recoded, widen
-from subtype_assets.ingest.views import ViewData, from_variables, highest, orient, tidy
+from subtype_assets.ingest.views import ViewData, by_gene, from_variables, orient, tidy
 from subtype_assets.ingest.visits import settle_visit
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import GeneTable, ViewSpec
@@ -87,13 +86,4 @@ def annotated(view: ViewData, genes: GeneTable, locate: Locate) -> ViewData:
     )
     if view.scale == "tpm":  # The transcripts of a gene are not probes of it.
         is_array = is_array and not features["feature"].str.match(r"ENS[A-Z]*T\d|[NX][MR]_").any()
-    return _one_probe_per_gene(view) if is_array else view
-
-
-def _one_probe_per_gene(view: ViewData) -> ViewData:
-    """Keep each gene's probe with the highest mean, and drop probes of no gene or of several."""
-    groups = view.features.groupby("symbol").indices.values()
-    kept = np.sort([probes[highest(view.values[:, probes])] for probes in groups])
-    notes = view.notes | {"probes left out": len(view.features) - len(kept)}
-    features = view.features.iloc[kept].reset_index(drop=True)
-    return replace(view, features=features, values=view.values.take(kept, axis=1), notes=notes)
+    return by_gene(view, features.set_index("feature")["symbol"].dropna()) if is_array else view

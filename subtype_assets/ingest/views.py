@@ -1,7 +1,7 @@
 """A view in canonical form: samples by features, both sorted, with no name repeated."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ class ViewData:
     """`values` is float32, samples by features, with NaN for missing.
 
     `positions` gives each sample's row or column in the file, from 1, as `notes["samples in"]`
-    says. Neither belongs to the view's content.
+    says. Neither belongs to the view's content. `probes` gives the gene that each went into.
     """
 
     samples: np.ndarray
@@ -34,6 +34,7 @@ class ViewData:
     scale: str
     notes: Notes
     positions: dict[str, int]
+    probes: dict[str, str] = field(default_factory=dict)
 
 
 def orient(matrix: Matrix, orientation: str, scale: str) -> ViewData:
@@ -124,11 +125,26 @@ def tidy(view: ViewData, where: str) -> ViewData:
     return ViewData(samples, kept.reset_index(drop=True), values, view.scale, notes, positions)
 
 
-def highest(columns: np.ndarray) -> int:
-    """The column with the highest mean. Ties go by the values, not by their place."""
-    present = np.count_nonzero(~np.isnan(columns), axis=0)
-    means = np.nansum(columns, axis=0, dtype=float) / np.maximum(present, 1)
-    return max(range(len(means)), key=lambda n: (present[n] > 0, means[n], columns[:, n].tobytes()))
+def by_gene(view: ViewData, genes: pd.Series) -> ViewData:
+    """Each sample's highest value among a gene's probes. `genes` gives the gene of each probe.
+
+    The probe with the highest mean would make a sample's value depend on the others.
+    """
+    probes = view.features.reset_index(drop=True)
+    probes = probes.assign(gene=probes["feature"].map(genes)).dropna(subset="gene")
+    probes = probes.sort_values(["gene", "feature"])
+    starts = np.flatnonzero(~probes["gene"].duplicated())
+    values = np.fmax.reduceat(view.values.take(probes.index, axis=1), starts, axis=1)
+    first = probes.iloc[starts].reset_index(drop=True)
+    names = first["gene"].astype("string")
+    features = first[view.features.columns].assign(feature=names, symbol=names)
+    counts = {
+        "probes of no gene or of several left out": len(view.features) - len(probes),
+        "probes merged by each sample's highest value": len(probes) - len(features),
+    }
+    notes = view.notes | {what: count for what, count in counts.items() if count}
+    listed = dict(zip(probes["feature"], probes["gene"], strict=True))
+    return replace(view, features=features, values=values, notes=notes, probes=listed)
 
 
 def _sum(columns: np.ndarray) -> np.ndarray:

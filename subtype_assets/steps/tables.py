@@ -40,6 +40,12 @@ COHORT_VALUES = Table(
 COHORT_FEATURES = Table(
     "cohort_features", "A feature of a view.", FEATURE | {"scale": TEXT}, key=("feature",)
 )
+PROBES = Table(
+    "probes",
+    "A probe of an array, with the feature that it went into.",
+    {"probe": TEXT, "feature": TEXT},
+    is_view=False,
+)
 SAMPLES = Table(
     "samples",
     "A sample, with its patient and type.",

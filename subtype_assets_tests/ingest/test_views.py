@@ -176,19 +176,19 @@ def test_annotation_joins_on_whichever_id_the_view_uses(tmp_path):
     assert features["symbol"].tolist() == ["EGFR", "KRAS", "TP53"]
 
 
-def test_a_geo_platform_keeps_each_genes_brightest_unambiguous_probe(tmp_path):
+def test_a_geo_platform_gives_each_gene_each_samples_highest_probe(tmp_path):
     platform = (
         "^PLATFORM = GPL1\n!Platform_title = x\n#ID = probe\n!platform_table_begin\n"
         "ID\tGene Symbol\n1_at\tTP53\n2_at\tTP53\n3_at\tA /// B\n4_at\tMYC\n!platform_table_end\n"
     )
-    matrix = "ID_REF,GSM1,GSM2\n1_at,2,3\n2_at,8,9\n3_at,5,5\n4_at,6,7\n"
+    matrix = "ID_REF,GSM1,GSM2\n1_at,2,10\n2_at,8,9\n3_at,5,5\n4_at,6,7\n"
     files = {"m.csv": matrix, "p.txt": platform}
     view = Cohort(tmp_path, files, {"scale": "log2", "genes": "p.txt"}).view()
     assert view.features[["feature", "symbol"]].to_numpy().tolist() == [
-        ["2_at", "TP53"],
-        ["4_at", "MYC"],
+        ["MYC", "MYC"],
+        ["TP53", "TP53"],
     ]
-    assert view.values.tolist() == [[8, 6], [9, 7]]
+    assert view.values.tolist() == [[6, 8], [7, 10]]
 
 
 def test_mixed_columns_become_numbers_and_indicators(tmp_path):

@@ -160,7 +160,7 @@ def _add_genes(draft: Draft, path: str) -> None:
             settings["genes"] = path
             draft.said.append(f'{path}: the annotation of the features of "{name}".')
             if len(kept.features) < len(view.features):
-                draft.said.append(f"One probe is kept for each of {len(kept.features):,} genes.")
+                draft.said.append(f"The probes are merged into {len(kept.features):,} genes.")
     if faults and len(faults) == len(draft.matrices):
         raise faults[0]
 

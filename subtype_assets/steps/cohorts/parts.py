@@ -44,6 +44,8 @@ def view(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Resul
     if data.scale == "qlq_items":
         data, unanswered = score_view(data, spec.views[part].path)
         written[tables.UNANSWERED] = {"view": part, "sample": data.samples, "items": unanswered}
+    if data.probes:
+        written[tables.PROBES] = {"probe": list(data.probes), "feature": list(data.probes.values())}
     is_before = spec.views[part].before_treatment
     if visit := data.notes.get(LATER_VISIT, "as declared" if is_before is False else None):
         written[tables.LATER_VISIT] = [{"view": part, "visit": visit}]

@@ -16,7 +16,7 @@ from subtype_assets.ingest.genes import match_features, require_overlap
 from subtype_assets.ingest.locked_features import features_of, in_columns
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.scales import Spread
-from subtype_assets.ingest.views import ViewData, orient, tidy
+from subtype_assets.ingest.views import ViewData, by_gene, orient, tidy
 from subtype_assets.methods.arrays import Bools, Floats, Texts
 from subtype_assets.methods.transfer.caller import NO_CALIBRATION
 from subtype_assets.methods.transfer.model import LockedModel, Platform, spread
@@ -178,6 +178,10 @@ def _read(ids: dict[str, Texts], reader: dict[str, Any], path: Path) -> tuple[An
     if aliases := reader["aliases"]:
         wanted["feature"] = [aliases.get(name, name) for name in wanted["feature"]]
     data = _read_table(reader, path) if reader["is_table"] else _read_matrix(reader, path, wanted)
+    if probes := reader.get("probes"):
+        names = data.features["feature"]
+        if names.isin(probes).sum() > (match_features(wanted, data.features) >= 0).sum():
+            data = by_gene(data, pd.Series(probes))
     fits = np.array([_is_on_scale(row, reader["scale"], path.name) for row in data.values])
     if reader["scale"] == "qlq_items":
         from subtype_assets.ingest.questionnaire import score_view
@@ -199,7 +203,10 @@ def _read_matrix(reader: dict[str, Any], path: Path, wanted: pd.DataFrame) -> Vi
         for names in (matrix.labels.iloc[:, 0].tolist(), matrix.header)
     ]
     known = set(chain(*sides)).intersection(
-        chain(*(wanted[kind].tolist() for kind in ("feature", "symbol", "ensembl")))
+        chain(
+            *(wanted[kind].tolist() for kind in ("feature", "symbol", "ensembl")),
+            reader.get("probes", ()),
+        )
     )
     in_rows, in_header = (sum(name in known for name in side) for side in sides)
     is_in_rows = in_rows > in_header if in_rows != in_header else reader["samples_in"] == "columns"

@@ -175,6 +175,8 @@ def _readers(
                 "edits": _edits_of(own, spec),
                 "aliases": _aliases(ids, table(made, tables.COHORT_FEATURES.name)),
             }
+            if tables.PROBES.name in made.tables:
+                readers[view]["probes"] = dict(table(made, tables.PROBES.name).to_numpy())
     return readers
 
 
@@ -202,7 +204,7 @@ def _gives_numbers(codes: dict[str, str | None]) -> bool:
 
 
 def _aliases(ids: dict[str, Texts], offered: pd.DataFrame) -> dict[str, str]:
-    """The cohort's name for each feature that only its annotation matched, such as a probe."""
+    """The cohort's name for each feature that only its annotation matched."""
     wanted, names = features_of(ids), offered["feature"].tolist()
     annotated, bare = match_features(wanted, offered), match_features(wanted, names)
     differing = np.flatnonzero((annotated >= 0) & (annotated != bare))
