@@ -24,8 +24,20 @@ def open_page(width=1280, height=900):
             browser.close()
 
 
+def cut_off(page):
+    """The figures and tables on show of which a part lies beyond the edge."""
+    return page.evaluate(
+        """async () => {
+            await new Promise(requestAnimationFrame); // by then a resize has been handled
+            return [...document.querySelectorAll(".scroll")]
+                .filter((box) => box.scrollWidth > box.clientWidth + 1)
+                .map((box) => box.parentNode.dataset.name ?? "unnamed");
+        }"""
+    )
+
+
 def check_report(path):
-    """At desktop and phone width: no error, request, dialog, broken image or sideways scroll.
+    """At desktop and phone width: no error, request, dialog, broken image or part cut off.
 
     Gives the page's text.
     """
@@ -39,6 +51,7 @@ def check_report(path):
         page.goto(path.as_uri())
         for width in (1280, 390):
             page.set_viewport_size({"width": width, "height": 900})
+            assert not (page.locator("#findings").count() and cut_off(page))
             assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
         assert not faults

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import anndata
 import openpyxl
@@ -110,11 +111,12 @@ def test_the_consensus_demo_finds_the_same_and_flips_between_its_ks(tmp_path):
 def test_the_export_has_every_figure_and_table(demo):
     assert subtype(demo, "export", "demo").returncode == 0
     folder = demo.layout.root / "exports" / "demo"
-    drawn = (demo.layout.reports / "demo.html").read_text().count("<figure ") + 2
-    assert {"heat_map", "pathways"} <= {path.stem for path in folder.glob("figures/*.pdf")}
+    in_report = re.findall('id="figure-(.*?)"', (demo.layout.reports / "demo.html").read_text())
+    drawn = {*in_report, "heat_map", "pathways"} - {"found"}
+    assert drawn == {path.stem for path in folder.glob("figures/*.pdf")}
     for kind, start in (("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG")):
         images = [path.read_bytes() for path in folder.glob(f"figures/*.{kind}")]
-        assert [image.startswith(start) for image in images] == [True] * drawn
+        assert [image.startswith(start) for image in images] == [True] * len(drawn)
     labels = demo.sql("select cohort, patient, subtype from labels")
     assert pd.read_csv(folder / "tables/labels.csv")[list(labels)].equals(labels)
     sheets = openpyxl.load_workbook(folder / "tables.xlsx", read_only=True).sheetnames

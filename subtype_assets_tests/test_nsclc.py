@@ -3,9 +3,10 @@
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 
 from subtype_assets import Lake
-from subtype_assets_tests.browser import check_report
+from subtype_assets_tests.browser import check_report, open_page
 from subtype_assets_tests.lakes import EXAMPLES, build, subtype
 
 ADENOCARCINOMA = """
@@ -67,11 +68,22 @@ def test_only_the_borders_between_histologies_are_gaps(lung):
 
 def test_the_report_is_small_and_says_what_the_data_support(lung):
     path = lung.layout.reports / "nsclc.html"
-    assert path.stat().st_size < 10_000_000
+    assert path.stat().st_size < 6_000_000
     text = check_report(path)
     assert "Yes, 2: A+C (553) and B+D (461)" in text and "The study fixes k = 4" in text
     assert "Not shown within each cohort (tcga_luad and tcga_lusc)" in text
     assert "Not shown for overall survival" in text
+
+
+def test_a_gene_is_found_under_any_of_its_names(lung):
+    names = {"mki67 ": "MKI67", "HER2": "ERBB2", "PD-L1": "CD274", "ENSG00000181449.4": "SOX2"}
+    with open_page() as page:
+        page.goto((lung.layout.reports / "nsclc.html").as_uri())
+        for asked, gene in names.items():
+            page.locator("#look-up input").fill(asked)
+            expect(page.locator(".found h3").first).to_have_text(f"{gene}: mrna", timeout=60_000)
+    figure = lung.results("nsclc").figure("feature", *names)
+    assert [axes.get_title("left") for axes in figure.axes] == list(names.values())
 
 
 def test_the_raw_files_give_a_tree_that_first_parts_the_histologies(data, tmp_path):

@@ -1,6 +1,7 @@
 """A study's report: one HTML file that loads nothing from anywhere else."""
 
 import base64
+import gzip
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,7 +18,10 @@ from subtype_assets.report.blocks import POOLED, Figure, Listing, Section, Tabs,
 from subtype_assets.report.drawers import render_all
 from subtype_assets.report.drawing import figure_key, font_problem, styled
 from subtype_assets.report.findings.record import lines_of
+from subtype_assets.report.lookup import lookup_json
+from subtype_assets.report.palette import text_on
 from subtype_assets.report.results import Results
+from subtype_assets.report.spreadsheets import as_text
 from subtype_assets.templating import templates_of
 
 # Each takes `Results` and gives a `Section`, or None if the study has nothing for it.
@@ -68,6 +72,8 @@ _PROFILES = tuple(
 )
 
 MOST_ROWS = 400
+_PRINTED_LETTERS = 104  # across A4, in tables
+_LONG_WORD = 24  # letters; a longer one may be broken anywhere
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,7 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
     """`drawn` holds the SVG of earlier figures by key; those that still fit are not redrawn."""
     sections: list[Section] = []
     figures: list[dict[str, Any]] = []
+    widths: dict[str, float] = {}
     sizes = results.table("subtypes")["patients"]
     withheld = _PROFILES if sizes.between(1, LEAST_LOCKED - 1).any() else ()
 
@@ -95,7 +102,7 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
             sections.append(section)
             for figure in figures_in(section.blocks):
                 figure = styled(figure, results.look)
-                key = figure_key(figure)
+                key, widths[figure.name] = figure_key(figure), round(figure.size[0], 3)
                 figures.append({"name": figure.name, "key": key, "is_key": figure.is_key})
                 if key not in drawn:
                     yield figure
@@ -119,7 +126,11 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
             results=results,
             answers=lines_of(results.table("findings")),
             sections=[section for section in sections if section.blocks],
-            images={row["name"]: base64.b64encode(row["svg"].encode()).decode() for row in figures},
+            images={
+                row["name"]: {"svg": _base64(row["svg"].encode()), "inches": widths[row["name"]]}
+                for row in figures
+            },
+            lookup=None if withheld else lookup_json(results),
             methods=[text for section in _in_method_order(sections) for text in section.methods],
             citations=sorted({work for section in sections for work in section.citations}),
             skipped=skipped | {what: why for s in sections for what, why in s.skipped.items()},
@@ -137,15 +148,28 @@ def _in_method_order(sections: list[Section]) -> list[Section]:
 def templates() -> Environment:
     environment = templates_of("subtype_assets.report")
     environment.tests.update(
+        long=lambda text: any(len(word) > _LONG_WORD for word in text.split()),
+        wide=_is_wide,
         figure=lambda block: isinstance(block, Figure),
         listing=lambda block: isinstance(block, Listing),
         tabs=lambda block: isinstance(block, Tabs),
     )
     environment.filters.update(
-        anchor=lambda title: re.sub(r"\W+", "-", title.lower()), cells=_cells, prose=_prose
+        anchor=lambda title: re.sub(r"\W+", "-", title.lower()).strip("-"),
+        cells=_cells,
+        csv=lambda frame: as_text(frame).to_csv(index=False, float_format="%.6g"),
+        packed=lambda text: _base64(gzip.compress(text.encode(), 6, mtime=0)),
+        prose=_prose,
+        text_on=text_on,
     )
-    environment.globals.update(most_rows=MOST_ROWS, pooled=POOLED)
+    environment.globals.update(
+        most_rows=MOST_ROWS, pooled=POOLED, no_rows=Listing("", pd.DataFrame())
+    )
     return environment
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
 
 
 def _prose(text: str) -> Markup:
@@ -157,6 +181,15 @@ def _cells(frame: pd.DataFrame) -> list[list[tuple[str, float | None]]]:
     """Each cell's text and, for a number, the value by which it sorts."""
     rows = frame.head(MOST_ROWS).astype(object).to_numpy().tolist()
     return [[(words.number(value), _sort_value(value)) for value in row] for row in rows]
+
+
+def _is_wide(frame: pd.DataFrame) -> bool:
+    """Whether its longest words, side by side, would pass the edge of a printed page."""
+    columns = zip(
+        map(str, frame), *([text for text, _ in row] for row in _cells(frame)), strict=True
+    )
+    longest = (max(map(len, " ".join(column).split()), default=0) for column in columns)
+    return sum(min(letters, _LONG_WORD) + 2 for letters in longest) > _PRINTED_LETTERS
 
 
 def _sort_value(value: Any) -> float | None:

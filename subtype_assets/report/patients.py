@@ -9,14 +9,13 @@ from typing import Any, Protocol
 import pandas as pd
 
 from subtype_assets.errors import InputError, suggest
+from subtype_assets.ingest.genes import find_genes
 from subtype_assets.report import words
 from subtype_assets.report.results import Results
 
 KEY = ["cohort", "patient"]
 
 _ID_COLUMNS = ("patient", "sample")
-_FEATURE_NAMES = ("feature", "symbol", "ensembl", "entrez")
-_UNITS = {"counts": "log2(CPM + 1)", "tpm": "log2(TPM + 1)", "log2": "log2", "beta": "beta"}
 _FEW_VALUES = 6  # a number with no more is a code for a level
 _MUTATION = " mutation"
 _STAGE = re.compile(r"\b(iv|i{1,3})(?=[a-c]?\d?\b)")
@@ -114,7 +113,7 @@ class Patients:
             values = self.values(found.head(1)).iloc[:, 0]
             if feature["scale"] == "binary":
                 return self._column(feature["feature"], values)
-            return Column(feature["feature"], values, _UNITS.get(feature["scale"], ""))
+            return Column(feature["feature"], values, words.SCALES.get(feature["scale"], ""))
         known = [*offered, "subtype"]
         advice = suggest(wanted, known)
         near = suggest(wanted, [*known, *self._features.get("feature", [])])
@@ -164,9 +163,8 @@ class Patients:
             features = features[features["view"] == view]
         if (is_named := features["feature"] == name).any():
             return features[is_named]
-        names = features[list(_FEATURE_NAMES)].astype("string")
-        is_alike = names.apply(lambda ids: ids.str.lower() == name.strip().lower()).any(axis=1)
-        return features[is_alike].drop_duplicates("view")
+        tables = [own.reset_index(drop=True) for _, own in features.groupby("view", sort=False)]
+        return pd.concat(own[own.index == find_genes([name.strip()], own)[0]] for own in tables)
 
     def _offered(self) -> Iterator[tuple[str, Callable[[], pd.Series]]]:
         """Each column's name and a way to read it. Of two with one name, the first counts."""

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _ROWS_PER_PANEL = 20
-_BOLD_LETTER, _LINE = 0.075, 0.14  # inches
+_LETTER, _BOLD_LETTER, _LINE, _KEY = 0.068, 0.075, 0.14, 0.75  # inches
 
 
 def name_rows(axes: "Axes", names: Sequence[str], width: int = 60, size: float = 8) -> None:
@@ -40,8 +40,10 @@ def name_columns(axes: "Axes", colours: Mapping[str, str]) -> None:
 
 def name_above(axes: "Axes", places: Mapping[str, float], colours: Mapping[str, str]) -> None:
     """Names in their colours along the top: broken into lines, or else slanted, not to touch."""
-    width = axes.get_position().width * axes.get_figure(root=True).get_figwidth()  # type: ignore[union-attr]
-    letters = 0.85 * width / np.ptp(axes.get_xlim()) / _BOLD_LETTER  # in a unit of x
+    panels = axes.get_gridspec().ncols  # type: ignore[union-attr]
+    margin = _LETTER * max((len(text.get_text()) for text in axes.texts), default=0)
+    width = (axes.get_figure(root=True).get_figwidth() - _KEY) / panels - margin  # type: ignore[union-attr]
+    letters = width / np.ptp(axes.get_xlim()) / _BOLD_LETTER  # in a unit of x
     style: dict[str, Any] = {"ha": "center", "va": "bottom", "weight": "bold"}
     for most in (99, 16, 12, 1):
         lines = {name: wrap(name, most, break_long_words=False) or [""] for name in places}

@@ -82,7 +82,7 @@ def draw_curves(
     axes.set(xlim=(0, end * 1.01), ylim=(0, 1.02), xticks=ticks, xlabel=clock, title=title)
     name = f"Cumulative incidence, {endpoint}" if is_rising else words.endpoint(endpoint)
     axes.set_ylabel(words.shorten(words.capital(name), 40))
-    if is_narrow:
+    if is_narrow or any(len(name) > 14 for name in drawn):  # these take the left margin already
         axes.legend(loc="best", fontsize=7, handlelength=1, handletextpad=0.2)
     else:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

@@ -87,11 +87,13 @@ FINDINGS = Table(
 )
 
 
-def as_table(findings: Iterable[Finding]) -> pd.DataFrame:
+def as_table(findings: Iterable[Finding], groups: Sequence[str]) -> pd.DataFrame:
     """Rows of FINDINGS, in the order of reading: by question, and each group's after the rest."""
 
-    def place(found: Finding) -> tuple[int, int, str]:
-        return list(Question).index(found.question), len(found.subtype or ""), found.subtype or ""
+    places = {group: at for at, group in enumerate([None, *groups])}
+
+    def place(found: Finding) -> tuple[int, int]:
+        return list(Question).index(found.question), places.get(found.subtype, len(places))
 
     rows: list[dict[str, Any]] = [
         asdict(found)

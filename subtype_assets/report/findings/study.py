@@ -20,4 +20,4 @@ _SOURCES = (structure, marks, outcome, treatment, elsewhere, classes, signature,
 
 
 def findings_of(results: Results) -> pd.DataFrame:
-    return as_table(found for source in _SOURCES for found in source.findings(results))
+    return as_table((f for source in _SOURCES for f in source.findings(results)), results.groups)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from subtype_assets.ingest.nomenclature import are_genes, keys_of, other_names
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.prepare.blocks import moments
 from subtype_assets.methods.profiles.groups import REST
@@ -66,6 +67,12 @@ FEATURE_TESTS = Table(
         "sd": AMOUNT.optional,
     },
 )
+FEATURE_ALIASES = Table(
+    "feature_aliases",
+    "A human gene's ids, former symbols and aliases, by which the report's look-up finds it.",
+    {"view": TEXT, "feature": TEXT, "aliases": TEXT},
+    is_view=False,
+)
 MARKER_COUNTS = Table(
     "marker_counts",
     "How many of a view's features have a large effect and FDR under 0.05 in one comparison.",
@@ -113,6 +120,7 @@ def build(
     cells = _cells(groups, patients, values[:, columns], names[columns])
     written = {
         MARKERS: name_groups(markers, groups),
+        FEATURE_ALIASES: _aliases(features),
         FEATURE_TESTS: _every_feature(found, groups, names),
         MARKER_COUNTS: name_groups(counts, groups),
         HEAT_MAP: cells,
@@ -140,6 +148,13 @@ def build(
 def name_groups(table: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     """With the columns of `COMPARISON` for the numbers in `group` and `other`."""
     return table.assign(subtype=groups.named(table["group"]), other=groups.named(table["other"]))
+
+
+def _aliases(features: pd.DataFrame) -> pd.DataFrame:
+    keys = keys_of(features)
+    names = other_names(keys) if are_genes(keys) else [""] * len(keys)
+    rows = features.assign(aliases=[own.replace(";", " ").strip() for own in names])
+    return rows[rows["aliases"] != ""]
 
 
 def _every_feature(found: Differences, groups: Groups, names: np.ndarray) -> pd.DataFrame:
