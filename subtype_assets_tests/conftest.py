@@ -9,6 +9,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored, if pytest i
 
 os.environ.pop("DAGSTER_HOME", None)  # or else the tests would write to that instance
 
+os.environ["SUBTYPE_MSIGDB_URL"] = "offline:"  # no test may download gene sets, but from a mock
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
 settings.load_profile("seeded")
 

@@ -7,11 +7,23 @@ from subtype_assets.api.intake import Intake
 from subtype_assets.api.models import Models
 from subtype_assets.api.planning import Planning
 from subtype_assets.api.querying import Querying
+from subtype_assets.api.references import References
 from subtype_assets.api.repairing import Repairing
 from subtype_assets.api.serving import Serving
 
 
-class Lake(Intake, Repairing, Serving, Querying, Comparing, Exporting, Models, Planning, Auditing):
+class Lake(
+    Intake,
+    References,
+    Repairing,
+    Serving,
+    Querying,
+    Comparing,
+    Exporting,
+    Models,
+    Planning,
+    Auditing,
+):
     """A folder of cohorts, studies and their results.
 
     Parameters

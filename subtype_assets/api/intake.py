@@ -60,6 +60,7 @@ class Intake(Verbs):
         self, name: str, discovery: str | Sequence[str] = (), replace: bool = False, **settings: Any
     ) -> Path:
         """Write a commented studies/NAME.yaml. `settings` are further keys of that file."""
+        from subtype_assets.specs.references import COLLECTIONS
         from subtype_assets.specs.study import parse_study
         from subtype_assets.specs.writing import study_text
         from subtype_assets.steps.graph.catalogue import definitions_in
@@ -70,7 +71,9 @@ class Intake(Verbs):
         given = {key: value for key, value in settings.items() if value not in (None, [])}
         if sets := given.get("gene_sets"):
             listed = [sets] if isinstance(sets, str | Path) else sets
-            given["gene_sets"] = [self._written(str(file)) for file in listed]
+            given["gene_sets"] = [
+                file if file in COLLECTIONS else self._written(str(file)) for file in listed
+            ]
         spec = parse_study(json.dumps(given), "The study")
         cohorts = definitions_in(self.layout.cohorts)
         for written in [*spec.discovery, *spec.validation]:

@@ -123,7 +123,9 @@ def add(
 @click.option("--reference", metavar="SQL", help="Who the controls are.")
 @click.option("--endpoints", multiple=True, metavar="NAME...", help="The first is primary.")
 @click.option("--covariates", multiple=True, metavar="COLUMN...", help="For the Cox model.")
-@click.option("--gene-sets", multiple=True, metavar="FILE...", help="GMT files.")
+@click.option(
+    "--gene-sets", multiple=True, metavar="SETS...", help="GMT files, or names such as hallmark."
+)
 @_replace
 @lake_option
 def study(

@@ -8,7 +8,18 @@ from pathlib import Path
 
 import click
 
-from subtype_assets.cli import audit, build, compare, export, intake, models, planning, query, ui
+from subtype_assets.cli import (
+    audit,
+    build,
+    compare,
+    export,
+    intake,
+    models,
+    planning,
+    query,
+    references,
+    ui,
+)
 from subtype_assets.cli.common import Commands, lake_option
 from subtype_assets.errors import SubtypeError
 
@@ -22,7 +33,7 @@ def app(lake: Path | None) -> None:
         os.environ["SUBTYPE_LAKE"] = str(lake)
 
 
-for group in (intake, build, ui, query, compare, export, models, planning, audit):
+for group in (intake, references, build, ui, query, compare, export, models, planning, audit):
     for command in group.app.commands.values():
         app.add_command(command)
 

@@ -17,6 +17,7 @@ _SOURCES = {
     "symbol": (
         "symbol", "gene_symbol", "hugo_symbol", "gene_name", "hgnc_symbol", "external_gene_name",
         "feature_name", "genesymbol", "gene", "gene_assignment", "gene_names", "pg.genes", "genes",
+        "gene_symbols",
     ),
     "ensembl": ("ensembl", "ensembl_gene_id", "ensembl_id", "gene_ids", "gene_id", "geneid"),
     "entrez": (
@@ -36,7 +37,7 @@ ANNOTATION_COLUMNS = (
     "protein.group", "protein_ids", "protein_id", "pg.proteingroups", "uniprot", "n.sequences",
     "n.proteotypic.sequences", "peptides", "unique_peptides", "reverse", "potential_contaminant",
     "only_identified_by_site", "basemean", "log2foldchange", "lfcse", "logfc", "aveexpr", "pvalue",
-    "p.value", "padj", "adj.p.val", "fdr", "q-value",
+    "p.value", "padj", "adj.p.val", "fdr", "q-value", "gene_title",
 )  # fmt: skip
 
 _ENSEMBL = re.compile(r"(ENS[A-Z]*G\d+)(?:\.\d+(?:_\d+)?)?", re.IGNORECASE)

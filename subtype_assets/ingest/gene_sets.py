@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from subtype_assets.errors import InputError
@@ -14,12 +14,19 @@ from subtype_assets.ingest.ids import shape
 from subtype_assets.ingest.tables import read_cells
 from subtype_assets.ingest.text import split
 
+_MEMBERS = ("symbol", "gene_symbol", "gene")
+_SETS = ("category", "gene_set", "gs_name", "pathway", "term")
 _GENE = re.compile(r"[A-Z][A-Z\d.-]*(orf\d+)?|[A-Z][a-z]+\d[a-z\d]*|\d+")
 
 
 def read_gene_sets(path: Path, name: str | None = None) -> dict[str, list[str]]:
-    """Each set's genes, sorted and without repeats. A second set of one name is `NAME (2)`."""
+    """Each set's genes, sorted and without repeats. A second set of one name is `NAME (2)`.
+
+    The file is a GMT, or a table with a row for each gene and set, as ImmPort's is.
+    """
     file = open_file(path, name)
+    if _is_table(file):
+        return _read_members(file)
     sets: dict[str, list[str]] = {}
     rows = {}
     for number, row in enumerate(split(file.lines(), "\t"), 1):
@@ -39,6 +46,21 @@ def read_gene_sets(path: Path, name: str | None = None) -> dict[str, list[str]]:
     if not sets:
         raise InputError(f"{file.name} holds no gene set. Check that it is a GMT file.")
     return dict(sorted(sets.items()))
+
+
+def _is_table(file: File) -> bool:
+    if grids.is_grid(file):
+        return True
+    first = (re.split(r"[\t,;]", line.replace('"', "")) for line in islice(file.lines(), 10))
+    return any(find_column(row, *_MEMBERS) and find_column(row, *_SETS) for row in first)
+
+
+def _read_members(file: File) -> dict[str, list[str]]:
+    cells = read_cells(file)
+    gene, group = find_column(cells, *_MEMBERS), find_column(cells, *_SETS)
+    if not (gene and group) or (rows := cells[[gene, group]].dropna()).empty:
+        raise InputError(f'{file.name} needs the columns "Symbol" and "Category", or to be a GMT.')
+    return {name: sorted(set(genes)) for name, genes in rows.groupby(group)[gene]}
 
 
 def _has_descriptions(rows: list[list[str]]) -> bool:

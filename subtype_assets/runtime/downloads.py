@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from subtype_assets.errors import InputError, SubtypeError
+from subtype_assets.runtime.references import fetch_references
 from subtype_assets.specs.base import parse_yaml
 from subtype_assets.specs.study import parse_study
 from subtype_assets.steps.graph.catalogue import definitions_in, read_definition
@@ -22,6 +23,8 @@ def fetch_sources(
 ) -> list[str]:
     """Fetch for these cohorts, or those of these studies (default: all); give what failed.
 
+    The named gene sets of the studies are fetched too, if the lake lacks them.
+
     It takes the lake's lock, so call it before a run and not within one. A source that is
     unchanged or cannot be reached changes nothing.
     """
@@ -35,7 +38,7 @@ def fetch_sources(
                 fetch_source(layout, name, source)
         except SubtypeError as error:
             problems.append(f"cohorts/{name}: {error}")
-    return problems
+    return problems + fetch_references(layout, names)
 
 
 def fetch_source(layout: Layout, name: str, source: str) -> "Delivery":

@@ -22,7 +22,9 @@ class Profiles(Spec):
     adjust_for: Annotated[list[str], BeforeValidator(listed)] = Field(
         [], description="`batch`, and clinical or sample columns, that marker tests adjust for."
     )
-    mirna_targets: str | None = Field(None, description="A GMT file of each miRNA's target genes.")
+    mirna_targets: str | None = Field(
+        None, description="`mirdb`, or a GMT file of each miRNA's target genes."
+    )
     preranked: bool = Field(False, description="GSEA of `gene_sets`, ranked by the moderated t.")
     ssgsea: bool = Field(False, description="Score each patient in each of `gene_sets`.")
     copy_number: str | None = Field(

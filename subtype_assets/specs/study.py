@@ -148,7 +148,9 @@ class StudySpec(Spec):
         True, description="Also show a model of the significant covariates alone."
     )
     variables: Names = Field([], description="Clinical variables to profile. Default: all.")
-    gene_sets: Names = Field([], description="GMT files.")
+    gene_sets: Names = Field(
+        [], description="GMT files, or names such as hallmark, reactome and go_bp."
+    )
     permutations: int = Field(1000, ge=10, le=100_000, description="Permutations for GSEA.")
     categories: dict[str, Names] | None = Field(
         None, description="Keywords that put gene sets into each macro-category."

@@ -22,7 +22,7 @@ _SUGGESTED = {
     "batch_factors": ["plate"],
     "endpoints": ["pfi", "os"],
     "covariates": ["age", "sex", "stage"],
-    "gene_sets": ["hallmark.gmt"],
+    "gene_sets": ["hallmark", "reactome"],
 }
 
 

@@ -23,6 +23,7 @@ class Layout:
         self.cohorts = self.root / "cohorts"
         self.studies = self.root / "studies"
         self.added = self.root / "added"
+        self.references = self.root / "references"
         self.reports = self.root / "reports"
         self.releases = self.root / "releases"
         self.exports = self.root / "exports"

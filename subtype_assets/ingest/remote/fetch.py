@@ -1,7 +1,8 @@
 """Bring a folder up to date with a remote source."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,7 +14,7 @@ from rich.progress import DownloadColumn, Progress
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.remote import gdc, geo, single_file, xena
 from subtype_assets.ingest.remote.delivery import Delivery, without_secrets
-from subtype_assets.ingest.remote.downloads import Downloads
+from subtype_assets.ingest.remote.downloads import Downloads, Wanted
 from subtype_assets.ingest.remote.files import Shipment
 from subtype_assets.ingest.remote.publish import CACHE, publish
 from subtype_assets.ingest.remote.web import TIMEOUT, SourceError, Web
@@ -35,6 +36,25 @@ def fetch(source: str, folder: Path, progress: bool = True) -> Delivery:
     call carries on from the bytes that came. `progress` draws bars on stderr, if it is a terminal.
     """
     collect, arguments = _parse(source)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "fetch.lock"), _downloads(folder / CACHE, progress) as downloads:
+            return publish(source, collect(downloads, *arguments), folder)
+    except (SourceError, OSError) as error:
+        raise SourceError(
+            f"Could not fetch {without_secrets(source)}; any earlier download is intact. {error}"
+        ) from None
+
+
+def fetch_file(url: str, folder: Path) -> Path:
+    """Download one file into a folder, under the name that it has in its address."""
+    name = url.rpartition("/")[2]
+    with _downloads(folder, progress=True) as downloads:
+        return downloads.get(Wanted(name, url)).path.replace(folder / name)
+
+
+@contextmanager
+def _downloads(cache: Path, progress: bool) -> Iterator[Downloads]:
     console = Console(stderr=True)
     bars = Progress(
         *Progress.get_default_columns(),
@@ -43,19 +63,8 @@ def fetch(source: str, folder: Path, progress: bool = True) -> Delivery:
         transient=True,
         disable=not (progress and console.is_terminal),
     )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with (
-            FileLock(folder / "fetch.lock"),
-            httpx.Client(timeout=TIMEOUT, follow_redirects=True) as client,
-            bars,
-        ):
-            shipment = collect(Downloads(Web(client), folder / CACHE, bars), *arguments)
-            return publish(source, shipment, folder)
-    except (SourceError, OSError) as error:
-        raise SourceError(
-            f"Could not fetch {without_secrets(source)}; any earlier download is intact. {error}"
-        ) from None
+    with httpx.Client(timeout=TIMEOUT, follow_redirects=True) as client, bars:
+        yield Downloads(Web(client), cache, bars)
 
 
 def _parse(source: str) -> tuple[Callable[..., Shipment], tuple[str | None, ...]]:

@@ -1,10 +1,13 @@
 """Gene set enrichment by subtype."""
 
+from typing import Any
+
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_category_dots
 from subtype_assets.report.results import Results
 from subtype_assets.report.set_dots import enrichment_dots
+from subtype_assets.specs.references import COLLECTIONS
 
 
 def section(results: Results) -> Section | None:
@@ -39,7 +42,12 @@ def section(results: Results) -> Section | None:
             f"Each group was compared with the rest by GSEA (Subramanian 2005) on "
             f"{summary['genes']:,} genes, with the signal-to-noise metric, "
             f"{results.settings['permutations']:,} phenotype permutations and "
-            f"{words.count(summary['gene_sets'], 'set')} of 15 to 500 genes."
+            f"{words.count(summary['gene_sets'], 'set')} of 15 to 500 genes.{_origin(summary)}"
         ],
         ["Subramanian A et al. (2005). Gene set enrichment analysis. PNAS 102:15545-15550."],
     )
+
+
+def _origin(summary: dict[str, Any]) -> str:
+    used = [f"{COLLECTIONS[n].title} ({file})" for n, file in summary.get("editions", {}).items()]
+    return f" These included MSigDB's {words.join(used)} (Liberzon 2015)." if used else ""

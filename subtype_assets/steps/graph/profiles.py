@@ -1,6 +1,7 @@
 """The nodes that say what marks each group, and whether it matters for outcome."""
 
 from subtype_assets.errors import InputError
+from subtype_assets.steps.graph.references import editions
 from subtype_assets.steps.graph.study import StudyGraph
 
 
@@ -126,8 +127,12 @@ def add_mutations(study: StudyGraph) -> None:
 def add_enrichment(study: StudyGraph) -> None:
     spec, view = study.spec, study.expression_view
     if not (spec.gene_sets and view):
-        needs = "`gene_sets` in the study" if view else "a view of gene expression"
-        study.skipped["Gene set enrichment"] = f"It needs {needs}."
+        study.skipped["Gene set enrichment"] = (
+            "For pathways, add `gene_sets: [hallmark]` to the study and run again, which downloads "
+            "them once. There are also `reactome` and `go_bp`, and any GMT file will do."
+            if view
+            else "It needs a view of gene expression."
+        )
         return
     study.add(
         "enrichment",
@@ -137,6 +142,7 @@ def add_enrichment(study: StudyGraph) -> None:
         params={
             "view": view,
             "gene_sets": spec.gene_sets,
+            "editions": editions(study.catalogue.ledger, spec.gene_sets),
             "permutations": spec.permutations,
             "seed": spec.seed,
         },

@@ -9,8 +9,9 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import LEARNERS, outside_learners
 from subtype_assets.specs.study import StudySpec
 from subtype_assets.steps.graph.catalogue import Catalogue
-from subtype_assets.steps.graph.cohort import Cohort, locate
+from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import OUTCOME, is_outcome_name
+from subtype_assets.steps.graph.references import locate_file
 from subtype_assets.store.graph import Node
 from subtype_assets.store.history import current, find_release
 
@@ -145,7 +146,7 @@ class StudyGraph:
         return self.discovery_endpoints[0]
 
     def files(self, *written: str) -> dict[str, Path]:
-        return {path: locate(self.catalogue.layout.studies, path) for path in written}
+        return {path: locate_file(self.catalogue.ledger, path) for path in written}
 
     @property
     def outcome_columns(self) -> set[str]:

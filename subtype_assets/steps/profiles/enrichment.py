@@ -51,7 +51,15 @@ SET_CATEGORIES = Table(
 )
 
 
-def build(inputs: Inputs, view: str, gene_sets: list[str], permutations: int, seed: int) -> Result:
+def build(
+    inputs: Inputs,
+    view: str,
+    gene_sets: list[str],
+    editions: dict[str, str],
+    permutations: int,
+    seed: int,
+) -> Result:
+    """`editions` names the file behind each named collection, for the report to cite."""
     groups = load_groups(inputs)
     patients, values, features = load_view(inputs, view)
     complete = Preparation.fit(values)
@@ -69,6 +77,7 @@ def build(inputs: Inputs, view: str, gene_sets: list[str], permutations: int, se
     found = gsea(values, np.where(rows < 0, -1, groups.labels[rows]), sets, permutations, seed)
     summary = {
         "view": view,
+        "editions": editions,
         "gene_sets": len(sets),
         "outside_15_to_500_genes": len(given) - len(sets),
         "genes": len(genes),

@@ -102,6 +102,7 @@ class Services(ThreadingHTTPServer):
             "SUBTYPE_XENA_URL": f"{self.url}/xena/{{hub}}",
             "SUBTYPE_GEO_URL": f"{self.url}/geo",
             "SUBTYPE_GEO_QUERY_URL": f"{self.url}/geo/query",
+            "SUBTYPE_MSIGDB_URL": f"{self.url}/msigdb",
             "SUBTYPE_RETRY_SECONDS": "0",
             "no_proxy": "127.0.0.1",
         }
