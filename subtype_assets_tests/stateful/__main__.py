@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.study import StudySpec
+from subtype_assets_tests.ingest.remote.servers import Services
 from subtype_assets_tests.stateful import choices
 from subtype_assets_tests.stateful.machine import Machine
 
@@ -22,10 +23,11 @@ edited = {*choices.COHORT, *choices.STUDY, *choices.OTHERS}
 if spared := {*CohortSpec.model_fields, *StudySpec.model_fields} - edited:
     print(f"No edit touches {', '.join(sorted(spared))}. Add values to choices.py.")
 end, steps, failures = time.monotonic() + 60 * options.minutes, 0, 0
+server = Services().__enter__()  # it ends with the process
 for seed in count(options.seed):
     if time.monotonic() > end:
         break
-    machine = Machine(Path(mkdtemp(prefix=f"subtype-seed-{seed}-")), seed)
+    machine = Machine(Path(mkdtemp(prefix=f"subtype-seed-{seed}-")), seed, server)
     try:
         for _ in range(options.steps):
             if time.monotonic() < end:

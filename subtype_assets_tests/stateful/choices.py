@@ -104,5 +104,5 @@ NEEDS = {
     "signature": "reference",
 }
 
-# The machine sets these by actions of their own. `source` needs a server, and has its own tests.
+# The machine sets these by actions of their own.
 OTHERS = {"discovery", "within", "release", "source"}

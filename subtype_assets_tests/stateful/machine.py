@@ -2,10 +2,12 @@
 
 import copy
 import json
+import os
 import random
 import re
 import shutil
 from contextlib import suppress
+from unittest import mock
 
 import pytest
 
@@ -21,7 +23,7 @@ _NOT_FOR_TREES = ("learners", "ensemble", "seeds", "compare_k", "signature")
 class Machine:
     """`log` says what was done, in order. The same seed does the same again."""
 
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, server):
         self.chance, self.log = random.Random(seed), []
         self.world = World(STYLES[seed % len(STYLES)])
         self.lake, self.scratch = Lake(folder / "lake"), folder / "cold"
@@ -29,7 +31,7 @@ class Machine:
         self.families = {name: name for name in self.world.cohorts}
         self.removed_in = {}  # the edition of the values in which each person was removed
         self.is_healthy = self.has_cohorts = True
-        self._good = None
+        self.server, self._good = server, None
         self._refresh()
 
     def step(self):
@@ -50,9 +52,10 @@ class Machine:
 
     def _refresh(self):
         world, lake = self.world, self.lake
-        world.write(lake.layout.root)
-        while self._answer("\n".join(problems := lake.run(check=False).problems)):
-            pass
+        with mock.patch.dict(os.environ, self.server.environment):
+            world.write(lake.layout.root, server=self.server)
+            while self._answer("\n".join(problems := lake.run(fetch=True, check=False).problems)):
+                pass
         self.log += [f"  ! {problem}" for problem in problems]
         assert not [problem for problem in problems if "unexpected" in problem]
         invariants.equals_a_cold_lake(lake, world, self.scratch)
@@ -117,6 +120,12 @@ class Machine:
         kind = self.chance.choice(sorted(self.world.editions))
         self.world.editions[kind] = self.chance.randrange(4)
         return kind, self.world.editions[kind]
+
+    def edit_source(self):
+        """The values come from a server, from another folder of it, or from the disk again."""
+        name, cohort = self._cohort()
+        cohort.mirror = self.chance.choice([m for m in (None, "one", "two") if m != cohort.mirror])
+        return name, cohort.mirror
 
     def reformat(self):
         name, cohort = self._cohort()
@@ -276,6 +285,7 @@ ACTIONS = {
     "edit_cohort": 2,
     "edit_study": 2,
     "edit_file": 5,
+    "edit_source": 3,
     "reformat": 3,
     "deliver": 2,
     "copy_patient": 3,

@@ -35,6 +35,7 @@ class Cohort:
     settings: dict = field(default_factory=dict)
     formats: dict = field(default_factory=lambda: {kind: f[0] for kind, f in FORMATS.items()})
     is_transposed: bool = False
+    mirror: str | None = None  # the folder on a server from which its values are downloaded
 
 
 class World:
@@ -65,14 +66,18 @@ class World:
     def ids_of(self, people, name):
         return {i for i, person in self.cohorts[name].people.items() if person in people}
 
-    def write(self, root, without=()):
-        """Every file of the user's, less these people."""
+    def write(self, root, without=(), server=None):
+        """Every file of the user's, less these people. With no `server`, none is downloaded."""
         for folder in ("data", "cohorts", "studies"):
             shutil.rmtree(root / folder, ignore_errors=True)
             (root / folder).mkdir(parents=True)
         for name, cohort in self.cohorts.items():
             people = {i: person for i, person in cohort.people.items() if person not in without}
             settings = self._write_cohort(root / "data", cohort, people)
+            if server and cohort.mirror and cohort.formats["values"] in TEXT_FORMATS:
+                file = root / "cohorts" / settings["views"]["mrna"].pop("path")
+                server.files[f"/{cohort.mirror}/{file.name}"] = file.read_bytes()
+                settings["source"] = f"{server.url}/{cohort.mirror}/{file.name}"
             _save_yaml(root / f"cohorts/{name}.yaml", _merged(settings, cohort.settings))
         self._write_aids(root / "data", without)
         cohorts = {"discovery": [self.named("found")], "validation": [self.named("later")]}
