@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from subtype_assets.audit.added_frames import redact_frame
+from subtype_assets.audit.added_frames import SAVED, redact_saved
 from subtype_assets.audit.changes import Changes
 from subtype_assets.audit.contents import may_hold, texts
 from subtype_assets.audit.downloads import download_changes, redact_download
@@ -149,13 +149,13 @@ def figure_files(ledger: Ledger, runs: list[Manifest], details: set[str]) -> Ite
 def added_changes(
     layout: Layout, reads: list[Read], scopes: dict[str, Person], staging: Path
 ) -> dict[Path, Path]:
-    """The redacted copy of each frame that `add` saved, where one can be made."""
+    """The redacted copy of each object that `add` saved, where one can be made."""
     copies = {}
     for written, scope in {read.written: read.scope for read in reads}.items():
         path = (layout.root / scope.split("/")[0] / written).resolve()
-        is_ours = path.parent.parent == layout.added and path.suffix == ".parquet"
+        is_ours = path.parent.parent == layout.added and path.suffix in SAVED
         is_held = is_ours and path.is_file() and may_hold(path, scopes[scope])
-        if is_held and (copy := redact_frame(path, scopes[scope], staging)):
+        if is_held and (copy := redact_saved(path, scopes[scope], staging)):
             copies[path] = copy
     return copies
 
