@@ -11,7 +11,7 @@ from typing import Any
 
 from subtype_assets.api.base import Verbs
 from subtype_assets.errors import InputError, suggest
-from subtype_assets.store.files import publish
+from subtype_assets.store.files import make_private, publish
 
 _SOURCE = re.compile(r"(gdc|cbioportal|xena|geo):|https?://", re.IGNORECASE)
 
@@ -119,6 +119,8 @@ class Intake(Verbs):
                 written: path for written, path in real.items() if path not in gathered
             }
             found = infer_cohort(list(real), Options(**options), real.__getitem__)
+            if objects and not self.layout.added.is_dir():
+                make_private(self.layout.added)
             keep(staged, self.layout.added / name)
         return found
 

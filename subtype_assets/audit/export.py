@@ -71,17 +71,18 @@ def export(
     made[CRATE] = _json(describe_crate(lineage, steps, sums))
     sums[CRATE] = _sum(made[CRATE])
     made[bundle.SUMS] = "".join(f"{sums[name]}  {name}\n" for name in sorted(sums))
-    with publishing(out) as partial:
-        partial.touch(0o600 if with_data else 0o666)  # the data are copies of private files
-        with zipfile.ZipFile(partial, "w", strict_timestamps=False) as zipped:
-            for name, text in made.items():
-                zipped.writestr(name, text, zipfile.ZIP_DEFLATED)
-            if key:
-                zipped.writestr(bundle.SIGNATURE, key.sign(made[bundle.SUMS].encode()))
-            for name in stored:
-                is_plain = is_text(layout.root / name)
-                method = zipfile.ZIP_DEFLATED if is_plain else zipfile.ZIP_STORED
-                zipped.write(layout.root / name, name, method, compresslevel=1)
+    with (
+        publishing(out, is_private=with_data) as partial,
+        zipfile.ZipFile(partial, "w", strict_timestamps=False) as zipped,
+    ):
+        for name, text in made.items():
+            zipped.writestr(name, text, zipfile.ZIP_DEFLATED)
+        if key:
+            zipped.writestr(bundle.SIGNATURE, key.sign(made[bundle.SUMS].encode()))
+        for name in stored:
+            is_plain = is_text(layout.root / name)
+            method = zipfile.ZIP_DEFLATED if is_plain else zipfile.ZIP_STORED
+            zipped.write(layout.root / name, name, method, compresslevel=1)
     return Exported(out, file_checksum(out), ledger.head_hash, with_data)
 
 

@@ -56,23 +56,25 @@ def export_study(
         tables.setdefault(str(listing.name), listing.frame)
         rows.setdefault(str(listing.name), listing.caption)
     for name, table in tables.items():
-        publish(path(f"tables/{name}.csv"), as_text(table).to_csv(index=False).encode())
-    with publishing(path("tables.xlsx")) as partial:
+        publish(
+            path(f"tables/{name}.csv"), as_text(table).to_csv(index=False).encode(), is_private=True
+        )
+    with publishing(path("tables.xlsx"), is_private=True) as partial:
         write_workbook(partial, tables, rows)
     if results.has("labels") or results.has("assignments"):
-        with publishing(path("labels.h5ad")) as partial:
+        with publishing(path("labels.h5ad"), is_private=True) as partial:
             _write_anndata(results, tables, partial)
-    with publishing(path("tables.docx")) as partial:
+    with publishing(path("tables.docx"), is_private=True) as partial:
         write_word_tables(partial, results.shown(), sections, source)
     for cohort, fates in lake.shown_rows(fates_of(results.shown())).groupby("cohort"):
         clinical = lake.cohort_table(str(cohort), "clinical")
         clinical = clinical if len(clinical) else pd.DataFrame({"patient": []})
-        with publishing(path(f"adam/{cohort}/{NAME.lower()}.xpt")) as partial:
+        with publishing(path(f"adam/{cohort}/{NAME.lower()}.xpt"), is_private=True) as partial:
             write_transport(partial, calls_dataset(results.shown(), fates, clinical, source))
 
     for figure, formats in zip(figures, images, strict=True):
         for kind, image in zip(_FORMATS, formats, strict=True):
-            publish(path(f"figures/{figure.name}.{kind}"), image)
+            publish(path(f"figures/{figure.name}.{kind}"), image, is_private=True)
     captions = "".join(f"{figure.name}: {figure.caption}\n" for figure in figures)
     publish(path("figures/captions.txt"), captions.encode())
 

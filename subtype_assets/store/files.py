@@ -33,11 +33,16 @@ def _inherit_access(path: Path, bits: int) -> None:
 
 
 @contextmanager
-def publishing(path: Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` once the block ends and its bytes are on disk."""
+def publishing(path: Path, is_private: bool = False) -> Iterator[Path]:
+    """A temporary path that becomes `path` once the block ends and its bytes are on disk.
+
+    A private file is closed to other users even in a folder that is not.
+    """
     make_folder(path.parent)
     partial = path.with_name(f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}")
     try:
+        if is_private:
+            partial.touch(0o660 if path.parent.stat().st_mode & stat.S_ISGID else 0o600)
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
@@ -47,16 +52,13 @@ def publishing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def publish(path: Path, content: bytes) -> None:
-    with publishing(path) as partial:
+def publish(path: Path, content: bytes, is_private: bool = False) -> None:
+    with publishing(path, is_private) as partial:
         partial.write_bytes(content)
 
 
 def publish_secret(path: Path) -> None:
-    """Random text, closed to other users even in a folder that is not."""
-    with publishing(path) as partial:
-        partial.touch(path.parent.stat().st_mode & 0o660)
-        partial.write_text(os.urandom(32).hex())
+    publish(path, os.urandom(32).hex().encode(), is_private=True)
     sync_folder(path.parent)
 
 

@@ -1,6 +1,7 @@
 """Where everything lies in a lake. All paths follow from the root, so a lake can be moved."""
 
 import os
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from hashlib import sha256
@@ -64,8 +65,8 @@ class Layout:
             make_folder(folder)
 
     def make_exports(self) -> Path:
-        """Exports hold patients' rows, so a new folder for them is closed as a new store is."""
-        if not self.exports.is_dir():
+        """Exports hold patients' rows, so their folder is closed as a new store is."""
+        if not self.exports.is_dir() or self.exports.stat().st_mode & stat.S_IRWXO:
             make_private(self.exports)
         return self.exports
 

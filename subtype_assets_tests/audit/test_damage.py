@@ -209,6 +209,7 @@ def test_exported_patients_are_closed_to_others(lake, tmp_path):
     tmp_path.chmod(0o755)
     usual = os.umask(0o022)
     try:
+        lake.layout.exports.mkdir(0o755)
         within = lake.export_bundle("small@1").file
         outside = lake.export_bundle("small@1", tmp_path / "all.zip", with_data=True).file
     finally:
