@@ -26,6 +26,8 @@ def redact_saved(path: Path, person: Person, staging: Path) -> Path | None:
 
 
 def _redact_frame(path: Path, person: Person, copy: Path) -> None:
+    if not may_hold(path, person):
+        return
     frame = pd.read_parquet(path)
     frame = frame[[name for name in frame if not person.is_in(str(name))]]
     if (is_own := _own_rows(frame, person)) is not None:
@@ -44,7 +46,8 @@ def _redact_annotated(path: Path, person: Person, copy: Path) -> None:
         if (is_own := _own_rows(obs, person)) is None:
             return
         gone.update(part.obs_names[is_own.to_numpy()])
-    data[~data.obs_names.isin(gone)].copy().write(copy)
+    if gone:
+        data[~data.obs_names.isin(gone)].copy().write(copy)
 
 
 def _own_rows(frame: pd.DataFrame, person: Person) -> "pd.Series | None":

@@ -154,8 +154,7 @@ def added_changes(
     for written, scope in {read.written: read.scope for read in reads}.items():
         path = (layout.root / scope.split("/")[0] / written).resolve()
         is_ours = path.parent.parent == layout.added and path.suffix in SAVED
-        is_held = is_ours and path.is_file() and may_hold(path, scopes[scope])
-        if is_held and (copy := redact_saved(path, scopes[scope], staging)):
+        if is_ours and path.is_file() and (copy := redact_saved(path, scopes[scope], staging)):
             copies[path] = copy
     return copies
 

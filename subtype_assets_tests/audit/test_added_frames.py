@@ -46,7 +46,7 @@ def test_saved_anndata_and_mudata_lose_the_patient_in_every_part(tmp_path, kind)
     obs = pd.DataFrame({"donor": pd.Categorical(IDS), "age": range(50, 62)}, IDS)
     data = anndata.AnnData(values, obs, pd.DataFrame(index=[f"gene{n}" for n in range(120)]))
     data.obsm["map"], data.raw = values[:, :2], data
-    lake.add("c", data if kind == "h5ad" else mudata.MuData({"mrna": data}))
+    lake.add("c", data if kind == "h5ad" else mudata.MuData({"mrna": data}), layer="X")
     build(lake)
     assert lake.erase("c", gone, REASON).own_files == []
     [path] = lake.layout.added.glob(f"c/*.{kind}")
@@ -54,6 +54,6 @@ def test_saved_anndata_and_mudata_lose_the_patient_in_every_part(tmp_path, kind)
     others = np.delete(values, 3, axis=0)
     assert np.array_equal(after.X, others) and np.array_equal(after.raw.X, others)
     assert np.array_equal(after.obsm["map"], others[:, :2])
-    assert gone.encode() not in path.read_bytes() and not path.stat().st_mode & 0o007
+    assert gone.encode() not in path.read_bytes() and not lake.layout.added.stat().st_mode & 0o007
     build(lake)
     assert len(lake.sql("from samples")) == 11 and not lake.verify().breaks

@@ -98,9 +98,10 @@ def test_a_withdrawal_shows_at_once_and_in_the_study_of_an_old_release(lake, mon
     monkeypatch.setattr("subtype_assets.report.export.figures_in", lambda blocks: [])
     lake.withdraw("north", PLANTED, REASON)
     assert PLANTED not in set(lake.sql("from labels").patient)
-    assert not holders(
-        lake.export("small"), lake.export("small", lake.layout.root / "x", "small@1")
-    )
+    (elsewhere := lake.layout.root / "x").mkdir(0o755)
+    assert not holders(lake.export("small"), lake.export("small", elsewhere, "small@1"))
+    readable = [p.name for p in elsewhere.rglob("*.*") if p.stat().st_mode & 0o077]
+    assert set(readable) <= {"contents.txt", "captions.txt"}
     write(lake, "studies/later.yaml", {"release": "small@1", "validation": ["east"]})
     training = build_one(lake, "studies/later/released/harmonised/mrna")(tables.HARMONISED_VALUES)
     assert len(training.values) == 78 and PLANTED not in set(training.rows["patient"])
