@@ -101,24 +101,35 @@ def require_overlap(
 def align_values(
     wanted: Features, offered: Features, values: np.ndarray, dictionary: Dictionary = None
 ) -> np.ndarray:
-    """`values` with the wanted features as its columns, and NaN for those not offered.
+    return aligner(wanted, offered, dictionary)(values)
+
+
+def aligner(
+    wanted: Features, offered: Features, dictionary: Dictionary = None
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Gives values the wanted features as their columns, with NaN for those not offered.
 
     An indicator `column=level` is 0, not missing, where the column is there without that level.
     """
     found = match_features(wanted, offered, dictionary)
-    aligned = values.take(found, axis=1)
-    aligned[:, found < 0] = np.nan
     variables = {
         name.partition("=")[0].lower(): n
         for n, name in enumerate(as_table(offered)["feature"].tolist())
         if "=" in name
     }
-    names = as_table(wanted)["feature"].tolist()
-    for n in np.flatnonzero(found < 0):
+    names, absent, siblings = as_table(wanted)["feature"].tolist(), np.flatnonzero(found < 0), {}
+    for n in absent:
         variable, equals, _ = names[n].partition("=")
         if equals and variable.lower() in variables:
-            aligned[:, n] = values[:, variables[variable.lower()]] * 0
-    return aligned
+            siblings[n] = variables[variable.lower()]
+
+    def align(values: np.ndarray) -> np.ndarray:
+        aligned = values.take(found, axis=1)
+        aligned[:, absent] = np.nan
+        aligned[:, list(siblings)] = values[:, list(siblings.values())] * 0
+        return aligned
+
+    return align
 
 
 def display_names(features: pd.DataFrame) -> list[str]:

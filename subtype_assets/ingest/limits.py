@@ -9,6 +9,7 @@ MAX_FEATURES = 2_000_000
 MAX_ARCHIVE_MEMBERS = 1_000_000
 MAX_LINE_BYTES = 64_000_000
 MAX_PADDING = 128_000_000  # Excel can end a sheet with a million rows of separators.
+MOST_COPIED = 125_000_000  # values; a larger matrix is sorted where it lies
 
 _ALWAYS_AVAILABLE = 64_000_000
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -42,6 +43,6 @@ def require_shape(samples: int, features: int, where: str) -> None:
 
 
 def require_matrix(rows: int, columns: int, where: str) -> None:
-    """Refuse a matrix too large in either orientation. Sorting it takes a second float32 copy."""
+    """Refuse a matrix too large in either orientation."""
     require_shape(min(rows, columns), max(rows, columns), where)
-    require_memory(8 * rows * columns, where)
+    require_memory(4 * (rows * columns + min(rows * columns, MOST_COPIED)), where)

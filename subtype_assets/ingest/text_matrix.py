@@ -31,14 +31,16 @@ def read_columns(
     require_matrix(declared or 1, len(places), where)
     sample = [row[n].strip() for row in layout.sample for n in places[:500] if n < len(row)]
     mark = reading.decimal or decimal_mark(sample) or layout.mark
-    numbers, labels, values = [], [], []
+    numbers, labels, values = [], [], bytearray()  # which grows without being copied
     for block in layout.records(file, columns.subheader):
         block = _data_rows(block, layout, reading, where)
         numbers += block.numbers.tolist()
         require_matrix(len(numbers), len(places), where)
         require_memory(200 * len(numbers), where)
         labels.append(block.texts(columns.labels))
-        values.append(to_values(block.grid(places), mark, reading, block.numbers, places, where))
+        values += to_values(
+            block.grid(places), mark, reading, block.numbers, places, where
+        ).tobytes()
     if not numbers:
         is_series = any(line.startswith("!Series_") for line in layout.comments)
         advice = "The values are in the series' suppl/ folder." if is_series else "Check the file."
@@ -48,7 +50,9 @@ def read_columns(
     headings = [layout.header[n] or "unnamed" for n in columns.labels]
     table = pd.DataFrame(np.concatenate(labels), np.array(numbers), headings, object)
     is_fixed = declared is not None or layout.header[0] == "ID_REF"
-    return Matrix.of(table, columns, np.concatenate(values), is_fixed)
+    return Matrix.of(
+        table, columns, np.frombuffer(values, np.float32).reshape(len(numbers), -1), is_fixed
+    )
 
 
 def to_values(

@@ -11,9 +11,10 @@ from subtype_assets.ingest.cells import as_text, clean, require_numbers, to_numb
 from subtype_assets.ingest.features import describe, describe_names
 from subtype_assets.ingest.files import Notes, warn
 from subtype_assets.ingest.ids import TOTALS, canonical, is_total
-from subtype_assets.ingest.limits import require_memory, require_shape
+from subtype_assets.ingest.limits import require_shape
 from subtype_assets.ingest.matrix import Matrix
 from subtype_assets.ingest.scales import raise_negatives
+from subtype_assets.ingest.sorting import take
 
 MAX_LEVELS = 50
 
@@ -88,7 +89,10 @@ def from_variables(variables: pd.DataFrame, ids: pd.Series, scale: str, where: s
 
 
 def tidy(view: ViewData, where: str) -> ViewData:
-    """Sort a view, and settle repeated names by rules that depend on no order or other sample."""
+    """Sort a view, and settle repeated names by rules that depend on no order or other sample.
+
+    The values of a very large view are sorted where they lie, which leaves `view` unusable.
+    """
     notes = dict(view.notes)
     rows = _distinct_samples(view, where)
     notes["repeated or unnamed empty samples left out"] = len(view.samples) - len(rows)
@@ -106,14 +110,14 @@ def tidy(view: ViewData, where: str) -> ViewData:
         else features.iloc[np.argsort(names, kind="stable")]
     )
     kept = features.drop_duplicates("feature") if is_repeated.any() else features
-    require_memory(4 * len(rows) * len(kept), where)
-    values = _take(view.values, rows, kept.index.to_numpy())
-
-    is_summed = view.scale in ("counts", "tpm")
+    is_summed, merged = view.scale in ("counts", "tpm"), {}
     place = pd.Index(kept["feature"])
     for name, group in features[is_repeated.reindex(features.index)].groupby("feature"):
         copies = view.values[np.ix_(rows, group.index)]
-        values[:, place.get_loc(name)] = _sum(copies) if is_summed else np.fmax.reduce(copies, 1)
+        merged[place.get_loc(name)] = _sum(copies) if is_summed else np.fmax.reduce(copies, 1)
+    values = take(view.values, rows, kept.index.to_numpy(), where)
+    for column, own in merged.items():
+        values[:, column] = own
     if view.scale == "tpm":
         notes["negative intensities raised to 0"] = raise_negatives(values)
     rule = "summed" if is_summed else "merged by each sample's highest value"
@@ -154,21 +158,6 @@ def _sum(columns: np.ndarray) -> np.ndarray:
 
 def _blocks(values: np.ndarray) -> list[np.ndarray]:
     return np.array_split(values, max(1, min(len(values), values.size // _BLOCK_VALUES)))
-
-
-def _take(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """A sorted copy, made in blocks that fit the cache whichever way `values` is stored."""
-    taken = np.empty((len(rows), len(columns)), np.float32)
-    if values.flags.c_contiguous:
-        step = max(1, _BLOCK_VALUES // values.shape[1])
-        for start in range(0, len(rows), step):
-            taken[start : start + step] = values[rows[start : start + step]].take(columns, axis=1)
-    else:
-        step = max(64, _BLOCK_VALUES // 8 // len(values))
-        for start in range(0, len(columns), step):
-            taken[:, start : start + step] = values.T[columns[start : start + step]].T[rows]
-    taken += 0  # -0.0 and 0.0 must hash alike.
-    return taken
 
 
 def _distinct_samples(view: ViewData, where: str) -> np.ndarray:

@@ -21,7 +21,7 @@ from subtype_assets.store.records import Manifest, canonical
 VALUES = "values"
 
 _VALUES_PER_ROW_GROUP = 2_000_000
-_SMALL_BYTES, _MOST_KEPT = 500_000, 200
+_MOST_KEPT_BYTES, _OVERHEAD = 60_000_000, 100_000
 
 
 class Matrix(NamedTuple):
@@ -37,7 +37,8 @@ class Objects:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.checksums = Checksums(layout)
-        self._small: dict[str, pa.Table] = {}  # the ones last read, oldest first
+        self._kept: dict[str, pa.Table] = {}  # the ones last read, oldest first
+        self._kept_bytes = 0
 
     def path(self, content_hash: str) -> Path:
         return self.checksums.path(content_hash)
@@ -61,15 +62,15 @@ class Objects:
 
     def arrow(self, content_hash: str) -> pa.Table:
         """A table, or the id columns of a matrix."""
-        if content_hash in self._small:
-            return self._small[content_hash]
+        if content_hash in self._kept:
+            return self._kept[content_hash]
         with self._open(content_hash) as file:
             names = [f.name for f in file.schema_arrow if not pa.types.is_fixed_size_list(f.type)]
             table = file.read(names, use_threads=False)
-        if table.nbytes < _SMALL_BYTES:
-            if len(self._small) == _MOST_KEPT:
-                del self._small[next(iter(self._small))]
-            self._small[content_hash] = table
+        self._kept[content_hash] = table
+        self._kept_bytes += table.nbytes + _OVERHEAD
+        while self._kept_bytes > _MOST_KEPT_BYTES:
+            self._kept_bytes -= self._kept.pop(next(iter(self._kept))).nbytes + _OVERHEAD
         return table
 
     def frame(self, content_hash: str) -> pd.DataFrame:
@@ -82,21 +83,27 @@ class Objects:
         pieces = [_as_text(piece, {name for name in kinds if kinds[name] > 1}) for piece in pieces]
         return pa.concat_tables(pieces, promote_options="default").to_pandas(use_threads=False)
 
-    def matrix(self, content_hash: str, columns: Sequence[int] | None = None) -> Matrix:
-        chosen = slice(None) if columns is None else list(columns)
-        rows = self.frame(content_hash)
+    def shape(self, content_hash: str) -> tuple[int, int]:
+        """Of a matrix."""
+        rows = self.arrow(content_hash).num_rows
+        return rows, pq.read_schema(self.path(content_hash)).field(VALUES).type.list_size
+
+    def blocks(self, content_hash: str) -> Iterator[tuple[int, NDArray[np.float32]]]:
+        """A matrix's values, a run of rows at a time, each with the number of its first row."""
         with self._open(content_hash) as file:
-            width = file.schema_arrow.field(VALUES).type.list_size
-            values = np.empty(
-                (len(rows), width if columns is None else len(columns)), dtype=np.float32
-            )
             start = 0
             for group in range(file.num_row_groups):
                 for chunk in file.read_row_group(group, [VALUES]).column(0).chunks:
                     block = chunk.flatten().to_numpy(zero_copy_only=False)
-                    values[start : start + len(chunk)] = block.reshape(-1, width)[:, chosen]
+                    yield start, block.reshape(-1, chunk.type.list_size)
                     start += len(chunk)
-        return Matrix(rows, values)
+
+    def matrix(self, content_hash: str, columns: Sequence[int] | None = None) -> Matrix:
+        height, width = self.shape(content_hash)
+        values = np.empty((height, width if columns is None else len(columns)), np.float32)
+        for start, block in self.blocks(content_hash):
+            values[start : start + len(block)] = block if columns is None else block[:, columns]
+        return Matrix(self.frame(content_hash), values)
 
     def has_its_content(self, content_hash: str) -> bool:
         """Whether the file's values have the hash that names it."""
@@ -118,7 +125,7 @@ def _as_text(table: pa.Table, names: set[str]) -> pa.Table:
     return table
 
 
-def _blocks(values: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.float32]]]:
+def row_blocks(values: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.float32]]]:
     """Runs of rows, with one spelling of zero and of NaN."""
     height = max(1, _VALUES_PER_ROW_GROUP // values.shape[1])
     for start in range(0, len(values), height):
@@ -140,7 +147,7 @@ def _write_matrix(rows: pa.Table, values: NDArray[Any], path: Path) -> None:
         write_statistics=False,
         write_page_checksum=True,
     ) as writer:
-        for start, block in _blocks(values):
+        for start, block in row_blocks(values):
             lists = pa.FixedSizeListArray.from_arrays(block.ravel(), type=column.type)
             writer.write_table(rows.slice(start, len(block)).append_column(column, lists))
 
@@ -160,6 +167,6 @@ def content_hash_of(table: pa.Table, values: NDArray[Any] | None) -> str:
         else:
             sha.update((present.to_numpy(zero_copy_only=False) + 0).tobytes())
     if values is not None:
-        for _, block in _blocks(values):
+        for _, block in row_blocks(values):
             sha.update(block.data)
     return sha.hexdigest()

@@ -24,7 +24,7 @@ from subtype_assets.store.objects import Matrix, Objects
 from subtype_assets.store.planner import Planner
 from subtype_assets.store.records import Artefact, Stored
 from subtype_assets.store.salt import make_salt
-from subtype_assets.store.step import Inputs, Result
+from subtype_assets.store.step import Inputs, Result, make_room
 from subtype_assets.store.tables import TEXT, SchemaFault, Table
 
 FILES = Table(
@@ -147,6 +147,8 @@ class Run:
         draft = self.planner.draft(node)
         assert draft
         history = self.ledger.history(node.scope) if node.commits or node.draws else []
+        if node.commits:  # which reads no matrix, and many tables
+            make_room(self._memory, (1,))
         inputs = Inputs(node, artefacts, self.objects, self._memory, history)
         result, contents = call_step(node, inputs)
         if result.doubt and self.is_automatic:
@@ -174,6 +176,7 @@ class Run:
             values = content.values if isinstance(content, Matrix) else None
             stored[table.name] = table.store(self.objects, arrow, values)
             if values is not None and values.dtype == "float32" and values.flags.c_contiguous:
+                make_room(self._memory, values.shape)
                 self._memory.setdefault(stored[table.name].hash, values)
         return stored
 

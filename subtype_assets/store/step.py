@@ -1,18 +1,23 @@
 """What a step is given, and what it gives back."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from math import prod
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from subtype_assets.store.graph import Node
-from subtype_assets.store.objects import Matrix, Objects
+from subtype_assets.store.objects import Matrix, Objects, row_blocks
 from subtype_assets.store.records import Artefact, Manifest, digest
 from subtype_assets.store.tables import Table
 
 Kept = TypeVar("Kept")
+
+_MOST_VALUES_HELD = 125_000_000  # half a gigabyte
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,14 @@ class Result:
     summary: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     doubt: str = ""
+
+
+def make_room(memory: dict[Hashable, Any], shape: tuple[int, ...], keep: Container = ()) -> None:
+    """Forget all but `keep`, unless a matrix of this shape fits beside those in a run's memory."""
+    held = sum(values.size for values in memory.values() if isinstance(values, np.ndarray))
+    if prod(shape) and held + prod(shape) > _MOST_VALUES_HELD:
+        for key in [key for key in memory if key not in keep]:
+            del memory[key]
 
 
 class Inputs:
@@ -81,10 +94,24 @@ class Inputs:
         """A matrix, shared with the other steps of this run: its values are read-only."""
         content_hash = self.hash(alias, table)
         if content_hash not in self._memory:
+            own = {table.hash for made in self.artefacts.values() for table in made.tables.values()}
+            make_room(self._memory, self.objects.shape(content_hash), own)
             self._memory[content_hash] = self.objects.matrix(content_hash).values
         values = self._memory[content_hash]
         values.flags.writeable = False
         return Matrix(self.frame(alias, table), values)
+
+    def blocks(self, alias: str, table: Table) -> Iterator[tuple[int, NDArray[np.float32]]]:
+        """Runs of a matrix's rows, each with the number of its first. It is never loaded whole."""
+        content_hash = self.hash(alias, table)
+        if content_hash in self._memory:
+            return row_blocks(self._memory[content_hash])
+        return self.objects.blocks(content_hash)
+
+    def empty(self, rows: int, columns: int) -> NDArray[np.float32]:
+        """A new matrix, for which the run lets go of large ones that it holds."""
+        make_room(self._memory, (rows, columns))
+        return np.empty((rows, columns), np.float32)
 
     def hash(self, alias: str, table: Table) -> str:
         return self.artefacts[alias].tables[table.name].hash

@@ -34,9 +34,12 @@ def read_matrix(file: File, modality: str | None, layer: str | None) -> Matrix:
         stored = found[layer]
         samples, features = map(int, stored.attrs.get("shape", getattr(stored, "shape", None)))
         require_shape(samples, features, file.name)
-        require_memory(12 * samples * features, file.name)
-        values = read_elem(stored).astype(np.float32, copy=False)
-        values = values if isinstance(values, np.ndarray) else values.toarray()
+        require_memory(5 * samples * features, file.name)
+        if hasattr(stored, "dtype") and stored.dtype.kind in "fiu":
+            values = stored.astype(np.float32)[...]
+        else:
+            values = read_elem(stored).astype(np.float32)
+            values = values if isinstance(values, np.ndarray) else values.toarray()
         labels = _with_index(read_elem(group["raw/var" if layer == "raw" else "var"]), "feature")
         ids = [str(name) for name in read_elem(group["obs"]).index]
     return Matrix(labels, ids, values.T, "features_in_rows", list(range(1, len(ids) + 1)))

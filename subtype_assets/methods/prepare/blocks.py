@@ -46,22 +46,25 @@ def moments(values: Floats) -> Summary:
     """Summarise every feature. One that is never measured has mean 0 and missing extremes."""
     n, p = values.shape
     counts = np.full(p, n)
-    means, squares = np.zeros((2, p))
+    sums, squares = np.zeros((2, p))
     lowest, highest = np.full((2, p), np.nan)
-    for columns in blocks(p, n) if n else ():
-        block = values[:, columns].astype(np.float64)
-        missing = ~np.isfinite(block)
-        has_gaps = missing.any()
-        if has_gaps:
-            block[missing] = np.nan
-        lowest[columns], highest[columns] = np.fmin.reduce(block), np.fmax.reduce(block)
-        if has_gaps:
-            block[missing] = 0
-            counts[columns] -= missing.sum(axis=0)
-        means[columns] = block.sum(axis=0) / np.maximum(counts[columns], 1)
-        block -= means[columns]
-        if has_gaps:
-            block[missing] = 0
-        squares[columns] = np.einsum("ij,ij->j", block, block)
+    parts = list(blocks(n, p, 4 * STRIPE))
+    for rows in parts:
+        block = values[rows]
+        if (missing := ~np.isfinite(block)).any():
+            block = np.where(missing, np.nan, block)
+            counts -= missing.sum(axis=0)
+        np.fmin(lowest, np.fmin.reduce(block), out=lowest)
+        np.fmax(highest, np.fmax.reduce(block), out=highest)
+        sums += _zeroed(block).sum(axis=0, dtype=np.float64)
+    means = sums / np.maximum(counts, 1)
+    for rows in parts:
+        centred = _zeroed(values[rows] - means)
+        squares += np.einsum("ij,ij->j", centred, centred)
     squares[lowest == highest] = 0  # the mean of equal values can be a rounding error off
     return Summary(counts, means, squares, lowest, highest)
+
+
+def _zeroed(block: Floats) -> Floats:
+    is_finite = np.isfinite(block)
+    return block if is_finite.all() else np.where(is_finite, block, 0)

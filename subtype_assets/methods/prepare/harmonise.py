@@ -26,7 +26,7 @@ class Harmonisation(Fitted):
     def normalise(
         cls, values: Floats, scales: Texts, lengths: Floats | None, keeps_zeros: bool = False
     ) -> tuple[Self, Floats]:
-        """Learn to normalise, and do so. `scales` has each row's scale."""
+        """Learn to normalise, and do so. It may overwrite `values`. `scales` has each row's."""
         normalisers, parts = {}, {}
         for scale in np.unique(scales).tolist():
             own = _rows(values, scales == scale)
@@ -35,14 +35,13 @@ class Harmonisation(Fitted):
             normaliser = replace(Normaliser.fit(own, scale, lengths), filled=filled)
             normalisers[scale], parts[scale] = (
                 normaliser.for_storage(own),
-                normaliser.transform(own),
+                normaliser.transform(own, overwrites=True),
             )
         if len(parts) == 1:
             return cls(normalisers), parts[scales[0]]
-        normalised = np.empty_like(values)
         for scale, part in parts.items():
-            normalised[scales == scale] = part
-        return cls(normalisers), normalised
+            values[scales == scale] = part
+        return cls(normalisers), values
 
     def transform(self, values: Floats, scale: str, batch: str) -> Floats:
         """New samples of one scale and of one of discovery's batches."""

@@ -71,12 +71,12 @@ class Normaliser(Fitted):
             return "used as given"
         return "log2(TPM + 1)" if self.tmm is None else "log2(CPM + 1), with TMM library sizes"
 
-    def transform(self, values: Floats) -> Floats:
+    def transform(self, values: Floats, overwrites: bool = False) -> Floats:
         """The analysed values. Missing cells stay missing, as does a sample whose total is 0."""
         values = without_zeros(values, self.filled)
         if self.shares is None:
             return values
-        logged = np.empty(values.shape, dtype=float_type(values))
+        logged = values if overwrites else np.empty(values.shape, dtype=float_type(values))
         for rows in blocks(*values.shape):
             rates = _rates(values[rows], self.lengths)
             totals = _totals(rates, self.shares)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numba import njit
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.prepare.blocks import STRIPE, blocks
 from subtype_assets.methods.tree.candidates import PRIOR_WEIGHT, propose
 from subtype_assets.methods.tree.spaces import COMPONENTS, Space
 
@@ -68,13 +70,20 @@ class _Frame:
         is_fitted = is_training & space.present
         n = int(is_fitted.sum())
         width = min(space.scores.shape[1], n // 2)
-        centred = space.scores[:, :width] - space.scores[is_fitted, :width].mean(axis=0)
-        products = centred[is_fitted].T @ centred[is_fitted]
+        scores, parts = space.scores[:, :width], list(blocks(len(is_fitted), width, STRIPE))
+        mean, products = is_fitted @ scores / n, np.zeros((width, width))
+        for rows in parts:
+            centred = scores[rows][is_fitted[rows]] - mean
+            products += centred.T @ centred
         ridge = 1e-9 * (np.trace(products) or 1) * np.eye(width)
         whitener = np.linalg.inv(np.linalg.cholesky(products + ridge)).T
-        points = centred @ whitener
         nested = (np.arange(width)[:, None] < np.unique(np.minimum(_SIZES, width))) * 1.0
-        leverages = np.minimum(points**2 @ nested + 1 / n, 0.99) * is_fitted[:, None]
+        points = np.empty(scores.shape, np.float32)
+        leverages = np.empty((len(points), nested.shape[1]), np.float32)
+        for rows in parts:
+            points[rows] = (scores[rows] - mean) @ whitener
+            leverages[rows] = np.minimum(points[rows] ** 2 @ nested + 1 / n, 0.99)
+        leverages[~is_fitted] = 0
         return cls(space, is_fitted, whitener, points, nested, leverages)
 
     def discriminants(self, side: Bools) -> tuple[Floats, Floats, Floats]:
@@ -83,14 +92,41 @@ class _Frame:
         if min(own.sum(), (~own).sum()) < 2:
             nowhere = np.zeros_like(self.leverages)
             return nowhere, np.full(nowhere.shape[1], np.inf), 0 * self.nested
-        slopes = ((side & self.is_fitted) @ self.points)[:, None] * self.nested
-        places = self.points @ slopes + own.mean() - self.leverages * side[:, None]
-        places /= 1 - self.leverages
-        fitted = places[self.is_fitted]
-        low, high = ~own @ fitted / (~own).sum(), own @ fitted / own.sum()
-        length = np.maximum(high - low, 1e-3)
-        within = (((fitted - low) / length - own[:, None]) ** 2).mean(axis=0) + 1e-6
-        return (places - low) / length, within, self.whitener @ slopes / length
+        sizes = self.nested.sum(axis=0).astype(np.int64)
+        places, within, slopes, lengths = _discriminants(
+            self.points, self.leverages, sizes, side, self.is_fitted
+        )
+        return places, within, self.whitener @ (slopes[:, None] * self.nested) / lengths
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _discriminants(
+    points: Floats, leverages: Floats, sizes: Ints, side: Bools, is_fitted: Bools
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Least squares of the side on each of `sizes` leading columns, leaving each patient out."""
+    slopes, counts = np.zeros(points.shape[1]), np.zeros(2)
+    for i in range(len(points)):
+        counts[int(side[i])] += is_fitted[i]
+        if side[i] and is_fitted[i]:
+            for j in range(len(slopes)):
+                slopes[j] += points[i, j]
+    places, sums = np.empty(leverages.shape, np.float32), np.zeros((2, len(sizes)))
+    share = counts[1] / counts.sum()
+    for i in range(len(points)):
+        fit, j = share, 0
+        for at in range(len(sizes)):
+            while j < sizes[at]:
+                fit += points[i, j] * slopes[j]
+                j += 1
+            places[i, at] = (fit - leverages[i, at] * side[i]) / (1 - leverages[i, at])
+            sums[int(side[i]), at] += places[i, at] * is_fitted[i]
+    low, within = sums[0] / counts[0], np.zeros(len(sizes))
+    lengths = np.maximum(sums[1] / counts[1] - low, 1e-3)
+    for i in range(len(points)):
+        for at in range(len(sizes)):
+            places[i, at] = (places[i, at] - low[at]) / lengths[at]
+            within[at] += (places[i, at] - side[i]) ** 2 * is_fitted[i]
+    return places, within / counts.sum() + 1e-6, slopes, lengths
 
 
 def find_lines(spaces: Sequence[Space], is_training: Bools, rng: np.random.Generator) -> list[Line]:
@@ -201,7 +237,7 @@ def _line(frames: Sequence[_Frame], side: Bools) -> Line | None:
     is_clear = np.zeros(len(side), dtype=bool)
     for frame, (places, within, slopes) in zip(frames, fits, strict=True):
         weights, present = (tightest.min() / within) ** 4, frame.space.present
-        summed += present * (places @ weights)
+        summed += present * (places @ weights.astype(places.dtype))
         total += present * weights.sum()
         blur += np.abs(frame.space.steps[:, : len(slopes)] @ (slopes @ weights)).max(initial=0)
         is_clear |= present & (within.min() <= 2 * tightest.min())

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from subtype_assets.ingest.genes import align_values, display_names, match_features, require_overlap
+from subtype_assets.ingest.genes import aligner, display_names, match_features, require_overlap
 from subtype_assets.ingest.nomenclature import with_symbols
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.prepare.harmonise import Harmonisation, correct_batch
@@ -119,13 +119,12 @@ def gather(
     """The patients in one role, with their batch, and their delivered values in `features`."""
     used = inputs.frame("patients", tables.SAMPLES_USED)
     used = used[(used["view"] == view) & (used["role"] == role)].reset_index(drop=True)
-    gathered = np.empty((len(used), len(features)), dtype=np.float32)
+    gathered = inputs.empty(len(used), len(features))
     for cohort, at in used.groupby("cohort").indices.items():
-        rows, values = inputs.matrix(f"view/{cohort}", tables.COHORT_VALUES)
-        chosen = pd.Index(rows["sample"]).get_indexer(used["sample"].iloc[at])
-        for part in np.array_split(np.arange(len(at)), 1 + values.size // 100_000_000):
-            block = values[chosen[part]]
-            gathered[at[part]] = align_values(
-                features, offered[cohort], block, list(offered.values())
-            )
+        delivered = inputs.frame(f"view/{cohort}", tables.COHORT_VALUES)["sample"]
+        chosen = pd.Index(delivered).get_indexer(used["sample"].iloc[at])
+        align = aligner(features, offered[cohort], list(offered.values()))
+        for start, block in inputs.blocks(f"view/{cohort}", tables.COHORT_VALUES):
+            is_here = (start <= chosen) & (chosen < start + len(block))
+            gathered[at[is_here]] = align(block[chosen[is_here] - start])
     return used[KEY].assign(batch=aligned(used, load_patients(inputs, role))["batch"]), gathered

@@ -203,8 +203,9 @@ def _refuse_outcomes(inputs: Inputs, barred: list[str]) -> None:
 def _once_each(fates: pd.DataFrame) -> pd.DataFrame:
     """A person who is in several cohorts counts in the first of them."""
     used = fates[fates["reason"].isna()]
-    first = used.groupby(["id_space", "patient", "role"])["cohort"].transform("min")
-    is_repeat = (used["cohort"] != first).reindex(fates.index, fill_value=False)
+    used = used.assign(order=pd.factorize(used["cohort"], sort=True)[0])
+    first = used.groupby(["id_space", "patient", "role"])["order"].transform("min")
+    is_repeat = (used["order"] != first).reindex(fates.index, fill_value=False)
     return fates.assign(reason=fates["reason"].mask(is_repeat, _REPEATED))
 
 

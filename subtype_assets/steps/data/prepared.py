@@ -58,7 +58,8 @@ def build(
         "components": None if preparation.axes is None else preparation.axes.shape[1],
     }
     state = state_rows(rule=chosen, preparation=preparation)
-    names = _unusable(values, features["feature"], allowed)
+    has_unusable = preparation.n_sparse or preparation.n_constant
+    names = _unusable(values, features["feature"], allowed) if has_unusable else {}
     rows, warnings = dropped(view, names, int(allowed.sum()))
     written = {PREPARED_FEATURES: kept, DROPPED_FEATURES: rows, tables.STATE: state}
     return Result(written, summary | warnings)

@@ -36,7 +36,8 @@ def build(inputs: Inputs, seed: int) -> Result:
     labels = codes_of(subtypes)[0]
     rows, space = common_space(views, seed)
     is_labelled = labels[rows] != NO_LABEL
-    rows, scores = rows[is_labelled], space.scores[is_labelled]
+    points = space.scores if space.shape[0] <= space.shape[1] else space.values.astype(float)
+    rows, scores = rows[is_labelled], points[is_labelled]
     k = len(np.unique(labels[rows]))
     if k < 2:
         return Result({SILHOUETTES: [], CONSENSUS_RUNS: []})
