@@ -75,8 +75,13 @@ def _has_descriptions(rows: list[list[str]]) -> bool:
 
 
 def read_gene_list(path: Path, name: str | None = None) -> list[str]:
-    """The genes of a list or of a table's first column, sorted and without repeats."""
-    return read_names(open_file(path, name), (*ANNOTATION_COLUMNS, "id", "name", "x"))
+    """The genes of a list, of a table of sets, or of a table's first column; sorted, each once."""
+    file = open_file(path, name)
+    if not grids.is_grid(file) and _is_table(file):
+        cells = read_cells(file)
+        if column := find_column(cells, *_MEMBERS):
+            return sorted(set(cells[column].dropna()))
+    return read_names(file, (*ANNOTATION_COLUMNS, "id", "name", "x"))
 
 
 def read_names(file: File, headings: Iterable[str]) -> list[str]:

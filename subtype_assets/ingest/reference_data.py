@@ -10,13 +10,12 @@ import pandas as pd
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.cells import find_column, require_numbers
 from subtype_assets.ingest.files import open_file
-from subtype_assets.ingest.ids import canonical
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
 from subtype_assets.ingest.views import ViewData, orient, tidy
 
 _LARGEST_LOG = 50
-_GDSC_LINE = re.compile(r"^DATA\.(?=\d+$)")
+_GDSC_LINE = re.compile(r"^DATA\.(?=\d+$)", re.IGNORECASE)
 _GDSC_COLUMNS = (["COSMIC_ID"], ["DRUG_NAME"], ["DRUG_ID"], ["LN_IC50", "IC50"])  # both are logs
 _NUMBER = re.compile(r" \(\d+\)$")
 
@@ -72,7 +71,8 @@ def _widened(cells: pd.DataFrame, mark: str | None, name: str) -> pd.DataFrame:
     line, drug, number, value = cells.columns
     rows = type_columns(cells, name, mark, [line, drug, number]).dropna().drop_duplicates()
     rows[value] = require_numbers(rows[value], name)
-    rows[line] = rows[line].map(canonical)
+    for ids in (line, number):
+        rows[ids] = rows[ids].str.removesuffix(".0")
     if (is_repeat := rows.duplicated([line, drug, number])).any():
         raise InputError(
             f"{name}, row {is_repeat.idxmax()}: this cell line already has another value for this "

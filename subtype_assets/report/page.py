@@ -19,6 +19,7 @@ from subtype_assets.report.drawers import render_all
 from subtype_assets.report.drawing import figure_key, font_problem, styled
 from subtype_assets.report.findings.record import lines_of
 from subtype_assets.report.lookup import lookup_json
+from subtype_assets.report.methods_text import methods_of
 from subtype_assets.report.palette import text_on
 from subtype_assets.report.results import Results
 from subtype_assets.report.spreadsheets import as_text
@@ -118,6 +119,7 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
             f"A group has under {LEAST_LOCKED} patients, whose own values they would show. Raise "
             "`min_subtype_size`, or see `subtype export`."
         )
+    methods, citations = methods_of(sections)
     html = (
         templates()
         .get_template("study.html")
@@ -131,18 +133,12 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
                 for row in figures
             },
             lookup=None if withheld else lookup_json(results),
-            methods=[text for section in _in_method_order(sections) for text in section.methods],
-            citations=sorted({work for section in sections for work in section.citations}),
+            methods=methods,
+            citations=citations,
             skipped=skipped | {what: why for s in sections for what, why in s.skipped.items()},
         )
     )
     return Page(html, figures)
-
-
-def _in_method_order(sections: list[Section]) -> list[Section]:
-    """The report leads with findings; the methods start from the data."""
-    first = {"Sample checks": 0, "Data": 1, "Network": 2, "Consensus": 3}
-    return sorted(sections, key=lambda section: first.get(section.title, len(first)))
 
 
 def templates() -> Environment:

@@ -123,7 +123,7 @@ def factors(results: Results) -> str:
 
 def methods(results: Results) -> list[str]:
     ks, least = sorted(set(results.settings["k"])), results.settings["min_subtype_size"]
-    cut = f"The tree was cut into {ks[0]} groups, opening the clearest gaps first."
+    cut = f"The study set k = {ks[0]}, and the tree was cut there, opening the clearest gaps first."
     if len(ks) > 1:
         allowed = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] < len(ks) else words.join(ks, "or")
         cut = (

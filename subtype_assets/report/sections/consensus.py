@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from subtype_assets.methods.selection.choice import DISTINCT
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_shares, draw_votes
@@ -69,9 +70,25 @@ def section(results: Results) -> Section | None:
             f"{words.count(settings['seeds'], 'run')} of each stochastic one from seed "
             f"{settings['seed']}, at k = {words.join(results.table('k_indices')['k'])}. The "
             f"partitions were {_ENSEMBLES[ensemble]}.",
+            _choice_of_k(results),
             *summary.get("departures", []),
             *small_clusters(summary),
         ],
+    )
+
+
+def _choice_of_k(results: Results) -> str:
+    summary, candidates = results.summary("labels"), sorted(set(results.settings["k"]))
+    if len(candidates) == 1:
+        return f"The number of groups was set by the study, at k = {candidates[0]}."
+    chosen = f"k = {summary['k']} was chosen from {words.join(candidates)}, without outcomes"
+    if learner := summary.get("k_chosen_by"):
+        return f"The number of groups {chosen}, by the rule of {learner}."
+    return (
+        f"The number of groups {chosen}. Among those with no cluster below the least size, the "
+        f"rule takes the largest k at which every two clusters lie at least {DISTINCT:g} standard "
+        "deviations apart on the k − 1 leading principal components or, if there is none, the k "
+        "with the highest mean silhouette."
     )
 
 

@@ -7,7 +7,7 @@ from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_category_dots
 from subtype_assets.report.results import Results
 from subtype_assets.report.set_dots import enrichment_dots
-from subtype_assets.specs.references import COLLECTIONS
+from subtype_assets.specs.references import COLLECTIONS, LICENCE
 
 
 def section(results: Results) -> Section | None:
@@ -50,4 +50,6 @@ def section(results: Results) -> Section | None:
 
 def _origin(summary: dict[str, Any]) -> str:
     used = [f"{COLLECTIONS[n].title} ({file})" for n, file in summary.get("editions", {}).items()]
-    return f" These included MSigDB's {words.join(used)} (Liberzon 2015)." if used else ""
+    if not used:
+        return ""
+    return f" These included MSigDB's collections (Liberzon 2015; {LICENCE}) of {words.join(used)}."

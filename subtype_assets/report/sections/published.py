@@ -27,7 +27,8 @@ def section(results: Results) -> Section | None:
         return None
     methods = [_method(name, results.summary(f"published_calls/{name}")) for name in names]
     panels = {n: [text, *_blocks(results, n)] for n, text in zip(names, methods, strict=True)}
-    return Section("Published classifiers", [Tabs(panels)], methods)
+    agreement = ["Agreement with the groups is the adjusted Rand index."]
+    return Section("Published classifiers", [Tabs(panels)], [*methods, *agreement])
 
 
 def _method(name: str, summary: dict[str, Any]) -> str:
@@ -60,8 +61,9 @@ def _blocks(results: Results, name: str) -> list[Block]:
         rows = overlap[overlap["cohort"] == cohort]
         counts = pd.crosstab(rows["subtype"], rows["level"], rows["patients"], aggfunc="sum")
         caption = f"Patients in {cohort}. The adjusted Rand index is {rows['ari'].iloc[0]:.2f}."
-        table = counts.fillna(0).astype(int).rename_axis(index="Ours", columns=None)
-        blocks.append(Listing(caption, table.reset_index(allow_duplicates=True)))
+        table = counts.fillna(0).astype(int).rename_axis(index="Subtype", columns=None)
+        called = f"against_{name}" if cohort == "discovery" else f"against_{name}_{cohort}"
+        blocks.append(Listing(caption, table.reset_index(allow_duplicates=True), name=called))
         tests = results.table("published_tests", classifier=name, cohort=cohort)
         blocks += [
             _curves(results, test, summary["classes"]) for test in tests.iloc[:1].itertuples()

@@ -84,6 +84,8 @@ def methods_text(results: Results, analyses: pd.DataFrame) -> str:
         )
     if not all(test.startswith("cmh") for test in tests):
         said.append("Cox models have Efron's ties (lifelines).")
+        if not results.has("cumulative_incidence"):
+            said.append("Curves are Kaplan-Meier estimates.")
     if any(test.startswith("cmh") for test in tests):
         said.append(response.METHOD)
     for row in analyses.drop_duplicates("endpoint").itertuples():

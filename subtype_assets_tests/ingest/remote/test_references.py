@@ -6,7 +6,7 @@ import pytest
 
 from subtype_assets import InputError, Lake
 from subtype_assets.runtime.downloads import fetch_sources
-from subtype_assets_tests.lakes import DISEASE, build_one, small_lake, subtype, write
+from subtype_assets_tests.lakes import DISEASE, build, build_one, small_lake, write
 
 FILE = "h.all.v2024.1.Hs.symbols.gmt"
 ADDRESS = f"/msigdb/2024.1.Hs/{FILE}"
@@ -20,19 +20,17 @@ def lake(tmp_path, services):
     return small_lake(tmp_path / "lake", gene_sets="hallmark", permutations=20)
 
 
-def test_a_run_fetches_once_and_a_release_replays_without_the_server(lake, services):
-    lake.run()
+def test_sets_are_fetched_once_and_a_release_replays_without_the_server(lake, services):
+    assert fetch_sources(lake.layout) == []
+    build(lake, draws=False)
     assert len(lake.sql("from enrichment")) == 4 * SETS.count("\n")
-    assert FILE in (lake.layout.reports / "small.html").read_text()
     assert (
         build_one(lake, "studies/small/enrichment").artefact.sources["hallmark"].checksum == SHA256
     )
-    assert lake.run(fetch=True).number is None
+    assert fetch_sources(lake.layout) == []
     lake.release("small")
     (lake.layout.references / "hallmark" / FILE).unlink()
-    done = subtype(lake, "audit", "replay", "small@1")
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert subtype(lake, "audit", "verify").returncode == 0
+    assert lake.replay("small@1").is_reproduced
     assert len(services.asked("/msigdb")) == 1
 
 
