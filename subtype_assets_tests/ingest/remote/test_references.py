@@ -22,7 +22,7 @@ def lake(tmp_path, services):
 
 def test_sets_are_fetched_once_and_a_release_replays_without_the_server(lake, services):
     assert fetch_sources(lake.layout) == []
-    build(lake, draws=False)
+    build(lake)
     assert len(lake.sql("from enrichment")) == 4 * SETS.count("\n")
     assert (
         build_one(lake, "studies/small/enrichment").artefact.sources["hallmark"].checksum == SHA256
