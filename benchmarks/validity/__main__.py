@@ -2,6 +2,7 @@
 
 import argparse
 
+from benchmarks.validity.arms import arms_table, timing_table
 from benchmarks.validity.artefacts import artefacts_table
 from benchmarks.validity.case_mix import case_mix_table
 from benchmarks.validity.claims import claims_table, gap_width_table
@@ -20,6 +21,8 @@ TABLES = {
     "leaks": (leaks_table, 200),
     "disguises": (disguises_table, 200),
     "claims": (claims_table, 200),
+    "arms": (arms_table, 200),
+    "timing": (timing_table, 200),
     "gap_width": (gap_width_table, 20),
     "dip_table": (dip_table, 100_000),
 }

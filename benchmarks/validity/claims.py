@@ -23,6 +23,7 @@ from subtype_assets.methods.signatures.validation import performance
 from subtype_assets.methods.survival.covariates import adjust
 from subtype_assets.methods.survival.kaplan_meier import survival_summary
 from subtype_assets.methods.survival.logrank import logrank, pairwise_logrank, permutation_logrank
+from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.randomisation import judge_design, p_after_migration
 from subtype_assets.methods.survival.standardised import standardised_curves
@@ -100,7 +101,7 @@ def is_predictive(outcome, arms, groups, notes=(AT_BASELINE,)):
     """`notes` tell when the view was measured."""
 
     def test(labels):
-        return interaction_test(outcome, arms, labels)[2]
+        return interaction_test(outcome, arms, labels, fit=fit_newton)[2]
 
     is_later = LATER_VISIT in notes
     design, _ = judge_design(pd.Series(arms), pd.Series(groups), is_after_baseline=is_later)

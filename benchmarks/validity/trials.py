@@ -14,8 +14,9 @@ from subtype_assets.methods.registry import make
 from subtype_assets.methods.selection.verdict import judge
 from subtype_assets.methods.simulate.trials import CONTROL, Truth, simulate_trial
 from subtype_assets.methods.survival.logrank import permutation_logrank
+from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
-from subtype_assets.methods.survival.treatment import treatment_effects, treatment_verdict
+from subtype_assets.methods.survival.treatment import interaction_test, treatment_verdict
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.rules import RULES
 from subtype_assets.methods.views import View, Views
@@ -60,7 +61,8 @@ def validate(classifier, name, truth, seed, patients):
     arms = {"drug": patients, CONTROL: patients}
     subjects, scores, outcome = scored_trial(name, arms, truth, seed)
     calls = classifier.predict(scores[:, :15]).labels
-    interaction = treatment_effects(outcome, subjects["arm"], calls, CONTROL).interaction_p
+    called, arms = outcome.take(calls >= 0), subjects["arm"][calls >= 0]
+    interaction = interaction_test(called, arms, calls[calls >= 0], fit=fit_newton)[2]
     return treatment_verdict(interaction, permutation_logrank(outcome, calls, seed, 1000).p_value)
 
 

@@ -10,6 +10,7 @@ from subtype_assets.audit import diagram
 from subtype_assets.audit.lineage import Lineage, Step
 from subtype_assets.audit.prespecification import validations
 from subtype_assets.audit.recomputation import TOLERANCE, recompute
+from subtype_assets.audit.recomputed_trials import recompute_trials
 from subtype_assets.store.ledger import Entry, Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import owner_of
@@ -56,7 +57,9 @@ def render_dossier(
         failures=[e for e in ledger.entries("failure") if owner_of(e["asset"]) in lineage.scopes],
         events=_events(ledger, lineage),
         erasures=erasures,
-        figures=[] if erasures else recompute(lineage, objects),
+        figures=[]
+        if erasures
+        else recompute(lineage, objects) + recompute_trials(lineage, objects),
         tolerance=TOLERANCE,
         lifelines_version=metadata.version("lifelines"),
     )

@@ -67,13 +67,15 @@ class LogisticModel:
     @cached_property
     def term_tests(self) -> pd.DataFrame:
         """Likelihood-ratio tests of each term with its interactions: statistic, df, p_value."""
-        rows = []
-        for term in self.terms:
-            nested = self._fit([t for t in self.terms if not {*term.variables} <= {*t.variables}])
-            df = self._full.rank - nested.rank if 0 < self.responders < self.patients else 0
-            statistic = max(nested.deviance - self._full.deviance, 0.0) if df else np.nan
-            rows.append((term.name, statistic, df, chi_square_p(statistic, df)))
+        rows = [(term.name, *self.test_of(term)) for term in self.terms]
         return pd.DataFrame(rows, columns=["term", "statistic", "df", "p_value"])
+
+    def test_of(self, term: Term) -> tuple[float, int, float]:
+        """One row of `term_tests`."""
+        nested = self._fit([t for t in self.terms if not {*term.variables} <= {*t.variables}])
+        df = self._full.rank - nested.rank if 0 < self.responders < self.patients else 0
+        statistic = max(nested.deviance - self._full.deviance, 0.0) if df else np.nan
+        return statistic, df, chi_square_p(statistic, df)
 
     @cached_property
     def _full(self) -> _Fit:

@@ -33,6 +33,8 @@ _ENDPOINTS = {
     "orr": "objective response",
     "pcr": "pathological complete response",
     "ttf": "time to treatment failure",
+    "objective_response": "objective response",
+    "clinical_benefit": "clinical benefit",
 }
 _COLLECTIONS = ("HALLMARK", "REACTOME", "KEGG", "GOBP", "GOMF", "GOCC", "BIOCARTA", "WP", "PID")
 TESTS = {

@@ -35,6 +35,14 @@ class Trial(Spec):
     subgroups: Values = Field(
         default=[], description="Baseline variables of the forest plots. Default: `covariates`."
     )
+    markers: Values = Field(
+        default=[], description="Known predictors of benefit, beyond which the subtypes are tested."
+    )
+    period_months: list[Months] = Field(
+        default=[],
+        description="Where follow-up is cut for piecewise ratios. Default: at the median event, if "
+        "hazards are not proportional.",
+    )
     landmark_months: list[Months] = Field(
         default=[6.0, 12.0, 18.0, 24.0, 36.0, 60.0],
         description="When each arm's rate is read off its curve, as far as follow-up goes.",

@@ -188,6 +188,16 @@ def test_symptoms_on_treatment_predict_nothing(lake, rng, view, design, said):
     assert lake.sql("from trials")["design"].tolist() == [design]
 
 
+def test_groups_from_a_later_visit_are_prognostic_only_from_a_landmark(lake, rng):
+    add_symptoms(lake, rng, lambda _: (8, 16))
+    found = claims(lake, discovery=["trial"]).loc["prognosis"]
+    assert found["p_value"] < 0.05 and found["answer"] == "not_testable"
+    assert lake.sql("from treatment_verdict")["verdict"].tolist() == ["no_evidence"]
+    edit(lake, "cohorts/trial.yaml", endpoints={"os": OS["os"] | {"landmark": 2}})
+    found = claims(lake, discovery=["trial"]).loc["prognosis"]
+    assert found["answer"] == "yes" and found["text"].startswith("From the landmark on")
+
+
 def test_a_later_visit_never_stands_in_for_baseline(lake, rng):
     add_symptoms(lake, rng, lambda patient: (8,) if patient < 100 else (0, 8))
     found = claims(lake, discovery=["trial"]).loc["interaction"]

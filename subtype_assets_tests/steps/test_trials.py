@@ -8,11 +8,15 @@ import pandas as pd
 import pytest
 
 from subtype_assets import Lake
+from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.recomputed_trials import recompute_trials
 from subtype_assets.audit.withdrawal import withdraw
 from subtype_assets.ingest.demo.gene_pairs import cohort_files
 from subtype_assets.ingest.demo.quality_of_life import wide_files
 from subtype_assets.methods.simulate.gene_pairs import PairDisease
 from subtype_assets.methods.simulate.trials import CONTROL, Truth, simulate_trial
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.objects import Objects
 from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.browser import check_report
 from subtype_assets_tests.lakes import EXAMPLES, build, edit, subtype, write
@@ -83,6 +87,12 @@ def test_one_interaction_test_is_primary_and_the_others_are_adjusted(demo):
     assert set(discovery["evidence"]) == {"apparent", "cross_validated"}
     assert set(discovery["df"]) == {2}
     assert "qol_single_arm" not in set(tests["cohort"])
+
+
+def test_the_kernels_agree_with_lifelines_on_the_pooled_trials(demo):
+    lineage = Lineage.named(Ledger(demo.layout), "quality_of_life")
+    figures = recompute_trials(lineage, Objects(demo.layout))
+    assert len(figures) == 10 and all(figure.agrees for figure in figures)
 
 
 def test_the_classifier_labels_every_arm_of_the_discovery_trial(demo):

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, expit, log_expit
+from scipy.special import expit, log_expit
 
-from subtype_assets.methods.arrays import Bools, Floats, Ints, one_hot
+from subtype_assets.methods.arrays import Bools, Floats, one_hot
+from subtype_assets.methods.logistic import fit_logistic
 from subtype_assets.methods.survival.inference import chi_square_p
 
 DURABLE_MONTHS = 6
@@ -32,15 +33,6 @@ def clinical_benefit(categories: pd.Series, months: Floats) -> Bools:
     return (names == "response") | ((names == "stable") & (months >= DURABLE_MONTHS))
 
 
-def exact_limits(successes: Ints, patients: Ints) -> tuple[Floats, Floats]:
-    """Clopper and Pearson's 95% limits of a share."""
-    failures = patients - successes
-    return (
-        np.where(successes > 0, betaincinv(successes, failures + 1, 0.025), 0),
-        np.where(failures > 0, betaincinv(successes + 1, failures, 0.975), 1),
-    )
-
-
 def benefit_tests(
     success: Bools, subtypes: ArrayLike, arms: ArrayLike, trials: ArrayLike
 ) -> pd.DataFrame:
@@ -49,25 +41,51 @@ def benefit_tests(
     The rows (test, statistic, df, p_value) are `interaction`, and `subtype` and `treatment`, each
     adjusted for the other.
     """
-    patients = pd.DataFrame({"subtype": subtypes, "arm": arms, "trial": trials, "y": success})
-    cells = patients.groupby(["trial", "subtype", "arm"])["y"].agg(["sum", "size"]).reset_index()
-
-    def fit(*factors: list[str]) -> tuple[float, int]:
-        x = np.hstack([one_hot(cells.groupby(names).ngroup().to_numpy()) for names in factors])
-        return _logistic(x, cells["sum"].to_numpy(float), cells["size"].to_numpy(float))
-
-    by_arm, by_subtype = ["trial", "arm"], ["trial", "subtype"]
-    models = {
-        "interaction": (fit(by_arm, by_subtype, ["subtype", "arm"]), fit(by_arm, by_subtype)),
-        "subtype": (fit(by_arm, ["subtype"]), fit(by_arm)),
-        "treatment": (fit(by_subtype, ["arm"]), fit(by_subtype)),
-    }
-    rows = []
-    for name, (full, nested) in models.items():
-        df = full[1] - nested[1] if 0 < success.sum() < len(success) else 0
-        statistic = max(2 * (full[0] - nested[0]), 0) if df else np.nan
-        rows.append((name, statistic, df, chi_square_p(statistic, df)))
+    rows = [("interaction", *response_interaction(success, arms, subtypes, trials, trials))]
+    for name, own, other in (("subtype", subtypes, arms), ("treatment", arms, subtypes)):
+        table = pd.DataFrame({name: _cells(own).astype(str)})
+        rows.append(tuple(fit_logistic(success, table, _cells(trials, other)).term_tests.iloc[0]))
     return pd.DataFrame(rows, columns=["test", "statistic", "df", "p_value"])
+
+
+def response_interaction(
+    responded: Bools,
+    arms: ArrayLike,
+    subtypes: ArrayLike,
+    trials: ArrayLike,
+    strata: ArrayLike,
+    covariates: pd.DataFrame | None = None,
+) -> tuple[float, int, float]:
+    """The likelihood-ratio test that an arm's odds ratio differs between subtypes, by statsmodels.
+
+    Each stratum has its own intercept, and each trial its own effects of arm and of subtype.
+    """
+    factors = {"by arm": (trials, arms), "by subtype": (trials, subtypes), "both": (arms, subtypes)}
+    table = pd.DataFrame({name: _cells(*own).astype(str) for name, own in factors.items()})
+    table = table if covariates is None else table.join(covariates)
+    model = fit_logistic(responded, table, strata)
+    return model.test_of(model.terms[2])
+
+
+def counted_interaction(
+    responded: Bools, arms: ArrayLike, subtypes: ArrayLike, trials: ArrayLike, strata: ArrayLike
+) -> tuple[float, int, float]:
+    """`response_interaction` by our kernel on counts, for resamples and a second opinion."""
+    cells = _cells(trials, strata, arms, subtypes)
+    first = np.unique(cells, return_index=True)[1]
+    factors = (strata,), (trials, arms), (trials, subtypes), (arms, subtypes)
+    columns = [one_hot(_cells(*own)[first]) for own in factors]
+    counts = np.bincount(cells, responded).astype(float), np.bincount(cells).astype(float)
+    full, nested = (_logistic(np.hstack(own), *counts) for own in (columns, columns[:-1]))
+    df = full[1] - nested[1] if 0 < responded.sum() < len(responded) else 0
+    statistic = max(2 * (full[0] - nested[0]), 0) if df else np.nan
+    return statistic, df, chi_square_p(statistic, df)
+
+
+def _cells(*factors: ArrayLike) -> np.ndarray:
+    """A number for each combination of the factors' levels."""
+    table = pd.DataFrame(dict(enumerate(map(np.asarray, factors))))
+    return table.groupby(list(table)).ngroup().to_numpy()
 
 
 def _logistic(x: Floats, successes: Floats, sizes: Floats) -> tuple[float, int]:

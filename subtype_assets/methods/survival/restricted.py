@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from subtype_assets.methods.survival.inference import Z_95
+from subtype_assets.methods.arrays import one_hot
+from subtype_assets.methods.survival.inference import Z_95, chi_square_p
 from subtype_assets.methods.survival.kaplan_meier import Curve
 from subtype_assets.methods.survival.outcome import Outcome, code_groups, split_by_group
 
@@ -50,3 +51,36 @@ def restricted_differences(
         gap = own - other
         rows.append((name, own, other, gap, gap - margin, gap + margin, sizes.sum()))
     return pd.DataFrame(rows, columns=DIFFERENCE_COLUMNS)
+
+
+def restricted_interaction(
+    outcome: Outcome, arms: ArrayLike, subtypes: ArrayLike, horizon: float
+) -> tuple[float, int, float]:
+    """The Wald test that an arm gains the same time in every subtype, within the outcome's strata.
+
+    It is weighted least squares on the restricted means of the cells of stratum, arm and subtype.
+    A cell with under ten patients, with no event or with no curve at the horizon is left out.
+    One hazard ratio gains more time where prognosis is middling, so this can reject without the
+    ratios differing.
+    """
+    patients = pd.DataFrame({"stratum": outcome.strata, "arm": arms, "subtype": subtypes})
+    rows = [
+        (*key, *Curve.of(outcome.take(members)).restricted_mean(horizon))
+        for key, members in patients.groupby(list(patients)).indices.items()
+        if len(members) >= _SETS_THE_HORIZON
+    ]
+    cells = pd.DataFrame(rows, columns=[*patients, "mean", "se"]).query("se > 0")
+    if cells.empty:
+        return np.nan, 0, np.nan
+
+    def misfit(*factors: list[str]) -> tuple[float, int]:
+        x = np.hstack([one_hot(cells.groupby(names).ngroup().to_numpy()) for names in factors])
+        x, y = x / cells[["se"]].to_numpy(), (cells["mean"] / cells["se"]).to_numpy()
+        coefficients, _, rank, _ = np.linalg.lstsq(x, y, rcond=1e-10)
+        return float(((y - x @ coefficients) ** 2).sum()), int(rank)
+
+    main = ["stratum", "arm"], ["stratum", "subtype"]
+    nested, full = misfit(*main), misfit(*main, ["arm", "subtype"])
+    df = full[1] - nested[1]
+    statistic = max(nested[0] - full[0], 0.0) if df else np.nan
+    return statistic, df, chi_square_p(statistic, df)

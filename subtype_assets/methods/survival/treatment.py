@@ -1,6 +1,12 @@
-"""Treatment effects within subtypes and subgroups, each led by its interaction test."""
+"""Treatment effects within subtypes and subgroups, each led by its interaction test.
 
+Models are fitted by lifelines, unless `fit` is the kernel: for resamples, and a second opinion.
+`covariates` are complete, and match the outcome by position.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -8,24 +14,28 @@ from numpy.typing import ArrayLike
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.survival.adjustment import MAX_NUMERIC_LEVELS
 from subtype_assets.methods.survival.covariates import ALPHA, MAX_LEVELS
 from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratio
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton, likelihood_ratio
 from subtype_assets.methods.survival.outcome import Outcome, code_groups
 from subtype_assets.methods.survival.proportional_hazards import proportional_hazards
+from subtype_assets.methods.survival.reported import fit_reported
 from subtype_assets.methods.survival.terms import (
     Term,
     design,
     encode,
+    encode_table,
     interact,
     is_factor,
 )
 
 EFFECT_COLUMNS = ["level", "reference", *RATIO_COLUMNS, "patients", "events"]
-MAX_NUMERIC_LEVELS = 5
 EVENTS_PER_COEFFICIENT = 10  # with fewer, the interaction test rejects too often
 MAX_PERIODS = 4
 _EVENTS_PER_PERIOD = 30  # for each subtype
+
+Fitter = Callable[[Floats, Outcome], CoxFit]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +65,51 @@ class TreatmentEffects:
         return float(self.tests["p_value"].iloc[0])
 
 
-def overall_effects(outcome: Outcome, arms: ArrayLike, control: object) -> pd.DataFrame:
-    """One row of `EFFECT_COLUMNS` per arm against control, adjusted for nothing but the strata."""
+def overall_effects(
+    outcome: Outcome,
+    arms: ArrayLike,
+    control: object,
+    covariates: pd.DataFrame | None = None,
+    fit: Fitter = fit_reported,
+) -> pd.DataFrame:
+    """One row of `EFFECT_COLUMNS` per arm against control, within the outcome's strata."""
     values = _factor(arms)
     known = values.notna().to_numpy()
     outcome = outcome.take(known)
     arm = _contrast(values[known], outcome, control)
-    rows = _effects(arm, _fit([arm], outcome), np.eye(len(arm.levels)), known[known], outcome)
+    model = _fit([arm, *_terms(covariates, known, outcome)], outcome, fit)
+    rows = _effects(arm, model, np.eye(len(arm.levels)), known[known], outcome)
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
+
+
+def effects_by_period(
+    outcome: Outcome, arms: ArrayLike, control: object, cuts: Sequence[float]
+) -> pd.DataFrame:
+    """`overall_effects` in each period from `start` to `end`, among those still at risk in it.
+
+    An event at a cut belongs to the earlier period, and the last period has no end.
+    """
+    values, rows = _factor(arms), []
+    arm = encode(values, outcome.event, control)
+    for start, end in pairwise([-np.inf, *cuts, np.inf]) if arm.reference == str(control) else ():
+        is_in = (outcome.time > start) & (outcome.entry < end)
+        time, event = np.minimum(outcome.time, end), outcome.event & (outcome.time <= end)
+        period = Outcome(*(c[is_in] for c in (time, event, outcome.strata, outcome.entry)))
+        ends = max(start, 0), end if end < np.inf else np.nan
+        if len(period):
+            rows += [(*ends, *row) for row in _refit(arm.take(is_in), period, is_in[is_in])]
+    return pd.DataFrame(rows, columns=["start", "end", *EFFECT_COLUMNS])
+
+
+def arm_proportionality(outcome: Outcome, arms: ArrayLike) -> tuple[float, int, float]:
+    """The score test that the arms' hazards are proportional, within the outcome's strata."""
+    arm = encode(_factor(arms), outcome.event)
+    return proportional_hazards([arm], _fit([arm], outcome))[0]
+
+
+def has_enough_events(events: int, arms: np.ndarray, subtypes: np.ndarray) -> bool:
+    """Whether the interaction test can be trusted to keep its size."""
+    return events >= EVENTS_PER_COEFFICIENT * (len(set(arms)) * len(set(subtypes)) - 1)
 
 
 def treatment_effects(
@@ -71,6 +118,8 @@ def treatment_effects(
     subtypes: ArrayLike,
     control: object,
     trials: ArrayLike | None = None,
+    covariates: pd.DataFrame | None = None,
+    fit: Fitter = fit_reported,
 ) -> TreatmentEffects:
     """Fit arm, subtype and their interaction, for patients who have both.
 
@@ -88,21 +137,19 @@ def treatment_effects(
     )
     arm, subtype = _contrast(arm_values, outcome, control), encode(subtype_values, outcome.event)
     product = interact(subtype, arm)
-    additive = _fit([arm, subtype], outcome)
-    full = _fit([arm, subtype, product], outcome)
+    others = _terms(covariates, known, outcome)
+    additive = _fit([arm, subtype, *others], outcome)
+    full = _fit([arm, subtype, product, *others], outcome, fit)
+    trials = None if trials is None else np.asarray(trials)[known]
     with_product, without = _fits_over_time(
-        outcome,
-        arm_values,
-        subtype_values,
-        product,
-        None if trials is None else np.asarray(trials)[known],
+        outcome, arm_values, subtype_values, [product, *others], trials, fit
     )
-    arm_alone = _fit([arm], outcome.stratified_by(subtype_values))
+    over_time = arm_proportionality(outcome.stratified_by(subtype_values), arm_values)
     tests = [
         ("interaction", *likelihood_ratio(with_product, without)),
-        ("subtype", *likelihood_ratio(additive, _fit([arm], outcome))),
-        ("treatment", *likelihood_ratio(additive, _fit([subtype], outcome))),
-        ("proportional_hazards", *proportional_hazards([arm], arm_alone)[0]),
+        ("subtype", *likelihood_ratio(additive, _fit([arm, *others], outcome))),
+        ("treatment", *likelihood_ratio(additive, _fit([subtype, *others], outcome))),
+        ("proportional_hazards", *over_time),
     ]
     arm_units, within, ratios = np.eye(len(arm.levels)), [], []
     for name in code_groups(subtype_values)[0]:
@@ -123,22 +170,34 @@ def treatment_effects(
 
 
 def interaction_test(
-    outcome: Outcome, arms: ArrayLike, subtypes: ArrayLike, trials: ArrayLike | None = None
+    outcome: Outcome,
+    arms: ArrayLike,
+    subtypes: ArrayLike,
+    trials: ArrayLike | None = None,
+    covariates: pd.DataFrame | None = None,
+    fit: Fitter = fit_reported,
 ) -> tuple[float, int, float]:
     """The first test of `treatment_effects` alone, for patients who all have arm and subtype."""
     arm, subtype = _factor(arms), _factor(subtypes)
     product = interact(encode(subtype, outcome.event), encode(arm, outcome.event))
-    return likelihood_ratio(*_fits_over_time(outcome, arm, subtype, product, trials))
+    terms = [product, *_terms(covariates, np.ones(len(outcome), bool), outcome)]
+    return likelihood_ratio(*_fits_over_time(outcome, arm, subtype, terms, trials, fit))
 
 
 def _fits_over_time(
-    outcome: Outcome, arms: pd.Series, subtypes: pd.Series, product: Term, trials: ArrayLike | None
+    outcome: Outcome,
+    arms: pd.Series,
+    subtypes: pd.Series,
+    terms: list[Term],
+    trials: ArrayLike | None,
+    fit: Fitter,
 ) -> tuple[CoxFit, CoxFit]:
     """The models with and without the interaction, in which neither main effect is proportional.
 
     Subtypes of different prognosis have their events at different times. So one delayed effect of
     treatment would average to different ratios in them, and pass for an interaction. Here each
     arm has its own baseline hazard, and subtype its own effect in each period of follow-up.
+    The first of `terms` is the interaction, whose columns end the full model; the rest adjust it.
     """
     if trials is not None:
         outcome = outcome.stratified_by(trials)
@@ -147,7 +206,9 @@ def _fits_over_time(
     periods = min(MAX_PERIODS, max(1, outcome.events // (_EVENTS_PER_PERIOD * cells)))
     rows, period, episodes = outcome.stratified_by(arms).in_periods(periods)
     prognosis = _by_trial(subtypes.iloc[rows], trial[rows] * periods + period, episodes)
-    return _fit([prognosis, product.take(rows)], episodes), _fit([prognosis], episodes)
+    product, *others = (term.take(rows) for term in terms)
+    nested = [prognosis, *others]
+    return _fit([*nested, product], episodes, fit), _fit(nested, episodes, fit)
 
 
 def treatment_verdict(interaction_p: float, prognostic_p: float) -> str:
@@ -167,7 +228,11 @@ def trial_heterogeneity(
 
 
 def subgroup_forest(
-    outcome: Outcome, groups: ArrayLike, reference: object, variables: pd.DataFrame
+    outcome: Outcome,
+    groups: ArrayLike,
+    reference: object,
+    variables: pd.DataFrame,
+    fit: Fitter = fit_reported,
 ) -> pd.DataFrame:
     """Refit the contrast between groups (arms or subtypes) within each level of each variable.
 
@@ -179,9 +244,9 @@ def subgroup_forest(
     known = values.notna().to_numpy()
     outcome, variables = outcome.take(known), variables[known]
     contrast = _contrast(values[known], outcome, reference)
-    rows = [(None, None, *row, np.nan) for row in _refit(contrast, outcome, known[known])]
+    rows = [(None, None, *row, np.nan) for row in _refit(contrast, outcome, known[known], fit)]
     for name in variables:
-        subgroups = _subgroups(variables[name])
+        subgroups = subgroups_of(variables[name])
         levels, codes = code_groups(subgroups)
         if len(levels) > MAX_LEVELS:
             continue
@@ -190,7 +255,7 @@ def subgroup_forest(
         full = _fit([within, factor, interact(within, factor)], part)
         _, _, p_value = likelihood_ratio(full, _fit([within, factor], part))
         for code, level in enumerate(levels):
-            effects = _refit(contrast, outcome, codes == code)
+            effects = _refit(contrast, outcome, codes == code, fit)
             rows += [(name, level, *row, p_value) for row in effects]
     return pd.DataFrame(rows, columns=["variable", "subgroup", *EFFECT_COLUMNS, "interaction_p"])
 
@@ -216,7 +281,8 @@ def _contrast(values: pd.Series, outcome: Outcome, reference: object) -> Term:
     return term
 
 
-def _subgroups(values: pd.Series) -> pd.Series:
+def subgroups_of(values: pd.Series) -> pd.Series:
+    """Each patient's level as text. A number with over five values is split at its median."""
     if is_factor(values):
         names = values.astype(str).to_numpy()
     elif values.nunique() <= MAX_NUMERIC_LEVELS:
@@ -228,20 +294,31 @@ def _subgroups(values: pd.Series) -> pd.Series:
     return pd.Series(names, dtype=object).where(values.notna().to_numpy())
 
 
-def _fit(terms: list[Term], outcome: Outcome) -> CoxFit:
-    return fit_newton(design(terms, len(outcome)), outcome)
+def _terms(covariates: pd.DataFrame | None, known: Bools, outcome: Outcome) -> list[Term]:
+    """The covariates of the `known` patients, who are those of the outcome."""
+    return [] if covariates is None else [*encode_table(covariates[known], outcome.event).values()]
 
 
-def _refit(contrast: Term, outcome: Outcome, members: Bools) -> list[tuple]:
+def _fit(terms: list[Term], outcome: Outcome, fit: Fitter = fit_newton) -> CoxFit:
+    return fit(design(terms, len(outcome)), outcome)
+
+
+def _refit(
+    contrast: Term, outcome: Outcome, members: Bools, fit: Fitter = fit_reported
+) -> list[tuple]:
     within = contrast.take(members)
-    fit = _fit([within], outcome.take(members))
-    return _effects(within, fit, np.eye(len(within.levels)), members[members], fit.outcome)
+    model = _fit([within], outcome.take(members), fit)
+    return _effects(within, model, np.eye(len(within.levels)), members[members], model.outcome)
 
 
 def _effects(
     contrast: Term, fit: CoxFit, weights: Floats, members: Bools, outcome: Outcome
 ) -> list[tuple]:
-    """A row of `EFFECT_COLUMNS` for each level, whose log ratio is its row of `weights`."""
+    """A row of `EFFECT_COLUMNS` for each level, whose log ratio is its row of `weights`.
+
+    The fit's further coefficients, which are the covariates', get no weight.
+    """
+    weights = np.pad(weights, ((0, 0), (0, len(fit.coefficients) - weights.shape[1])))
     in_reference = ~contrast.columns.any(axis=1)
     rows = []
     for level, column, weight in zip(contrast.levels, contrast.columns.T, weights, strict=True):

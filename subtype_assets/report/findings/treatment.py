@@ -1,6 +1,7 @@
 """Whether the groups predict benefit from treatment."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -48,10 +49,15 @@ def _obstacle(results: Results, obstacle: str) -> str:
 def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
     analysis = verdict[["cohort", "endpoint", "evidence"]].to_dict()
     ratios = results.table("hazard_ratios", model="treatment_in_subtype", **analysis)
+    rates = results.table("arm_responses", **analysis)
+    is_binary = bool(len(rates))
     shared = {"population": verdict["cohort"], **verdict[["endpoint", "evidence"]]}
+    counted = words.counted(
+        verdict["patients"], verdict["events"], "responder" if is_binary else "event"
+    )
     test = (
         f"interaction test, {words.p_text(verdict['p_value'])}; "
-        f"{words.counted(verdict['patients'], verdict['events'])} in "
+        f"{counted} in "
         f"{words.join(verdict['trials'].split(', '))}"
     )
     effect = f"the effect of treatment on {words.endpoint(verdict['endpoint'])}"
@@ -73,37 +79,90 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
         "interaction",
         text,
         answer,
-        groups=sorted(set(ratios["level"])),
+        groups=sorted(set(rates["subtype"].dropna() if is_binary else ratios["level"])),
         model="interaction",
         test="interaction",
         **shared,
         **verdict[["p_value", "patients", "events"]],
     )
-    yield Finding(
-        Question.TREATMENT,
-        "treatment_effects",
-        _ratios(results, verdict),
-        model="treatment_in_subtype",
-        **shared,
-    )
-    yield from _medians(results, verdict)
+    if not is_binary:
+        text, model = _ratios(results, verdict), "treatment_in_subtype"
+        yield Finding(Question.TREATMENT, "treatment_effects", text, model=model, **shared)
+        yield from _medians(results, verdict)
+    yield from _responses(results, verdict)
     yield from _evaluable(results, verdict)
-    for row in results.table(
-        "survival_tests", test="proportional_hazards", term="arm", **analysis
-    ).itertuples():
-        if row.p_value < ALPHA:
-            text = (
-                f"The effect of treatment changes over time ({words.p_text(row.p_value)}), so each "
-                "ratio is an average over its own patients' follow-up; the test allows for that."
-            )
-            figures = {
-                name: getattr(row, name) for name in ("test", "p_value", "patients", "events")
-            }
-            yield Finding(Question.TREATMENT, "proportional_hazards", text, **shared, **figures)
+    tests = results.table("survival_tests", **analysis)
+    for row in tests.itertuples():
+        if text := _qualification(results, verdict, row):
+            names = ("test", "p_value", "patients", "events")
+            figures = {name: getattr(row, name) for name in names}
+            yield Finding(Question.TREATMENT, row.test, text, **shared, **figures)
     leads = _leads(results) if verdict["verdict"] != "predictive" else ""
     yield Finding(
         Question.TREATMENT, "evidence", words.evidence_text(verdict["evidence"]) + leads, **shared
     )
+
+
+def _qualification(results: Results, verdict: pd.Series, row: Any) -> str:
+    """What a secondary test of the primary analysis adds to its answer."""
+    p_text, is_shown = words.p_text(row.p_value), row.p_value < ALPHA
+    if row.test == "interaction_adjusted":
+        names = words.join(results.summary(f"trials/{row.cohort}")["covariates"])
+        return f"Adjusted for {names}, the interaction has {p_text}."
+    if row.test == "interaction_beyond_marker":
+        figures = f"{p_text}; {words.count(row.patients, 'patient')}"
+        if verdict["verdict"] != "predictive" or pd.isna(row.p_value):
+            return f"Allowing for the known marker {row.term}, the interaction has {p_text}."
+        adds = "add" if is_shown else "are not shown to add"
+        return f"The {results.nouns} {adds} to what {row.term} predicts ({figures})."
+    if row.test == "proportional_hazards" and row.term == "arm" and is_shown:
+        return (
+            f"The effect of treatment changes over time ({p_text}), so each ratio is an average "
+            "over its own patients' follow-up; the test allows for that." + _periods(results, row)
+        )
+    return ""
+
+
+def _periods(results: Results, test: Any) -> str:
+    own = {"cohort": test.cohort, "endpoint": test.endpoint}
+    rows, text = results.table("period_effects", **own), ""
+    for arm, periods in list(rows[rows["subtype"].isna()].groupby("level"))[:2]:
+        parts = [
+            f"{words.ratio_text(r.hr, r.lower, r.upper)} {period_text(r.from_days, r.to_days)}"
+            for r in periods.itertuples()
+        ]
+        text += f" For {arm} it is {words.join(parts)}."
+    means = results.table("survival_tests", test="interaction_rmst", evidence=test.evidence, **own)
+    for p_value in means["p_value"].dropna():
+        text += f" In restricted means, the interaction has {words.p_text(p_value)}."
+    return text
+
+
+def period_text(start: float, end: float) -> str:
+    first, last = (f"{days / words.DAYS_PER_MONTH:.3g}" for days in (start, end))
+    if pd.isna(end):
+        return f"after month {first}"
+    return f"from month {first} to {last}" if start else f"up to month {last}"
+
+
+def _responses(results: Results, verdict: pd.Series) -> Iterator[Finding]:
+    """The primary endpoint's rates in each group too; or else the first response's, in all."""
+    rows = results.table("arm_responses", cohort=verdict["cohort"])
+    is_primary = rows["endpoint"] == verdict["endpoint"]
+    rows = rows[is_primary] if is_primary.any() else rows[rows["subtype"].isna()]
+    if not len(rows):
+        return
+    endpoint = rows["endpoint"].iloc[0]
+    rows = rows[rows["endpoint"] == endpoint].sort_values("is_control", kind="stable")
+    everyone = rows[rows["population"] == "itt"].itertuples()
+    text = words.join(f"{r.rate:.0%} with {r.arm}" for r in everyone)
+    text = f"In all patients, the rate of {words.endpoint(endpoint)} is {text}"
+    for group, own in rows[rows["evidence"] == verdict["evidence"]].groupby("subtype"):
+        text += f"; in {group}, " + words.join(
+            f"{r.rate:.0%} with {r.arm}" for r in own.itertuples()
+        )
+    shared = {"population": verdict["cohort"], "endpoint": endpoint}
+    yield Finding(Question.TREATMENT, "arm_responses", f"{text}.", **shared)
 
 
 def _medians(results: Results, verdict: pd.Series) -> Iterator[Finding]:
@@ -122,7 +181,11 @@ def _medians(results: Results, verdict: pd.Series) -> Iterator[Finding]:
 def _evaluable(results: Results, verdict: pd.Series) -> Iterator[Finding]:
     """Said only where those who have a group are shown not to stand for the trial."""
     own = verdict[["cohort", "endpoint"]].to_dict()
-    kinds = {"evaluable_logrank": "outcome", "evaluable_interaction": "the effect of treatment"}
+    kinds = {
+        "evaluable_logrank": "outcome",
+        "evaluable_cmh": "response",
+        "evaluable_interaction": "the effect of treatment",
+    }
     for test, what in kinds.items():
         for row in results.table("survival_tests", test=test, **own).itertuples():
             if row.p_value < ALPHA:
@@ -151,7 +214,9 @@ def _leads(results: Results) -> str:
 
 
 def interaction_tests(results: Results) -> pd.DataFrame:
-    designs = results.table("trial_tests")[["cohort", "is_randomised"]].drop_duplicates()
+    designs = results.table("trial_tests")[
+        ["cohort", "endpoint", "is_randomised"]
+    ].drop_duplicates()
     return results.table("survival_tests", test="interaction").merge(designs)
 
 
@@ -176,6 +241,17 @@ def _prognosis(results: Results, verdict: pd.Series) -> Finding:
             f"Not prognostic: {name} differs ({test}), but against the order of risk in which they "
             "were found."
         )
+    elif pd.notna(visit := verdict["later_visit"]):
+        text = (
+            f"From the landmark on, {name} differs between the groups, which come from a visit "
+            f"after baseline ({visit}; {test})."
+        )
+        if not verdict["is_from_landmark"]:
+            answer = "not_testable"
+            text = (
+                "Prognosis cannot be claimed: the groups come from a visit after baseline "
+                f"({visit}), but {name} counts from before it. Give the endpoint a `landmark`."
+            )
     return Finding(
         Question.TREATMENT,
         "prognosis",
@@ -197,10 +273,12 @@ def _ratios(results: Results, verdict: pd.Series) -> str:
         (ratios["model"] == "treatment_in_subtype") & (ratios["evidence"] == verdict["evidence"])
     ].sort_values("level")
     sentences = []
+    arms = results.table("arm_summary", **verdict[["cohort", "endpoint"]])
+    kind = "cause-specific hazard" if arms["competing_events"].count() else "hazard"
     for overall in ratios[ratios["model"] == "treatment"].head(2).itertuples():
         own = within[within["variable"] == overall.variable]
         parts = [f"{overall.text} in all patients", *(own["text"] + " in " + own["level"])]
         sentences.append(
-            f"The unadjusted hazard ratio of {overall.variable} is {words.join(parts)}."
+            f"The unadjusted {kind} ratio of {overall.variable} is {words.join(parts)}."
         )
     return " ".join(sentences)

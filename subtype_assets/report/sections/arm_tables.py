@@ -23,8 +23,9 @@ def arm_listings(results: Results, cohort: str) -> list[Listing]:
 
 
 def endpoints_of(results: Results, cohort: str) -> list[str]:
-    rows = results.table("arm_summary", cohort=cohort)
-    return list(rows["endpoint"].unique()) if len(rows) else []
+    """Times to events, and then responses."""
+    tables = (results.table(name, cohort=cohort) for name in ("arm_summary", "arm_responses"))
+    return [endpoint for rows in tables if len(rows) for endpoint in rows["endpoint"].unique()]
 
 
 def arms_of(results: Results, cohort: str) -> list[str]:
@@ -36,23 +37,30 @@ def arms_of(results: Results, cohort: str) -> list[str]:
 def efficacy(results: Results, cohort: str, endpoint: str) -> Listing | None:
     """A column for each arm; a block of rows for each population, and then for each group."""
     own = {"cohort": cohort, "endpoint": endpoint}
-    summary = results.table("arm_summary", **own)
-    if not len(summary):
+    summary, responses = (results.table(name, **own) for name in ("arm_summary", "arm_responses"))
+    rows = responses if len(responses) else summary
+    if not len(rows):
         return None
-    rates, ratios = (results.table(name, **own) for name in ("landmark_rates", "hazard_ratios"))
-    curves, lines = results.table("treatment_curves", **own), []
-    for label, key in _parts(results, summary):
-        is_group = key["subtype"] is not None
-        model = "treatment_in_subtype" if is_group else _MODELS[str(key["population"])]
-        effects = _rows(ratios, model=model, evidence=key["evidence"], level=key["subtype"])
-        curved = _rows(curves, **key)["arm"]
-        measures = _follow_up(_rows(summary, **key), curved, _rows(rates, **key), effects)
-        lines += [{"Patients": label, "Measure": name} | cells for name, cells in measures if cells]
-    arms = [arm for arm in arms_of(results, cohort) if arm in set(summary["arm"])]
+    lines = [
+        {"Patients": label, "Measure": name} | cells
+        for label, key in _parts(results, rows)
+        for name, cells in (
+            _response(_rows(rows, **key)) if len(responses) else _follow_up(results, own, key)
+        )
+        if cells
+    ]
+    notes = (
+        "Evaluable patients are those with a group. Ratios and differences are against the control"
+    )
+    if len(responses):
+        notes += ", over any strata by Mantel and Haenszel. Rates have exact intervals."
+    else:
+        notes += ". NR: not reached. An arm of under five patients is only counted."
+    if endpoint in results.summary(f"trials/{cohort}").get("from_landmark", []):
+        notes += " Time counts from the landmark, among those who reached it: not as randomised."
+    arms = [arm for arm in arms_of(results, cohort) if arm in set(rows["arm"])]
     return Listing(
-        f"{words.capital(words.endpoint(endpoint))} by arm, with 95% intervals. Evaluable patients "
-        "are those with a group. Hazard ratios and differences are against the control. NR: not "
-        "reached. An arm of under five patients is only counted.",
+        f"{words.capital(words.endpoint(endpoint))} by arm, with 95% intervals. {notes}",
         pd.DataFrame(lines, columns=["Patients", "Measure", *arms]).fillna(""),
         words.file_name("efficacy", cohort, endpoint),
     )
@@ -80,21 +88,38 @@ def _rows(frame: pd.DataFrame, **equal: str | None) -> pd.DataFrame:
     return frame
 
 
+def _response(rows: pd.DataFrame) -> Iterator[tuple[str, dict[str, str]]]:
+    arms = list(rows.itertuples())
+    yield "Responders / patients", {r.arm: f"{r.responders:,} / {r.patients:,}" for r in arms}
+    yield "Rate, %", _percents(rows, "rate", "lower", "upper")
+    yield "Difference", _percents(rows, *_with_limits("difference"))
+    compared = rows.dropna(subset="difference").set_index("arm")[list(_with_limits("odds_ratio"))]
+    yield "Odds ratio", {arm: words.ratio_text(*odds) for arm, *odds in compared.itertuples()}
+
+
 def _follow_up(
-    summary: pd.DataFrame, curved: pd.Series, rates: pd.DataFrame, ratios: pd.DataFrame
+    results: Results, own: dict[str, str], key: dict[str, str | None]
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    arms = list(summary.itertuples())
+    summary, curves, rates = (
+        _rows(results.table(name, **own), **key)
+        for name in ("arm_summary", "treatment_curves", "landmark_rates")
+    )
+    model = "treatment_in_subtype" if key["subtype"] else _MODELS[str(key["population"])]
+    ratios = results.table("hazard_ratios", model=model, **own)
+    ratios = _rows(ratios, evidence=key["evidence"], level=key["subtype"])
+    arms, curved = list(summary.itertuples()), set(curves["arm"])
     yield "Events / patients", {r.arm: f"{r.events:,} / {r.patients:,}" for r in arms}
+    competing = {
+        r.arm: f"{int(r.competing_events):,}" for r in arms if pd.notna(r.competing_events)
+    }
+    yield "Competing events", competing
+    medians = {r.arm: (r.median_days, r.lower_days, r.upper_days) for r in arms if r.arm in curved}
     yield (
         "Median, months",
-        {
-            r.arm: words.median_text(r.median_days, r.lower_days, r.upper_days, "NR")
-            for r in arms
-            if r.arm in set(curved)
-        },
+        {arm: words.median_text(*days, unreached="NR") for arm, days in medians.items()},
     )
     yield (
-        "Hazard ratio",
+        "Cause-specific hazard ratio" if competing else "Hazard ratio",
         {
             r.variable.removesuffix(f" vs {r.reference}"): words.ratio_text(r.hr, r.lower, r.upper)
             for r in ratios.itertuples()

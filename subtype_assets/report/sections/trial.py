@@ -24,6 +24,18 @@ _LIMITS = {
     "randomisation. They are shown, but neither pooled nor used for the verdict. See who is left "
     "out in the patient flow; `where` should name the column declared as `arm`.",
 }
+_METHODS = {
+    "treatment_cmh": "For a binary endpoint, arms were compared by Mantel and Haenszel's methods, "
+    "and the interaction was tested in a logistic model with an intercept for each stratum.",
+    "treatment_gray": "Under competing events, arms were described by cumulative incidence and "
+    "compared by Gray's test; hazard ratios and the interaction are cause-specific.",
+    "interaction_adjusted": "Adjusted models add the covariates, with an indicator of each that is "
+    "missing.",
+    "interaction_beyond_marker": "To test the groups beyond a known marker, each level or quarter "
+    "of the marker was given its own effect of treatment, in the patients who have it.",
+    "interaction_rmst": "Differences in restricted means were compared between groups by a Wald "
+    "test.",
+}
 _CITATIONS = {
     "performance": "Blanche P, Dartigues JF, Jacqmin-Gadda H (2013). Estimating and comparing "
     "time-dependent areas under receiver operating characteristic curves for censored event times "
@@ -100,7 +112,11 @@ def _skipped(results: Results) -> dict[str, str]:
     }
     if not len(results.table("benefit_rates", measure="clinical_benefit")):
         skipped["Clinical benefit"] = "It needs `response`, `duration` and `unit` in `treatment`."
-    named, shown = results.settings["trial"]["subgroups"], results.table("subgroup_effects")
+    named, markers = (results.settings["trial"].get(key, []) for key in ("subgroups", "markers"))
+    tested = set(results.table("survival_tests", test="interaction_beyond_marker")["term"].dropna())
+    if missing := [name for name in markers if name not in tested]:
+        skipped["Known markers"] = f"No trial compares arms and has {words.join(missing, 'or')}."
+    shown = pd.concat(map(results.table, ("subgroup_effects", "subgroup_responses")))
     if missing := [name for name in named if name not in set(shown["variable"])]:
         needs = f"No trial with follow-up has a baseline variable {words.join(missing, 'or')}."
         skipped["Subgroups"] = needs
@@ -120,6 +136,8 @@ def _methods(results: Results) -> list[str]:
         "proportional. Restricted means and censoring-weighted AUCs (Blanche 2013) were computed "
         "within trials and averaged by their size."
     ]
+    tests = set(results.table("survival_tests")["test"])
+    sentences += [text for test, text in _METHODS.items() if test in tests]
     if results.has("benefit_rates"):
         sentences.append(
             "Objective response is a complete or partial response by RECIST (Eisenhauer 2009), and "

@@ -4,6 +4,7 @@ import pandas as pd
 
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Listing, listing
+from subtype_assets.report.findings.treatment import period_text
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.arm_tables import arm_listings
 
@@ -11,8 +12,15 @@ _ANALYSIS = {"endpoint": "Endpoint", "evidence": "Evidence"}
 _COUNTS = {"patients": "Patients", "events": "Events"}
 _ADJUSTED = {"p_value": "p", "fdr": "FDR"}
 _MODELS = ["treatment", "treatment_in_subtype", "interaction"]
+_MODELS += [f"{model}_adjusted" for model in _MODELS]
 _TESTS = {
     "treatment_logrank": "Arms, by stratified log-rank",
+    "treatment_gray": "Arms' cumulative incidence, by Gray's test",
+    "treatment_cmh": "Arms, by Cochran-Mantel-Haenszel",
+    "interaction_adjusted": "Treatment by group, adjusted for the covariates",
+    "interaction_beyond_marker": "Treatment by group, beyond ",
+    "interaction_rmst": "Treatment by group, in restricted means",
+    "evaluable_cmh": "Evaluable against not, within arms, by Cochran-Mantel-Haenszel",
     "treatment_heterogeneity": "Treatment by trial",
     "subtype_within_arms": "Groups within arms, by stratified log-rank",
     "evaluable_logrank": "Evaluable against not, within arms, by stratified log-rank",
@@ -26,10 +34,11 @@ def trial_listings(results: Results, cohort: str) -> list[Listing]:
         "hazard_ratios": _ratios,
         "survival_tests": _tests,
         "restricted_means": _restricted,
-        "benefit_rates": _rates,
+        "period_effects": _periods,
         "benefit_tests": _benefit_tests,
         "performance": _auc,
         "subgroup_effects": _subgroups,
+        "subgroup_responses": _subgroup_responses,
         "baseline_table": _baseline,
     }
     found = {make: results.table(name, cohort=cohort) for name, make in makers.items()}
@@ -56,7 +65,8 @@ def _ratios(rows: pd.DataFrame) -> Listing:
     rows = rows[rows["model"].isin(_MODELS)]
     return listing(
         "Hazard ratios of treatment with 95% intervals: in all patients, with a group or without; "
-        "within each group; and, after a colon, one group's ratio over another's.",
+        "within each group; and, after a colon, one group's ratio over another's. An adjusted "
+        "ratio allows for the covariates. Under competing events the ratios are cause-specific.",
         rows.assign(text=_intervals(rows, "hr")),
         _ANALYSIS | {"term": "Comparison", "text": "Hazard ratio"} | _COUNTS,
     )
@@ -66,7 +76,7 @@ def _tests(rows: pd.DataFrame) -> Listing:
     rows = rows[rows["test"].isin(list(_TESTS))]
     return listing(
         "Secondary tests. The FDR is over all trials and endpoints.",
-        rows.assign(test=rows["test"].map(_TESTS)),
+        rows.assign(test=rows["test"].map(_TESTS) + rows["term"].fillna("")),
         _ANALYSIS | {"test": "Test", "statistic": "χ²", "df": "df"} | _ADJUSTED | _COUNTS,
     )
 
@@ -88,14 +98,19 @@ def _restricted(rows: pd.DataFrame) -> Listing:
     )
 
 
-def _rates(rows: pd.DataFrame) -> Listing:
-    texts = [f"{r.rate:.0%} ({r.lower:.0%} to {r.upper:.0%})" for r in rows.itertuples()]
+def _periods(rows: pd.DataFrame) -> Listing:
     return listing(
-        "Clinical benefit and objective response, with exact 95% intervals. A pool that has "
-        "randomised trials counts only those.",
-        rows.assign(text=texts),
-        {"measure": "Measure", "evidence": "Evidence", "subtype": "Group", "arm": "Arm"}
-        | {"successes": "With it", "patients": "Patients", "text": "Share"},
+        "Hazard ratios of treatment in each period, with 95% intervals. A later period compares "
+        "those who reached it, who are no longer as randomised.",
+        rows.assign(
+            pair=rows["level"] + " vs " + rows["reference"],
+            subtype=rows["subtype"].fillna("all"),
+            period=[period_text(*days) for days in rows[["from_days", "to_days"]].to_numpy(float)],
+            text=_intervals(rows, "hr"),
+        ),
+        _ANALYSIS
+        | {"pair": "Comparison", "subtype": "In", "period": "Period", "text": "Hazard ratio"}
+        | _COUNTS,
     )
 
 
@@ -129,6 +144,18 @@ def _subgroups(rows: pd.DataFrame) -> Listing:
         _ANALYSIS
         | {"pair": "Comparison", "variable": "Variable", "subgroup": "Subgroup"}
         | {"text": "Hazard ratio", "events": "Events"}
+        | _ADJUSTED,
+    )
+
+
+def _subgroup_responses(rows: pd.DataFrame) -> Listing:
+    pairs = rows["level"] + " vs " + rows["reference"]
+    return listing(
+        "Response in subgroups. The p-value is that of the variable's interaction with treatment.",
+        rows.assign(pair=pairs, text=_intervals(rows, "odds_ratio")),
+        _ANALYSIS
+        | {"pair": "Comparison", "variable": "Variable", "subgroup": "Subgroup"}
+        | {"text": "Odds ratio", "responders": "Responders", "patients": "Patients"}
         | _ADJUSTED,
     )
 

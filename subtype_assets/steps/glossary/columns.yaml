@@ -73,6 +73,7 @@ df: The test's degrees of freedom.
 difference: The difference from the reference, in days.
 landmark_rates.difference: The rate less the control arm's.
 qol_change.difference: The change less the control arm's, in points, adjusted for baseline.
+arm_responses.difference: The rate less the control arm's.
 difference_lower: The lower 95% limit of the difference.
 difference_upper: The upper 95% limit of the difference.
 direction: Up or down.
@@ -88,6 +89,7 @@ entrez: The Entrez gene id.
 es: The enrichment score.
 estimate: The metric's value.
 landmark_rates.estimate: The share of patients who are free of the event, or who have had it, by this time.
+treatment_incidence.estimate: The share of patients who have had the event by this time.
 events: The number of events.
 evidence: How far the figure is free of the outcomes that it is judged on.
 expected: The number expected if the subtypes did not differ.
@@ -103,6 +105,7 @@ first_gene: The gene that must be the higher of the pair.
 fold_enrichment: The overlap, as a multiple of that expected by chance.
 follow_up_days: The median follow-up, in days.
 fraction: The cell type's share, from 0 to 1.
+from_days: When the period begins, in days.
 gaussian_p_value: The p-value against a single Gaussian cloud.
 gaussian_statistic: The statistic of the test against a single Gaussian cloud.
 gene: The gene's symbol.
@@ -128,6 +131,7 @@ is_directed: Whether the edge has a direction.
 is_event: Whether follow-up ended in an event.
 is_ffpe: Whether the sample was fixed in formalin.
 is_fitted: Whether the learner saw the patient, who otherwise got the nearest cluster.
+is_from_landmark: Whether subtypes from a later visit were tested from a landmark on.
 is_gap: Whether a gap in the data was shown between the two.
 is_guide: Whether the variable is the study's guide.
 is_highest: Whether the subtype has the highest mean of all.
@@ -186,6 +190,8 @@ calibration_curves.observed: The Kaplan-Meier estimate of the chance of no event
 obstacle: Why no interaction could be tested.
 of_other_classes: Patients whose own class is none of the classifier's, and who are not counted.
 odds_ratio: The ratio of the odds of response, against the reference.
+odds_ratio_lower: The lower 95% limit of the odds ratio.
+odds_ratio_upper: The upper 95% limit of the odds ratio.
 other: What it is compared or joined with.
 outcome: Whether the sample was left out or only flagged.
 overlap: The number of markers in the set.
@@ -240,6 +246,7 @@ size: The number of genes in the set.
 findings.groups: The groups that were compared.
 findings.position: The order of reading.
 qol_completion.rate: The completed over the expected.
+arm_responses.rate: The share of patients who responded.
 qol_scores.scale: The questionnaire's scale, by the manual's abbreviation.
 qol_change.scale: The questionnaire's scale, by the manual's abbreviation.
 qol_deterioration.scale: The questionnaire's scale, by the manual's abbreviation.
@@ -266,6 +273,7 @@ term: The term of the model.
 test: The name of the test.
 tested: The number of features tested.
 time_days: The time from the start of follow-up, in days.
+to_days: When the period ends, in days. The last has no end.
 total_points: The sum of the nomogram's points.
 transfer: How the cohort's values are brought to the model.
 trials: The number of trials.

@@ -22,22 +22,32 @@ def add_trials(study: StudyGraph) -> None:
         _add_replication(study)
     if not (discovery or validation):
         return
-    subgroups = _subgroups(study, [*discovery, *validation])
+    named = _baseline_names(study, [*discovery, *validation])
     for cohort in [*discovery, *validation]:
-        _add_patients(study, cohort, subgroups)
+        _add_patients(study, cohort, [name for names in named.values() for name in names])
         _add_quality_of_life(study, cohort)
     together = {POOLED if len(validation) > 1 else c.name: validation for c in validation}
     together |= {DISCOVERY: discovery} if discovery else {}
     alone = {c.name: [c] for trials in together.values() if len(trials) > 1 for c in trials}
     for name, trials in (alone | together).items():
-        _add_analysis(study, name, trials, subgroups)
+        _add_analysis(study, name, trials, named)
     study.add(
         "treatment",
         "trials.verdict:build",
         "One row is the verdict: predictive, prognostic or no evidence. Beside it: every trial's "
         "tests, adjusted for each other.",
-        inputs=study.each("trials") | study.own("survival", "pooled", "risk_order"),
-        params={"candidates": list(together), "endpoints": study.endpoints},
+        inputs=study.each("trials")
+        | study.own("survival", "pooled", "risk_order")
+        | _patients(study, [*discovery, *validation]),
+        params={
+            "candidates": list(together),
+            "endpoints": study.all_endpoints,
+            "trials": {
+                DISCOVERY: [c.name for c in discovery],
+                "validation": [c.name for c in validation],
+            },
+            "landmarks": {c.name: _from_landmark([c]) for c in [*discovery, *validation]},
+        },
     )
 
 
@@ -58,19 +68,37 @@ def _add_replication(study: StudyGraph) -> None:
         )
 
 
-def _subgroups(study: StudyGraph, trials: Sequence[Cohort]) -> list[str]:
-    names = study.spec.trial.subgroups or study.spec.covariates
+def _baseline_names(study: StudyGraph, trials: Sequence[Cohort]) -> dict[str, list[str]]:
+    """The subgroups, markers and covariates: never the arm, and never an outcome."""
+    spec = study.spec
     declared = {name for cohort in trials for name in cohort.outline.outcome_columns}
-    if outcomes := [name for name in names if is_outcome_name(name, declared)]:
-        raise InputError(
-            f'the subgroup "{outcomes[0]}" is an outcome, and randomisation holds only within '
-            "baseline subgroups. Name others under `trial: subgroups`; if it is none, `rename` it."
-        )
+    named = {"subgroups": spec.trial.subgroups or spec.covariates, "markers": spec.trial.markers}
+    for key, names in named.items():
+        if outcomes := [name for name in names if is_outcome_name(name, declared)]:
+            raise InputError(
+                f'the {key[:-1]} "{outcomes[0]}" is an outcome, and randomisation holds only '
+                f"within baseline subgroups. Name others under `trial: {key}`; if it is none, "
+                "`rename` it."
+            )
+    named["covariates"] = [name for name in spec.covariates if not is_outcome_name(name, declared)]
     arms = {cohort.origin["arm"].lower() for cohort in trials}
-    return [name for name in dict.fromkeys(names) if name.lower() not in arms]
+    return {
+        key: [name for name in dict.fromkeys(names) if name.lower() not in arms]
+        for key, names in named.items()
+    }
 
 
-def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> None:
+def _patients(study: StudyGraph, trials: Sequence[Cohort]) -> dict[str, str]:
+    return {f"trial/{c.name}": study.key(f"trial_patients/{c.name}") for c in trials}
+
+
+def _from_landmark(trials: Sequence[Cohort]) -> list[str]:
+    """The endpoints whose clock starts at a landmark in any of the trials."""
+    definitions = [own for cohort in trials for own in cohort.outline.definitions]
+    return sorted({own["name"] for own in definitions if own.get("landmark")})
+
+
+def _add_patients(study: StudyGraph, cohort: Cohort, planned: list[str]) -> None:
     if cohort in study.discovery:
         labels = study.own("labels", "assignments/other_arms", "held_out")
         choosers = [study.key("patients")]
@@ -89,7 +117,7 @@ def _add_patients(study: StudyGraph, cohort: Cohort, subgroups: list[str]) -> No
         params={
             "cohort": cohort.name,
             "treatment": cohort.outline.treatment,
-            "planned": subgroups,
+            "planned": planned,
             "described": study.spec.variables,
             "outcomes": cohort.outline.outcome_columns,
             "origin": cohort.origin,
@@ -103,13 +131,13 @@ def _add_quality_of_life(study: StudyGraph, cohort: Cohort) -> None:
     if "qol_scores" not in cohort.outline.parts:
         return
     settings = study.spec.trial.quality_of_life
-    inputs = {f"trial/{cohort.name}": study.key(f"trial_patients/{cohort.name}")}
-    if settings.death in cohort.outline.endpoints:
+    inputs = _patients(study, [cohort])
+    if settings.death in set(cohort.outline.endpoints).difference(_from_landmark([cohort])):
         inputs |= study.parts("endpoints", [cohort])
     elif settings.counts_death or settings.death != "os":
         raise InputError(
-            f'the cohort "{cohort.name}" has no endpoint "{settings.death}" to tell who died. '
-            "Name one as `trial: quality_of_life: death`."
+            f'the cohort "{cohort.name}" has no endpoint "{settings.death}" to tell who died, '
+            "with no landmark. Name one as `trial: quality_of_life: death`."
         )
     study.add(
         f"quality_of_life/{cohort.name}",
@@ -126,12 +154,12 @@ def _add_quality_of_life(study: StudyGraph, cohort: Cohort) -> None:
 
 
 def _add_analysis(
-    study: StudyGraph, name: str, trials: Sequence[Cohort], subgroups: list[str]
+    study: StudyGraph, name: str, trials: Sequence[Cohort], named: dict[str, list[str]]
 ) -> None:
     is_discovery = trials[0] in study.discovery
-    inputs = {f"trial/{c.name}": study.key(f"trial_patients/{c.name}") for c in trials}
+    inputs = _patients(study, trials)
     inputs |= study.parts("endpoints", trials) | ({} if is_discovery else study.own("risk_order"))
-    held = {endpoint for cohort in trials for endpoint in cohort.outline.endpoints}
+    held = {endpoint for cohort in trials for endpoint in cohort.outline.all_endpoints}
     study.add(
         f"trials/{name}",
         "trials.analysis:build",
@@ -141,9 +169,11 @@ def _add_analysis(
         params={
             "name": name,
             "is_discovery": is_discovery,
-            "endpoints": [endpoint for endpoint in study.endpoints if endpoint in held],
+            "endpoints": [endpoint for endpoint in study.all_endpoints if endpoint in held],
+            "binary": study.responses,
+            "from_landmark": _from_landmark(trials),
             "settings": study.spec.trial.model_dump(exclude={"quality_of_life"})
-            | {"subgroups": subgroups},
-            "seed": study.spec.seed,
+            | named
+            | {"seed": study.spec.seed},
         },
     )

@@ -6,6 +6,7 @@ import pandas as pd
 from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.profiles.association import MIN_DESCRIBED, clinical_associations
 from subtype_assets.methods.profiles.characteristics import characteristics
+from subtype_assets.methods.survival.incidence import incidence_curves
 from subtype_assets.methods.survival.kaplan_meier import (
     numbers_at_risk,
     survival_curves,
@@ -22,21 +23,31 @@ _MEDIANS |= {"median_follow_up": "follow_up_days"}
 
 
 def follow_up_by_arm(data: TrialData, months: list[float]) -> Rows:
-    """An arm of under five patients is only counted: its curve would be their own times."""
+    """An arm of under five patients is only counted: its curve would be their own times.
+
+    Under competing events the curves and rates are cumulative incidences, and there is no median.
+    """
     counts = data.patients.groupby("arm")["event"].agg(patients="size", events="sum")
     counts = counts.assign(is_control=counts.index == data.control)
+    if data.has_competing:
+        counts["competing_events"] = data.patients.groupby("arm")["competing"].sum()
     data = data.where(data.patients["arm"].map(counts["patients"]) >= MIN_DESCRIBED)
     if len(data):
         outcome, arms = data.outcome(), data.column("arm")
-        medians = survival_summary(outcome, arms, standardised_curves).set_index("group")
-        counts = counts.join(medians[list(_MEDIANS)].rename(columns=_MEDIANS))
-        curves = survival_curves(outcome, arms, standardised_curves)
-        yield declared.TREATMENT_CURVES, curves.rename(columns=_NAMES)
+        if data.has_competing:
+            table, measure, start = declared.TREATMENT_INCIDENCE, "cumulative_incidence", 0
+            curves = incidence_curves(outcome, arms)
+        else:
+            table, measure, start = declared.TREATMENT_CURVES, "event_free", 1
+            curves = survival_curves(outcome, arms, standardised_curves)
+            curves["estimate"] = curves["survival"]
+            medians = survival_summary(outcome, arms, standardised_curves).set_index("group")
+            counts = counts.join(medians[list(_MEDIANS)].rename(columns=_MEDIANS))
+        yield table, curves.rename(columns=_NAMES)
         days = np.unique(months) * DAYS["months"]
-        rates = landmark_rates(curves.assign(estimate=curves["survival"]), days, data.control)
-        if len(rates):
+        if len(rates := landmark_rates(curves, days, data.control, start)):
             rates = rates.merge(numbers_at_risk(outcome, arms, days)).rename(columns=_NAMES)
-            yield declared.LANDMARK_RATES, rates.assign(measure="event_free")
+            yield declared.LANDMARK_RATES, rates.assign(measure=measure)
     yield declared.ARM_SUMMARY, counts.reset_index()
 
 

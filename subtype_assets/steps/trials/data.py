@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.ingest.cells import as_text
+from subtype_assets.methods.survival.adjustment import with_missing_indicators
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.steps import tables
 from subtype_assets.steps.graph.outcome_names import OUTCOME, UNKNOWN_ORIGIN
-from subtype_assets.steps.loading import KEY, load_follow_up, stack
+from subtype_assets.steps.loading import KEY, load_follow_up, load_response, stack
 from subtype_assets.steps.trials.patients import TRIAL_PATIENTS, TRIALS
 from subtype_assets.store.step import Inputs
 from subtype_assets.store.tables import Table
@@ -32,6 +33,8 @@ class TrialData:
         The name that all control arms now share.
     is_before_treatment
         Whether every view is known or declared to have been measured then.
+    has_competing
+        Whether the endpoint has competing events, be they among these patients or not.
     """
 
     patients: pd.DataFrame
@@ -39,6 +42,7 @@ class TrialData:
     control: str
     is_randomised: bool
     is_before_treatment: bool
+    has_competing: bool = False
 
     @classmethod
     def load(cls, inputs: Inputs) -> Self:
@@ -65,14 +69,37 @@ class TrialData:
     def __len__(self) -> int:
         return len(self.patients)
 
-    def where(self, is_kept: pd.Series) -> Self:
+    def where(self, is_kept: pd.Series | np.ndarray) -> Self:
         return replace(self, patients=self.patients[is_kept], variables=self.variables[is_kept])
 
     def followed(self, inputs: Inputs, endpoint: str) -> Self:
         """Those with follow-up, which joins their table as `time` and `event`."""
         found = load_follow_up(inputs, self.patients, endpoint, self.patients["cohort"])
-        patients = self.patients.assign(time=found.time, event=found.event)
-        return replace(self, patients=patients).where(patients["time"].notna())
+        patients = self.patients.assign(
+            time=found.time, event=found.event, entry=found.entry, competing=found.competing
+        )
+        followed = replace(self, patients=patients, has_competing=bool(patients["competing"].any()))
+        return followed.where(patients["time"].notna())
+
+    def assessed(self, inputs: Inputs, endpoint: str) -> Self:
+        """As `responding`, for a binary endpoint."""
+        found = load_response(inputs, self.patients, endpoint)
+        return self.responding(pd.Series(found, self.patients.index))
+
+    def responding(self, responded: pd.Series) -> Self:
+        """Those whose response is known, which joins their table as `event`."""
+        patients = self.patients.assign(event=responded.astype(float).eq(1))
+        return replace(self, patients=patients).where(responded.notna())
+
+    def knowing(self, names: Iterable[str]) -> Iterator[tuple[str, Self]]:
+        """Each of these variables that someone has, with the patients who have it."""
+        for name, values in self.variables.filter(names).items():
+            if values.count():
+                yield str(name), self.where(values.notna())
+
+    def covariates(self, names: Iterable[str]) -> pd.DataFrame:
+        """Those of these variables that the trials have, made complete for a model."""
+        return with_missing_indicators(self.variables.filter(names))
 
     def labelled(self, column: str) -> Self:
         """Those with a label in this column, which becomes their `subtype`."""
@@ -112,10 +139,14 @@ class TrialData:
     def column(self, name: str) -> np.ndarray:
         return self.patients[name].to_numpy()
 
+    def strata(self, *columns: str) -> np.ndarray:
+        """A number for each combination of trial and these columns."""
+        return self.patients.groupby(["cohort", *columns]).ngroup().to_numpy()
+
     def outcome(self, *strata: str) -> Outcome:
         """The follow-up, stratified by trial and by these columns."""
-        codes = self.patients.groupby(["cohort", *strata]).ngroup()
-        return Outcome(self.column("time"), self.column("event"), codes)
+        others = self.patients.get("entry"), self.patients.get("competing")
+        return Outcome(self.column("time"), self.column("event"), self.strata(*strata), *others)
 
 
 def labellings(inputs: Inputs, data: TrialData, is_discovery: bool) -> tuple[str, dict[str, str]]:

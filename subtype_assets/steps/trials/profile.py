@@ -2,7 +2,8 @@
 
 from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.profiles.association import clinical_associations
-from subtype_assets.methods.survival.benefit import benefit_tests, exact_limits
+from subtype_assets.methods.response import response_rates
+from subtype_assets.methods.survival.benefit import benefit_tests
 from subtype_assets.methods.survival.group_auc import group_auc
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
@@ -29,14 +30,10 @@ def benefit(data: TrialData) -> Rows:
         if not len(known):
             continue
         compared = known.compared
-        rates = (
-            (compared or known).patients.groupby(["subtype", "arm"])[measure].agg(["sum", "size"])
-        )
-        successes, patients = rates.to_numpy(int).T
-        lower, upper = exact_limits(successes, patients)
-        counts = {"successes": successes, "patients": patients, "rate": successes / patients}
-        rates = rates.reset_index().assign(measure=measure, lower=lower, upper=upper, **counts)
-        yield declared.BENEFIT_RATES, rates
+        for key, part in known.described.subtypes():
+            rates = response_rates(part.column(measure).astype(bool), part.column("arm"))
+            rates = rates.rename(columns={"group": "arm", "responders": "successes"})
+            yield declared.BENEFIT_RATES, rates.assign(measure=measure, **key)
         for part, names in ((known, ["subtype"]), (compared, ["interaction", "treatment"])):
             if len(part):
                 factors = map(part.column, ("subtype", "arm", "cohort"))
@@ -49,7 +46,7 @@ def auc(
     inputs: Inputs, data: TrialData, endpoint: str, evidence: str, months: list[float], seed: int
 ) -> Rows:
     """By discovery's order of risk where there is one; otherwise by that of the other half."""
-    if data.patients["subtype"].nunique() < 2:
+    if data.patients["subtype"].nunique() < 2 or data.has_competing:
         return
     ranks = None
     if inputs.has("risk_order"):

@@ -14,7 +14,7 @@ from subtype_assets.methods.quality_of_life import (
 )
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.survival.treatment import (
-    EVENTS_PER_COEFFICIENT,
+    has_enough_events,
     overall_effects,
     treatment_effects,
 )
@@ -112,8 +112,7 @@ def _deterioration(data: TrialData, times: pd.DataFrame) -> Rows:
         arms, subtypes = own.column("arm"), own.column("subtype")
         effects = treatment_effects(own.outcome("stratum"), arms, subtypes, own.control)
         ratios.append(effects.within_subtypes)
-        coefficients = len(set(arms)) * len(set(subtypes)) - 1
-        if own.column("event").sum() >= EVENTS_PER_COEFFICIENT * coefficients:
+        if has_enough_events(own.column("event").sum(), arms, subtypes):
             ratios[0]["interaction_p_value"] = effects.interaction_p
     by_arm = {
         (row.get("subtype"), row["level"]): row for own in ratios for row in own.to_dict("records")

@@ -15,7 +15,7 @@ from subtype_assets.store.tables import (
     one_of,
 )
 
-MEASURES = ("clinical_benefit", "objective_response")
+MEASURES = ("objective_response", "clinical_benefit")
 
 _MEASURED = {"cohort": TEXT, "measure": one_of(*MEASURES), "evidence": EVIDENCE}
 _ADJUSTED = {"p_value": SHARE.optional, "fdr": SHARE.optional}
@@ -38,7 +38,7 @@ TRIAL_TESTS = Table(
         "term": TEXT.optional,
         "trials": TEXT,
         "is_randomised": FLAG,
-        "coefficients": COUNT.optional,
+        "has_enough_events": FLAG.optional,
         "migration_p_value": SHARE.optional,
     },
     is_view=False,
@@ -66,12 +66,52 @@ TREATMENT_CURVES = Table(
     "A step of the survival curve of one arm, within a subtype or in a whole population.",
     KAPLAN_MEIER.columns | _ARM,
 )
+TREATMENT_INCIDENCE = Table(
+    "treatment_incidence",
+    "A step of one arm's cumulative incidence of an event that others compete with, within a "
+    "subtype or in a whole population.",
+    _ARM
+    | {"time_days": AMOUNT}
+    | dict.fromkeys(("at_risk", "events", "competing", "censored"), COUNT)
+    | {"estimate": SHARE, "lower": SHARE.optional, "upper": SHARE.optional},
+)
+ARM_RESPONSES = Table(
+    "arm_responses",
+    "An arm's response rate with its exact 95% interval, and its difference and odds ratio against "
+    "the control; within a subtype or in a whole population.",
+    _ARM
+    | {"is_control": FLAG, "patients": COUNT, "responders": COUNT}
+    | dict.fromkeys(("rate", "lower", "upper"), SHARE)
+    | _DIFFERENCE
+    | dict.fromkeys(("odds_ratio", "odds_ratio_lower", "odds_ratio_upper"), AMOUNT.optional),
+)
+PERIOD_EFFECTS = Table(
+    "period_effects",
+    "An arm's hazard ratio against the control in one period of follow-up, among those still at "
+    "risk; within a subtype or in all patients.",
+    ANALYSIS
+    | {"subtype": GROUP.optional, "level": TEXT, "reference": TEXT}
+    | {"from_days": AMOUNT, "to_days": AMOUNT.optional}
+    | dict.fromkeys(("hr", "lower", "upper"), AMOUNT.optional)
+    | _COUNTED,
+)
+SUBGROUP_RESPONSES = Table(
+    "subgroup_responses",
+    "An arm's odds ratio of response against the control within one subgroup. The p-value is that "
+    "of the variable's interaction.",
+    ANALYSIS
+    | dict.fromkeys(("variable", "subgroup", "level", "reference"), TEXT)
+    | dict.fromkeys(("odds_ratio", "lower", "upper"), AMOUNT.optional)
+    | {"patients": COUNT, "responders": COUNT}
+    | _ADJUSTED,
+)
 ARM_SUMMARY = Table(
     "arm_summary",
     "An arm's events and its median with the 95% interval, within a subtype or a whole population.",
     _ARM
     | {"is_control": FLAG}
     | _COUNTED
+    | {"competing_events": COUNT.optional}
     | dict.fromkeys(("median_days", "lower_days", "upper_days", "follow_up_days"), AMOUNT.optional),
 )
 LANDMARK_RATES = Table(

@@ -7,10 +7,12 @@ import pandas as pd
 
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.survival.comparison import deciding
-from subtype_assets.methods.survival.treatment import EVENTS_PER_COEFFICIENT, treatment_verdict
+from subtype_assets.methods.survival.treatment import treatment_verdict
 from subtype_assets.methods.transfer.order import is_reversed
+from subtype_assets.steps.loading import stack
 from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, load_risks
 from subtype_assets.steps.tables import EVIDENCE
+from subtype_assets.steps.trials.patients import TRIALS
 from subtype_assets.steps.trials.tables import (
     BENEFIT_TESTS,
     RESPONSE_TESTS,
@@ -31,19 +33,29 @@ TREATMENT_VERDICT = Table(
     "treatment_verdict",
     "The verdict on subtypes and treatment, with the primary interaction test or the obstacle to "
     "one, and the study's primary test of prognosis, which does not count if the order of risk "
-    "`is_reversed`.",
+    "`is_reversed`, or if the subtypes come from a `later_visit` and the test has no landmark.",
     {"verdict": one_of("predictive", "prognostic", "no_evidence")}
     | _SOURCE
     | {"trials": TEXT.optional, "patients": COUNT.optional, "events": COUNT.optional}
     | {"migration_p_value": SHARE.optional}
     | {"obstacle": one_of("no_comparison", "not_randomised", "apparent", "few_events").optional}
     | {f"prognostic_{name}": column for name, column in _SOURCE.items()}
-    | {"is_reversed": FLAG},
+    | {"is_reversed": FLAG, "later_visit": TEXT.optional, "is_from_landmark": FLAG},
 )
 
 
-def build(inputs: Inputs, candidates: list[str], endpoints: list[str]) -> Result:
-    """`candidates` are the analyses that may give the primary test, the preferred one first."""
+def build(
+    inputs: Inputs,
+    candidates: list[str],
+    endpoints: list[str],
+    trials: dict[str, list[str]],
+    landmarks: dict[str, list[str]],
+) -> Result:
+    """`candidates` are the analyses that may give the primary test, the preferred one first.
+
+    `trials` lists those of discovery and of validation, and `landmarks` the endpoints that have
+    one in each trial.
+    """
     tests, responses = (_all(inputs, table) for table in (TRIAL_TESTS, RESPONSE_TESTS))
     primary, obstacle = _primary(tests, candidates, endpoints)
     tests = tests.assign(is_primary=tests.index.isin(primary.index))
@@ -51,7 +63,14 @@ def build(inputs: Inputs, candidates: list[str], endpoints: list[str]) -> Result
     row |= next(iter(primary.to_dict("records")), {})
     row |= {f"prognostic_{name}": value for name, value in _prognosis(inputs).items()}
     row["is_reversed"] = _is_reversed(inputs, row)
-    prognostic_p = np.nan if row["is_reversed"] else row["prognostic_p_value"]
+    stage = "validation" if row["prognostic_evidence"] == "independent" else "discovery"
+    later = (
+        stack(inputs, "trial", TRIALS).set_index("cohort")["later_visit"][trials[stage]].dropna()
+    )
+    row["later_visit"] = next(iter(later), None)
+    marked = [row["prognostic_endpoint"] in landmarks[cohort] for cohort in later.index]
+    row["is_from_landmark"] = bool(marked) and all(marked)
+    prognostic_p = row["prognostic_p_value"] if all(marked) and not row["is_reversed"] else np.nan
     interaction_p = pd.Series([row["p_value"], row["migration_p_value"]], dtype="Float64").max()
     row["verdict"] = treatment_verdict(np.nan if obstacle else interaction_p, prognostic_p)
     return Result(
@@ -81,7 +100,7 @@ def _primary(
         "no_comparison": left["df"] > 0,
         "not_randomised": left["is_randomised"],
         "apparent": left["evidence"] != "apparent",
-        "few_events": left["events"] >= EVENTS_PER_COEFFICIENT * left["coefficients"],
+        "few_events": left["has_enough_events"],
     }
     for obstacle, is_met in demands.items():
         left = left[is_met[left.index].astype(bool)]

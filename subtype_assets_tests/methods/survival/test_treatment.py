@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.survival.cox import fit_cox
+from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.pooling import pool_hazard_ratios
 from subtype_assets.methods.survival.treatment import (
@@ -47,7 +48,7 @@ def test_one_effect_in_all_subgroups_is_rarely_called_an_interaction():
     rng = np.random.default_rng(1)
     arms, table = np.arange(400) % 2, pd.DataFrame({"subtype": np.arange(400) // 100})
     risk = 0.3 * table["subtype"].to_numpy() + np.log(0.7) * arms
-    forests = (subgroup_forest(simulate(risk, rng), arms, 0, table) for _ in range(200))
+    forests = (subgroup_forest(simulate(risk, rng), arms, 0, table, fit_newton) for _ in range(200))
     assert 2 <= sum(forest["interaction_p"][1] < 0.05 for forest in forests) <= 19
 
 

@@ -7,7 +7,6 @@ from benchmarks.validity.trials import TRUTHS, analyse
 from subtype_assets.methods.survival.benefit import (
     benefit_tests,
     clinical_benefit,
-    exact_limits,
     response_categories,
 )
 from subtype_assets.methods.survival.group_auc import group_auc
@@ -23,11 +22,6 @@ def test_benefit_is_a_response_or_six_months_of_stable_disease():
     months = np.array([1, np.nan, 6, 5.9, np.nan, 9, 9, 9])
     assert clinical_benefit(response_categories(best), months).tolist() == [True] * 3 + [False] * 5
     assert response_categories(pd.Series(["VGPR"])).isna().all()
-
-
-def test_exact_limits_match_binom_test():
-    limits = exact_limits(np.array([0, 3, 10]), np.array([10, 10, 10]))
-    assert_allclose(limits, [[0, 0.06673951, 0.6915029], [0.3084971, 0.65245285, 1]], atol=1e-7)
 
 
 def test_benefit_tests_match_statsmodels_and_survive_empty_cells():

@@ -1,0 +1,58 @@
+"""What the analyses of times to events and of responses share: the plan, and their tests' rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from subtype_assets.methods.significance import benjamini_hochberg
+from subtype_assets.methods.survival.covariates import ALPHA
+from subtype_assets.methods.survival.randomisation import p_after_migration
+from subtype_assets.methods.survival.treatment import has_enough_events
+from subtype_assets.steps.trials.data import TrialData
+from subtype_assets.steps.trials.tables import TRIAL_TESTS
+from subtype_assets.store.tables import Table
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The study's `trial` block with `subgroups` filled in, its covariates and its seed."""
+
+    subgroups: list[str]
+    covariates: list[str]
+    markers: list[str]
+    landmark_months: list[float]
+    period_months: list[float]
+    rmst_months: float | None
+    auc_months: list[float]
+    seed: int
+
+
+def row_of_test(
+    data: TrialData, name: str, statistic: float, df: int, p_value: float, **others: object
+) -> tuple[Table, pd.DataFrame]:
+    row = {"test": name, "statistic": statistic, "df": df, "p_value": p_value}
+    row |= {"patients": len(data), "events": data.column("event").sum()}
+    row |= {"trials": ", ".join(data.trials), "is_randomised": data.is_randomised}
+    return TRIAL_TESTS, pd.DataFrame([row | others])
+
+
+def interaction_row(
+    data: TrialData, test: tuple, events: int, resampled: Callable[[np.ndarray], float], seed: int
+) -> tuple[Table, pd.DataFrame]:
+    """The test that can give the verdict. `resampled` gives its p-value for other subtypes."""
+    arms, subtypes, trials = map(data.column, ("arm", "subtype", "cohort"))
+    table, row = row_of_test(data, "interaction", *test)
+    row["has_enough_events"] = has_enough_events(events, arms, subtypes)
+    if row["p_value"][0] < ALPHA and not data.is_before_treatment:
+        is_control = arms == data.control
+        row["migration_p_value"] = p_after_migration(resampled, subtypes, is_control, trials, seed)
+    return table, row
+
+
+def subgroup_rows(forest: pd.DataFrame) -> pd.DataFrame:
+    """Each row's p-value becomes that of its variable's interaction, with an FDR over those."""
+    tests = forest.groupby("variable")["interaction_p"].first()
+    rates = pd.Series(benjamini_hochberg(tests.to_numpy()), tests.index)
+    return forest.assign(p_value=forest["interaction_p"], fdr=forest["variable"].map(rates))
