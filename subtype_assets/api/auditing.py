@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,9 +16,11 @@ from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 
 if TYPE_CHECKING:
+    from subtype_assets.audit.comparison import Compared
     from subtype_assets.audit.erasure import Erasure
     from subtype_assets.audit.explanation import Explanation
     from subtype_assets.audit.export import Exported
+    from subtype_assets.audit.lineage import Lineage
     from subtype_assets.audit.replay import Replay
     from subtype_assets.audit.signatures import Signature
     from subtype_assets.audit.verification import Verification
@@ -168,6 +171,32 @@ def _replay(
     layout: Layout, release: str, found: "Verification", listed: Path | None, progress: Progress
 ) -> "Replay":
     """`listed` is a bundle's file of withdrawn patients; a lake knows them by its key."""
+    from subtype_assets.audit import comparison, replay
+    from subtype_assets.audit.lineage import Lineage, renamed
+
+    if found.breaks:
+        raise InputError(f"It fails verification, so it is not replayed. {found.breaks[0]}")
+    ledger = Ledger(layout)
+    lineage = Lineage.named(ledger, release)
+    for member in lineage.chain:
+        replay.require_replayable(ledger, member)
+    withdrawn = (
+        json.loads(listed.read_bytes()) if listed else replay.withdrawn_patients(ledger, lineage)
+    )
+    compared, changes = [], []
+    for member in lineage.chain:
+        start = "" if member is lineage else f"{member.name}/"
+        gone = {c: ids for c in replay.cohorts_read(member) if (ids := withdrawn.get(start + c))}
+        verdicts, software = _rebuild(layout, member, gone, progress)
+        compared += [replace(v, asset=renamed(lineage, member, v.asset)) for v in verdicts]
+        changes += [change for change in software if change not in changes]
+    return replay.Replay(release, compared, comparison.RELATIVE, comparison.ABSOLUTE, changes)
+
+
+def _rebuild(
+    layout: Layout, released: "Lineage", withdrawn: dict[str, list[str]], progress: Progress
+) -> "tuple[list[Compared], list[str]]":
+    """One release in an empty lake: each artefact's verdict, and how the software differs."""
     from tempfile import TemporaryDirectory
 
     from dagster import DagsterInstance
@@ -178,22 +207,14 @@ def _replay(
     from subtype_assets.steps.graph.cohort import KEPT_FILES
     from subtype_assets.store.objects import Objects
 
-    if found.breaks:
-        raise InputError(f"It fails verification, so it is not replayed. {found.breaks[0]}")
-    ledger = Ledger(layout)
-    released = Lineage.named(ledger, release)
-    replay.require_replayable(ledger, released)
-    withdrawn = (
-        json.loads(listed.read_bytes()) if listed else replay.withdrawn_patients(ledger, released)
-    )
     with TemporaryDirectory(prefix="subtype-replay-") as root:
         scratch = Building(root)
-        withdraw_as_before(
-            scratch.layout, {c: withdrawn[c] for c in released.family[0].cohorts if c in withdrawn}
-        )
+        if released.validated:
+            replay.carry_over(layout, released.validated, scratch.layout)
+        withdraw_as_before(scratch.layout, withdrawn)
         setting = KEPT_FILES.set(replay.lay_out(layout, released, scratch.layout))
         try:
-            scratch.run(progress=progress, instance=DagsterInstance.ephemeral())
+            scratch.run(*released.scopes, progress=progress, instance=DagsterInstance.ephemeral())
         finally:
             KEPT_FILES.reset(setting)
         rebuilt = Lineage.named(Ledger(scratch.layout), released.study.name)
@@ -201,5 +222,4 @@ def _replay(
             comparison.Side(released, Objects(layout)),
             comparison.Side(rebuilt, Objects(scratch.layout)),
         )
-    changes = replay.software_changes(released, rebuilt)
-    return replay.Replay(release, compared, comparison.RELATIVE, comparison.ABSOLUTE, changes)
+    return compared, replay.software_changes(released, rebuilt)

@@ -40,6 +40,8 @@ class Request:
         never downloaded always is.
     instance
         Where Dagster records the run. Default: see `open_instance`.
+    plan_only
+        Whether the studies leave their validation cohorts unread. Nothing is downloaded then.
     """
 
     names: Sequence[str] = ()
@@ -47,6 +49,7 @@ class Request:
     reason: str | None = None
     scheduler: str | None = None
     instance: "DagsterInstance | None" = None
+    plan_only: bool = False
 
 
 @dataclass
@@ -79,16 +82,16 @@ def refresh(layout: Layout, request: Request, progress: Progress) -> Refresh:
     finish_erasures(layout)
     names = request.names
     unfetched = fetch_sources(layout, request.fetch) if request.fetch else []
-    unfetched = unfetched or fetch_sources(
-        layout, [name.rpartition("/")[2] for name in names], only_missing=True
-    )
+    if not (unfetched or request.plan_only):
+        wanted = [name.rpartition("/")[2] for name in names]
+        unfetched = fetch_sources(layout, wanted, only_missing=True)
     ledger = Ledger(layout)
-    graph = build_graph(layout, ledger, names)
+    graph = build_graph(layout, ledger, names, plan_only=request.plan_only)
     stale = Planner(layout, graph, ledger).plan()
     # Settings that only the methods can check, before anything is written. That imports them.
     checks_methods = any(entry.reason.startswith(("new", "settings")) for entry in stale)
     if checks_methods:
-        graph = build_graph(layout, ledger, names, checks_methods=True)
+        graph = build_graph(layout, ledger, names, checks_methods=True, plan_only=request.plan_only)
         stale = Planner(layout, graph, ledger).plan()
     if stale or removed_scopes(layout, ledger, names) or _is_shown_wrongly(layout, graph):
         outcome = _build(layout, request, graph, checks_methods, progress)
@@ -117,7 +120,8 @@ def _build(
             write_index(layout)
         for wave in count(1):
             failed = set(map(scope_of, run.failures))
-            run.replan(build_graph(layout, run.ledger, request.names, failed, checks_methods))
+            manner = failed, checks_methods, request.plan_only
+            run.replan(build_graph(layout, run.ledger, request.names, *manner))
             stale = run.planner.plan()
             if not (keys := _next_wave(run, stale)):
                 break

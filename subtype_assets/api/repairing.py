@@ -64,10 +64,12 @@ def _as_released(ledger: Ledger, entry: Entry) -> Iterator[bytes]:
     """The release's file, as each version of the product that the lake has seen would head it."""
     from importlib.metadata import version
 
+    from subtype_assets.audit.plan import Plan
     from subtype_assets.steps.transfer.release import gather_release
     from subtype_assets.store.objects import Objects
 
     manifest = history.current(ledger, f"studies/{entry['study']}", entry["run"])
     content = gather_release(manifest, Objects(ledger.layout))[0]
+    content |= {"plan": Plan.of(manifest).to_json()} if "plan" in entry else {}
     for product in {version("subtype-assets"), *(run["product"] for run in ledger.entries("run"))}:
         yield seal({"name": entry["subject"], "product": product} | content)

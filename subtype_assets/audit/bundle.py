@@ -51,7 +51,13 @@ def stored_files(layout: Layout, lineage: Lineage, with_data: bool) -> list[str]
     """The lake's files that a bundle holds beside the ledger, by path.
 
     Without data: the release, and those of the study's SQL tables that have no row for a patient.
+    A study of a release brings the same of that release.
     """
+    files = (name for member in lineage.chain for name in _own_files(layout, member, with_data))
+    return list(dict.fromkeys(files))
+
+
+def _own_files(layout: Layout, lineage: Lineage, with_data: bool) -> list[str]:
     assert lineage.release
     tables = [
         t for pieces in lineage.study.tables.values() for t in pieces if t.is_view and not t.ids

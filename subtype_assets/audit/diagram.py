@@ -29,6 +29,10 @@ class Box:
     def width(self) -> int:
         return int(len(self.label) * _LETTER) + 18
 
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
 
 def draw(lineage: Lineage) -> list[Box]:
     """Like assets share a box, and a line that a longer path implies is left out."""

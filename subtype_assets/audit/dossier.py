@@ -1,22 +1,26 @@
 """The page of a bundle that an auditor reads first. It counts patients, and names none."""
 
 import json
+from dataclasses import replace
 from importlib import metadata
 from typing import Any
 
 import pandas as pd
 
-from subtype_assets.audit import diagram
-from subtype_assets.audit.lineage import Lineage, Step
-from subtype_assets.audit.prespecification import validations
+from subtype_assets.audit import attempts, diagram, synopsis, tracing
+from subtype_assets.audit.definitions import WITHHELD, withhold
+from subtype_assets.audit.deviations import deviations
+from subtype_assets.audit.lineage import Lineage, Step, renamed
+from subtype_assets.audit.plan import Plan, as_text
+from subtype_assets.audit.prespecification import binding_locks, post_hoc, validations
 from subtype_assets.audit.recomputation import TOLERANCE, recompute
 from subtype_assets.audit.recomputed_trials import recompute_trials
 from subtype_assets.store.ledger import Entry, Ledger
 from subtype_assets.store.objects import Objects
-from subtype_assets.store.records import owner_of
+from subtype_assets.store.records import canonical, owner_of
 from subtype_assets.templating import templates_of
 
-DOSSIER = "dossier.html"
+DOSSIER, FRONT = "dossier.html", "index.html"
 
 _FITTED_WITH = {
     "treatment": "treatment_logrank",
@@ -26,35 +30,47 @@ _FITTED_WITH = {
 _CLAIMED = ["claim", "answer", "groups", "population", "endpoint", "model", "test", "evidence"]
 
 
+def render_front(lineage: Lineage) -> str:
+    """The page to which the report's link to all studies leads, in a bundle."""
+    return templates_of("subtype_assets.audit").get_template(FRONT).render(lineage=lineage)
+
+
 def render_dossier(
     ledger: Ledger, lineage: Lineage, steps: list[Step], stored: list[str], with_data: bool
 ) -> str:
+    objects = Objects(ledger.layout)
+    spell = _spelling(with_data)
     environment = templates_of("subtype_assets.audit")
     environment.filters.update(
         when=lambda time: f"{time[:10]} {time[11:19]} UTC",
         count=lambda number: "–" if pd.isna(number) else f"{int(number):,}",
         figure=lambda number: "–" if pd.isna(number) else f"{number:.6g}",
         settings=json.dumps,
+        spell=spell,
     )
-    objects, boxes = Objects(ledger.layout), diagram.draw(lineage)
     erasures = [entry for entry in ledger.erasures if lineage.name in entry["releases"]]
+    scopes = {scope for member in lineage.chain for scope in member.scopes}
+    sources = tracing.source_files(lineage, steps)
     return environment.get_template(DOSSIER).render(
+        **_planned(ledger, lineage, objects, spell),
         lineage=lineage,
         release=lineage.release,
+        signatures=list(map(ledger.read, ledger.about("signature", lineage.name))),
         summary=lineage.study.summary,
         head=ledger.head_hash,
-        entries=len(ledger.listing),
+        ledger_files={e.number: f"store/ledger/{e.file_name}" for e in ledger.listing},
         with_data=with_data,
         stored=set(stored),
         steps=steps,
-        sources=sorted({(w, checksum) for step in steps for w, checksum in step.files.items()}),
-        boxes=boxes,
-        width=max(box.x + box.width for box in boxes) + 2,
-        flows=[_flow(lineage, objects, cohort) for cohort in lineage.cohorts],
+        sources=sources,
+        behind=tracing.files_behind(steps, sources),
+        makers=tracing.makers(lineage),
+        sections=lineage.study.summary.get("sections", []),
+        diagrams={member.name: _diagram(lineage, member) for member in lineage.chain},
+        flows=[_flow(m, objects, c) for m in lineage.chain for c in _counted(lineage, m)],
         claims=_claims(lineage, objects),
         analyses=_analyses(lineage, objects),
-        validations=validations(ledger, lineage),
-        failures=[e for e in ledger.entries("failure") if owner_of(e["asset"]) in lineage.scopes],
+        failures=[e for e in ledger.entries("failure") if owner_of(e["asset"]) in scopes],
         events=_events(ledger, lineage),
         erasures=erasures,
         figures=[]
@@ -65,10 +81,62 @@ def render_dossier(
     )
 
 
+def _planned(
+    ledger: Ledger, lineage: Lineage, objects: Objects, spell: synopsis.Spell
+) -> dict[str, Any]:
+    """The question, the plan and the answer, and all that bears on whether the plan came first."""
+    plan, locks = Plan.of(lineage.study, ledger.layout), binding_locks(ledger, lineage)
+    found = deviations(ledger.layout, plan, locks, ledger.history(lineage.study.scope))
+    summary = lineage.study.summary
+    asked = dict(lineage.frame(objects, "findings", ["claim", "question"]).to_numpy())
+    leading = next((asked[claim] for claim in synopsis.leading_claims(plan) if claim in asked), "")
+    groups = f"the {len(summary['names'])} groups of {lineage.chain[0].name}"
+    return {
+        "plan": plan,
+        "question": synopsis.question(plan, groups),
+        "synopsis": synopsis.synopsis(plan, spell),
+        "is_awaiting": plan.versions.keys() < plan.cohorts.keys() or not plan.versions,
+        "leading": leading,
+        "deviations": found,
+        "post_hoc": post_hoc(ledger, plan, found),
+        "reasons": {lock.name: lock.entry["reason"] for lock in locks},
+        "validations": validations(ledger, lineage),
+        "tried": attempts.settings_tried(ledger, lineage),
+        "unpublished": attempts.unpublished(ledger, lineage),
+    }
+
+
+def _spelling(with_data: bool) -> synopsis.Spell:
+    """Without data, whatever may name a patient is numbered, so that a change of it shows."""
+    numbers: dict[bytes, int] = {}
+
+    def numbered(part: Any) -> str:
+        return f"{WITHHELD} #{numbers.setdefault(canonical(part), len(numbers) + 1)}"
+
+    return lambda value, at: as_text(value if with_data else withhold(at.leaf, value, numbered))
+
+
+def _diagram(lineage: Lineage, member: Lineage) -> list[diagram.Box]:
+    return [
+        replace(box, assets=[renamed(lineage, member, key) for key in box.assets])
+        for box in diagram.draw(member)
+    ]
+
+
+def _counted(lineage: Lineage, member: Lineage) -> list[str]:
+    """Of a release that the study validates, only discovery."""
+    return [c for c in member.cohorts if member is lineage or member.roles[c] == "discovery"]
+
+
 def _claims(lineage: Lineage, objects: Objects) -> list[dict[str, Any]]:
-    """The findings that rest on a test."""
-    rows = lineage.frame(objects, "findings", [*_CLAIMED, "patients", "events"])
-    return rows.dropna(subset="test").fillna(dict.fromkeys(_CLAIMED, "–")).to_dict("records")
+    """The findings that rest on a test, each with the assets that made it."""
+    rows = lineage.frame(objects, "findings", [*_CLAIMED, "patients", "events", "p_value"])
+    return [
+        claim
+        | {name: "–" for name in _CLAIMED if pd.isna(claim[name])}
+        | {"assets": tracing.tested_in(lineage, objects, claim)}
+        for claim in rows.dropna(subset="test").to_dict("records")
+    ]
 
 
 def _flow(lineage: Lineage, objects: Objects, cohort: str) -> dict[str, Any]:
@@ -109,13 +177,15 @@ def _analyses(lineage: Lineage, objects: Objects) -> list[dict[str, Any]]:
 
 def _events(ledger: Ledger, lineage: Lineage) -> list[Entry]:
     """The runs that changed the study or its cohorts, its releases, and removals of patients."""
-    runs = {commit.run for scope in lineage.scopes for commit in ledger.history(scope)}
+    scopes = {scope for member in lineage.chain for scope in member.scopes}
+    runs = {commit.run for scope in scopes for commit in ledger.history(scope)}
 
     def bears(entry: Entry) -> bool:
         if entry["kind"] == "run":
             return entry["run"] in runs
-        if entry["kind"] == "release":
-            return entry["study"] == lineage.study.name
-        return not lineage.cohorts.keys().isdisjoint(entry["cohorts"])
+        if entry["kind"] in ("release", "signature"):
+            return f"studies/{entry['subject'].partition('@')[0]}" in scopes
+        return any(f"cohorts/{name}" in scopes for name in entry["cohorts"])
 
-    return list(filter(bears, ledger.entries("run", "release", "withdrawal", "erasure")))
+    kinds = "run", "release", "signature", "withdrawal", "erasure"
+    return list(filter(bears, ledger.entries(*kinds)))

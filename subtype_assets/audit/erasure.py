@@ -169,7 +169,10 @@ def _prepare(
         releases=[
             name
             for name in ledger.subjects("release")
-            if _is_lost(Lineage.named(ledger, name), layout, identity, copies, sources)
+            if any(
+                _is_lost(member, layout, identity, copies, sources)
+                for member in Lineage.named(ledger, name).chain
+            )
         ],
         own_files=own + erased_files.own_outputs(ledger, whole),
         locked_files=[_within(layout, path) for path in locked if may_hold(path, whole)],

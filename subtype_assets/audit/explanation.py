@@ -1,6 +1,6 @@
 """Where a result comes from: the steps behind an asset, and the story of one patient's call."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -72,30 +72,11 @@ def explain(ledger: Ledger, name: str, patient: str | None, asset: str | None) -
         names = ["patients", "labels", *(f"assignments/{story.cohort}" for story in stories)]
         names += ["assignments/other_arms"] * any(s.call.how != _CALLS["labels"] for s in stories)
         assets = [key for n in names if (key := f"{lineage.study.scope}/{n}") in lineage.artefacts]
-    keys = {key for chosen in assets for key in lineage.upstream(chosen)}
-    steps = [step for step in steps_of(ledger, lineage) if step.asset in keys]
-    if release := lineage.definitions[lineage.study.scope]["release"]:
-        steps = _with_release(ledger, Lineage.named(ledger, release), steps)
+    steps, keys = steps_of(ledger, lineage), set(assets)
+    for step in reversed(steps):
+        keys.update(step.inputs if step.asset in keys else ())
+    steps = [step for step in steps if step.asset in keys]
     return Explanation(lineage.name, lineage.study.run, assets, steps, stories)
-
-
-def _with_release(ledger: Ledger, released: Lineage, steps: list[Step]) -> list[Step]:
-    """`steps` after those of the release that they read, which are named studies/STUDY@N/..."""
-    scope = released.study.scope
-    pinned = {key: key.replace(scope, f"studies/{released.name}", 1) for key in released.study.own}
-    read = {key for step in steps for key in step.inputs}
-    keys = {key for own in pinned if pinned[own] in read for key in released.upstream(own)}
-    earlier = [
-        replace(
-            step,
-            asset=pinned.get(step.asset, step.asset),
-            inputs={pinned.get(key, key): content for key, content in step.inputs.items()},
-        )
-        for step in steps_of(ledger, released)
-        if step.asset in keys
-    ]
-    told = {(step.asset, step.content) for step in earlier}
-    return earlier + [step for step in steps if (step.asset, step.content) not in told]
 
 
 def _find(lineage: Lineage, asset: str) -> list[str]:

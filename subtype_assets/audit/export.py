@@ -12,7 +12,7 @@ from typing import Any
 from subtype_assets.audit import bundle
 from subtype_assets.audit.contents import is_text, texts
 from subtype_assets.audit.crate import CRATE, WORKFLOW, describe_crate
-from subtype_assets.audit.dossier import DOSSIER, render_dossier
+from subtype_assets.audit.dossier import DOSSIER, FRONT, render_dossier, render_front
 from subtype_assets.audit.identity import id_rows
 from subtype_assets.audit.lineage import Lineage, steps_of
 from subtype_assets.audit.person import form, is_distinctive
@@ -57,9 +57,10 @@ def export(
     stored += bundle.stored_files(layout, lineage, with_data)
     made = {
         DOSSIER: render_dossier(ledger, lineage, steps, stored, with_data),
+        FRONT: render_front(lineage),
         bundle.REPORT: objects.frame(lineage.study.tables["files"][0].hash)["text"][0],
         bundle.INDEX: _json(asdict(bundle.Index(release, ledger.head_hash, with_data))),
-        WORKFLOW: _json(lineage.definitions),
+        WORKFLOW: _json({k: v for m in lineage.chain for k, v in m.definitions.items()}),
         PROV: _json(describe_provenance(lineage, steps)),
     }
     if with_data:
@@ -96,7 +97,8 @@ def _sum(text: str) -> str:
 
 def _require_no_ids(lineage: Lineage, objects: Objects, contents: dict[str, Any]) -> None:
     """A title, a path or a reason is the user's own text, and could name a patient."""
-    rows = [id_rows(version, objects).stack() for version in lineage.family[0].cohorts.values()]
+    versions = [v for member in lineage.chain for v in member.family[0].cohorts.values()]
+    rows = [id_rows(version, objects).stack() for version in versions]
     ids = {i for listed in rows for i in listed if is_distinctive(i) and re.search("[0-9]", i)}
     forms = {form(i) for i in ids if not i.isdigit()}
     for name, blocks in contents.items():

@@ -1,7 +1,7 @@
 """A study's commit together with the whole of each cohort version that it used."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any, Self
@@ -22,13 +22,15 @@ if TYPE_CHECKING:
 class Lineage:
     """`release` is the ledger's entry, if the study was named as STUDY@N.
 
-    `parent` is that of the study that `within` names, as this commit used it.
+    `parent` is that of the study that `within` names, as this commit used it; `validated`
+    is that of the release that it validates.
     """
 
     study: Manifest
     cohorts: dict[str, Manifest]
     release: Entry | None = None
     parent: "Lineage | None" = None
+    validated: "Lineage | None" = None
 
     @classmethod
     def named(cls, ledger: Ledger, name: str) -> Self:
@@ -49,7 +51,15 @@ class Lineage:
         if not all(re.fullmatch(NAME_PATTERN, name) for name in [study.name, *cohorts]):
             raise InputError("The ledger is damaged: it holds a name that no file could have.")
         parent = cls.of(ledger, study.parent, None) if study.parent else None
-        return cls(study, cohorts, release, parent)
+        named = study.artefacts[study.head].params["definition"]["release"]
+        if named and history.find_release(ledger, named)["number"] > study.number:
+            raise InputError("The ledger is damaged: a study validates a release that came later.")
+        return cls(study, cohorts, release, parent, cls.named(ledger, named) if named else None)
+
+    @property
+    def chain(self) -> list["Lineage"]:
+        """The release that this study validates, if any, and then itself."""
+        return [*filter(None, [self.validated]), self]
 
     @property
     def family(self) -> list["Lineage"]:
@@ -117,14 +127,6 @@ class Lineage:
         pieces = [piece.hash for piece in self.study.tables.get(name, [])]
         return (objects.joined(pieces) if pieces else pd.DataFrame()).reindex(columns=columns)
 
-    def upstream(self, key: str) -> list[str]:
-        """`key` and all that it was made from, in order."""
-        found = {key}
-        for asset in reversed(self.artefacts):
-            if asset in found:
-                found.update(self.edges[asset])
-        return [asset for asset in self.artefacts if asset in found]
-
 
 @dataclass(frozen=True)
 class Step:
@@ -151,8 +153,27 @@ class Step:
 
 
 def steps_of(ledger: Ledger, lineage: Lineage) -> list[Step]:
-    steps = {key: _step(ledger, commit, key) for commit in lineage.commits for key in commit.own}
-    return [steps[key] for key in lineage.artefacts]
+    """Each after its inputs. Those of a release that the study validates come first."""
+    found = []
+    for member in lineage.chain:
+        steps = {key: _step(ledger, commit, key) for commit in member.commits for key in commit.own}
+        for step in map(steps.__getitem__, member.artefacts):
+            inputs = {renamed(lineage, member, key): held for key, held in step.inputs.items()}
+            found.append(replace(step, asset=renamed(lineage, member, step.asset), inputs=inputs))
+    return found
+
+
+def renamed(lineage: Lineage, member: Lineage, key: str) -> str:
+    """The key of one of `member`'s assets among all those of the lineage's chain.
+
+    A validated release's are studies/STUDY@N/..., and cohorts/NAME@VERSION/... if both use NAME.
+    """
+    scope = scope_of(key)
+    kind, name = scope.split("/")
+    if member is lineage or (kind == "cohorts" and name not in lineage.cohorts):
+        return key
+    version = member.cohorts[name].summary["version"] if kind == "cohorts" else None
+    return (f"{scope}@{version}" if version else f"studies/{member.name}") + key.removeprefix(scope)
 
 
 def _step(ledger: Ledger, commit: Manifest, key: str) -> Step:

@@ -1,11 +1,15 @@
-"""Whether a model was locked before a cohort's outcomes were seen, and what else was tried on it.
+"""Whether a model and a plan were locked before a cohort's outcomes were seen.
 
 The ledger only knows what happened in this lake.
 """
 
 from dataclasses import dataclass
+from math import inf
 
+from subtype_assets.audit.deviations import Deviation, declares_endpoints, locks_of
 from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.plan import Plan
+from subtype_assets.store import history
 from subtype_assets.store.ledger import Entry, Ledger
 from subtype_assets.store.records import Manifest, owner_of
 
@@ -27,13 +31,19 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Validation:
-    """`lock` is the model's first release, and `outcomes` the entry that first loaded any."""
+    """`lock` is the model's first release, and `outcomes` the entry that first loaded any.
+
+    `plan_lock` is the last release that bound the study before that, and `defined_endpoints` says
+    whether its plan held this cohort's. A cohort that only other studies used has neither.
+    """
 
     cohort: str
     lock: Entry
     outcomes: Entry | None
     was_locked_first: bool
     attempts: list[Attempt]
+    plan_lock: Entry | None
+    defined_endpoints: bool
 
 
 def validations(ledger: Ledger, lineage: Lineage) -> list[Validation]:
@@ -41,10 +51,10 @@ def validations(ledger: Ledger, lineage: Lineage) -> list[Validation]:
     assert lineage.release
     commits = [m for m in ledger.commits() if m.scope.startswith("studies/") and _model(m)]
     own = _model(lineage.study)
-    cohorts = sorted({cohort for m in commits if _model(m) == own for cohort in _validated(m)})
-    releases = {
-        name: _model(Lineage.named(ledger, name).study) for name in ledger.subjects("release")
-    }
+    plan, locks = Plan.of(lineage.study), binding_locks(ledger, lineage)
+    judged_on = {cohort for m in commits if _model(m) == own for cohort in _validated(m)}
+    cohorts = sorted({*judged_on, *plan.validation})
+    releases = {lock.name: _model(lock.commit) for lock in history.releases(ledger)}
     lock = next(entry for entry in ledger.entries("release") if releases[entry["subject"]] == own)
     builds = list(ledger.entries("build")) if cohorts else []
     born = {
@@ -54,7 +64,7 @@ def validations(ledger: Ledger, lineage: Lineage) -> list[Validation]:
     }
     found = []
     for cohort in cohorts:
-        outcomes = _first_outcomes(ledger, builds, cohort)
+        outcomes = first_outcomes(ledger, cohort)
         applied = [commit for commit in commits if cohort in _validated(commit)]
         judged = [m.number for m in applied if outcomes and m.number > outcomes["number"]]
         firsts = {_model(commit): commit for commit in reversed(applied)}
@@ -70,8 +80,28 @@ def validations(ledger: Ledger, lineage: Lineage) -> list[Validation]:
             for model, commit in sorted(firsts.items(), key=lambda item: item[1].number)
         ]
         is_first = not outcomes or lock["number"] < outcomes["number"]
-        found.append(Validation(cohort, lock, outcomes, is_first, attempts))
+        prior = [e for e in locks if not outcomes or e.entry["number"] < outcomes["number"]]
+        last = prior[-1] if prior and cohort in plan.validation else None
+        defined = bool(last and declares_endpoints(Plan.of(last.commit).settings, cohort))
+        planned = last.entry if last else None, defined
+        found.append(Validation(cohort, lock, outcomes, is_first, attempts, *planned))
     return found
+
+
+def binding_locks(ledger: Ledger, lineage: Lineage) -> list[history.Released]:
+    """The releases that bound the study, ending with this one."""
+    assert lineage.release
+    so_far = history.releases(ledger, lineage.release["number"] + 1)
+    return locks_of(Plan.of(lineage.study), so_far)
+
+
+def post_hoc(ledger: Ledger, plan: Plan, found: list[Deviation]) -> list[Deviation]:
+    """Those that were released once the outcomes that the plan tests had been loaded."""
+    loaded = filter(
+        None, (first_outcomes(ledger, name) for name in plan.validation or plan.cohorts)
+    )
+    first = min((entry["number"] for entry in loaded), default=inf)
+    return [d for d in found if history.find_release(ledger, str(d.released_in))["number"] > first]
 
 
 def _model(commit: Manifest) -> str:
@@ -86,7 +116,7 @@ def _validated(commit: Manifest) -> list[str]:
     return [cohort for cohort, role in roles.items() if role == "validation"]
 
 
-def _first_outcomes(ledger: Ledger, builds: list[Entry], cohort: str) -> Entry | None:
+def first_outcomes(ledger: Ledger, cohort: str) -> Entry | None:
     """As endpoints, under any cohort's name; or as clinical columns that later became those."""
     scope = f"cohorts/{cohort}"
     versions = ledger.history(scope)
@@ -94,7 +124,7 @@ def _first_outcomes(ledger: Ledger, builds: list[Entry], cohort: str) -> Entry |
     columns = {name.lower() for outline in outlines for name in outline["outcome_columns"]}
     names = ("endpoints", "responses")
     hashes = {t.hash for v in versions for name in names for t in v.tables.get(name, []) if t.rows}
-    for entry in builds:
+    for entry in ledger.entries("build"):
         tables, is_own = entry["artefact"]["tables"], owner_of(entry["asset"]) == scope
         if any(is_own or tables[name]["hash"] in hashes for name in names if name in tables):
             return entry

@@ -12,6 +12,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.store.code import code_of
 from subtype_assets.store.faults import explain
 from subtype_assets.store.graph import Node
+from subtype_assets.store.history import releases
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Matrix, Objects, content_hash_of
 from subtype_assets.store.records import Artefact, Manifest, blind, digest, redact
@@ -82,7 +83,7 @@ class Rebuilder:
         for manifest in [*history, commit]:
             for stored in manifest.tables.get("definition", []):
                 if self._objects.checksums.of_sound(stored.hash):
-                    self._learn(json.loads(self._objects.frame(stored.hash)["json"][0]))
+                    self._learn(list(map(json.loads, self._objects.frame(stored.hash)["json"])))
         if made is commit.report and key != commit.head:
             published = {k: other for k, other in commit.artefacts.items() if k != key}
             earlier.append(replace(commit, artefacts=published))
@@ -97,6 +98,7 @@ class Rebuilder:
             node = Node(key, made.step, "", self._as_given(made.params), files=files)
             inputs = Inputs(node, given, self._objects, {}, earlier)
             inputs.marks = set(made.marks)
+            inputs.releases = releases(self._ledger, commit.number) if key == commit.head else []
             contents = call_step(node, inputs)[1]
         for table, content in contents.items():
             arrow = table.to_arrow(content)

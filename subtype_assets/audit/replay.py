@@ -58,13 +58,53 @@ def require_replayable(ledger: Ledger, lineage: Lineage) -> None:
 
 
 def withdrawn_patients(ledger: Ledger, lineage: Lineage) -> dict[str, list[str]]:
-    """Who had withdrawn by the study's commit. With their ids a replay needs no key."""
+    """By cohort, who had withdrawn by the study's commit. With their ids a replay needs no key.
+
+    Under RELEASE/COHORT are those who had by the commit of a release that it validates.
+    """
     withdrawn = {}
-    for cohort, version in lineage.family[0].cohorts.items():
+    for cohort, version in cohorts_read(lineage).items():
         rows = id_rows(version, Objects(ledger.layout))
         if (has_left := withdrawn_in(ledger, version, lineage.study.number).covers(rows)).any():
             withdrawn[cohort] = sorted({*rows["patient"][has_left]})
+    if earlier := lineage.validated:
+        then = withdrawn_patients(ledger, earlier)
+        withdrawn |= {f"{earlier.name}/{cohort}": ids for cohort, ids in then.items()}
     return withdrawn
+
+
+def cohorts_read(lineage: Lineage) -> dict[str, Manifest]:
+    """A study of a release also reads that release's discovery cohorts."""
+    if not (earlier := lineage.validated):
+        return lineage.family[0].cohorts
+    found = {
+        n: version for n, version in earlier.cohorts.items() if earlier.roles[n] == "discovery"
+    }
+    return found | lineage.cohorts
+
+
+def carry_over(layout: Layout, validated: Lineage, scratch: Layout) -> None:
+    """Put a release into an empty lake as it was locked, for a study that validates it.
+
+    Of its validation cohorts only the records come, so that a study of those reads them anew.
+    """
+    assert validated.release
+    file = f"releases/{validated.study.name}@{int(validated.name.partition('@')[2])}.json"
+    with scratch.lock():
+        ledger = Ledger(scratch)
+        ledger.append("run", "1", run=1, reason="replay")
+        for commit in validated.commits:
+            artefacts = {key: made.to_json() for key, made in commit.artefacts.items()}
+            listed = {"head": commit.head, "artefacts": artefacts, "edges": commit.edges}
+            ledger.append("commit", commit.scope, run=1, **listed)
+            is_read = commit is validated.study or validated.roles[commit.name] == "discovery"
+            for made in commit.own.values() if is_read else [commit.artefacts[commit.head]]:
+                for table in made.tables.values():
+                    stored = Objects(layout).path(table.hash)
+                    publish(scratch.objects / stored.name, stored.read_bytes())
+        publish(scratch.root / file, (layout.root / file).read_bytes())
+        facts = {"study": validated.study.name, "checksum": validated.release["checksum"]}
+        ledger.append("release", validated.name, run=1, file=file, **facts)
 
 
 def lay_out(layout: Layout, lineage: Lineage, scratch: Layout) -> dict[tuple[str, str], Path]:

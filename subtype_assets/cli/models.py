@@ -13,6 +13,7 @@ from subtype_assets.cli.common import (
     print_frame,
     print_json,
     reason_option,
+    spinner,
 )
 from subtype_assets.errors import InputError
 
@@ -34,17 +35,23 @@ _ADVICE = {
 
 @app.command(epilog='Example: subtype release nsclc --reason "adds the 2027 delivery"')
 @click.argument("study", help="A study that is up to date.")
+@click.option("--plan", is_flag=True, help="Build and lock it without reading validation cohorts.")
 @reason_option
 @lake_option
 @json_option
-def release(study: str, reason: str | None, lake: Path | None, as_json: bool) -> None:
-    """Lock a study's model as STUDY@1, STUDY@2, ..."""
-    locked = Lake(lake).release(study, reason)
+def release(study: str, plan: bool, reason: str | None, lake: Path | None, as_json: bool) -> None:
+    """Lock a study's model and analysis plan as STUDY@1, STUDY@2, ..."""
+    with spinner() as progress:
+        locked = Lake(lake).release(study, reason, plan, progress)
     if as_json:
         print_json(locked)
-    else:
-        said = "Released {}." if locked.is_new else "The model is unchanged since {}."
-        print(f"{said.format(locked.name)}\nFile: {locked.file}\nSHA-256: {locked.checksum}")
+        return
+    said = "Released {}." if locked.is_new else "The model is unchanged since {}."
+    print(f"{said.format(locked.name)}\nFile: {locked.file}\nSHA-256: {locked.checksum}")
+    for deviation in locked.deviations:
+        print(f"Deviation: {deviation}.")
+    for cohort in locked.unblinded:
+        print(f"Warning: the outcomes of {cohort} were loaded before this lock.", file=sys.stderr)
 
 
 @app.command(epilog="Example: subtype classify nsclc@1 new_counts.tsv")

@@ -171,7 +171,7 @@ def _summary(made: Artefact) -> dict[str, Any]:
     return {
         name: value
         for name, value in summary.items()
-        if name != "findings" and value is not None
+        if name not in ("findings", "sections") and value is not None
         if not (isinstance(value, float) and not math.isfinite(value))
     }
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment
-from markupsafe import Markup, escape
 
 from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report import words
@@ -79,15 +78,22 @@ _LONG_WORD = 24  # letters; a longer one may be broken anywhere
 
 @dataclass(frozen=True)
 class Page:
-    """The HTML, and its figures as rows of name, key, svg and is_key."""
+    """The HTML, and its figures as rows of name, key, svg and is_key.
+
+    `sections` gives the title, anchor and figures of each, and the tables that it was drawn from.
+    """
 
     html: str
     figures: list[dict[str, Any]]
+    sections: list[dict[str, Any]]
 
 
 def sections_of(results: Results, withheld: tuple[str, ...] = ()) -> Iterator[Section]:
     shown = (name for name in SECTIONS if not name.endswith(withheld))
-    return filter(None, (resolve_name(name)(results) for name in shown))
+    for name in shown:
+        results.read.clear()
+        if section := resolve_name(name)(results):
+            yield section
 
 
 def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
@@ -95,12 +101,14 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
     sections: list[Section] = []
     figures: list[dict[str, Any]] = []
     widths: dict[str, float] = {}
+    contents: list[dict[str, Any]] = []
     sizes = results.table("subtypes")["patients"]
     withheld = _PROFILES if sizes.between(1, LEAST_LOCKED - 1).any() else ()
 
     def undrawn() -> Iterator[Figure]:
         for section in sections_of(results, withheld):
             sections.append(section)
+            contents.extend([_contents(section, results.read)] if section.blocks else [])
             for figure in figures_in(section.blocks):
                 figure = styled(figure, results.look)
                 key, widths[figure.name] = figure_key(figure), round(figure.size[0], 3)
@@ -138,7 +146,12 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
             skipped=skipped | {what: why for s in sections for what, why in s.skipped.items()},
         )
     )
-    return Page(html, figures)
+    return Page(html, figures, contents)
+
+
+def _contents(section: Section, read: set[str]) -> dict[str, Any]:
+    listed = {"figures": [f.name for f in figures_in(section.blocks)], "tables": sorted(read)}
+    return {"title": section.title, "anchor": _anchor(section.title)} | listed
 
 
 def templates() -> Environment:
@@ -151,11 +164,10 @@ def templates() -> Environment:
         tabs=lambda block: isinstance(block, Tabs),
     )
     environment.filters.update(
-        anchor=lambda title: re.sub(r"\W+", "-", title.lower()).strip("-"),
+        anchor=_anchor,
         cells=_cells,
         csv=lambda frame: as_text(frame).to_csv(index=False, float_format="%.6g"),
         packed=lambda text: _base64(gzip.compress(text.encode(), 6, mtime=0)),
-        prose=_prose,
         text_on=text_on,
     )
     environment.globals.update(
@@ -168,9 +180,8 @@ def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
-def _prose(text: str) -> Markup:
-    """Escaped text, in which `backticks` set a setting's or command's name as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+def _anchor(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower()).strip("-")
 
 
 def _cells(frame: pd.DataFrame) -> list[list[tuple[str, float | None]]]:

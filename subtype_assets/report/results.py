@@ -37,6 +37,7 @@ class Results:
         self.study = study
         self.artefacts = artefacts
         self.look = Figures()
+        self.read: set[str] = set()  # the tables that have been asked for
         self._objects = objects
         self._frames = dict(final or {})
         self._lettered: Results | None = None
@@ -80,6 +81,7 @@ class Results:
 
     def table(self, name: str, **equal: Any) -> pd.DataFrame:
         """The rows in which the given columns have the given values; empty if there is no table."""
+        self.read.add(name)
         if self._lettered and name not in self._frames:
             frame = self._lettered.table(name)
             if not len(frame.columns):
@@ -101,6 +103,7 @@ class Results:
 
     def part(self, artefact: str, name: str) -> pd.DataFrame:
         """One artefact's piece of a table that holds no subtypes."""
+        self.read.add(name)
         return self._objects.frame(self.artefacts[artefact].tables[name].hash)
 
     def matrix(self, artefact: str, name: str, columns: Sequence[int]) -> Matrix:

@@ -36,17 +36,18 @@ def survey(
     names: Sequence[str] = (),
     failed: Collection[str] = (),
     checks_methods: bool = False,
+    plan_only: bool = False,
 ) -> Survey:
     """A study that validates in a failing cohort is judged as a run would leave it."""
     ledger = Ledger(layout)
-    graph = build_graph(layout, ledger, names, failed, checks_methods)
+    graph = build_graph(layout, ledger, names, failed, checks_methods, plan_only)
     planner = Planner(layout, graph, ledger)
     stale = planner.plan()
     tried = {e.asset: planner.failure(e.asset) for e in stale if e.action == "build"}
     failures = {key: message for key, message in tried.items() if message}
     failing = {scope_of(key) for key in failures if key.startswith("cohorts/")}
     if failing and not failed:
-        return survey(layout, names, failing, checks_methods)
+        return survey(layout, names, failing, checks_methods, plan_only)
     return Survey(graph, ledger, stale, failures, removed_scopes(layout, ledger, names))
 
 

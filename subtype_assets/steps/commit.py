@@ -4,13 +4,15 @@ from typing import Any
 
 import pandas as pd
 
+from subtype_assets.audit.deviations import deviations, locks_of
+from subtype_assets.audit.plan import Plan
 from subtype_assets.report.changes import compare_studies
 from subtype_assets.report.findings.record import FINDINGS, plain_lines
 from subtype_assets.report.findings.study import findings_of
 from subtype_assets.report.results import Results
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.version import COHORT_VERSION, COHORT_WARNINGS, warnings_of
-from subtype_assets.steps.definition import definition_row
+from subtype_assets.steps.definition import definition_rows
 from subtype_assets.steps.groups import put_names
 from subtype_assets.steps.loading import aligned, stack
 from subtype_assets.steps.names import choose_names, given_names, with_names
@@ -36,6 +38,18 @@ CHANGES = Table(
     {"kind": TEXT, "what": TEXT, "before": TEXT.optional, "after": TEXT.optional},
     is_open=True,
 )
+LOCKS = Table(
+    "locks",
+    "A release whose plan binds the study: one of its own, or of the study that it validates.",
+    {"release": TEXT, "locked_at": TEXT},
+)
+DEVIATIONS = Table(
+    "deviations",
+    "A setting of the study, or of one of its cohorts, that changed after a release had locked it.",
+    {"cohort": TEXT.optional}
+    | dict.fromkeys(("setting", "before", "after", "text", "locked_in"), TEXT)
+    | {"released_in": TEXT.optional},
+)
 
 
 def build(
@@ -44,8 +58,12 @@ def build(
     definition: dict[str, Any],
     roles: dict[str, str],
     skipped: dict[str, str],
+    endpoints: list[str],
+    cohorts: dict[str, Any],
 ) -> Result:
-    own = {key: made for key, made in inputs.artefacts.items() if not key.startswith("version/")}
+    """`cohorts` holds the settings of each, by scope; also of those that were left unread."""
+    others = "version/", "released/"
+    own = {key: made for key, made in inputs.artefacts.items() if not key.startswith(others)}
     unnamed = Results(study, inputs.objects, own)
     names, sizes = _names(inputs, unnamed)
     asked = unnamed.summary("model").get("given_names", {}) | definition["names"]
@@ -60,8 +78,11 @@ def build(
         STUDY_COHORTS: versions.assign(role=versions["cohort"].map(roles)),
         SKIPPED: pd.DataFrame(skipped.items(), columns=list(SKIPPED.columns)),
         DATA_WARNINGS: _data_warnings(inputs, warnings_of(own.values())),
-        tables.DEFINITION: definition_row(inputs, definition),
+        tables.DEFINITION: definition_rows(inputs, definition, cohorts),
     }
+    numbers = dict(versions.to_numpy().tolist())
+    plan = Plan.gather(study, definition, cohorts, roles, numbers, endpoints, own)
+    final |= _against_locks(inputs, plan)
 
     def add(table: Table, frame: pd.DataFrame, given: dict[str, pd.Series]) -> None:
         table, frame = with_names(table, frame, given) if shown else (table, frame)
@@ -103,6 +124,22 @@ def _data_warnings(inputs: Inputs, own: list[str]) -> pd.DataFrame:
         for text in inputs.frame(f"version/{cohort}", COHORT_WARNINGS)["warning"]
     ]
     return pd.DataFrame(rows + [(None, text) for text in own], columns=list(DATA_WARNINGS.columns))
+
+
+def _against_locks(inputs: Inputs, plan: Plan) -> dict[Table, pd.DataFrame]:
+    if not (locks := locks_of(plan, inputs.releases)):
+        return {}
+    rows = [
+        {"cohort": found.setting.cohort or None, "setting": found.setting.key, "text": found.text}
+        | dict(zip(("before", "after"), found.values, strict=True))
+        | {"locked_in": found.locked_in, "released_in": found.released_in}
+        for found in deviations(inputs.objects.layout, plan, locks, inputs.history)
+    ]
+    times = [(lock.name, lock.entry["time"]) for lock in locks]
+    return {
+        LOCKS: pd.DataFrame(times, columns=list(LOCKS.columns)),
+        DEVIATIONS: pd.DataFrame(rows, columns=list(DEVIATIONS.columns)),
+    }
 
 
 def _names(inputs: Inputs, unnamed: Results) -> tuple[dict[str, str], dict[str, int]]:

@@ -10,9 +10,9 @@ from subtype_assets.store.salt import salt_of
 from subtype_assets.store.step import Inputs
 
 
-def definition_row(inputs: Inputs, definition: dict[str, Any]) -> pd.DataFrame:
+def definition_rows(inputs: Inputs, *definitions: dict[str, Any]) -> pd.DataFrame:
     """Bundles give the table's hash and every other setting, so a condition needs a salt."""
-    row = {"json": json.dumps(definition)}
-    if is_private(definition):
-        row["salt"] = blind(row["json"], salt_of(inputs.objects.layout))
-    return pd.DataFrame([row])
+    rows = pd.DataFrame({"json": list(map(json.dumps, definitions))})
+    if is_private(definitions):
+        rows["salt"] = blind(list(rows["json"]), salt_of(inputs.objects.layout))
+    return rows

@@ -25,4 +25,4 @@ def build(inputs: Inputs, figures: str = "{}") -> Result:
     results.look = Figures.model_validate_json(figures)
     page = make_page(results.shown(), drawn)
     files = {f"reports/{published.name}.html": page.html}
-    return Result({FIGURES: page.figures}, files=files)
+    return Result({FIGURES: page.figures}, {"sections": page.sections}, files)

@@ -17,6 +17,8 @@ FIXED_VIEWS = {
     "subtype TEXT, groups TEXT, population TEXT, endpoint TEXT, model TEXT, test TEXT, "
     "estimate DOUBLE, lower DOUBLE, upper DOUBLE, p_value DOUBLE, patients BIGINT, events BIGINT, "
     "evidence TEXT",
+    "deviations": "study TEXT, cohort TEXT, setting TEXT, before TEXT, after TEXT, text TEXT, "
+    "locked_in TEXT, released_in TEXT",
     "cohort_versions": "cohort TEXT, version BIGINT, patients BIGINT, content_hash TEXT",
     "exclusions": "cohort TEXT, study TEXT, sample TEXT, reason TEXT, endpoint TEXT",
     "sample_checks": "study TEXT, cohort TEXT, sample TEXT, check TEXT, value DOUBLE, outcome TEXT",

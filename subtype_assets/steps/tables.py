@@ -225,7 +225,8 @@ ASSIGNMENTS = Table(
 )
 DEFINITION = Table(
     "definition",
-    "The cohort's or study's settings as JSON, with variables unexpanded.",
+    "The cohort's or study's settings as JSON, with variables unexpanded. A study's second row "
+    "holds those of its cohorts.",
     {"json": TEXT},
     is_open=True,
     is_view=False,

@@ -1,8 +1,33 @@
 """Naming a point in a lake's history: a run, a release or a cohort's version."""
 
+from math import inf
+from typing import NamedTuple
+
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.store.ledger import Entry, Ledger
 from subtype_assets.store.records import Manifest
+
+
+class Released(NamedTuple):
+    """A release's entry in the ledger, and the study's commit that it locked."""
+
+    entry: Entry
+    commit: Manifest
+
+    @property
+    def name(self) -> str:
+        return self.entry["subject"]
+
+
+def released(ledger: Ledger, name: str) -> Released:
+    entry = find_release(ledger, name)
+    return Released(entry, current(ledger, f"studies/{entry['study']}", entry["run"]))
+
+
+def releases(ledger: Ledger, before: int | None = None) -> list[Released]:
+    """Oldest first: all, or those that came before the entry of this number."""
+    listed = (e for e in ledger.listing if e.kind == "release" and e.number < (before or inf))
+    return [released(ledger, entry.subject) for entry in listed]
 
 
 def find_release(ledger: Ledger, name: str) -> Entry:

@@ -167,6 +167,11 @@ def scope_of(key: str) -> str:
     return "/".join(key.split("/", 2)[:2])
 
 
+def is_borrowed(key: str) -> bool:
+    """Whether an asset is a copy of a release's, whose tables are no results of its own scope."""
+    return key.removeprefix(scope_of(key)).startswith("/released/")
+
+
 def owner_of(key: str) -> str:
     """As `scope_of`, less the version of a pinned cohort."""
     return scope_of(key).partition("@")[0]
@@ -240,7 +245,7 @@ class Manifest:
     def tables(self) -> dict[str, list[Stored]]:
         """The pieces of each table. The committing step's copy of a table replaces all others."""
         pieces: dict[str, list[Stored]] = {}
-        for made in self.own.values():
-            for name, table in made.tables.items():
+        for key, made in self.own.items():
+            for name, table in () if is_borrowed(key) else made.tables.items():
                 pieces.setdefault(name, []).append(table)
         return pieces | {name: [table] for name, table in self.own[self.head].tables.items()}

@@ -18,6 +18,7 @@ from subtype_assets.native import one_native_thread
 from subtype_assets.store.faults import explain
 from subtype_assets.store.files import publish, sync_folder
 from subtype_assets.store.graph import Graph, Node
+from subtype_assets.store.history import releases
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Matrix, Objects
@@ -150,6 +151,7 @@ class Run:
         if node.commits:  # which reads no matrix, and many tables
             make_room(self._memory, (1,))
         inputs = Inputs(node, artefacts, self.objects, self._memory, history)
+        inputs.releases = releases(self.ledger) if node.commits else []
         result, contents = call_step(node, inputs)
         if result.doubt and self.is_automatic:
             raise RunError(

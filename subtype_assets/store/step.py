@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from subtype_assets.store.graph import Node
+from subtype_assets.store.history import Released
 from subtype_assets.store.objects import Matrix, Objects, row_blocks
 from subtype_assets.store.records import Artefact, Manifest, digest
 from subtype_assets.store.tables import Table
@@ -61,6 +62,8 @@ class Inputs:
         The tags of everything upstream.
     history
         The scope's earlier commits, oldest first. Only one that commits or draws gets them.
+    releases
+        The lake's releases so far, oldest first. Only one that commits gets them.
     """
 
     def __init__(
@@ -74,6 +77,7 @@ class Inputs:
         self.artefacts = artefacts
         self.objects = objects
         self.history = history
+        self.releases: list[Released] = []
         self.marks = {*node.marks, *(mark for made in artefacts.values() for mark in made.marks)}
         self.files = node.files
         self._memory = memory

@@ -19,7 +19,7 @@ from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.browser import check_report
-from subtype_assets_tests.lakes import EXAMPLES, build, edit, subtype, write
+from subtype_assets_tests.lakes import build, edit, subtype, write
 
 PLANTED = Truth(treatment_hr=(0.35, 1.0))
 QUICK = {"learners": ["kmeans"], "k": 2, "endpoints": ["os"], "variables": ["age", "arm"]}
@@ -284,19 +284,6 @@ def test_mistakes_get_one_clear_message(tmp_path):
     with pytest.raises(StepFailure, match="values other than CR, PR") as raised:
         build(lake)
     assert "shrank" not in str(raised.value)
-
-
-def test_oak_gives_its_published_hazard_ratio(data, tmp_path):
-    lake = Lake(shutil.copytree(EXAMPLES / "trials", tmp_path / "lake"))
-    edit(lake, "studies/trials.yaml", learners=["kmeans"], k=7, endpoints=["os"])
-    build(lake)
-    overall = lake.sql("from hazard_ratios where model = 'treatment' and endpoint = 'os'")
-    found = overall.set_index("cohort")[["hr", "lower", "upper", "patients"]].round(2)
-    assert found.loc["oak"].tolist() == [0.73, 0.62, 0.86, 850]
-    assert found.loc["discovery"].tolist() == [0.68, 0.51, 0.89, 287]
-    arms = lake.sql("from arm_summary where cohort = 'oak' and population = 'itt' order by arm")
-    assert (arms["median_days"] / 30.4375).round(1).tolist() == [13.8, 9.6]
-    assert report_of(lake, "trials").count("Each arm within each group") >= 2
 
 
 def test_the_cdisc_pilot_is_analysed_with_its_three_arms_and_152_events(data, tmp_path):

@@ -4,6 +4,7 @@ views:
   baseline:
     path: ${SUBTYPE_DATA}/trials/poplar_clinical.csv
     scale: mixed
+    before_treatment: true
     columns: [BAGE, SEX, HIST, ECOGGR, TOBHX, blSLD, METSITES]
 clinical: ${SUBTYPE_DATA}/trials/poplar_clinical.csv
 recode:

@@ -17,6 +17,7 @@ Answer = Literal["yes", "partly", "no", "not_shown", "not_testable", "described"
 class Question(StrEnum):
     """What the first screen answers, in order."""
 
+    PLAN = "Was the locked plan followed?"
     STRUCTURE = "Are there subtypes?"
     CLASSES = "Can the classes be called from the measurements?"
     SIGNATURE = "Is there a signature?"

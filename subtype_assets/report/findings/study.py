@@ -8,6 +8,7 @@ from subtype_assets.report.findings import (
     elsewhere,
     marks,
     outcome,
+    plan,
     samples,
     signature,
     structure,
@@ -16,7 +17,18 @@ from subtype_assets.report.findings import (
 from subtype_assets.report.findings.record import as_table
 from subtype_assets.report.results import Results
 
-_SOURCES = (structure, marks, outcome, treatment, elsewhere, classes, signature, samples, change)
+_SOURCES = (
+    plan,
+    structure,
+    marks,
+    outcome,
+    treatment,
+    elsewhere,
+    classes,
+    signature,
+    samples,
+    change,
+)
 
 
 def findings_of(results: Results) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from subtype_assets.steps import tables
-from subtype_assets.steps.definition import definition_row
+from subtype_assets.steps.definition import definition_rows
 from subtype_assets.store.records import Artefact, digest
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import COUNT, TEXT, Table
@@ -35,7 +35,7 @@ def build(inputs: Inputs, outline: dict[str, Any], definition: dict[str, Any]) -
     }
     is_new = row["version"] != last.get("version")
     losses = _losses(inputs) if is_new and last else last.get("losses", [])
-    written = {COHORT_VERSION: [row], tables.DEFINITION: definition_row(inputs, definition)}
+    written = {COHORT_VERSION: [row], tables.DEFINITION: definition_rows(inputs, definition)}
     if warnings := warnings_of(inputs.artefacts.values()):
         written[COHORT_WARNINGS] = {"warning": warnings}
     doubt = f"the cohort has shrunk ({'; '.join(losses)})." if is_new and losses else ""

@@ -160,6 +160,8 @@ level: The level of the variable.
 lines: The number of cell lines screened.
 loading: The gene's weight in the component.
 log2_fold_change: The difference of means, on the log2 scale.
+locked_at: When the release was made, in UTC.
+locked_in: The release that locked the earlier value.
 lower: The lower limit of the 95% interval.
 baseline_table.lower: The lower quartile.
 lower_days: The lower 95% limit of the median, in days.
@@ -229,6 +231,8 @@ responders: How many patients responded.
 risk_score: The signature's score, a log relative hazard.
 rmse: The root mean square error of the rebuilt profile.
 rmst: The mean days without the event, up to the horizon.
+release: The release's name.
+released_in: The release that first locked the new value. Empty if none had yet.
 role: The part that it plays in the study.
 rule: The classifier's rule.
 sample: The sample's id.
@@ -243,6 +247,11 @@ sets: The number of gene sets.
 shuffle: The shuffle's number.
 silhouette: The mean silhouette, from -1 to 1. Higher is better separated.
 size: The number of genes in the set.
+deviations.after: The value that took its place.
+deviations.before: The value that was locked. A condition is withheld.
+deviations.cohort: The cohort whose file has the setting. Empty for the study's own.
+deviations.setting: The key, with dots between its levels.
+deviations.text: The deviation in words.
 findings.groups: The groups that were compared.
 findings.position: The order of reading.
 qol_completion.rate: The completed over the expected.

@@ -2,6 +2,7 @@
 
 import json
 
+from subtype_assets.audit.definitions import unplaced
 from subtype_assets.steps.graph import (
     discovery,
     network,
@@ -70,6 +71,8 @@ def _add_endpoint_exclusions(study: StudyGraph) -> None:
 def _add_report(study: StudyGraph) -> None:
     cohorts = [*study.validation, *study.discovery]
     own = {node.key.removeprefix(study.key("")): node.key for node in study.nodes}
+    defined = {c.name: study.catalogue.declared(c.scope.removeprefix("cohorts/")) for c in cohorts}
+    defined |= study.awaited
     head = study.add(
         "publish",
         "commit:build",
@@ -82,6 +85,8 @@ def _add_report(study: StudyGraph) -> None:
                 c.name: "discovery" if c in study.discovery else "validation" for c in cohorts
             },
             "skipped": study.skipped,
+            "endpoints": study.all_endpoints,
+            "cohorts": {f"cohorts/{name}": unplaced(own) for name, own in sorted(defined.items())},
         },
         commits=True,
     )

@@ -4,10 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
+from subtype_assets.audit.definitions import stored_settings
 from subtype_assets.errors import InputError, suggest
-from subtype_assets.specs.base import MOST_YAML_BYTES, NAME_PATTERN
-from subtype_assets.steps.graph.cohort import Cohort, add_cohort
+from subtype_assets.specs.base import MOST_YAML_BYTES, NAME_PATTERN, parse_yaml, validate
+from subtype_assets.specs.cohort import CohortSpec
+from subtype_assets.steps.graph.cohort import Cohort, add_cohort, definition_of
 from subtype_assets.store.faults import explain
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.history import cohort_version
@@ -33,9 +36,15 @@ def read_definition(path: Path) -> str:
 
 
 class Catalogue:
-    """Adds each cohort to the graph when it is first asked for."""
+    """Adds each cohort to the graph when it is first asked for.
 
-    def __init__(self, layout: Layout, ledger: Ledger, failed: Collection[str]) -> None:
+    With `plan_only`, studies take their validation cohorts' definitions and none of their data.
+    """
+
+    def __init__(
+        self, layout: Layout, ledger: Ledger, failed: Collection[str], plan_only: bool = False
+    ) -> None:
+        self.plan_only = plan_only
         self.layout = layout
         self.ledger = ledger
         self.graph = Graph()
@@ -62,11 +71,8 @@ class Catalogue:
         return self.current(name)
 
     def current(self, name: str) -> Cohort:
-        scope = f"cohorts/{name}"
-        if name not in self.files:
-            raise InputError(f'there is no cohort "{name}". {suggest(name, self.files)}')
+        scope, path = f"cohorts/{name}", self._file(name)
         if name not in self._cohorts and scope not in self.graph.problems:
-            path = self.files[name]
             where = f"cohorts/{path.name}"
             try:
                 self._cohorts[name] = add_cohort(self, name, read_definition(path), where)
@@ -88,6 +94,23 @@ class Catalogue:
                 raise
         head = self.ledger.head(scope)
         return self._pin(head) if head else None
+
+    def declared(self, written: str) -> dict[str, Any]:
+        """A cohort's definition. The files that it names need not exist yet."""
+        name, _, version = written.partition("@")
+        if version:
+            pinned = cohort_version(self.ledger, name, version)
+            return stored_settings(self.layout, pinned.artefacts[pinned.head])
+        if node := self.graph.nodes.get(f"cohorts/{name}/version"):
+            return node.params["definition"]
+        path = self._file(name)
+        text, where = read_definition(path), f"cohorts/{path.name}"
+        return definition_of(self, validate(CohortSpec, parse_yaml(text, where), where, text))
+
+    def _file(self, name: str) -> Path:
+        if name not in self.files:
+            raise InputError(f'there is no cohort "{name}". {suggest(name, self.files)}')
+        return self.files[name]
 
     def _pin(self, manifest: Manifest) -> Cohort:
         cohort = Cohort.pinned(self.ledger, manifest)

@@ -131,7 +131,6 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
     screening = screen_settings(catalogue.ledger, name, spec.id_space)
     cohort = Cohort(name, f"cohorts/{name}", outline, removed, bool(screening))
     screen = cohort.screen if catalogue.ledger.erasures else {}
-    definition = spec.model_dump(mode="json", exclude_defaults=True, exclude={"source"})
     erased = {"erased": removed.erased} if removed.erased else {}
     views = {f"view/{view}": cohort.key(view) for view in spec.views}
     nodes = [
@@ -153,7 +152,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
         "One row is the cohort's current version. Each change in its content gets a new number.",
         params={
             "outline": asdict(outline),
-            "definition": without_erased(catalogue, definition),
+            "definition": definition_of(catalogue, spec),
         },
         inputs={part: cohort.key(part) for part in parts} | cohort.screen,
         commits=True,
@@ -174,6 +173,11 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
     if spec.refresh:
         catalogue.graph.schedules[cohort.scope] = spec.refresh
     return cohort
+
+
+def definition_of(catalogue: "Catalogue", spec: CohortSpec) -> dict[str, Any]:
+    settings = spec.model_dump(mode="json", exclude_defaults=True, exclude={"source"})
+    return without_erased(catalogue, settings)
 
 
 def without_erased(catalogue: "Catalogue", definition: Any) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Literal, get_args, get_origin
 
+from subtype_assets.audit.plan import PARTICULAR
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import Spec
 from subtype_assets.specs.study import StudySpec
@@ -23,7 +24,7 @@ _NEVER_IDLE = (
     "names",
     "figures",
 )
-_FOR_VALIDATION = ("trial", "case_mix", "published", "covariates", "endpoints", "variables", "seed")
+_FOR_VALIDATION = ("case_mix", "published", *(StudySpec.model_fields.keys() - PARTICULAR))
 _OTHER = "?"
 
 

@@ -23,6 +23,7 @@ def build_graph(
     names: Sequence[str] = (),
     failed: Collection[str] = (),
     checks_methods: bool = False,
+    plan_only: bool = False,
 ) -> Graph:
     """The nodes of the named studies or cohorts (default: all), and of all that they use.
 
@@ -34,8 +35,10 @@ def build_graph(
         Scopes that could not be built. A study that only validates in one goes on without it.
     checks_methods
         Whether to refuse idle settings, and check those of learners, which means importing them.
+    plan_only
+        Whether the studies leave their validation cohorts unread.
     """
-    catalogue = Catalogue(layout, ledger, failed)
+    catalogue = Catalogue(layout, ledger, failed, plan_only)
     studies = definitions_in(layout.studies)
     known = {f"cohorts/{name}" for name in catalogue.files} | {f"studies/{n}" for n in studies}
     wanted = {_scope_named(ledger, name, known) for name in names} or known

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from subtype_assets.audit.plan import Plan
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import LEARNERS, outside_learners
 from subtype_assets.specs.study import StudySpec
 from subtype_assets.steps.graph.catalogue import Catalogue
 from subtype_assets.steps.graph.cohort import Cohort
+from subtype_assets.steps.graph.inheritance import inherit
 from subtype_assets.steps.graph.outcome_names import OUTCOME, is_outcome_name
 from subtype_assets.steps.graph.references import locate_file
 from subtype_assets.store.graph import Node
-from subtype_assets.store.history import current, find_release
+from subtype_assets.store.history import released
 
 _EXPRESSION_NAMES = ("mrna", "rna", "rnaseq", "expression")
-_INHERITED = ("endpoints", "covariates")
 
 
 class StudyGraph:
@@ -34,6 +35,8 @@ class StudyGraph:
         The first is primary. `endpoints` are the times to events, and `responses` the others.
     skipped
         What each analysis that cannot be done would need. The report lists them.
+    awaited
+        The definition of each validation cohort that is left unread while the plan is locked.
     """
 
     def __init__(
@@ -53,6 +56,7 @@ class StudyGraph:
         self.stage = ""
         self.sources: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
+        self.awaited: dict[str, dict[str, Any]] = {}
         self._nodes: dict[str, Node] = {}
         self.discovery = [catalogue.get(written) for written in catalogue.match(spec.discovery)]
         if spec.discovery and not self.discovery:
@@ -185,6 +189,10 @@ class StudyGraph:
         for written in self.catalogue.match(self.spec.validation):
             if written.partition("@")[0] in used and written not in self.spec.validation:
                 continue  # a pattern does not take in the discovery cohorts
+            if self.catalogue.plan_only:
+                self.awaited[written.partition("@")[0]] = self.catalogue.declared(written)
+                self.skipped[f"Validation in {written}"] = "The plan was locked without reading it."
+                continue
             cohort = self.catalogue.last_good(written)
             if not cohort or cohort.scope != f"cohorts/{written}":
                 fate = "Its last good version is used." if cohort else "It is left out."
@@ -208,20 +216,20 @@ class StudyGraph:
         return views
 
     def _inherit(self, release: str) -> None:
-        """What was fixed at the lock stays so, unless this study says otherwise."""
-        ledger = self.catalogue.ledger
-        entry = find_release(ledger, release)
-        released = current(ledger, f"studies/{entry['study']}", entry["run"])
-        settings = released.artefacts[released.head].params["definition"]
-        own = {name: getattr(self.spec, name) or settings[name] for name in _INHERITED}
-        self.spec = self.spec.model_copy(update=own)
-        for artefact in ("pooled", "survival"):
-            if made := released.artefacts.get(f"{released.scope}/{artefact}"):
-                self._released_endpoints += made.params["endpoints"]
+        commit = released(self.catalogue.ledger, release).commit
+        locked = Plan.of(commit)
+        if locked.release:
+            raise InputError(
+                f"{release} holds no model of its own. Name {locked.release}, which it validates."
+            )
+        self.spec = inherit(self.spec, commit, self.catalogue.layout)
+        self._released_endpoints = locked.endpoints
 
     def _endpoints(self) -> list[str]:
         cohorts = [*self.discovery, *self.validation]
         declared = [name for cohort in cohorts for name in cohort.outline.all_endpoints]
+        declared += [name for own in self.awaited.values() for name in own.get("endpoints", {})]
+        declared += [] if cohorts or self.awaited else self.spec.endpoints  # none has come yet
         held = list(dict.fromkeys([*self._released_endpoints, *declared]))
         for name in self.spec.endpoints:
             if name not in held:

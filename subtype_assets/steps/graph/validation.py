@@ -10,7 +10,7 @@ from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.profiles import add_clustered
 from subtype_assets.steps.graph.study import StudyGraph
-from subtype_assets.store.history import cohort_version, current, find_release
+from subtype_assets.store import history
 from subtype_assets.store.records import Manifest
 from subtype_assets.store.releases import locate_release
 
@@ -79,7 +79,8 @@ def add_validation(study: StudyGraph, is_calibrated: bool) -> None:
                 f'`case_mix` names no cohort "{name}". {suggest(name, study.catalogue.files)}'
             )
     if not study.validation:
-        study.skipped["Validation"] = "It needs `validation` cohorts in the study."
+        if not study.awaited:
+            study.skipped["Validation"] = "It needs `validation` cohorts in the study."
         return
     for cohort in study.validation:
         if cohort.name in _RESERVED:
@@ -106,8 +107,7 @@ def model_settings(study: StudyGraph) -> dict[str, Any]:
 
 
 def _released(study: StudyGraph) -> Manifest:
-    entry = find_release(study.catalogue.ledger, str(study.spec.release))
-    return current(study.catalogue.ledger, f"studies/{entry['study']}", entry["run"])
+    return history.released(study.catalogue.ledger, str(study.spec.release)).commit
 
 
 def _own_discovery(study: StudyGraph) -> _Discovery:
@@ -126,7 +126,7 @@ def _add_release(study: StudyGraph) -> _Discovery:
             "them out. Use `subtype classify`, which does, or `validation` in both studies."
         )
     entry, path = locate_release(catalogue.layout, catalogue.ledger, name)
-    manifest = current(catalogue.ledger, f"studies/{entry['study']}", entry["run"])
+    manifest = _released(study)
     catalogue.graph.pin(manifest, f"studies/{name}")
     start = f"{manifest.scope}/"
     pinned = {key: f"studies/{name}/{key.removeprefix(start)}" for key in manifest.own}
@@ -182,7 +182,7 @@ def _pin_delivered(study: StudyGraph, released: Manifest) -> dict[str, str]:
             made = released.artefacts[released.edges[released.head][f"version/{cohort}"]]
             version = made.summary["version"]
             scope = f"cohorts/{cohort}@{version}"
-            catalogue.graph.pin(cohort_version(catalogue.ledger, cohort, version), scope)
+            catalogue.graph.pin(history.cohort_version(catalogue.ledger, cohort, version), scope)
             delivered[f"{view}/{cohort}"] = f"{scope}/{view}"
     return delivered
 

@@ -21,6 +21,7 @@ from subtype_assets.steps.transfer.model import CLASSIFIER_FALLBACKS, CLASSIFIER
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Artefact, Manifest, digest
 from subtype_assets.store.releases import unseal
+from subtype_assets.store.sources import kept_files
 from subtype_assets.store.step import Inputs, Result
 
 # `rows` is left out with the paths, since a condition may name patients.
@@ -38,26 +39,24 @@ _LAYOUT = (
     "missing",
 )
 _LOCKED = ("model", "names", "cohorts", "within")
+_OF_ONE_FILE = ("format", "name", "product", "plan")
 
 
 def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any], str]:
-    """A release's content, and a hash of those parts of it on which a call depends."""
+    """A release's content but for its plan, and a hash of those parts on which a call depends.
+
+    That of a study of a release has that release's model, and its own cohorts' platforms too.
+    """
     results = Results.committed(manifest, objects)
-    if results.settings["release"]:
-        raise InputError(f'"{manifest.name}" has no model of its own: it validates a release.')
     state = _state(results, "model", "model")
-    model = LockedModel.from_state(state)
-    patients = results.table("patients", role="discovery")
-    cohorts = {}
-    for cohort, role in results.table("study_cohorts")[["cohort", "role"]].to_numpy().tolist():
-        readers = _readers(manifest, objects, {v.delivered: v.ids for v in model.views}, cohort)
-        if role == "validation":
-            platforms = {cohort: _state(results, f"assignments/{cohort}", "platform")}
-        else:
-            batches = sorted(set(patients.loc[patients["cohort"] == cohort, "batch"]))
-            platforms = _discovery_platforms(model, cohort, batches, readers)
-        for name, platform in platforms.items():
-            cohorts[name] = {"role": role, "platform": platform, "views": readers}
+    cohorts = _cohorts(manifest, objects, results, LockedModel.from_state(state))
+    if validated := results.settings["release"]:
+        [source] = results.artefacts["model"].sources.values()
+        theirs = unseal(kept_files(objects.layout, source)[""])
+        content = {key: part for key, part in theirs.items() if key not in _OF_ONE_FILE}
+        content["cohorts"] = cohorts | theirs["cohorts"]
+        content["validates"] = {"release": validated, "sha256": source.checksum}
+        return content, digest({key: content[key] for key in _LOCKED if key in content})
     locked = {"model": state, "names": manifest.summary["names"], "cohorts": cohorts}
     if published := _published(manifest, objects, results):
         locked["published"] = published
@@ -79,6 +78,16 @@ def gather_release(manifest: Manifest, objects: Objects) -> tuple[dict[str, Any]
     if given := manifest.summary.get("given_names"):
         described["given_names"] = given
     return described | locked, digest(locked)
+
+
+def keeps_calls(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    """Whether a release's content is that of an earlier one, but for cohorts that it adds."""
+    if "within" in old and "within" in new:
+        before, after = old["within"], new["within"]
+        if keeps_calls(before["parent"], after["parent"]):
+            new = new | {"within": after | {"parent": before["parent"]}}
+    new = new | {"cohorts": {n: own for n, own in new["cohorts"].items() if n in old["cohorts"]}}
+    return all(digest(old.get(key)) == digest(new.get(key)) for key in (*_LOCKED, "published"))
 
 
 def require_anonymous(manifest: Manifest, objects: Objects) -> None:
@@ -105,6 +114,24 @@ def build(inputs: Inputs, file: str) -> Result:
     told = {key: release[key] for key in ("names", "sizes", "noun", "verdict")}
     told |= {"given_names": release["given_names"]} if "given_names" in release else {}
     return Result(written, release["classifier"] | told)
+
+
+def _cohorts(
+    manifest: Manifest, objects: Objects, results: Results, model: LockedModel
+) -> dict[str, dict[str, Any]]:
+    """Each platform that the study brought to the model, and how its files are read."""
+    patients = results.table("patients", role="discovery")
+    cohorts = {}
+    for cohort, role in results.table("study_cohorts")[["cohort", "role"]].to_numpy().tolist():
+        readers = _readers(manifest, objects, {v.delivered: v.ids for v in model.views}, cohort)
+        if role == "validation":
+            platforms = {cohort: _state(results, f"assignments/{cohort}", "platform")}
+        else:
+            batches = sorted(set(patients.loc[patients["cohort"] == cohort, "batch"]))
+            platforms = _discovery_platforms(model, cohort, batches, readers)
+        for name, platform in platforms.items():
+            cohorts[name] = {"role": role, "platform": platform, "views": readers}
+    return cohorts
 
 
 def _discovery_platforms(
