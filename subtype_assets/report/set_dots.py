@@ -16,7 +16,7 @@ def set_dots(
 
     Each group, in each direction, has an equal share of the rows, taken from its marked sets.
     """
-    marked = dots[dots["is_marked"]].assign(is_down=dots["value"] < 0)
+    marked = dots.assign(is_down=dots["value"] < 0)[dots["is_marked"]].copy()
     marked["turn"] = marked.groupby(["subtype", "is_down"]).cumcount()
     chosen = marked.sort_values(["turn", "is_down"], kind="stable").drop_duplicates("gene_set")
     chosen = chosen.head(_SETS_DRAWN).sort_values(["is_down", "subtype"], kind="stable")
