@@ -7,6 +7,7 @@ from benchmarks.validity.artefacts import artefacts_table
 from benchmarks.validity.case_mix import case_mix_table
 from benchmarks.validity.claims import claims_table, gap_width_table
 from benchmarks.validity.dip_table import dip_table
+from benchmarks.validity.endpoints import endpoints_table
 from benchmarks.validity.leaks import disguises_table, leaks_table
 from benchmarks.validity.outcomes import outcomes_table
 from benchmarks.validity.suite import null_table, planted_table, power_table
@@ -16,6 +17,7 @@ TABLES = {
     "planted": (planted_table, 7),
     "power": (power_table, 10),
     "outcomes": (outcomes_table, 200),
+    "endpoints": (endpoints_table, 200),
     "artefacts": (artefacts_table, 200),
     "case_mix": (case_mix_table, 200),
     "leaks": (leaks_table, 200),

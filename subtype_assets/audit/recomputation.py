@@ -1,4 +1,4 @@
-"""A release's headline survival figures, computed again from its stored patients by lifelines."""
+"""A release's headline figures, computed again from its stored patients by other code."""
 
 from dataclasses import dataclass
 from math import isclose, isnan
@@ -12,18 +12,20 @@ TOLERANCE = 1e-4
 
 _ANALYSIS = ["cohort", "endpoint", "evidence"]
 _KEY = ["cohort", "patient"]
-_RATIOS = {"hr": "Hazard ratio", "lower": "Lower 95% limit", "upper": "Upper 95% limit"}
+_LIMITS = {"lower": "Lower 95% limit", "upper": "Upper 95% limit"}
+_TESTS = {"logrank": "Log-rank p", "gray": "Gray's p", "cmh": "Cochran-Mantel-Haenszel p"}
 
 
 @dataclass(frozen=True)
 class Figure:
-    """One reported number. `recomputed` is missing if lifelines gives none."""
+    """One reported number. `recomputed` is missing if `by` gives none."""
 
     cohort: str
     endpoint: str
     name: str
     reported: float
     recomputed: float
+    by: str = "our kernel"
 
     @property
     def is_missing(self) -> bool:
@@ -35,42 +37,68 @@ class Figure:
 
 
 def recompute(lineage: Lineage, objects: Objects) -> list[Figure]:
-    """Each primary log-rank p-value, and the hazard ratios of its model with subtype alone."""
+    """Each primary test by chi-square, and the ratios of its model with subtype alone."""
     columns = [*_ANALYSIS, "test", "is_primary", "p_value"]
     tests = lineage.frame(objects, "survival_tests", columns).dropna()
-    tests = tests[tests["is_primary"].eq(True) & (tests["test"] == "logrank")]
-    if tests.empty:
-        return []
-    from subtype_assets.methods.survival.second_opinion import group_ratios, logrank_p
-
-    columns = [*_ANALYSIS, "model", "level", "reference", *_RATIOS]
-    ratios = lineage.frame(objects, "hazard_ratios", columns).dropna()
     figures = []
-    for cohort, endpoint, evidence, p_value in tests[[*_ANALYSIS, "p_value"]].to_numpy():
-        patients = _patients(lineage, objects, endpoint, evidence)
-        figures.append(
-            Figure(cohort, endpoint, "Log-rank p, by chi-square", p_value, logrank_p(patients))
-        )
-        is_own = ratios[[*_ANALYSIS, "model"]] == [cohort, endpoint, evidence, "unadjusted"]
-        for reference, reported in ratios[is_own.all(axis=1)].groupby("reference"):
-            again = group_ratios(patients, str(reference)).reindex(reported["level"])
-            for level, row in reported.set_index("level").iterrows():
-                for column, label in _RATIOS.items():
-                    values = row[column], again[column][level]
-                    name = f"{label}, {level} vs {reference}, unadjusted"
-                    figures.append(Figure(cohort, endpoint, name, *values))
+    for test in tests[tests["is_primary"].eq(True) & tests["test"].isin(_TESTS)].itertuples():
+        analysis = [test.cohort, test.endpoint, test.evidence]
+        patients = _patients(lineage, objects, test.endpoint, test.evidence, test.test == "cmh")
+        name = f"{_TESTS[test.test]}, by chi-square"
+        again = _p_value(test.test, patients)
+        figures.append(Figure(test.cohort, test.endpoint, name, test.p_value, *again))
+        figures += _ratios(lineage, objects, analysis, patients, test.test == "cmh")
     return figures
 
 
-def _patients(lineage: Lineage, objects: Objects, endpoint: str, evidence: str) -> pd.DataFrame:
+def _p_value(test: str, patients: pd.DataFrame) -> tuple[float, str]:
+    """No library here has Gray's test, so that only the stored patients are checked."""
+    from subtype_assets.methods.survival.gray import gray_test
+    from subtype_assets.methods.survival.outcome import Outcome
+    from subtype_assets.methods.survival.second_opinion import logrank_p
+
+    if test != "gray":
+        return logrank_p(patients), "lifelines"
+    columns = (patients[name] for name in ("time", "event", "stratum", "entry", "competing"))
+    return gray_test(Outcome(*columns), patients["group"]).p_value, "the same code"
+
+
+def _ratios(
+    lineage: Lineage, objects: Objects, analysis: list[str], patients: pd.DataFrame, is_odds: bool
+) -> list[Figure]:
+    from subtype_assets.methods.survival.second_opinion import group_odds_ratios, group_ratios
+
+    table, ratio = ("odds_ratios", "odds_ratio") if is_odds else ("hazard_ratios", "hr")
+    columns = [*_ANALYSIS, "model", "level", "reference", ratio, *_LIMITS]
+    ratios = lineage.frame(objects, table, columns).dropna().rename(columns={ratio: "hr"})
+    is_own = ratios[[*_ANALYSIS, "model"]] == [*analysis, "unadjusted"]
+    labels = {"hr": "Odds ratio" if is_odds else "Hazard ratio"} | _LIMITS
+    figures = []
+    for reference, reported in ratios[is_own.all(axis=1)].groupby("reference"):
+        again = (group_odds_ratios if is_odds else group_ratios)(patients, str(reference))
+        again = again.reindex(reported["level"])
+        for level, row in reported.set_index("level").iterrows():
+            for column, label in labels.items():
+                name = f"{label}, {level} vs {reference}, unadjusted"
+                figures.append(
+                    Figure(analysis[0], analysis[1], name, row[column], again[column][level])
+                )
+    return figures
+
+
+def _patients(
+    lineage: Lineage, objects: Objects, endpoint: str, evidence: str, is_response: bool
+) -> pd.DataFrame:
     """Those with a subtype and follow-up: in discovery, or in the validation cohorts pooled."""
     followed = pd.concat(
         objects.frame(piece.hash).assign(cohort=cohort)
         for cohort, version in lineage.cohorts.items()
-        for piece in version.tables.get("endpoints", [])
+        for piece in version.tables.get("responses" if is_response else "endpoints", [])
         if piece.rows
     )
     followed = followed[followed["endpoint"] == endpoint]
+    if is_response:
+        followed = followed.assign(time_days=1.0, is_event=followed["is_responder"])
     if evidence == "independent":
         rows = lineage.frame(objects, "compared", [*_KEY, "_id_space", "_subtype"])
         rows = rows.merge(followed, on=_KEY).sort_values("cohort", kind="stable")
@@ -82,4 +110,8 @@ def _patients(lineage: Lineage, objects: Objects, endpoint: str, evidence: str) 
         rows = lineage.frame(objects, name, [*_KEY, "subtype"]).merge(followed, on=_KEY)
         rows = rows.merge(strata[strata["role"] == "discovery"], on=_KEY)
     names = {"time_days": "time", "is_event": "event", "subtype": "group", "stratum": "stratum"}
-    return rows[list(names)].rename(columns=names).dropna()
+    rows = rows.dropna(subset=list(names))
+    # Responses have neither of these, and nor have the times of a release that 0.1.0 made.
+    more = rows.reindex(columns=["entry_days", "is_competing"]).astype(float).fillna(0)
+    rows = rows[list(names)].rename(columns=names)
+    return rows.assign(entry=more["entry_days"], competing=more["is_competing"] == 1)

@@ -71,10 +71,17 @@ class _TakesLists(click.Command):
 @_several("--columns", "A,B", "Columns that are features.")
 @_several("--ignore", "NAME", "A row or column of a matrix to leave out.")
 @_several("--missing", "[COLUMN=]TEXT", "What means not measured.")
-@_several("--endpoint", "NAME=TIME,STATUS", "TIME may be A+B, or the dates START..END.")
+@_several(
+    "--endpoint",
+    "NAME=TIME,STATUS",
+    "TIME may be A+B, or the dates START..END. NAME=COLUMN is a response.",
+)
 @_several("--unit", "[ENDPOINT=]UNIT", "days, weeks, months or years.")
 @_several("--event", "[ENDPOINT=]VALUE", "A status that means an event.")
 @_several("--censored", "[ENDPOINT=]VALUE", "A third status that is no event.")
+@_several("--competing", "[ENDPOINT=]VALUE", "A status that rules the event out, such as death.")
+@_several("--entry", "[ENDPOINT=]COLUMN", "When each patient came under observation.")
+@_several("--responder", "[ENDPOINT=]VALUE", "A value that counts as a response.")
 @click.option("--dates", metavar="ORDER", help="day_first, month_first or year_first.")
 @click.option("--sample-type", metavar="COLUMN", help="Tells tumours from normals; or none.")
 @_several("--tumour", "VALUE", "The type of sample to analyse.")

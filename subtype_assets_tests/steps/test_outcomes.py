@@ -5,8 +5,12 @@ import pandas as pd
 import pytest
 
 from subtype_assets import Lake
+from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.recomputation import recompute
 from subtype_assets.errors import RunError
 from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.store.ledger import Ledger
+from subtype_assets.store.objects import Objects
 from subtype_assets_tests.lakes import build, edit, write
 from subtype_assets_tests.steps.test_claims import add_cohort, claims
 
@@ -101,6 +105,22 @@ def test_a_landmark_leaves_out_early_events_and_says_so(built):
     assert len(reasons) == (truth["time"] <= 6).sum() and reasons.str.contains("landmark").all()
     [text] = lake.sql("select text from findings where endpoint = 'late'")["text"]
     assert "landmark at 6 months" in text
+
+
+@pytest.mark.parametrize("endpoint", ["orr", "relapse", "both"])
+def test_the_dossier_computes_each_kind_again(built, monkeypatch, endpoint):
+    lake, read = built[0], Lineage.frame
+
+    def as_primary(self, objects, name, columns):
+        frame = read(self, objects, name, columns)
+        if "is_primary" in frame:
+            is_whole = frame["cohort"].isin(["discovery", "pooled"])
+            frame["is_primary"] = is_whole & frame["endpoint"].eq(endpoint)
+        return frame
+
+    monkeypatch.setattr(Lineage, "frame", as_primary)
+    figures = recompute(Lineage.named(Ledger(lake.layout), "s"), Objects(lake.layout))
+    assert len(figures) >= 8 and all(figure.agrees for figure in figures)
 
 
 def test_a_signature_leaves_out_what_does_not_hold(tmp_path):

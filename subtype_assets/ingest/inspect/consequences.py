@@ -37,7 +37,13 @@ def rehearse(draft: Draft) -> None:
         ingest.read_clinical(spec, locate, notes)
     if spec.endpoints:
         times = ingest.read_endpoints(spec, locate, notes)
-        said += [_of_endpoint(draft, name, times, samples) for name in spec.endpoints]
+        responses = ingest.read_binary_endpoints(spec, locate, notes)
+        patients = samples["patient"][choose_samples(samples).isna()].unique()
+        for name, endpoint in spec.endpoints.items():
+            rows = responses if endpoint.response else times
+            rows = rows[(rows["endpoint"] == name) & rows["patient"].isin(patients)]
+            describe = _of_response if endpoint.response else _of_endpoint
+            said.append(describe(draft, name, rows, len(patients) - len(rows)))
     if spec.mutations:
         calls, sequenced = ingest.read_mutations(spec, locate, notes)
         count = sequenced["patient"].nunique()
@@ -78,22 +84,35 @@ def _counted(kinds: pd.Series) -> str:
     )
 
 
-def _of_endpoint(draft: Draft, name: str, times: pd.DataFrame, samples: pd.DataFrame) -> str:
+def _of_response(draft: Draft, name: str, rows: pd.DataFrame, lacking: int) -> str:
     endpoint = draft.spec.endpoints[name]
-    patients = samples["patient"][choose_samples(samples).isna()].unique()
-    rows = times[(times["endpoint"] == name) & times["patient"].isin(patients)]
+    others = ", ".join(endpoint.non_responders)
+    return (
+        f"{name}: {int(rows['is_responder'].sum()):,} responders in {len(rows):,} patients, where "
+        f'"{endpoint.response}" = {" or ".join(endpoint.responders)}'
+        + f" (not: {others})" * bool(others)
+        + f"; left out for lack of a response: {lacking:,}" * bool(lacking)
+        + "."
+    )
+
+
+def _of_endpoint(draft: Draft, name: str, rows: pd.DataFrame, lacking: int) -> str:
+    endpoint = draft.spec.endpoints[name]
     days = rows["time_days"].median()
     median = f"{days / DAYS['years']:.1f} years" if days > DAYS["years"] else f"{days:.0f} days"
     columns = " or else ".join(f'"{column}"' for column in endpoint.times)
-    source = (
-        f'"{endpoint.start}" to {columns}' if endpoint.start else f"{endpoint.unit} in {columns}"
-    )
+    source = f'"{endpoint.start}" to {columns}' if endpoint.end else f"{endpoint.unit} in {columns}"
     text = (
         f"{name}: {int(rows['is_event'].sum()):,} {'deaths' if name == 'os' else 'events'} in "
         f"{len(rows):,} patients, where {_rule(endpoint, draft)}; "
         f"median follow-up {median} ({source})"
     )
-    if lacking := len(patients) - len(rows):
+    if endpoint.competing:
+        values = " or ".join(endpoint.competing)
+        text += f"; {int(rows['is_competing'].sum()):,} competing events ({values})"
+    if endpoint.entry:
+        text += f'; {int(rows["entry_days"].gt(0).sum()):,} enter late ("{endpoint.entry}")'
+    if lacking:
         text += f"; left out for lack of a time or status: {lacking:,}"
     return f"{text}."
 
@@ -106,6 +125,7 @@ def _rule(endpoint: Endpoint, draft: Draft) -> str:
         held = {
             text for _, cells in draft.tables if status in cells for text in cells[status].dropna()
         }
+        held -= set(endpoint.competing)
         events = sorted(text for text in held if event_flag(text, bool(endpoint.censored)))
     named = " or ".join(events or ["0" if endpoint.censored else "1"])
     return f'"{status}" = {named}' + f" (censored: {', '.join(others)})" * bool(others)

@@ -29,14 +29,18 @@ _CHOICES = {
 class Options:
     """Each field is the command-line option of the same name. One value stands for a tuple of one.
 
-    A value of `unit`, `event` or `censored` may start with `ENDPOINT=`, one of `scale` with
-    `FILE=`, and one of `missing` with `FILE=` or `COLUMN=`. It then holds for that alone.
+    A value of `unit`, `event`, `censored`, `competing`, `responder` or `entry` may start with
+    `ENDPOINT=`, one of `scale` with `FILE=`, and one of `missing` with `FILE=` or `COLUMN=`. It
+    then holds for that alone.
     """
 
     scale: Several = ()
     unit: Several = ()
     event: Several = ()
     censored: Several = ()
+    competing: Several = ()
+    responder: Several = ()
+    entry: Several = ()
     endpoint: Several = ()
     columns: Several = ()
     missing: Several = ()

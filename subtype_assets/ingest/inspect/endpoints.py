@@ -8,7 +8,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError, Question
 from subtype_assets.ingest import endpoint_checks as checks
-from subtype_assets.ingest.cells import as_text, find_column, level_key
+from subtype_assets.ingest.cells import as_text, find_column, level_key, require_column
 from subtype_assets.ingest.clinical import join, read_patients
 from subtype_assets.ingest.dates import find_order
 from subtype_assets.ingest.endpoints import DAYS, read_days, read_events
@@ -22,9 +22,12 @@ from subtype_assets.ingest.inspect.pairing import (
     holds_dates,
     named_pair,
 )
+from subtype_assets.ingest.inspect.responses import MOST_LEVELS, find_responses, named_response
 from subtype_assets.ingest.inspect.status import Status
 from subtype_assets.ingest.roster import read_roster
 from subtype_assets.specs.cohort_blocks import Endpoint
+
+_ENTRY = re.compile(r"(?i)(\b|_)(entry|enter|truncation|tstart)(\b|_)")
 
 
 @dataclass
@@ -48,15 +51,39 @@ class _Settling:
         timing = self._timing(name, pair)
         endpoint = Endpoint(**timing, event=pair.status)
         days = read_days(endpoint, self.table, self.where)
+        timing |= self._entry(name, endpoint, days)
         if pair.status in pair.times[:-1]:
             return name, timing | {"event": pair.status}
         status = Status(name, endpoint, self.table, days, self._meanings(pair.status), self.where)
-        meaning = self._meaning(status)
+        competing = self._competing(status)
+        meaning = self._meaning(status.without(competing))
+        meaning |= {"competing": competing} if competing else {}
         events = read_events(Endpoint(**timing | meaning), self.table, self.where)
         if problem := checks.one_sided_times(days, events):
             message = f'{self.where}: the endpoint "{name}" {problem}'
             raise Question(message, "endpoint", ["none"], f"{name}=")
-        return "os" if name == UNNAMED and status.is_of_death(meaning) else name, timing | meaning
+        is_overall = name == UNNAMED and status.is_of_death(meaning) and not competing
+        return "os" if is_overall else name, timing | meaning
+
+    def _competing(self, status: Status) -> list[str]:
+        aimed = self._aimed("competing", status.name)
+        if not all(status.holding([value]) for value in aimed):
+            raise InputError(f'--competing: "{status.endpoint.status}" does not hold that value.')
+        return status.holding(aimed + self.bare("competing") * (len(status.meanings) > 2))
+
+    def _entry(self, name: str, endpoint: Endpoint, days: pd.Series) -> dict[str, str]:
+        """Only the user can say that a column counts from the same start."""
+        if told := self._aimed("entry", name) or self.bare("entry"):
+            return {"entry": require_column(self.table, told[-1], self.where)}
+        for column, cells in self.table.select_dtypes("number").items() if endpoint.unit else []:
+            entry = cells * DAYS[str(endpoint.unit)]
+            if _ENTRY.search(column) and (entry > 0).any() and (entry > days).mean() < 0.05:
+                hint = (
+                    f'Warning: if "{column}" is when a patient came under observation, counted '
+                    f'as the time of "{name}" is, say so: --entry "{name}={column}".'
+                )
+                self.draft.said += [hint] * (hint not in self.draft.said)
+        return {}
 
     def _aimed(self, option: str, name: str) -> list[str]:
         aliases = [name, "os"] if name == UNNAMED and "os" not in self.names else [name]
@@ -135,7 +162,13 @@ def add_endpoints(draft: Draft) -> None:
         endpoints.pop(parts[1], None)
     table = join(read_patients(spec.clinical, spec, draft.locate, read_roster(spec, draft.locate)))
     where = ", ".join(own.path for own in spec.clinical) or "The clinical data"
-    named = {name: named_pair(text, table, where) for name, text in told.items() if text != "none"}
+    responses = {
+        name: named_response(draft, name, table[column], where)
+        for name, text in told.items()
+        if (column := find_column(table, text)) and table[column].nunique() <= MOST_LEVELS
+    }
+    timed = {name: text for name, text in told.items() if text != "none" and name not in responses}
+    named = {name: named_pair(text, table, where) for name, text in timed.items()}
     taken = [column for pair in named.values() for column in (*pair.times, pair.status)]
     pairs, unused = find_pairs(table.drop(columns=taken), where, {*told, *endpoints})
     pairs |= named
@@ -150,7 +183,13 @@ def add_endpoints(draft: Draft) -> None:
             raise InputError("--event: no endpoint's status holds that value. Check its spelling.")
     # The first endpoint is a study's primary one unless it says otherwise.
     endpoints = dict(sorted((endpoints | found).items(), key=lambda item: item[0] != "os"))
-    draft.cohort["endpoints"] = endpoints
+    draft.cohort["endpoints"] = endpoints = endpoints | responses
+    endpoints |= find_responses(draft, table, set(told))
+    for option, key in (("competing", "competing"), ("entry", "entry"), ("responder", "response")):
+        if getattr(options, option) and not any(key in own for own in endpoints.values()):
+            raise InputError(
+                f"--{option} fits no endpoint. Check its spelling, and the endpoint's."
+            )
     if not endpoints:
         del draft.cohort["endpoints"]
     if reasons := unused + left_out:
@@ -194,6 +233,10 @@ def add_adtte(draft: Draft, settings: dict[str, Any], cells: pd.DataFrame) -> No
         endpoint = settings | {"rows": condition, "time": "AVAL", "censored": "CNSR", "unit": unit}
         if events := draft.options.aimed("event", name):
             endpoint |= {"event": endpoint.pop("censored"), "event_value": events}
+        if competing := draft.options.aimed("competing", name):
+            endpoint["competing"] = competing
+        if entry := draft.options.aimed("entry", name):
+            endpoint["entry"] = entry[-1]
         draft.cohort.setdefault("endpoints", {}).setdefault(name, endpoint)
 
 

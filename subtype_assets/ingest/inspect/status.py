@@ -1,7 +1,7 @@
 """Which values of a status mean an event: as the user says, or as the table shows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -44,6 +44,14 @@ class Status:
             if keys & {level_key(level), level_key(words), level_key(words.partition(":")[2])}
         ]
 
+    def without(self, levels: list[str]) -> "Status":
+        """As if the patients with these values had none."""
+        table = self.table.assign(
+            **{self.endpoint.status: self.cells.mask(self.cells.isin(levels))}
+        )
+        meanings = {level: words for level, words in self.meanings.items() if level not in levels}
+        return replace(self, table=table, meanings=meanings)
+
     def as_told(self, events: list[str], censored: list[str]) -> dict[str, Any]:
         """The user's word is final. A third value is asked about, and never censored unasked."""
         others = [level for level in self.meanings if level not in events]
@@ -51,7 +59,8 @@ class Status:
         if unsure and len(others) > 1:
             raise Question(
                 f"{self._place} also holds {self._counted(unsure)}. Say of each whether it is "
-                f"censored (--censored {self.name}=VALUE), an event (--event {self.name}=VALUE) or "
+                f"censored (--censored {self.name}=VALUE), an event (--event {self.name}=VALUE), "
+                f"another event that rules this one out (--competing {self.name}=VALUE) or "
                 f'unknown (--missing "{self.endpoint.status}=VALUE").',
                 "censored",
                 unsure,
@@ -118,7 +127,7 @@ class Status:
         is_zero = (
             FLAGS.get(level_key(words)) is False and not heading(self.endpoint.status).is_inverse
         )
-        return is_zero or fate(words) in (*ALIVE, "no event", "dead otherwise")
+        return is_zero or fate(words) in (*ALIVE, "no event")
 
     def _is_confirmed(self, is_event: pd.Series) -> bool:
         said = checks.witnesses(self.table, self.endpoint)
@@ -146,7 +155,9 @@ class Status:
     def _question(self, doubt: str) -> Question:
         return Question(
             f"{self._place} {doubt}. It holds {self._counted(list(self.meanings))}. Say which is "
-            f"the event with --event {self.name}=VALUE, once for each such value.",
+            f"the event with --event {self.name}=VALUE, once for each such value."
+            + f" One that rules it out, such as an earlier death: --competing {self.name}=VALUE."
+            * (len(self.meanings) > 2),
             "event",
             self.meanings,
             f"{self.name}=",

@@ -1,51 +1,59 @@
-"""The log-rank test and groups' hazard ratios by lifelines, with none of our survival code.
+"""Reported figures again, each by another implementation than the one that studies report.
 
-`patients` has the columns time, event, group and stratum, and no missing cell.
+`patients` has the columns time, event, group and stratum, perhaps entry, and no missing cell.
 """
-
-import warnings
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from lifelines import CoxPHFitter
-from lifelines.exceptions import ConvergenceError
 from lifelines.statistics import multivariate_logrank_test
 
-_LIMITS = {"exp(coef)": "hr", "exp(coef) lower 95%": "lower", "exp(coef) upper 95%": "upper"}
+from subtype_assets.methods.survival.cox import fit_cox
+from subtype_assets.methods.survival.inference import hazard_ratio
+from subtype_assets.methods.survival.newton import fit_newton
+from subtype_assets.methods.survival.outcome import Outcome
+
+_LIMITS = ["hr", "lower", "upper"]
 
 
 def logrank_p(patients: pd.DataFrame) -> float:
-    """The p-value of the test within strata; missing if there is nothing to compare.
+    """lifelines' p-value of the test within strata; missing if there is nothing to compare.
 
-    lifelines' test knows no strata, so they are laid end to end in time. A twin of weight -1,
-    censored just before her stratum begins, keeps each patient out of the earlier risk sets.
+    Its test knows neither strata nor entry, so strata are laid end to end in time. A twin of
+    weight -1, censored as a patient enters her stratum, keeps her out of the earlier risk sets.
     """
     patients = _informative(patients)
     if patients.empty:
         return np.nan
-    rows = patients.assign(time=patients.groupby(["stratum", "time"]).ngroup() + 1.0, weight=1)
-    begins = rows.groupby("stratum")["time"].transform("min")
-    twins = rows.assign(time=begins - 0.5, event=False, weight=-1)[begins > 1]
-    rows = pd.concat([rows, twins], ignore_index=True)
-    test = multivariate_logrank_test(rows["time"], rows["group"], rows["event"], rows["weight"])
+    entry = patients["entry"] if "entry" in patients else pd.Series(0.0, patients.index)
+    twins = patients.assign(time=entry.where(entry > 0, -1), event=False, weight=-1)
+    rows = pd.concat([patients.assign(weight=1), twins], ignore_index=True)
+    times = rows.groupby(["stratum", "time"]).ngroup() + 1.0
+    test = multivariate_logrank_test(times, rows["group"], rows["event"], rows["weight"])
     return float(test.p_value)
 
 
 def group_ratios(patients: pd.DataFrame, reference: str) -> pd.DataFrame:
-    """By group: hr against the reference, lower and upper. A group with no estimate has no row."""
-    # A group without events has a ratio of 0, and so leaves every risk set.
-    patients = _informative(patients[patients.groupby("group")["event"].transform("any")])
-    others = sorted(set(patients["group"]) - {reference})
-    members = {f"x{at}": patients["group"] == group for at, group in enumerate(others)}
-    frame = patients.drop(columns="group").assign(**members)
-    if others and (patients["group"] == reference).any():
-        with warnings.catch_warnings(action="ignore"), suppress(ConvergenceError):
-            # Whole steps overshoot when a small group has a high risk.
-            options = {"precision": 1e-14, "r_precision": 0, "step_size": 0.5}
-            fit = CoxPHFitter(strata="stratum").fit(frame, "time", "event", fit_options=options)
-            return fit.summary[list(_LIMITS)].rename(columns=_LIMITS).set_axis(others)
-    return pd.DataFrame(columns=list(_LIMITS.values()), dtype=float)
+    """By group: hr against the reference, lower and upper, by our Cox kernel."""
+    outcome = Outcome(*(patients.get(name) for name in ("time", "event", "stratum", "entry")))
+    model = fit_cox(outcome, patients[["group"]], {"group": reference}, fitter=fit_newton)
+    ratios = model.hazard_ratios
+    return ratios[ratios["reference"] == reference].set_index("level")[_LIMITS].dropna()
+
+
+def group_odds_ratios(patients: pd.DataFrame, reference: str) -> pd.DataFrame:
+    """The same of the odds of an event: Mantel and Haenszel's, with Robins' variance."""
+    counts = patients.groupby(["stratum", "group"])["event"].agg(["sum", "size"]).astype(float)
+    yes, size = (counts[name].unstack(fill_value=0) for name in ("sum", "size"))
+    rows = {}
+    for group in yes.columns.drop(reference) if reference in yes else []:
+        total = (size[group] + size[reference]).clip(lower=1)
+        a, c = yes[group], yes[reference]
+        b, d = size[group] - a, size[reference] - c
+        r, s, p = a * d / total, b * c / total, (a + d) / total
+        if r.any() and s.any():
+            variance = ((p / r.sum() + (1 - p) / s.sum()) * (r / r.sum() + s / s.sum())).sum() / 2
+            rows[group] = hazard_ratio(np.log(r.sum() / s.sum()), np.sqrt(variance))
+    return pd.DataFrame(rows, index=_LIMITS, dtype=float).T
 
 
 def _informative(patients: pd.DataFrame) -> pd.DataFrame:

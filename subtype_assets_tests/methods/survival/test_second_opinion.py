@@ -2,13 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import chi2
 from statsmodels.duration.survfunc import survdiff
 
 from subtype_assets.methods.survival.cox import fit_cox
 from subtype_assets.methods.survival.logrank import logrank
 from subtype_assets.methods.survival.outcome import Outcome
-from subtype_assets.methods.survival.second_opinion import group_ratios, logrank_p
+from subtype_assets.methods.survival.second_opinion import (
+    group_odds_ratios,
+    group_ratios,
+    logrank_p,
+)
 from subtype_assets_tests.methods.survival.cohorts import simulate
+from subtype_assets_tests.methods.survival.test_outcomes import D, R
 
 
 def cohort(strata):
@@ -51,3 +57,11 @@ def test_without_events_there_is_no_figure():
     rows = cohort(2).assign(event=False)
     assert np.isnan(logrank_p(rows))
     assert group_ratios(rows, "B").empty
+
+
+def test_lifelines_logrank_follows_entry_and_our_odds_ratios_match_r():
+    rows = D.assign(event=D["status"] == 1, stratum=D["site"])
+    assert logrank_p(rows) == pytest.approx(chi2.sf(R["entry_logrank"][0], 2), rel=1e-7)
+    rows = rows.assign(event=D["responded"] == 1, time=1.0, entry=0.0)
+    assert logrank_p(rows) == pytest.approx(R["cmh"][2], rel=1e-7)
+    assert_allclose(group_odds_ratios(rows, "A").loc["B"], R["odds_ratio"][:3], rtol=1e-7)
