@@ -158,9 +158,10 @@ def cox_model(data: Data):
     import pandas as pd
 
     from subtype_assets.methods.survival.cox import fit_cox
+    from subtype_assets.methods.survival.newton import fit_newton
 
     table = pd.DataFrame(data.values[:, :5], columns=list("abcde"), dtype=float)
-    model = fit_cox(_outcome(data), table)
+    model = fit_cox(_outcome(data), table, fitter=fit_newton)
     assert len(model.proportional_hazards)
     return model.hazard_ratios["log_hr"]
 

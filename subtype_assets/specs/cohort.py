@@ -95,6 +95,8 @@ class CohortSpec(Spec):
     def outcome_among(self, view: str, features: Iterable[str]) -> str | None:
         """Why a view with these features is refused, if it is."""
         barred = {name.lower() for name in self.outcome_columns() + self.treatment_columns()}
+        if not self.views[view].is_table:
+            barred.discard("bcor")  # Best confirmed overall response, and also a gene.
         for feature in features:
             if feature.lower() in barred:
                 return (

@@ -6,7 +6,16 @@ import pytest
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest import cohort as ingest
-from subtype_assets_tests.ingest.test_meaning import DAYS, added, asked, coded, files, written
+from subtype_assets_tests.ingest.test_meaning import (
+    DAYS,
+    IDS,
+    MATRIX,
+    added,
+    asked,
+    coded,
+    files,
+    written,
+)
 
 THREE = np.arange(24) % 3
 DATED = {
@@ -92,7 +101,8 @@ def test_a_column_of_entry_is_pointed_out_and_never_assumed(tmp_path):
     ],
 )
 def test_a_response_column_becomes_a_secondary_endpoint(tmp_path, column, values):
-    given = files(**{column: np.array(values)[THREE]}, os_days=DAYS, os_event=coded(1, 0))
+    genes = MATRIX.replace("gene7,", "BCOR,")
+    given = files(genes, **{column: np.array(values)[THREE]}, os_days=DAYS, os_event=coded(1, 0))
     cohort, said = added(tmp_path, given)
     assert list(cohort.spec.endpoints) == ["os", "response"]
     assert responses(cohort).tolist() == list(THREE == 0) and "8 responders in 24" in said
@@ -108,6 +118,18 @@ def test_an_unclear_response_is_not_guessed(tmp_path, column, values):
     assert not cohort.spec.endpoints and "may be a response" in said
     assert asked(tmp_path, given, endpoint=f"orr={column}") == "responder"
     cohort, _ = added(tmp_path, given, endpoint=f"orr={column}", responder=1)
+    assert responses(cohort).tolist() == list(THREE == 0)
+
+
+def test_adrs_gives_a_response_and_no_features(tmp_path):
+    best = pd.DataFrame({"USUBJID": IDS, "PARAMCD": "BOR", "AVAL": THREE})
+    best["AVALC"] = np.array(["PR", "SD", "PD"])[THREE]
+    visits = best.assign(PARAMCD="OVR")
+    given = files(os_days=DAYS, os_event=coded(1, 0))
+    cohort, _ = added(
+        tmp_path, given | {"adrs.csv": pd.concat([best, visits, visits]).to_csv(index=False)}
+    )
+    assert list(cohort.spec.endpoints) == ["os", "bor"]
     assert responses(cohort).tolist() == list(THREE == 0)
 
 

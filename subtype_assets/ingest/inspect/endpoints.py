@@ -182,7 +182,9 @@ def add_endpoints(draft: Draft) -> None:
         if "event" in idle - settling.used:
             raise InputError("--event: no endpoint's status holds that value. Check its spelling.")
     # The first endpoint is a study's primary one unless it says otherwise.
-    endpoints = dict(sorted((endpoints | found).items(), key=lambda item: item[0] != "os"))
+    endpoints = dict(
+        sorted((endpoints | found).items(), key=lambda e: ("response" in e[1], e[0] != "os"))
+    )
     draft.cohort["endpoints"] = endpoints = endpoints | responses
     endpoints |= find_responses(draft, table, set(told))
     for option, key in (("competing", "competing"), ("entry", "entry"), ("responder", "response")):

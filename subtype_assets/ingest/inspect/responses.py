@@ -12,6 +12,7 @@ from subtype_assets.ingest.inspect.draft import Draft
 
 MOST_LEVELS = 12
 
+_BEST = ("CBOR", "BOR", "BESTRESP", "BESTRSP", "BESRSPI")  # ADRS's parameters, confirmed first
 _NAMED = re.compile(r"respon(se|der|ded)|\b(resp|orr|c?bc?or|pcr|recist)\b")
 _NOT_ONE = re.compile(
     r"\b(prior|previous|duration|time|dates?|days|weeks|months|immune|predicted|score|rt|q)\b"
@@ -64,6 +65,27 @@ def named_response(draft: Draft, name: str, cells: pd.Series, where: str) -> dic
         _levels(cells),
         f"{name}=",
     )
+
+
+def best_responses(cells: pd.DataFrame) -> list[str]:
+    """The parameters of an ADaM table that give a best overall response."""
+    if not {"PARAMCD", "AVALC"} <= set(cells):
+        return []
+    return [code for code in _BEST if cells["PARAMCD"].eq(code).any()]
+
+
+def add_adrs(draft: Draft, settings: dict[str, Any], cells: pd.DataFrame) -> bool:
+    """An endpoint for each best response, if it is such a table. None of it is a feature."""
+    for code in (codes := best_responses(cells)):
+        name, rows = code.lower(), f"PARAMCD = '{code}'"
+        if draft.options.aimed("endpoint", name):
+            continue
+        own = cells[cells["PARAMCD"] == code]
+        if "ANL01FL" in own and own["ANL01FL"].eq("Y").any():
+            own, rows = own[own["ANL01FL"] == "Y"], f"{rows} and ANL01FL = 'Y'"
+        found = named_response(draft, name, own["AVALC"], settings["path"])
+        draft.cohort.setdefault("endpoints", {})[name] = settings | {"rows": rows} | found
+    return bool(codes)
 
 
 def _told(draft: Draft, name: str, cells: pd.Series, is_only: bool) -> list[str]:

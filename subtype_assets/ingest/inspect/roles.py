@@ -31,7 +31,7 @@ Role = Literal[
 
 _CLINICAL = re.compile(
     r"(^|_)(b?age|sex|gender|stage|status|event|time|days|months|years|os|pfs|dfs|cnsr|arms?|"
-    r"paramcd|usubjid|visit|q29|futime|fustat|date|death|survival)($|_)"
+    r"paramcd|usubjid|visit|q29|futime|fustat|date|death|survival|respon(se|der|ded))($|_)"
 )
 _DESCRIBES_SAMPLE = ("sample_type", "tissue_type", "is_ffpe", "plate")
 
@@ -129,7 +129,10 @@ def _role(glance: Glance, options: Options, others: set[str]) -> tuple[Role, str
     is_descriptions = len(header) > 1 and (not names or (texts and len(names) < len(labels)))
     if is_of_features and is_descriptions and not (has_sample_columns or layer or has_id):
         return "genes", ""
-    named = [*options.columns, *(text.rpartition(",")[2] for text in options.endpoint)]
+    named = [
+        *options.columns,
+        *(text.partition("=")[2].rpartition(",")[2] for text in options.endpoint),
+    ]
     # Genes are named OS9 and AGE, so a wide table of numbers is a matrix whatever its names.
     is_plain = not any(heading(name).endpoint for name in clinical) and len(names) >= 4 * len(
         labels

@@ -20,6 +20,7 @@ from subtype_assets.ingest.ids import (
 )
 from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.inspect.endpoints import add_adtte
+from subtype_assets.ingest.inspect.responses import add_adrs, best_responses
 from subtype_assets.ingest.inspect.treatment import add_treatment
 from subtype_assets.ingest.roster import roster_tables
 from subtype_assets.ingest.sample_doubts import type_column
@@ -56,7 +57,7 @@ def add_table(draft: Draft, path: str, known: set[str] | None = None) -> None:
         and not files[0].ids.is_unique
     ):
         return _add_assays(draft, settings, cells)
-    if all(find_column(cells, name) for name in ("PARAMCD", "AVAL")):
+    if all(find_column(cells, name) for name in ("PARAMCD", "AVAL")) or best_responses(cells):
         return _add_long(draft, settings, cells)
     if options.rows:
         settings["rows"] = options.rows
@@ -194,6 +195,9 @@ def _add_long(draft: Draft, settings: dict[str, Any], cells: pd.DataFrame) -> No
     if find_column(cells, "CNSR"):
         draft.said.append(f"{settings['path']}: times to events, in ADaM's long form.")
         add_adtte(draft, settings, cells)
+        return
+    if add_adrs(draft, settings, cells):
+        draft.said.append(f"{settings['path']}: responses, in ADaM's long form.")
         return
     parameters = cells[find_column(cells, "PARAMCD")].nunique()
     scale = draft.options.scale_of(settings["path"]) or (
