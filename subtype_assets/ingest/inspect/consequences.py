@@ -91,7 +91,8 @@ def _of_response(draft: Draft, name: str, rows: pd.DataFrame, lacking: int) -> s
         f"{name}: {int(rows['is_responder'].sum()):,} responders in {len(rows):,} patients, where "
         f'"{endpoint.response}" = {" or ".join(endpoint.responders)}'
         + f" (not: {others})" * bool(others)
-        + f"; left out for lack of a response: {lacking:,}" * bool(lacking)
+        + f"; left out for lack of a response: {lacking:,} (`blank: non_responder` counts them)"
+        * bool(lacking)
         + "."
     )
 
