@@ -40,7 +40,9 @@ def notes(results: Results, population: str, endpoint: str) -> list[str]:
     if rows["is_blank_counted"].any():
         said.append("A patient without a recorded response counts as not responding.")
     elif rows["is_response"].any() and (lacking := int(rows["left_out"].sum())):
-        said.append(f"Left out without a recorded response: {words.count(lacking, 'patient')}.")
+        said.append(
+            f"Those without a recorded response are left out ({words.count(lacking, 'patient')})."
+        )
     return said
 
 
@@ -76,9 +78,9 @@ def left_out(results: Results) -> dict[str, str]:
 
 
 def incidence_at(curves: pd.DataFrame) -> pd.DataFrame:
-    """Rows of cumulative_incidence at round `days`, while each group has ten patients at risk."""
+    """Rows of cumulative_incidence at round `days`, while each group is well followed."""
     groups = [own.sort_values("time_days") for _, own in curves.groupby("subtype")]
-    end = min(own.loc[own["at_risk"] >= _LEAST_AT_RISK, "time_days"].pipe(_last) for own in groups)
+    end = min(curves["time_days"].max(), *map(_well_followed, groups))
     rows = []
     for days in (m * words.DAYS_PER_MONTH for m in _MONTHS if m * words.DAYS_PER_MONTH <= end):
         for own in groups:
@@ -88,8 +90,14 @@ def incidence_at(curves: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["subtype", "days", "estimate", "lower", "upper"])
 
 
-def _last(times: pd.Series) -> float:
-    return times.max() if len(times) else 0.0
+def _well_followed(curve: pd.DataFrame) -> float:
+    """Until when ten patients would be at risk, had no event removed any. An event is no loss."""
+    at_risk = curve["at_risk"].astype(float)
+    free = (1 - (curve["events"] + curve["competing"]) / at_risk.clip(lower=1)).cumprod()
+    is_enough = (at_risk > 0) & (at_risk >= _LEAST_AT_RISK * free.shift(fill_value=1))
+    if is_enough.iloc[-1] and not free.iloc[-1]:
+        return float("inf")
+    return curve["time_days"].where(is_enough, 0).max()
 
 
 def _rows(results: Results, population: str, endpoint: str) -> pd.DataFrame:

@@ -67,7 +67,7 @@ def test_a_response_can_be_primary_and_replicates(built):
     odds = rates / (1 - rates)
     assert found.loc["odds_ratio", "estimate"] == pytest.approx(odds["B"] / odds["A"])
     assert "logistic model" in found.loc["adjusted_survival", "text"]
-    assert "recorded response: 10 patients" in found.loc["endpoint", "text"]
+    assert "are left out (10 patients)" in found.loc["endpoint", "text"]
     assert found.loc["replication", "answer"] == "yes"
     assert "A fares worse than B" in found.loc["replication", "text"]
     assert "random_effects" in set(rows(lake, "odds_ratios", "orr", "pooled")["model"])
@@ -82,6 +82,7 @@ def test_competing_events_give_the_incidence_that_was_observed(built):
     assert rows(lake, "survival_summary", "relapse")["median_days"].isna().all()
     [text] = lake.sql("select text from findings where endpoint = 'relapse'")["text"]
     assert "Gray's test" in text and "A fares worst" in text and "competing event" in text
+    assert f"({observed['A']:.0%} and {observed['B']:.0%} by 60 months)" in text
     assert rows(lake, "hazard_ratios", "relapse").query("level == 'B'")["hr"].min() > 1
     replicated = lake.sql("select worse, outcome from replication where endpoint = 'relapse'")
     assert replicated.to_numpy().tolist() == [["A", "held"]]

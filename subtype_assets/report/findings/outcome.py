@@ -126,6 +126,8 @@ class Comparison:
             if not len(last := rows[rows["days"] == rows["days"].max()].set_index("subtype")):
                 return ""
             shares = words.join(f"{share:.0%}" for share in last.loc[names, "estimate"])
+            if not (is_crude or last.loc[names, "estimate"].is_monotonic_decreasing):
+                crude = ", when the order was the other way round"
             return f"{shares} by {words.months(last['days'].iloc[0])}{crude}"
         medians = self.groups.loc[names, "median_days"] / words.DAYS_PER_MONTH
         told = ["not reached" if pd.isna(m) else f"{m:.1f} months" for m in medians]

@@ -90,7 +90,8 @@ def methods_text(results: Results, analyses: pd.DataFrame) -> str:
         said.append(response.METHOD)
     for row in analyses.drop_duplicates("endpoint").itertuples():
         if notes := endpoint_words.notes(results, row.cohort, row.endpoint):
-            said.append(f"{words.capital(words.endpoint(row.endpoint))}: {' '.join(notes)}")
+            first = notes[0][0].lower() + notes[0][1:]
+            said += [f"For {words.endpoint(row.endpoint)}, {first}", *notes[1:]]
     return " ".join(said)
 
 
