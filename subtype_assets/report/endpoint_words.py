@@ -52,6 +52,12 @@ def clock(results: Results, population: str, endpoint: str) -> str:
     return "Months from the landmark" if len(rows) and rows["landmark_days"].count() else "Months"
 
 
+def cause_specific(results: Results, population: str, endpoint: str) -> str:
+    """A sentence for the caption of Cox models, if events compete."""
+    rows = _rows(results, population, endpoint)
+    return " The ratios are cause-specific." if len(rows) and rows["competing_events"].any() else ""
+
+
 def left_out(results: Results) -> dict[str, str]:
     """The figures of any section that an endpoint's kind rules out, and why."""
     found: dict[str, str] = {}
@@ -69,9 +75,8 @@ def left_out(results: Results) -> dict[str, str]:
             "signature is cut at its median."
         )
     if names := words.join(rows.loc[rows["is_response"], "endpoint"].unique()):
-        others = ("signature_pairs", "method_survival", "published_calls")
-        if any(map(results.has, others)):
-            found[f"Risk scores, other methods and published classes against {names}"] = (
+        if results.has("signature_pairs") or results.has("published_calls"):
+            found[f"Risk scores and published classes against {names}"] = (
                 "They are judged on times to events only."
             )
     return found

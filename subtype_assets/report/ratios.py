@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.report import words
+from subtype_assets.report import endpoint_words, words
 from subtype_assets.report.blocks import Listing
 from subtype_assets.report.results import Results
 
@@ -22,6 +22,7 @@ def alone_and_adjusted(results: Results, analysis: dict[str, Any]) -> list[Listi
         f"Univariable and multivariable Cox models of {words.endpoint(analysis['endpoint'])}. Each "
         f"univariable model has the patients with a known value. "
         + words.evidence_text(analysis["evidence"])
+        + endpoint_words.cause_specific(results, analysis["cohort"], analysis["endpoint"])
     )
     name = words.file_name("cox", *analysis.values())
     return [side_by_side(caption, ratios, "univariable", "adjusted", name)]

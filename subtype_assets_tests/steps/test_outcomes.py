@@ -38,6 +38,7 @@ def simulated(lake, name, seed, n=500):
     columns |= {"died": (life < 50).astype(int), "cause": (life < 50) * rng.integers(1, 3, n)}
     columns |= {"best": np.where(np.arange(n) % 50 == 0, None, best)}
     columns |= {"age": np.where(np.arange(n) % 10 == 1, np.nan, rng.normal(60, 9, n).round())}
+    columns["entered"] = np.minimum(time / 2, 1).round(3)
     outcome = Outcome(time, status > 0)
     add_cohort(lake, name, rng, second * 1, outcome, columns, 3, endpoints=ENDPOINTS)
     return pd.DataFrame(columns | {"time": time, "subtype": np.where(second, "B", "A")})
@@ -140,6 +141,13 @@ def test_a_signature_leaves_out_what_does_not_hold(tmp_path):
     assert estimates.count().to_dict() == {"auc": 0, "c_index": 2}
     page = (tmp_path / "reports" / "s.html").read_text()
     assert "calibration and nomogram for relapse" in page and "Response rates" in page
+    assert "The ratios are cause-specific." in page
+    late = ENDPOINTS["late"] | {"entry": "entered", "landmark": None}
+    edit(lake, "cohorts/found.yaml", endpoints=ENDPOINTS | {"late": late})
+    edit(lake, "studies/s.yaml", endpoints=["late"])
+    build(lake, "s")
+    estimates = lake.sql("from performance where model = 'signature'").groupby("metric")["estimate"]
+    assert estimates.count().to_dict() == {"auc": 0, "c_index": 2}
     edit(lake, "studies/s.yaml", endpoints=["orr"])
     with pytest.raises(RunError, match="needs a time to an event"):
         lake.run("s")

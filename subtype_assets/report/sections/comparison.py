@@ -11,7 +11,7 @@ from subtype_assets.report.results import Results
 
 EXPLORATORY = (
     "The p-values are exploratory and unadjusted, and 0.0001 is the least that a permutation "
-    "log-rank test can give. Choosing a method by its p-value makes that p-value meaningless."
+    "test can give. Choosing a method by its p-value makes that p-value meaningless."
 )
 _INDICES = {
     "silhouette": "Silhouette",

@@ -5,8 +5,8 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
+from subtype_assets.report import endpoint_words, words
 from subtype_assets.report import signature_words as text
-from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, alternatives, listing
 from subtype_assets.report.figures.measures import boxes_size, draw_boxes
 from subtype_assets.report.figures.signature import (
@@ -68,6 +68,7 @@ def _ratios(results: Results) -> list[Block]:
         caption = (
             f"Cox models of {words.endpoint(first['endpoint'])} with the continuous score, in "
             f"{first['cohort']}. {words.evidence_text(first['evidence'])}"
+            + endpoint_words.cause_specific(results, first["cohort"], first["endpoint"])
         )
         name = words.file_name("score_ratios", first["cohort"], first["evidence"])
         panels[source] = [side_by_side(caption, own, "univariable", "multivariable", name)]

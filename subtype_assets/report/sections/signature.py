@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from subtype_assets.report import endpoint_words, words
 from subtype_assets.report import signature_words as text
-from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
 from subtype_assets.report.figures.signature import (
@@ -168,6 +168,7 @@ def _pairs(results: Results) -> list[Block]:
         f"Hazard ratios of the signature's pairs for {words.endpoint(made['endpoint'])}, without "
         "shrinkage. The pairs were chosen by these outcomes, so the ratios are too large and the "
         "p-values too small."
+        + endpoint_words.cause_specific(results, "discovery", made["endpoint"])
     )
     ratios["term"] = ratios["first_gene"] + " > " + ratios["second_gene"]
     return [pairs, side_by_side(caption, ratios, "univariable", "multivariable", "pairs")]
