@@ -74,11 +74,11 @@ def left_out(results: Results) -> dict[str, str]:
             "They do not hold with delayed entry. Chi-square tests of the hazards stand in, and a "
             "signature is cut at its median."
         )
-    if names := words.join(rows.loc[rows["is_response"], "endpoint"].unique()):
-        if results.has("signature_pairs") or results.has("published_calls"):
-            found[f"Risk scores and published classes against {names}"] = (
-                "They are judged on times to events only."
-            )
+    names = words.join(rows.loc[rows["is_response"], "endpoint"].unique())
+    if names and (results.has("signature_pairs") or results.has("published_calls")):
+        found[f"Risk scores and published classes against {names}"] = (
+            "They are judged on times to events only."
+        )
     return found
 
 

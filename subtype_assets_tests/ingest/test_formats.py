@@ -55,7 +55,7 @@ def test_a_table_from_any_program(tmp_path, name):
     SAVERS[name](tmp_path / name)
     cohort = Cohort(tmp_path, clinical=name, endpoints=OS)
     assert cohort.clinical()["site"].tolist() == TABLE["site"].tolist()
-    assert cohort.endpoints().iloc[:, 2:].values.tolist() == [[100, 1], [1250, 0], [30, 1]]
+    assert cohort.endpoints().iloc[:, 2:4].values.tolist() == [[100, 1], [1250, 0], [30, 1]]
 
 
 def test_spss_labels_say_what_a_code_means(tmp_path):

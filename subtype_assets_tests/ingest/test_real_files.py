@@ -57,7 +57,7 @@ def test_gdc_htseq_download(native, data):
     genes = [gene.partition(".")[0] for gene in whole.index]
     np.testing.assert_array_equal(matrix[genes], whole[matrix.index].T)
     assert cohort.samples()["sample_type"].value_counts().to_dict() == {"tumour": 4, "normal": 2}
-    assert ["TCGA-22-4609", "os", 291, True] in cohort.endpoints().to_numpy().tolist()
+    assert ["TCGA-22-4609", "os", 291, True, False, 0] in cohort.endpoints().to_numpy().tolist()
 
 
 def sheet_for(folder, file, sample="TCGA-73-4658-01A"):
@@ -157,7 +157,7 @@ def test_geo_series(native):
     cohort = added(native / "geo", "GSE19161_series_matrix.txt.gz")
     assert cohort.matrix().shape == (61, 658)
     assert cohort.matrix().loc["GSM475065", "121_at"] == np.float32(10.03559303)
-    assert cohort.endpoints().iloc[2].tolist() == ["GSM475067", "os", 55 * 30.4375, True]
+    assert cohort.endpoints().iloc[2].tolist() == ["GSM475067", "os", 55 * 30.4375, True, False, 0]
     breast = added(native / "geo", "GSE51280_series_matrix.txt.gz")
     assert breast.clinical().loc["GSM1241791", ["age", "pam50_call"]].tolist() == [58, "Basal"]
     assert breast.view().features["entrez"].isna().all()

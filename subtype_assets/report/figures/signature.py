@@ -107,7 +107,7 @@ def draw_ranked_scores(
     for name, colour in colours.items():
         own = points.loc[points["subtype"] == name, "score"]
         above.plot(own.index + 1, own, "o", color=colour, ms=2.5, mew=0, label=f" {name}")
-    for is_event, name, colour in ((False, "Censored", MUTED), (True, "Event", INK)):
+    for is_event, name, colour in ((False, "No event", MUTED), (True, "Event", INK)):
         months = points.loc[points["is_event"] == is_event, "time_days"] / words.DAYS_PER_MONTH
         face = colour if is_event else "none"
         below.plot(months.index + 1, months, "o", c=colour, mfc=face, ms=3, mew=0.6, label=name)
