@@ -43,19 +43,24 @@ def _features(results: Results) -> Iterator[dict[str, Any]]:
             ids = ids.join(
                 results.table("feature_aliases", view=view).set_index("feature")["aliases"]
             )
+        titles = results.titles(view, sheet["names"])
         yield sheet | {
             "title": view,
+            "names": titles,
             "note": "The effect and FDR are against the rest, and descriptive. A dash is a feature "
             "with too little signal to test, or a group of under 5.",
             "axis": f"{words.SCALES.get(known['scale'].iloc[0], view)}: mean and SD",
             "drawn": [1, 2],
-            "ids": [_others(name, " ".join(own)) for name, *own in ids.fillna("").itertuples()],
+            "ids": [
+                _others(title, " ".join(own))
+                for title, own in zip(titles, ids.fillna("").reset_index().to_numpy(), strict=True)
+            ],
             "left_out": len(least_fdr) - len(kept),
         }
 
 
 def _others(name: str, ids: str) -> str:
-    return " ".join(other for other in dict.fromkeys(ids.split()) if other != name)
+    return " ".join(other for other in dict.fromkeys(ids.split()) if other not in name.split())
 
 
 def _most_features(widths: list[int], groups: list[str]) -> int:

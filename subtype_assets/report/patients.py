@@ -113,7 +113,8 @@ class Patients:
             values = self.values(found.head(1)).iloc[:, 0]
             if feature["scale"] == "binary":
                 return self._column(feature["feature"], values)
-            return Column(feature["feature"], values, words.SCALES.get(feature["scale"], ""))
+            [title] = self.results.titles(feature["view"], [feature["feature"]])
+            return Column(title, values, words.SCALES.get(feature["scale"], ""))
         known = [*offered, "subtype"]
         advice = suggest(wanted, known)
         near = suggest(wanted, [*known, *self._features.get("feature", [])])

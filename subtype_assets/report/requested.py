@@ -32,6 +32,7 @@ from subtype_assets.report.findings.marks import raised_features
 from subtype_assets.report.palette import COLOURS, MUTED
 from subtype_assets.report.patients import KEY, Column, Patients
 from subtype_assets.report.results import Results
+from subtype_assets.report.sections.markers import titled
 from subtype_assets.report.sections.structure import component_points
 
 Item: TypeAlias = str | pd.Series
@@ -55,7 +56,7 @@ def heat_map(patients: Patients, request: Request) -> Figure:
     results, groups = patients.results, patients.subtypes
     names = _names(request.items, _MOST_ROWS, "features")
     features = patients.features(names, request.view) if names else _leading(patients, request.view)
-    values = patients.values(features)
+    values = titled(results, patients.values(features))
     columns = [groups, *_track_columns(patients, request.tracks)]
     order = pd.concat([c.values for c in columns[:2]], axis=1, keys=range(2)[: len(columns)])
     order = order.sort_values(list(order), kind="stable").index

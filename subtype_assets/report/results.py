@@ -1,7 +1,7 @@
 """A study's committed tables, as reports and exports read them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.errors import InputError
+from subtype_assets.methods.prepare.questionnaire import SCALE_NAMES
 from subtype_assets.report.palette import colours_for, colours_in_order
 from subtype_assets.specs.figures import Figures
 from subtype_assets.store.objects import Matrix, Objects
@@ -134,6 +135,16 @@ class Results:
     def colours_of(self, levels: Sequence[str]) -> dict[str, str]:
         """For the levels of any other grouping."""
         return self._as_chosen(colours_in_order(levels))
+
+    def scale_names(self, view: str) -> Mapping[str, str]:
+        """What each feature's code means, if the view is a questionnaire's scales."""
+        measured = self.table("harmonised_features", view=view)["feature"]
+        return SCALE_NAMES if len(measured) and measured.isin(SCALE_NAMES).all() else {}
+
+    def titles(self, view: str, features: Iterable[str]) -> list[str]:
+        """Features as figures and tables call them."""
+        names = self.scale_names(view)
+        return [f"{names[code]} ({code})" if code in names else code for code in features]
 
     def _as_chosen(self, colours: Mapping[str, str]) -> dict[str, str]:
         return {name: self.look.colours.get(name, colour) for name, colour in colours.items()}

@@ -13,7 +13,7 @@ from subtype_assets.methods.survival.prediction import BaselineHazard
 from subtype_assets.methods.survival.terms import Term, complete_cases, design, encode_table
 
 SURVIVAL_TICKS = np.array([0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05])
-NUMBER_TICKS = 5
+_MOST_STEPS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +76,17 @@ def _ticks(term: Term, beta: Floats) -> pd.Series:
     """The term's share of the linear predictor at each label."""
     if term.reference is not None:
         return pd.Series(np.append(0, beta), index=[term.reference, *term.levels])
-    values = np.linspace(term.columns.min(), term.columns.max(), NUMBER_TICKS)
-    return pd.Series(values * beta[0], index=[f"{value:.4g}" for value in values])
+    values = _round_values(term.columns)
+    return pd.Series(values * beta[0], index=[f"{value:.10g}" for value in values])
+
+
+def _round_values(numbers: Floats) -> Floats:
+    """Multiples of 1, 2 or 5 times a power of ten that cover the numbers; whole, if those are."""
+    low, high = numbers.min(), numbers.max()
+    least = max((high - low) / _MOST_STEPS, float((numbers % 1 == 0).all()))
+    power = 10 ** np.floor(np.log10(least))
+    step = next(times * power for times in (1, 2, 5, 10) if times * power >= least)
+    return step * np.arange(np.floor(low / step), np.ceil(high / step) + 1) + 0
 
 
 def _survival_axes(

@@ -25,7 +25,7 @@ def draw_quartiles(
     for index, (group, colour) in enumerate(colours.items()):
         part = rows[rows["subtype"] == group]
         y = part["name"].map(names.index) + 0.7 * ((index + 0.5) / len(colours) - 0.5)
-        label = f" {words.shorten(group, 14)}"
+        label = f" {words.shorten(group)}"
         axes.hlines(y, part["lower_quartile"], part["upper_quartile"], colour, label=label)
         for chosen, face in ((part["is_marked"], colour), (~part["is_marked"], "white")):
             axes.plot(part["median"][chosen], y[chosen], "o", color=colour, mfc=face, ms=4)

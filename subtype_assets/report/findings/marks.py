@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.methods.prepare.questionnaire import SCALE_NAMES
 from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report import words
 from subtype_assets.report.findings.record import ALPHA, Finding, Question
@@ -108,12 +107,7 @@ def _markers(results: Results) -> _Marks:
 
 def _spelled(results: Results, view: str, features: pd.Series) -> pd.Series:
     """In words, if the view is a questionnaire's scales."""
-    measured = results.table("harmonised_features", view=view)["feature"]
-    return (
-        features.map(SCALE_NAMES)
-        if len(measured) and measured.isin(SCALE_NAMES).all()
-        else features
-    )
+    return features.map(names) if (names := results.scale_names(view)) else features
 
 
 def _gene_sets(results: Results) -> _Marks:

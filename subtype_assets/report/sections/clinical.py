@@ -129,7 +129,7 @@ def _abundance(results: Results, tests: pd.DataFrame, variables: list[str]) -> l
     share = cells["expected"] / cells["patients"]
     variance = share * (1 - share) / cells["patients"] * (total - cells["patients"]) / (total - 1)
     drawn = cells[["subtype"]].assign(
-        label=cells["variable"].map(lambda name: words.shorten(name, 18)) + ": " + cells["level"],
+        label=cells["variable"].map(lambda name: words.shorten(name)) + ": " + cells["level"],
         observed=cells["observed"] / cells["patients"],
         expected=share,
         margin=1.96 * np.sqrt(variance),

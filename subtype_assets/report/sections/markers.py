@@ -90,6 +90,16 @@ def by_group(results: Results, wide: pd.DataFrame) -> tuple[pd.DataFrame, dict[s
     return wide.loc[order].reset_index(drop=True).T, {"sizes": sizes, "colours": results.colours}
 
 
+def titled(results: Results, wide: pd.DataFrame) -> pd.DataFrame:
+    """Columns of (view, feature), with a questionnaire's codes spelled out."""
+    for view in wide.columns.unique(0):
+        features = wide[view].columns
+        titles = dict(zip(features, results.titles(view, features), strict=True))
+        columns = [(v, titles[feature] if v == view else feature) for v, feature in wide]
+        wide = wide.set_axis(pd.MultiIndex.from_tuples(columns), axis=1)
+    return wide
+
+
 def _heat_map(results: Results, raised: pd.DataFrame) -> list[Figure]:
     if not results.has("heat_map"):
         return []
@@ -101,7 +111,7 @@ def _heat_map(results: Results, raised: pd.DataFrame) -> list[Figure]:
     drawn = drawn.assign(place=drawn["subtype"].map(results.groups.index))
     drawn = drawn.sort_values(["view", "place"], kind="stable")
     rows = pd.MultiIndex.from_frame(drawn[["view", "feature"]])
-    z, groups = by_group(results, z[rows])
+    z, groups = by_group(results, titled(results, z[rows]))
     everyone = len(results.table("labels"))
     who = f"{z.shape[1]} of the {everyone:,} patients, the same share of each group"
     caption = (
@@ -119,6 +129,7 @@ def _listings(results: Results, view: str, markers: pd.DataFrame) -> list[Block]
     against_rest = markers[markers["other"].isna()]
     most = max(1, _ROWS_LISTED // (2 * len(results.groups)))
     leading = against_rest[against_rest["rank"] <= most]
+    leading = leading.assign(feature=results.titles(view, leading["feature"]))
     return [
         listing(
             f"Markers in {view}: features with FDR < 0.05 and an effect of at least "

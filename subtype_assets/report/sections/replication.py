@@ -6,7 +6,7 @@ import pandas as pd
 
 from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.report import endpoint_words, words
-from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing
+from subtype_assets.report.blocks import Block, Figure, Listing, Section, Tabs, listing
 from subtype_assets.report.figures.survival import draw_forest, forest_size
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.survival import (
@@ -80,7 +80,7 @@ def _blocks(results: Results, analysis: dict[str, Any], cohorts: pd.DataFrame) -
     return [*_forest(results, analysis), tests, Tabs({"All cohorts": together} | curves)]
 
 
-def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
+def _forest(results: Results, analysis: dict[str, Any]) -> list[Block]:
     ratios, kind = ratios_of(results, endpoint=analysis["endpoint"], evidence=_EVIDENCE)
     ratios = ratios[ratios["variable"] == "subtype"]
     tests = results.table("survival_tests", test="heterogeneity", **analysis).set_index("term")
@@ -103,7 +103,7 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
         ]
     if not rows:
         return []
-    endpoint = words.shorten(words.endpoint(analysis["endpoint"]), 26)
+    endpoint = words.shorten(words.endpoint(analysis["endpoint"]))
     columns = ["label", "hr", "lower", "upper", "colour", "note", "is_heading"]
     caption = f"Unadjusted {kind}s in each cohort, and pooled with the cohorts as strata."
     return [
@@ -116,5 +116,18 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
                 "axis_name": f"{words.capital(kind)} for {endpoint}",
             },
             forest_size(len(rows)),
-        )
+        ),
+        _as_text(f"{words.capital(kind)}s for {endpoint}, by cohort. They are unadjusted.", rows),
     ]
+
+
+def _as_text(caption: str, rows: list[dict[str, Any]]) -> Listing:
+    """The rows of a forest plot."""
+    table = pd.DataFrame(rows)
+    is_heading = table["is_heading"].notna()
+    table = table.assign(compared=table["label"].where(is_heading).ffill())[~is_heading]
+    table = table.astype({"patients": "Int64", "events": "Int64"}).assign(
+        ratio=list(map(words.ratio_text, table["hr"], table["lower"], table["upper"]))
+    )
+    headings = {"compared": "Compared", "label": "In", "ratio": "Ratio (95% interval)"}
+    return listing(caption, table, headings | {"patients": "Patients", "events": "Events"})

@@ -43,6 +43,7 @@ def test_reading_the_nomogram_gives_the_models_survival():
     points = np.interp(score, numbers["label"].astype(float), numbers["points"])
     points += table["stage"].map(levels.set_index("label")["points"])
     assert_allclose(points, chart.total_points, atol=0.05)
+    assert (numbers["label"].astype(float) % 1 == 0).all()
     assert chart.scales["points"].max() == pytest.approx(100)
     axis = chart.survival_axes
     on_axis = points.between(axis["total_points"].min(), axis["total_points"].max())
