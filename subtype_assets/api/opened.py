@@ -9,7 +9,7 @@ import pandas as pd
 from subtype_assets.audit.lineage import Lineage
 from subtype_assets.audit.tokens import Tokens
 from subtype_assets.audit.withdrawn import has_withdrawn, withdrawn_of
-from subtype_assets.report.patients import KEY
+from subtype_assets.report.patients import KEY, samples_of
 from subtype_assets.report.results import Results
 from subtype_assets.specs.base import validate
 from subtype_assets.specs.figures import Figures
@@ -40,7 +40,7 @@ class Opened:
         return self._cohorts[cohort].table(table) if cohort in self._cohorts else pd.DataFrame()
 
     def variables(self) -> pd.DataFrame:
-        used = self.results.table("samples_used").query("role != 'reference'").drop_duplicates(KEY)
+        used = samples_of(self.results).drop_duplicates(KEY)
         frames = []
         for name, own in self._cohorts.items():
             clinical = own.table("clinical") if own.has("clinical") else None

@@ -7,7 +7,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.ids import canonical
-from subtype_assets.report.patients import KEY, calls_of
+from subtype_assets.report.patients import calls_of, samples_of
 from subtype_assets.report.results import Results
 
 if TYPE_CHECKING:
@@ -39,9 +39,7 @@ def annotate(
 
 def _by_id(results: Results, calls: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
     """The ids are all of samples or all of patients: whichever finds more."""
-    used = results.table("samples_used").query("role != 'reference'")
-    samples = calls.merge(used[[*KEY, "sample"]].drop_duplicates())
-    ways = [samples.set_index("sample"), calls.set_index("patient")]
+    ways = [calls.merge(samples_of(results)).set_index("sample"), calls.set_index("patient")]
     rows = max(ways, key=lambda way: ids.isin(way.index).sum())
     rows = rows[rows.index.isin(ids)]
     if rows.empty:

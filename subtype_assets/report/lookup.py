@@ -35,7 +35,7 @@ def _features(results: Results) -> Iterator[dict[str, Any]]:
         rows = rows[rows["feature"].isin(kept)]
         rows = rows.assign(**{c: rows[c].where(rows["mean"].notna()) for c in ("effect", "fdr")})
         headings = {"patients": "Patients", "mean": "Mean", "sd": "SD"}
-        headings |= {"effect": words.capital(rows["unit"].iloc[0]), "fdr": "FDR"}
+        headings |= {"effect": f"Effect ({rows['unit'].iloc[0]})", "fdr": "FDR"}
         sheet = _sheet(results, rows, "feature", headings)
         known = results.table("harmonised_features", view=view).set_index("feature")
         ids = known.reindex(sheet["names"])[_IDS].astype("string")
@@ -51,16 +51,13 @@ def _features(results: Results) -> Iterator[dict[str, Any]]:
             "with too little signal to test, or a group of under 5.",
             "axis": f"{words.SCALES.get(known['scale'].iloc[0], view)}: mean and SD",
             "drawn": [1, 2],
-            "ids": [
-                _others(title, " ".join(own))
-                for title, own in zip(titles, ids.fillna("").reset_index().to_numpy(), strict=True)
-            ],
+            "ids": list(map(_others, titles, ids.fillna("").to_numpy())),
             "left_out": len(least_fdr) - len(kept),
         }
 
 
-def _others(name: str, ids: str) -> str:
-    return " ".join(other for other in dict.fromkeys(ids.split()) if other not in name.split())
+def _others(title: str, ids: np.ndarray) -> str:
+    return " ".join(name for name in dict.fromkeys(" ".join(ids).split()) if name != title)
 
 
 def _most_features(widths: list[int], groups: list[str]) -> int:

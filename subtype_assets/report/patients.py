@@ -238,6 +238,15 @@ def calls_of(results: Results) -> pd.DataFrame:
     return calls.drop_duplicates(KEY)
 
 
+def samples_of(results: Results) -> pd.DataFrame:
+    """The samples that stand for patients, in discovery and in validation."""
+    tables = (results.table(name) for name in ("samples_used", "validation_samples"))
+    used = pd.concat(
+        table.reindex(columns=[*KEY, "role", "sample"]).astype(object) for table in tables
+    )
+    return used.loc[used["role"] != "reference", [*KEY, "sample"]].drop_duplicates()
+
+
 def _in_order(level: Any) -> tuple[list[Any], str]:
     """As people sort: 9 before 10, and stage IIB before IIIA."""
     text = _STAGE.sub(

@@ -95,10 +95,10 @@ def feature(patients: Patients, request: Request) -> Figure:
 
 def components(patients: Patients, request: Request) -> Figure:
     results = patients.results
-    if not results.has("components") or len(request.items) > _MOST_PANELS:
-        raise InputError(
-            f"Components need a study that clusters patients, and at most {_MOST_PANELS} columns."
-        )
+    if not results.has("components"):
+        raise InputError("This study clusters no patients, and so has no components.")
+    if len(request.items) > _MOST_PANELS:
+        raise InputError(f"Name at most {_MOST_PANELS} columns.")
     points, axis_names = component_points(results)
     points = points.set_index(KEY)[["x", "y"]].reindex(patients.index).dropna()
     if points.empty:

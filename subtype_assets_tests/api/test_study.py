@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 from subtype_assets import InputError
 from subtype_assets.cli.main import app
 from subtype_assets.report.palette import contrast
-from subtype_assets_tests.lakes import DISEASE, build, edit, small_lake, write
+from subtype_assets_tests.lakes import DISEASE, add_cohort, build, edit, small_lake, write
 
 NAMES = {"A": "Squamous basal", "B": "Terminal respiratory unit"}
 LOOK = {"colours": {"A": "#ffee00", "reference": "teal"}, "labels": {"Months": "Monate"}}
@@ -218,6 +218,24 @@ def test_changing_the_look_redraws_and_nothing_more(lake):
     assert not lake.status().stale
     assert "#ffee00" in lake.results("small").report.read_text()
     assert "Monate" in texts(lake.results("small").figure("survival"))
+
+
+def test_a_study_of_a_release_labels_and_draws_its_validation_cohorts(lake):
+    for name in ("east", "west"):
+        add_cohort(lake, name, 60)
+    lake.release("small")
+    write(lake, "studies/later.yaml", {"release": "small@1", "validation": ["east", "west"]})
+    build(lake, "later", draws=False)
+    study = lake.results("later")
+    calls = study.table("assignments").merge(study.table("validation_samples")).set_index("sample")
+    adata = anndata.AnnData(obs=calls[[]])
+    study.annotate(adata)
+    assert adata.obs["subtype"].dropna().to_dict() == calls["name"].dropna().to_dict()
+    called = calls.query("cohort == 'west'")["subtype"].count()
+    assert f"in {called} patients" in study.figure("alluvial", "sex", cohort="west").caption
+    ratios = study.table("hazard_ratios").query("cohort == 'east' and model == 'unadjusted'")
+    as_text = study.table(f"ratios_by_cohort_{ratios['endpoint'].iloc[0]}").query("In == 'east'")
+    assert f"{ratios['hr'].dropna().iloc[0]:.2f} (" in as_text.to_csv()
 
 
 def test_a_withdrawn_patient_leaves_at_once(lake, patients):

@@ -70,7 +70,7 @@ def draw_boxes(
     if axis_name:
         figure.supylabel(axis_name, fontsize="medium")
     if len(series) > 1:
-        keys = [Patch(color=colours[name], label=f" {words.shorten(name, 24)}") for name in series]
+        keys = [Patch(color=colours[name], label=f" {words.shorten(name)}") for name in series]
         columns = int(room * across / (max(len(key.get_label()) for key in keys) + 5))  # type: ignore[arg-type]
         figure.legend(
             handles=keys, loc="outside lower center", ncols=max(1, columns), handlelength=1

@@ -117,11 +117,15 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Block]:
             },
             forest_size(len(rows)),
         ),
-        _as_text(f"{words.capital(kind)}s for {endpoint}, by cohort. They are unadjusted.", rows),
+        _as_text(
+            words.file_name("ratios_by_cohort", analysis["endpoint"]),
+            f"{words.capital(kind)}s for {endpoint}, by cohort. They are unadjusted.",
+            rows,
+        ),
     ]
 
 
-def _as_text(caption: str, rows: list[dict[str, Any]]) -> Listing:
+def _as_text(name: str, caption: str, rows: list[dict[str, Any]]) -> Listing:
     """The rows of a forest plot."""
     table = pd.DataFrame(rows)
     is_heading = table["is_heading"].notna()
@@ -130,4 +134,4 @@ def _as_text(caption: str, rows: list[dict[str, Any]]) -> Listing:
         ratio=list(map(words.ratio_text, table["hr"], table["lower"], table["upper"]))
     )
     headings = {"compared": "Compared", "label": "In", "ratio": "Ratio (95% interval)"}
-    return listing(caption, table, headings | {"patients": "Patients", "events": "Events"})
+    return listing(caption, table, headings | {"patients": "Patients", "events": "Events"}, name)
