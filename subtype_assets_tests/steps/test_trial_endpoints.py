@@ -16,7 +16,7 @@ from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets_tests.steps.test_claims import OS, add_cohort, claims
 
-STUDY = {"discovery": ["trial"], "covariates": ["age"], "trial": {"markers": ["pd_l1"]}}
+STUDY = {"discovery": ["trial"], "covariates": ["age"], "trial": {"markers": ["pd_l1", "rare"]}}
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +34,7 @@ def lake(tmp_path_factory):
         "arm": np.where(arms, "drug", "placebo"),
         "age": rng.integers(40, 80, 600),
         "pd_l1": np.where(is_high, "high", "low"),
+        "rare": np.where(np.arange(600) < 30, np.arange(600) % 3, np.nan),
         "toxin": rng.normal(size=600) + arms,
         "best": np.where(rng.random(600) < 0.15 + 0.55 * arms * is_high, "PR", "PD"),
         "first": np.minimum(relapse, outcome.time).round(3),
@@ -57,8 +58,9 @@ def lake(tmp_path_factory):
 def test_a_response_can_be_primary_and_a_known_marker_can_explain_its_interaction(lake):
     verdict = lake.sql("from treatment_verdict").iloc[0]
     assert verdict[["verdict", "endpoint"]].tolist() == ["predictive", "orr"]
-    texts = lake.sql("from findings").set_index("claim")["text"]
+    texts = lake.sql("from findings").groupby("claim")["text"].agg(" ".join)
     assert "not shown to add to what pd_l1 predicts" in texts["interaction_beyond_marker"]
+    assert "cannot be tested beyond rare" in texts["interaction_beyond_marker"]
     rates = lake.sql(
         "select avg((best = 'PR')::int) as rate from clinical group by arm order by arm"
     )
@@ -106,7 +108,7 @@ def test_the_report_has_every_endpoint_and_no_baseline_that_follows_the_arm(lake
     measures = set(tables["efficacy_discovery_relapse"].frame["Measure"])
     assert "Cause-specific hazard ratio" in measures and "Median, months" not in measures
     baseline = tables["baseline_discovery"]
-    assert set(baseline.frame["Variable"]) == {"age", "joined", "pd_l1"}
+    assert set(baseline.frame["Variable"]) == {"age", "joined", "pd_l1", "rare"}
     assert "toxin" in baseline.caption
 
 

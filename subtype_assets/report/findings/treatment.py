@@ -111,7 +111,12 @@ def _qualification(results: Results, verdict: pd.Series, row: Any) -> str:
         return f"Adjusted for {names}, the interaction has {p_text}."
     if row.test == "interaction_beyond_marker":
         figures = f"{p_text}; {words.count(row.patients, 'patient')}"
-        if verdict["verdict"] != "predictive" or pd.isna(row.p_value):
+        if pd.isna(row.p_value):
+            return (
+                f"They cannot be tested beyond {row.term}: those who have it had too few events, "
+                "or it tells their group."
+            )
+        if verdict["verdict"] != "predictive":
             return f"Allowing for the known marker {row.term}, the interaction has {p_text}."
         adds = "add" if is_shown else "are not shown to add"
         return f"The {results.nouns} {adds} to what {row.term} predicts ({figures})."

@@ -115,7 +115,9 @@ def _skipped(results: Results) -> dict[str, str]:
     named, markers = (results.settings["trial"].get(key, []) for key in ("subgroups", "markers"))
     tested = set(results.table("survival_tests", test="interaction_beyond_marker")["term"].dropna())
     if missing := [name for name in markers if name not in tested]:
-        skipped["Known markers"] = f"No trial compares arms and has {words.join(missing, 'or')}."
+        skipped["Known markers"] = (
+            f"No trial with a control has a variable {words.join(missing, 'or')}."
+        )
     shown = pd.concat(map(results.table, ("subgroup_effects", "subgroup_responses")))
     if missing := [name for name in named if name not in set(shown["variable"])]:
         needs = f"No trial with follow-up has a baseline variable {words.join(missing, 'or')}."

@@ -29,7 +29,14 @@ from subtype_assets.methods.survival.treatment import (
 from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.data import Rows, TrialData
-from subtype_assets.steps.trials.rows import Plan, interaction_row, row_of_test, subgroup_rows
+from subtype_assets.steps.trials.rows import (
+    Plan,
+    adjusted_row,
+    can_compare_evaluable,
+    interaction_row,
+    row_of_test,
+    subgroup_rows,
+)
 from subtype_assets.store.tables import Table
 
 
@@ -85,6 +92,8 @@ def _evaluable(data: TrialData) -> Rows:
         if (name := key["population"]) != "itt" and len(part := part.compared):
             effects = overall_effects(part.outcome("stratum"), part.column("arm"), part.control)
             yield _ratios(effects, f"treatment_{name}", f" in the {name.replace('_', ' ')}")
+    if not can_compare_evaluable(data):
+        return
     test = logrank(data.outcome("arm", "stratum"), has_subtype)
     yield row_of_test(data, "evaluable_logrank", test.statistic, test.df, test.p_value)
     factors = data.column("arm"), has_subtype, data.column("cohort")
@@ -101,7 +110,7 @@ def within_subtypes(data: TrialData, plan: Plan, horizon: float, cuts: list[floa
         return interaction_test(outcome, arms, moved, trials, fit=fit_newton)[2]
 
     test = tuple(effects.tests.iloc[0, 1:])
-    yield interaction_row(data, test, outcome.events, resampled, plan.seed)
+    yield interaction_row(data, test, resampled, plan.seed)
     yield row_of_test(data, *effects.tests.iloc[-1], term="arm")
     yield from _subtype_ratios(effects)
     for key, own in data.subtypes():
@@ -112,7 +121,7 @@ def within_subtypes(data: TrialData, plan: Plan, horizon: float, cuts: list[floa
         yield row_of_test(data, "interaction_rmst", *differs)
     if len((covariates := data.covariates(plan.covariates)).columns):
         effects = treatment_effects(outcome, arms, subtypes, data.control, trials, covariates)
-        yield row_of_test(data, "interaction_adjusted", *effects.tests.iloc[0, 1:])
+        yield adjusted_row(data, "interaction_adjusted", tuple(effects.tests.iloc[0, 1:]))
         yield from _subtype_ratios(effects, "adjusted")
     for marker, known in data.knowing(plan.markers):
         arms, subtypes, trials = map(known.column, ("arm", "subtype", "cohort"))
@@ -120,7 +129,7 @@ def within_subtypes(data: TrialData, plan: Plan, horizon: float, cuts: list[floa
         outcome = known.outcome("stratum").stratified_by(strata)
         covariates = known.covariates(plan.covariates).join(slopes)
         differs = interaction_test(outcome, arms, subtypes, trials, covariates)
-        yield row_of_test(known, "interaction_beyond_marker", *differs, term=marker)
+        yield adjusted_row(known, "interaction_beyond_marker", differs, marker)
 
 
 def between_subtypes(data: TrialData, plan: Plan, horizon: float) -> Rows:

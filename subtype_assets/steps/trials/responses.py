@@ -10,7 +10,14 @@ from subtype_assets.methods.survival.covariates import MAX_LEVELS
 from subtype_assets.methods.survival.treatment import subgroups_of
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.data import Rows, TrialData
-from subtype_assets.steps.trials.rows import Plan, interaction_row, row_of_test, subgroup_rows
+from subtype_assets.steps.trials.rows import (
+    Plan,
+    adjusted_row,
+    can_compare_evaluable,
+    interaction_row,
+    row_of_test,
+    subgroup_rows,
+)
 
 _ODDS = {"level": "arm", "lower": "odds_ratio_lower", "upper": "odds_ratio_upper"}
 
@@ -28,7 +35,7 @@ def overall(data: TrialData, plan: Plan) -> Rows:
     test = response_test(responded, arms, data.strata("stratum"))
     yield row_of_test(data, "treatment_cmh", test.statistic, test.df, test.p_value)
     has_subtype = data.patients["subtype"].notna().to_numpy()
-    if has_subtype.any() and not has_subtype.all():
+    if can_compare_evaluable(data):
         test = response_test(responded, has_subtype, data.strata("arm", "stratum"))
         yield row_of_test(data, "evaluable_cmh", test.statistic, test.df, test.p_value)
         yield row_of_test(data, "evaluable_interaction", *_interaction(data, has_subtype))
@@ -50,15 +57,14 @@ def within_subtypes(data: TrialData, plan: Plan) -> Rows:
     def resampled(moved: np.ndarray) -> float:
         return counted_interaction(responded, arms, moved, trials, data.strata("stratum"))[2]
 
-    rarer = min(responded.sum(), (~responded).sum())
-    yield interaction_row(data, _interaction(data, subtypes), rarer, resampled, plan.seed)
+    yield interaction_row(data, _interaction(data, subtypes), resampled, plan.seed)
     if len((covariates := data.covariates(plan.covariates)).columns):
-        yield row_of_test(data, "interaction_adjusted", *_interaction(data, subtypes, covariates))
+        yield adjusted_row(data, "interaction_adjusted", _interaction(data, subtypes, covariates))
     for marker, known in data.knowing(plan.markers):
         cells, slopes = marker_by_arm(known.variables[marker], known.column("arm"))
         covariates = known.covariates(plan.covariates).join(slopes).assign(marker=cells.astype(str))
         differs = _interaction(known, known.column("subtype"), covariates)
-        yield row_of_test(known, "interaction_beyond_marker", *differs, term=marker)
+        yield adjusted_row(known, "interaction_beyond_marker", differs, marker)
 
 
 def _contrasts(data: TrialData) -> pd.DataFrame:

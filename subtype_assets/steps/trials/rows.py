@@ -14,6 +14,8 @@ from subtype_assets.steps.trials.data import TrialData
 from subtype_assets.steps.trials.tables import TRIAL_TESTS
 from subtype_assets.store.tables import Table
 
+_FEWEST_COMPARED = 10
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -38,13 +40,34 @@ def row_of_test(
     return TRIAL_TESTS, pd.DataFrame([row | others])
 
 
+def rarer_outcome(data: TrialData) -> int:
+    """What limits a model: the events or, for a response, the fewer of those with and without."""
+    events = int(data.column("event").sum())
+    return events if "time" in data.patients else min(events, len(data) - events)
+
+
+def adjusted_row(
+    data: TrialData, name: str, test: tuple, term: str | None = None
+) -> tuple[Table, pd.DataFrame]:
+    """A secondary interaction test. With too few events to keep its size, it has no p-value."""
+    is_sound = has_enough_events(rarer_outcome(data), data.column("arm"), data.column("subtype"))
+    statistic, df, p_value = test if is_sound else (np.nan, test[1], np.nan)
+    return row_of_test(data, name, statistic, df, p_value, term=term)
+
+
+def can_compare_evaluable(data: TrialData) -> bool:
+    """Whether both those with a subtype and those without are enough for a test."""
+    evaluable = data.patients["subtype"].count()
+    return min(evaluable, len(data) - evaluable) >= _FEWEST_COMPARED
+
+
 def interaction_row(
-    data: TrialData, test: tuple, events: int, resampled: Callable[[np.ndarray], float], seed: int
+    data: TrialData, test: tuple, resampled: Callable[[np.ndarray], float], seed: int
 ) -> tuple[Table, pd.DataFrame]:
     """The test that can give the verdict. `resampled` gives its p-value for other subtypes."""
     arms, subtypes, trials = map(data.column, ("arm", "subtype", "cohort"))
     table, row = row_of_test(data, "interaction", *test)
-    row["has_enough_events"] = has_enough_events(events, arms, subtypes)
+    row["has_enough_events"] = has_enough_events(rarer_outcome(data), arms, subtypes)
     if row["p_value"][0] < ALPHA and not data.is_before_treatment:
         is_control = arms == data.control
         row["migration_p_value"] = p_after_migration(resampled, subtypes, is_control, trials, seed)
