@@ -61,6 +61,9 @@ def _cell(row: Any) -> str:
     if not row.known:
         return "–"
     if pd.notna(row.level):
-        return f"{int(row.observed):,} ({row.observed / row.known:.0%})"
+        share = f"{row.observed / row.known:.0%}"
+        if 0 < row.observed < row.known:
+            share = {"0%": "<1%", "100%": ">99%"}.get(share, share)
+        return f"{int(row.observed):,} ({share})"
     median, lower, upper = map(words.number, (row.median, row.lower_quartile, row.upper_quartile))
     return f"{median} ({lower} to {upper})"

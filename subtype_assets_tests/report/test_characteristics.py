@@ -48,6 +48,11 @@ def test_the_total_does_not_give_away_a_small_group():
     ]
 
 
+def test_a_rare_level_is_not_rounded_to_nothing():
+    table = cells({"treated": ["yes"] + ["no"] * 299}, ["A"] * 300)
+    assert table["A (n = 300)"].tolist() == ["299 (>99%)", "1 (<1%)"]
+
+
 def test_names_and_dates_are_not_described():
     variables = {"name": list("abcdefghijkl"), "born": pd.to_datetime(["1950-01-01"] * 12)}
     assert characteristics(pd.DataFrame(variables), GROUPS).empty

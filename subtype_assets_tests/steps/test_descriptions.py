@@ -100,7 +100,7 @@ def test_mutated_genes_are_flagged_and_like_ones_lie_together(lake, figures):
     figure = figures["mutations"]
     peaks = figure.data["z"].idxmax(axis=1)
     assert (peaks != peaks.shift()).sum() == peaks.nunique() > 1
-    assert "G0x *†" in peaks.index and "On panel." in figure.caption
+    assert "G0x *†" in peaks.index and 'On the list "panel".' in figure.caption
 
 
 def test_methods_are_tested_against_a_response(lake):

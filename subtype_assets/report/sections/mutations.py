@@ -68,7 +68,7 @@ def _heat_map(results: Results, tests: pd.DataFrame, lists: dict[str, set[str]])
         f"{gene} {''.join(flag for flag, name in flags.items() if gene in lists[name])}".strip()
         for gene in z.index
     ]
-    key = "".join(f" {flag} On {name}." for flag, name in flags.items())
+    key = "".join(f' {flag} On the list "{name}".' for flag, name in flags.items())
     return Figure(
         "mutations",
         f"The {len(z)} genes that differ most, clustered by their Z-scores: red is mutated more "
