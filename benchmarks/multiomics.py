@@ -161,7 +161,8 @@ def main() -> None:
     parser.add_argument("--lake", type=Path, default=EXAMPLE, help="a copy of the example")
     arguments = parser.parse_args()
     lake = Lake(arguments.lake)
-    studies = [study.name for study in lake.run(*arguments.studies).studies]
+    cohorts = sorted(path.stem for path in lake.layout.cohorts.glob("*.yaml"))  # a study of each
+    studies = [study.name for study in lake.run(*arguments.studies or cohorts).studies]
     score(lake, "kirc_124_pcs" if "kirc_124_pcs" in studies else studies[0])  # loads the kernels
     scores = pd.concat([score(lake, study) for study in studies], ignore_index=True)
     print_studies(lake, studies)

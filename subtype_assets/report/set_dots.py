@@ -36,6 +36,6 @@ def enrichment_dots(results: Results, name: str, test: str, table: pd.DataFrame)
     dots = table.assign(value=table["nes"], count=table["size"], is_marked=table["fdr"] < 0.1)
     caption = (
         f"The leading gene sets of each {results.noun} against the rest, by {test}: lowered on the "
-        "left of each column, raised on the right. A ring marks FDR < 0.1."
+        "left of each column, raised on the right. A dot is filled if FDR < 0.1."
     )
     return set_dots(results, name, caption, dots, "Normalised enrichment score", "Genes in the set")

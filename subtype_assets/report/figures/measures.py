@@ -52,7 +52,8 @@ def draw_boxes(
         fills = own["series"].map(colours).tolist()
         axes.use_sticky_edges = False
         axes.bar(x, height, 0.8 * step, bottom, color=fills, edgecolor=fills, linewidth=0.6)
-        axes.hlines(own["median"], x - 0.4 * step, x + 0.4 * step, INK, linewidth=1.3)
+        inks = own["series"].map(colours).where(height == 0, INK).tolist()  # a flat box is its line
+        axes.hlines(own["median"], x - 0.4 * step, x + 0.4 * step, inks, linewidth=1.5)
         names = [words.shorten(place, 18) for place in places]
         is_tight = len(names) * (max(map(len, names)) + 1) > room - 2
         slant = (

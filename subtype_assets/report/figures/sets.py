@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.report.figures.grids import DIVERGING, name_columns, name_rows
-from subtype_assets.report.palette import INK, MUTED
+from subtype_assets.report.palette import MUTED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,9 +37,12 @@ def draw_set_dots(
     axes.hlines(range(len(sets)), -0.5, len(colours) - 0.5, "#EEF1F4", zorder=0)
     axes.vlines(np.arange(len(colours) - 1) + 0.5, -0.5, len(sets) - 0.5, "#EEF1F4", zorder=0)
     style: dict[str, Any] = {"cmap": DIVERGING, "vmin": -limit, "vmax": limit}
-    style |= {"edgecolors": INK, "linewidths": np.where(dots["is_marked"], 0.9, 0)}
+    style |= {"edgecolors": MUTED, "linewidths": 0.4}
     rows = dots["gene_set"].map(sets.index)
     marks = axes.scatter(x, rows, scale * dots["count"], dots["value"], **style)
+    is_open = ~dots["is_marked"]
+    holes = 0.45 * scale * dots["count"][is_open]
+    axes.scatter(x[is_open], rows[is_open], holes, "white", linewidths=0)
     name_rows(axes, sets, 48, 7)
     name_columns(axes, colours)
     bar = figure.colorbar(marks, shrink=min(0.9, 12 / len(sets)), aspect=14, label=value_name)

@@ -58,7 +58,7 @@ davies_bouldin: The Davies-Bouldin index. Lower is better.
 is_response: Whether the endpoint is a binary response.
 known: Patients whose value is known.
 labels.agreement: The share of learners, or of a tree's folds, that agree with the label.
-consensus_ari: The adjusted Rand index with the study's own ensemble.
+consensus_ari: The adjusted Rand index with the study's own labels, or its calls.
 contrast: What is compared.
 control: The control arm.
 copy_set: The same number for samples that are copies of each other.
