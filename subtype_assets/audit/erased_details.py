@@ -43,6 +43,7 @@ class Blinder:
                 after = with_copies(made, copies.get(owner_of(key), {}))
                 self._kept.update(t.hash for t in after.tables.values())
                 self._kept.update([after.content, *after.files.values()])
+                self._aliases[made.content] = after.content  # what read it still points to it
         for entry in entries:
             self._kept.update(() if "details" in entry else _HASH.findall(json.dumps(entry)))
         self.details: dict[int, Entry] = {}

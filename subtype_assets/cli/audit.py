@@ -202,7 +202,9 @@ def erase(
         if as_json or sys.stdin.readline().strip().lower() not in ("y", "yes"):
             print(file=sys.stderr)
             fail_if(["Nothing was erased. Answer yes, or add --yes."])
-        done = Lake(lake).erase(cohort, patient, reason or "")
+        foreseen, done = done.remains, Lake(lake).erase(cohort, patient, reason or "")
+        for line in (line for line in done.remains if line not in foreseen):
+            print(line)
     if not as_json:
         print(f"Erased (ledger entry {done.entry:,}). `subtype run` brings the results up to date.")
 

@@ -95,6 +95,9 @@ def test_no_attack_finds_the_subtype_that_each_found_before(tmp_path):
     assert not holders(lake.layout.details, lake.layout.dagster, pattern=re.compile(rb"\b80 pati"))
     assert lake.sql("from labels").equals(others) and not lake.verify().breaks
     assert lake.explain("small", patient="north-00008").patients[0].call.subtype
+    steps = {step.asset: step for step in lake.explain("small").steps}
+    read = steps["studies/small/survival"].inputs["cohorts/north/endpoints"]
+    assert read == steps["cohorts/north/endpoints"].content
     with pytest.raises(InputError, match="subtype run small"):
         lake.export("small")
 
