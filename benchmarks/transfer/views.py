@@ -11,7 +11,7 @@ from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.space import deal_folds
 from subtype_assets.methods.transfer.caller import Training
-from subtype_assets.methods.transfer.cross_validation import CONFIDENT, call_held_out, tempered
+from subtype_assets.methods.transfer.cross_validation import CONFIDENT, call_held_out
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.rules import RULES
 
@@ -34,9 +34,11 @@ def views_table(seed):
     model = LockedClassifier.fit(*known, seed, rule).with_fallbacks(training, whole, seed)
     rows = []
     for kept in (own for size in (3, 2, 1) for own in combinations(VIEWS, size)):
-        calls = model.predict(np.where(np.isin(view_of, kept), values[is_new], np.nan))
+        calls = model.predict(
+            np.where(np.isin(view_of, kept), values[is_new], np.nan), whole.temper
+        )
         is_right, is_called = calls.labels == labels[is_new], calls.labels >= 0
-        is_sure = tempered(calls.confidence, whole.temper) >= CONFIDENT
+        is_sure = calls.confidence >= CONFIDENT
         shares = [is_called, is_right[is_called], is_sure, is_right[is_sure]]
         rows.append([", ".join(kept), *(f"{own.mean():.0%}" if len(own) else "" for own in shares)])
     return markdown(

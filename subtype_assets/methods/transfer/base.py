@@ -104,22 +104,31 @@ class Classifier(Fitted):
         """For a wider matrix, in which those that it was fitted on are `columns`."""
         return replace(self, features=columns[self.features])
 
-    def predict(self, values: Floats) -> tuple[Ints, Floats]:
-        """Each patient's label and confidence. `values` has `fit`'s columns; NaN is unmeasured."""
-        chances = self.chances(values)
-        confidence, labels = chances.max(axis=1), self.classes[chances.argmax(axis=1)]
-        return np.where(np.isnan(confidence), NO_LABEL, labels), confidence
+    def predict(self, values: Floats, temper: float = 1.0) -> tuple[Ints, Floats]:
+        """Each patient's label and confidence. `values` has `fit`'s columns; NaN is unmeasured.
+
+        `temper` multiplies the sharpness, and changes no label.
+        """
+        labels, confidences = self.predict_at(values, np.array([temper]))
+        return labels, confidences[:, 0]
+
+    def predict_at(self, values: Floats, tempers: Floats) -> tuple[Ints, Floats]:
+        """The labels, and confidences as patients by tempers."""
+        logits = self.logits(values)
+        confidences = chances_at(logits, tempers).max(axis=2)
+        labels = self.classes[_softmax(logits).argmax(axis=1)]
+        return np.where(np.isnan(confidences[:, 0]), NO_LABEL, labels), confidences
 
     def p_values(self, values: Floats, labels: Ints) -> Floats | None:
         """The rule's, for the calls `labels`."""
         return self.rule.p_values(read_columns(values, self.features))
 
-    def chances(self, values: Floats) -> Floats:
+    def logits(self, values: Floats) -> Floats:
         """Patients by classes; NaN where a patient cannot be scored."""
         similarities = np.empty((len(values), len(self.classes)))
         for rows in blocks(len(values), len(self.features), 100_000):
             similarities[rows] = self.rule.similarities(read_columns(values[rows], self.features))
-        return _softmax(self.sharpness * similarities)
+        return self.sharpness * similarities
 
 
 def draw_labelled(labels: Ints, most: int, seed: int) -> Ints:
@@ -166,9 +175,14 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     return top / np.where(bottom > 0, bottom, np.nan)
 
 
+def chances_at(logits: Floats, tempers: Floats) -> Floats:
+    """Patients by tempers by classes."""
+    return _softmax(logits[:, None] * tempers[:, None])
+
+
 def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def _sharpness(similarities: Floats, codes: Ints) -> float:

@@ -14,7 +14,7 @@ from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.selection.space import subsample
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import ratio, read_columns
-from subtype_assets.methods.transfer.typicality import Subspace
+from subtype_assets.methods.transfer.typicality import MANY_FEATURES, Subspace
 
 _MIN_PATIENTS = 10
 _PRIOR_PATIENTS = 10
@@ -22,6 +22,7 @@ _MOST = 2000  # patients, and features, in the comparison of platforms
 _MAX_SHIFT = 0.4
 _MAX_MIX_SHIFT = 2.0
 _MAX_SPREAD = 2.0
+_LEAST_ERROR = 0.25  # of the squared error that a mean of so many patients has
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,9 @@ def is_same_platform(values: Floats, discovery: Floats, seed: int) -> bool:
     Another case mix moves a cohort's mean along discovery's leading axes, by no more than patients
     differ. Another platform moves it off them, or changes the spread. The limits are effect sizes
     beyond sampling error, since a large cohort always differs significantly.
+
+    A mean can also be too near. If it lacks its own sampling error it was put there, by z-scores or
+    a joint correction for batch, and then says nothing of the case mix.
     """
     shared = shared_features(values, discovery)
     old = discovery[np.ix_(subsample(len(discovery), _MOST, seed), shared)]
@@ -98,8 +102,10 @@ def is_same_platform(values: Floats, discovery: Floats, seed: int) -> bool:
     chance = 2 * (1 / len(new) + 1 / len(old))
     spreads = ratio(np.nanstd(new, axis=0), _spread(old))
     spread = np.nanmedian(spreads) if len(new) >= _MIN_PATIENTS else 1.0
+    about_own_mean = subspace.distances(new - np.nanmean(new, axis=0) + subspace.mean)[:, 1]
+    least = _LEAST_ERROR * np.nanmean(about_own_mean) / len(new) * (new.shape[1] >= MANY_FEATURES)
     return bool(
-        away <= _MAX_SHIFT**2 + chance
+        least <= away <= _MAX_SHIFT**2 + chance
         and along <= _MAX_MIX_SHIFT**2 + chance
         and 1 / _MAX_SPREAD**2 <= spread <= _MAX_SPREAD
     )

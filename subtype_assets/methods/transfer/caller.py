@@ -104,8 +104,11 @@ class Caller(Fitted):
         """For each row of flags, over all columns, the share that it has of what is read."""
         return is_measured[:, self.features].sum(axis=1) / max(1, len(self.features))
 
-    def predict(self, values: Floats) -> Calls:
-        """Patients by all columns; NaN is unmeasured. No row's call depends on another row."""
+    def predict(self, values: Floats, temper: float = 1.0) -> Calls:
+        """Patients by all columns; NaN is unmeasured. No row's call depends on another row.
+
+        `temper` sharpens or softens the confidences, and changes no label.
+        """
         raise NotImplementedError
 
     def carry(

@@ -16,7 +16,8 @@ CONFIDENT = 0.9
 
 _WRONG = 0.08  # of a subtype's confident calls
 _FEW = 25  # A smaller subtype counts as if it had this many patients, the others called rightly.
-_MOST_RAISED = 2  # New patients are less like discovery's than held-out ones are.
+# Not higher, since new patients are less like discovery's than held-out ones are.
+_TEMPERS = np.geomspace(4, 0.02, 70)
 _FOLDS = 5
 _RESAMPLES = 2000
 _MAX_PATIENTS = 5000
@@ -35,12 +36,15 @@ class Recovery:
 
 @dataclass(frozen=True)
 class HeldOutCalls:
-    """Labelled patients, each with the call of a classifier that did not see them."""
+    """Labelled patients, each with the call of a classifier that did not see them.
+
+    `confidences` are patients by the tempers that are tried, from the highest.
+    """
 
     rows: Ints
     truth: Ints
     labels: Ints
-    confidence: Floats
+    confidences: Floats
 
     def recovery(self, seed: int) -> Recovery:
         """The figures are NaN unless two classes have two patients each."""
@@ -48,39 +52,37 @@ class HeldOutCalls:
             return Recovery(np.nan, np.nan, np.nan, np.nan, len(self.truth))
         return measure_recovery(self.truth, self.labels, seed)
 
-    @cached_property
+    @property
     def temper(self) -> float:
-        """The factor on a confidence's log odds that makes it true of these patients.
+        """The factor on the classifier's sharpness that makes confidences true of these patients.
 
         It has the least log loss with every subtype weighed alike, as a cohort may be all of one.
         For the same reason it is then lowered until each subtype's confident calls are right.
         """
+        return float(_TEMPERS[self._chosen])
+
+    @property
+    def confidence(self) -> Floats:
+        """At that temper."""
+        return self.confidences[:, self._chosen]
+
+    @cached_property
+    def _chosen(self) -> int:
         is_called = (self.labels != NO_LABEL) & (np.bincount(self.truth)[self.truth] > 1)
         truth, is_right = self.truth[is_called], (self.labels == self.truth)[is_called]
         if not len(truth):
-            return 1.0
+            return int(np.abs(_TEMPERS - 1).argmin())
         weights = 1 / np.maximum(np.bincount(truth), _FEW)[truth]
-        grid = np.geomspace(_MOST_RAISED, 0.02, 60)
-        tried = np.array([tempered(self.confidence[is_called], factor) for factor in grid])
+        tried = self.confidences[is_called].T
         # Platt's softened targets, so that a run of right calls does not give certainty.
         targets = (len(truth) * is_right + 1) / (len(truth) + 2)
         fits = targets * np.log(tried + 1e-4) + (1 - targets) * np.log(1 - tried + 1e-4)
-        losses = -fits @ weights
-        for factor, is_sure in zip(grid, tried >= CONFIDENT, strict=True):
+        for at in range(int((fits @ weights).argmax()), len(tried)):
+            is_sure = tried[at] >= CONFIDENT
             wrong, calls = (np.bincount(truth, own) for own in (is_sure & ~is_right, is_sure))
-            if factor <= grid[losses.argmin()] and np.all(
-                wrong <= _WRONG * np.maximum(calls, _FEW)
-            ):
+            if np.all(wrong <= _WRONG * np.maximum(calls, _FEW)):
                 break
-        return float(factor)
-
-
-def tempered(confidence: Floats, factor: float) -> Floats:
-    """With the log odds times `factor`. One under a half is never raised."""
-    if factor == 1:
-        return confidence
-    odds_against = np.maximum(1 - confidence, 1e-15) / confidence
-    return 1 / (1 + odds_against ** np.where(odds_against > 1, max(factor, 1), factor))
+        return at
 
 
 def cross_validate(
@@ -108,13 +110,15 @@ def call_held_out(
     is_labelled = labels != NO_LABEL
     can_fit = np.count_nonzero(np.bincount(labels[is_labelled]) >= 2) >= 2
     folds = deal_folds(labels, _FOLDS, generator(seed, "cross-validation"))
-    called, confidence = np.full((2, len(labels)), NO_LABEL), np.full((2, len(labels)), np.nan)
+    called = np.full((2, len(labels)), NO_LABEL)
+    confidence = np.full((*called.shape, len(_TEMPERS)), np.nan)
     for fold in np.unique(folds[is_labelled]) if can_fit else []:
         held_out = folds == fold
         classifier = fit_classifier(values, np.where(held_out, NO_LABEL, labels), rule, tree)
-        called[:, held_out], confidence[:, held_out] = classifier.predict(values[held_out])
+        found = classifier.predict_at(values[held_out], _TEMPERS)
+        called[:, held_out], confidence[:, held_out] = found
         if disturb:
-            found = classifier.predict(disturb(values[held_out]))
+            found = classifier.predict_at(disturb(values[held_out]), _TEMPERS)
             called[1, held_out], confidence[1, held_out] = found
     plain, disturbed = (
         HeldOutCalls(chosen[is_labelled], labels[is_labelled], own[is_labelled], sure[is_labelled])

@@ -16,7 +16,7 @@ from subtype_assets.methods.selection.space import centres
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import Classifier, Rule, draw_labelled, read_columns
 from subtype_assets.methods.transfer.caller import Caller, Calls, Carried, Doubt, Training
-from subtype_assets.methods.transfer.cross_validation import HeldOutCalls, call_held_out, tempered
+from subtype_assets.methods.transfer.cross_validation import HeldOutCalls, call_held_out
 from subtype_assets.methods.transfer.rules import EuclideanCentroid
 from subtype_assets.methods.transfer.tree import Descent, Tree, fit_classifier
 from subtype_assets.methods.transfer.typicality import Typicality
@@ -118,21 +118,21 @@ class LockedClassifier(Caller):
                         found.append(Fallback(list(chosen), caller, kappa, temper))
         return replace(self, fallbacks=sorted(found, key=lambda own: -own.kappa))
 
-    def predict(self, values: Floats) -> Calls:
-        calls = self._predict_whole(values)
+    def predict(self, values: Floats, temper: float = 1.0) -> Calls:
+        calls = self._predict_whole(values, temper)
         reasons = calls.reasons.astype(object)
         for fallback in self.fallbacks:
             rows = np.flatnonzero(reasons == "low_coverage")
             if len(rows):
-                own = fallback.caller.predict(values[rows])
+                own = fallback.caller.predict(values[rows], temper * fallback.temper)
                 calls.labels[rows], reasons[rows] = own.labels, own.reasons
-                calls.confidence[rows] = tempered(own.confidence, fallback.temper)
+                calls.confidence[rows] = own.confidence
                 if calls.p_values is not None:
                     calls.p_values[rows] = own.p_values
         return replace(calls, reasons=reasons.astype(np.str_))
 
-    def _predict_whole(self, values: Floats) -> Calls:
-        labels, confidence = self.classifier.predict(values)
+    def _predict_whole(self, values: Floats, temper: float) -> Calls:
+        labels, confidence = self.classifier.predict(values, temper)
         coverage, is_unlike, features = np.empty(len(values)), labels == NO_LABEL, self.features
         for rows in blocks(len(values), len(features)):
             coverage[rows] = self.coverage(np.isfinite(values[rows]))

@@ -18,7 +18,6 @@ from subtype_assets.methods.prepare.zeros import without_zeros
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.calibration import Calibration
 from subtype_assets.methods.transfer.caller import Caller, Calls, Training
-from subtype_assets.methods.transfer.cross_validation import tempered
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.risk import RiskRule
 from subtype_assets.methods.views import Views
@@ -150,10 +149,10 @@ class LockedModel(Fitted):
 
     def decide(self, features: Floats, platform: Platform) -> Calls:
         """The calls for what `features` gave."""
-        calls = (platform.classifier or self.caller).predict(features)
+        caller = platform.classifier or self.caller
+        calls = caller.predict(features, platform.temper or self.temper)
         if not platform.refusal:
-            temper = platform.temper or self.temper
-            return replace(calls, confidence=tempered(calls.confidence, temper))
+            return calls
         n = len(features)
         blank, reasons = np.full(n, np.nan), np.full(n, platform.refusal)
         scores = None if calls.scores is None else blank

@@ -33,7 +33,7 @@ class RiskRule(Caller):
     def features(self) -> Ints:
         return np.union1d(self.first, self.second)
 
-    def predict(self, values: Floats) -> Calls:
+    def predict(self, values: Floats, temper: float = 1.0) -> Calls:
         """A patient who lacks any of the genes has no score, and without pairs nobody has."""
         coverage = self.coverage(np.isfinite(values))
         scores = np.where(coverage == 1, 0.0, np.nan)

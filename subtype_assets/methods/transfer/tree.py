@@ -12,7 +12,7 @@ import numpy as np
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.state import Fitted
-from subtype_assets.methods.transfer.base import Classifier, Rule, row_products
+from subtype_assets.methods.transfer.base import Classifier, Rule, chances_at, row_products
 
 Tree: TypeAlias = list["int | Tree"]
 
@@ -52,22 +52,31 @@ class Descent(Fitted):
         branches = [b if isinstance(b, int) else b.placed(columns) for b in self.branches]
         return replace(self, split=self.split.placed(columns), branches=branches)
 
-    def predict(self, values: Floats) -> tuple[Ints, Floats]:
+    def predict(self, values: Floats, temper: float = 1.0) -> tuple[Ints, Floats]:
         """As `Classifier.predict`."""
+        labels, confidences = self.predict_at(values, np.array([temper]))
+        return labels, confidences[:, 0]
+
+    def predict_at(self, values: Floats, tempers: Floats) -> tuple[Ints, Floats]:
+        """As `Classifier.predict_at`. The way down is that of the temper 1."""
         holds = np.array([np.isin(self.split.classes, _leaves(branch)) for branch in self.tree])
-        chances = row_products(self.split.chances(values), holds.astype(np.float64))
-        confidence = chances.max(axis=1)
-        taken = np.where(np.isnan(confidence), -1, chances.argmax(axis=1))
-        labels = np.full(len(values), NO_LABEL)
+        each = chances_at(self.split.logits(values), np.append(1.0, tempers))
+        chances = row_products(each.reshape(-1, each.shape[2]), holds.astype(np.float64))
+        chances = chances.reshape(*each.shape[:2], len(holds))
+        taken = np.where(np.isnan(chances[:, 0, 0]), -1, chances[:, 0].argmax(axis=1))
+        labels, confidences = (
+            np.full(len(values), NO_LABEL),
+            chances[np.arange(len(values)), 1:, taken],
+        )
         for number, branch in enumerate(self.branches):
             rows = np.flatnonzero(taken == number)
             if isinstance(branch, int):
                 labels[rows] = branch
                 continue
             for part in blocks(len(rows), values.shape[1], 4_000_000):
-                labels[rows[part]], further = branch.predict(values[rows[part]])
-                confidence[rows[part]] *= further
-        return labels, confidence
+                labels[rows[part]], further = branch.predict_at(values[rows[part]], tempers)
+                confidences[rows[part]] *= further
+        return labels, confidences
 
     def p_values(self, values: Floats, labels: Ints) -> Floats | None:
         """The largest on the way to each patient's label."""

@@ -18,7 +18,6 @@ from subtype_assets.methods.prepare.network.perturbation import Perturbation
 from subtype_assets.methods.transfer.cross_validation import (
     call_held_out,
     measure_recovery,
-    tempered,
 )
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.model import (
@@ -82,8 +81,8 @@ def build(
     locked = LockedClassifier.fit(training.features, training.labels, seed, rule, tree)
     views = lock_views(inputs, delivered, preparations)
     used = training.labels != NO_LABEL
-    refitted, confidence = locked.classifier.predict(training.features)
     held_out, _ = call_held_out(training.features, training.labels, rule, seed, tree)
+    refitted, confidence = locked.classifier.predict(training.features, held_out.temper)
     locked = locked.with_fallbacks(training, held_out, seed)
     recoveries = {
         "cross_validated": held_out.recovery(seed),
@@ -94,7 +93,6 @@ def build(
     state = state_rows(model=LockedModel(views, locked, groups.names, held_out.temper))
     called = refitted.copy()
     called[held_out.rows], confidence[held_out.rows] = held_out.labels, held_out.confidence
-    confidence = tempered(confidence, held_out.temper)
     # A label that the classifier would not have given has, at most, the chance that is left.
     confidence = np.where(called == groups.labels, confidence, np.fmin(confidence, 1 - confidence))
     written = {tables.STATE: state, CLASSIFIER_RECOVERY: rows}

@@ -89,6 +89,22 @@ def test_confidence_follows_held_out_calls_and_not_the_training_patients():
     assert abs(np.nanmean(called.confidence) - is_right[called.labels >= 0].mean()) < 0.1
 
 
+def test_many_small_classes_are_as_confident_as_they_are_right():
+    rng, labels = np.random.default_rng(0), np.arange(720) % 6
+    values = rng.normal(size=(720, 1000)) + 0.17 * rng.normal(size=(6, 1000))[labels]
+    called = Study(values[:120], labels[:120], "discriminant").call(values[120:])
+    is_right = called.labels == labels[120:]
+    assert abs(np.nanmean(called.confidence) - is_right.mean()) < 0.12
+    assert is_right[called.confidence >= 0.9].mean() > 0.9
+
+
+def test_a_mean_without_sampling_error_was_put_there(platforms):
+    discovery, same, _ = platforms
+    for rows in (slice(None), LABELS != 0, slice(12)):
+        assert is_same_platform(same[rows], discovery, 1)
+        assert not is_same_platform(centred(None, same[rows], discovery), discovery, 1)
+
+
 def test_another_case_mix_is_not_another_platform(platforms):
     discovery, same, other = platforms
     for rows in (slice(None), LABELS == 0, slice(1)):
