@@ -106,18 +106,20 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
 def _qualification(results: Results, verdict: pd.Series, row: Any) -> str:
     """What a secondary test of the primary analysis adds to its answer."""
     p_text, is_shown = words.p_text(row.p_value), row.p_value < ALPHA
-    if row.test == "interaction_adjusted":
+    is_binary = row.endpoint in set(results.table("arm_responses")["endpoint"])
+    counted = words.counted(row.patients, row.events, "responder" if is_binary else "event")
+    if row.test == "interaction_adjusted" and pd.notna(row.p_value):
         names = words.join(results.summary(f"trials/{row.cohort}")["covariates"])
-        return f"Adjusted for {names}, the interaction has {p_text}."
+        return f"Adjusted for {names}, the interaction has {p_text}; {counted}."
     if row.test == "interaction_beyond_marker":
-        figures = f"{p_text}; {words.count(row.patients, 'patient')}"
+        figures = f"{p_text}; {counted}"
         if pd.isna(row.p_value):
             return (
                 f"They cannot be tested beyond {row.term}: those who have it had too few events, "
                 "or it tells their group."
             )
         if verdict["verdict"] != "predictive":
-            return f"Allowing for the known marker {row.term}, the interaction has {p_text}."
+            return f"Allowing for the known marker {row.term}, the interaction has {figures}."
         adds = "add" if is_shown else "are not shown to add"
         return f"The {results.nouns} {adds} to what {row.term} predicts ({figures})."
     if row.test == "proportional_hazards" and row.term == "arm" and is_shown:
