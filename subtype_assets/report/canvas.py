@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Annotation, Text
 from PIL import Image
 
-from subtype_assets.report.palette import DIVERGING, INK, legible, text_on
+from subtype_assets.report.palette import DIVERGING, FITTED, INK, legible, text_on
 from subtype_assets.specs.figures import Figures
 
 FONT_SIZE = 8.5
@@ -89,7 +89,8 @@ class Canvas(Figure):
         scale = look.font_size / FONT_SIZE
         for text in dict.fromkeys(self.findobj(Text)):
             _make_legible(text)
-            text.set_fontsize(scale * float(text.get_fontsize()))
+            if text.get_label() != FITTED:
+                text.set_fontsize(scale * float(text.get_fontsize()))
             if isinstance(text, Annotation) and text.anncoords == "offset points":
                 text.xyann = (scale * text.xyann[0], scale * text.xyann[1])
         if look.colour_scale:

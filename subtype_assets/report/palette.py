@@ -20,6 +20,7 @@ COLOURS = (
 INK = "#22272E"
 MUTED = "#8A929C"
 DIVERGING = "RdBu_r"
+FITTED = "fitted"  # the label of text whose size follows its box, and not `font_size`
 
 _CONTRAST = 4.5  # what WCAG 2 AA asks of text
 

@@ -88,6 +88,13 @@ def test_a_figure_of_the_report_saves_at_its_printed_size(study, tmp_path):
         assert tiff.size == pytest.approx((85 / 25.4 * 300, 70 / 25.4 * 300), abs=1)
 
 
+@pytest.mark.parametrize("options", [{}, {"width_mm": 120, "font_size": 12}])
+def test_the_flow_diagram_stays_within_any_size(study, options):
+    figure = study.figure("flow", **options)
+    for part in [*figure.texts, *figure.artists]:
+        assert figure.bbox.padded(1).count_contains(part.get_window_extent().corners()) == 4
+
+
 def test_each_column_of_the_heat_map_is_one_patient_in_every_track(lake, study, patients, gene):
     own = pd.Series(np.where(patients["age"] > 65, "old", "young"), patients.index, name="mine")
     colours = {"male": "#0000ff", "female": "#ff0000", "old": "#000000", "young": "#00ff00"}

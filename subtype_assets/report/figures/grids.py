@@ -48,8 +48,8 @@ def name_above(axes: "Axes", places: Mapping[str, float], colours: Mapping[str, 
     for most in (99, 16, 12, 1):
         lines = {name: wrap(name, most, break_long_words=False) or [""] for name in places}
         widths = {name: max(map(len, own)) for name, own in lines.items()}
-        needs = {(a, b): (widths[a] + widths[b]) / 2 for a, b in pairwise(places)}
-        if all(n <= max(2, letters * (places[b] - places[a])) for (a, b), n in needs.items()):
+        needs = {(a, b): (widths[a] + widths[b]) / 2 + 1 for a, b in pairwise(places)}
+        if all(n <= max(3, letters * (places[b] - places[a])) for (a, b), n in needs.items()):
             make_room(axes, _LINE * (max(map(len, lines.values())) - 1))
             break
     else:

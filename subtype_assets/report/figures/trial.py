@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from subtype_assets.report.figures.survival import draw_curves
-from subtype_assets.report.palette import INK, MUTED
+from subtype_assets.report.palette import FITTED, INK, MUTED
 from subtype_assets.report.words import DAYS_PER_MONTH, shorten
 
 if TYPE_CHECKING:
@@ -69,9 +69,12 @@ def draw_flow(figure: "Figure", cohorts: Sequence[Sequence[Sequence[str]]]) -> N
     """A row of four boxes for each cohort. A box is lines of text, of which the first is bold."""
     from matplotlib.lines import Line2D
     from matplotlib.patches import Rectangle
+    from matplotlib.transforms import Affine2D
 
     figure.set_layout_engine("none")
-    inches, top = figure.dpi_scale_trans, flow_size(cohorts)[1] - _GAP / 2
+    planned = flow_size(cohorts)  # the whole diagram is scaled from this to the figure's size
+    inches = Affine2D().scale(1 / planned[0], 1 / planned[1]) + figure.transFigure
+    size, top = 7.5 * min(figure.get_size_inches() / planned), planned[1] - _GAP / 2
     unit = (_FLOW_WIDTH - 3 * _ARROW - 8 * _PADDING - 0.04) / sum(FLOW_CHARACTERS)
     for boxes in cohorts:
         left, height = 0.02, _height(boxes)
@@ -81,7 +84,8 @@ def draw_flow(figure: "Figure", cohorts: Sequence[Sequence[Sequence[str]]]) -> N
             figure.add_artist(frame).set_transform(inches)
             for number, line in enumerate(lines):
                 y, weight = top - _PADDING - _LINE * (number + 0.75), "normal" if number else "bold"
-                figure.text(left + _PADDING, y, line, transform=inches, size=7.5, weight=weight)
+                text = figure.text(left + _PADDING, y, line, size=size, weight=weight)
+                text.set(transform=inches, label=FITTED)
             if place:
                 x, y = [left - _ARROW, left - 0.04], top - height / 2
                 arrow = Line2D(x, [y, y], color=INK, lw=0.8, marker=">", ms=4, markevery=[1])

@@ -56,7 +56,7 @@ def _boxes(results: Results, cohort: str, role: str, fates: pd.DataFrame) -> lis
         ["Followed up", *_followed(results, cohort, role, len(grouped))],
     ]
     return [
-        [part for line in lines for part in wrap(line, width, subsequent_indent="   ", max_lines=3)]
+        [part for line in lines for part in wrap(line, width, subsequent_indent="   ", max_lines=8)]
         for lines, width in zip(boxes, FLOW_CHARACTERS, strict=True)
     ]
 
