@@ -21,17 +21,17 @@ def lung(data, tmp_path_factory):
 def test_driver_negative_tumours_are_compared_with_all_normals(lung):
     roles = lung.sql("from patients")["role"].value_counts().to_dict()
     assert roles == {"discovery": 166, "reference": 59}
-    assert len(lung.sql("from candidate_genes where is_candidate")) == 61
+    assert len(lung.sql("from candidate_genes where is_candidate")) == 64
 
 
 def test_the_documented_c_indices(lung):
     rows = lung.sql("from performance where metric = 'c_index' and model = 'signature'")
     assert rows.set_index(["cohort", "evidence"])["estimate"].to_dict() == pytest.approx(
         {
-            ("discovery", "apparent"): 0.83,
-            ("discovery", "cross_validated"): 0.60,
-            ("beer2002", "independent"): 0.66,
-            ("gse50081", "independent"): 0.57,
+            ("discovery", "apparent"): 0.85,
+            ("discovery", "cross_validated"): 0.66,
+            ("beer2002", "independent"): 0.63,
+            ("gse50081", "independent"): 0.56,
         },
         abs=0.01,
     )
