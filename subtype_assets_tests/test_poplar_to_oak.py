@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from subtype_assets import Lake
 from subtype_assets.cli.main import app
-from subtype_assets_tests.audit.test_plan import part
+from subtype_assets_tests.audit.test_plan import blank_figures, part  # noqa: F401
 from subtype_assets_tests.audit.test_signatures import key_pair
 from subtype_assets_tests.lakes import EXAMPLES
 from subtype_assets_tests.test_docs import ROOT, commands

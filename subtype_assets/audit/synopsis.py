@@ -49,7 +49,7 @@ def synopsis(plan: Plan, spell: Spell) -> dict[str, list[str]]:
     if not plan.primary:
         return lines | {"Endpoints": ["None"]}
     others = [name for name in plan.endpoints if name != plan.primary]
-    named = f"`{plan.primary}`" + (f", before {', '.join(others)}" if others else "")
+    named = f"`{plan.primary}`" + (f" (secondary: {', '.join(others)})" if others else "")
     lines["Primary endpoint"] = [named, *by_cohort(f"endpoints.{plan.primary}.")]
     lines["Test"] = [_test(plan)]
     is_by_cohort = len(_tested(plan)) > 1 and (plan.validation or not own("pool_cohorts"))
@@ -95,7 +95,7 @@ def _test(plan: Plan) -> str:
         return any(setting in plan.settings for setting in settings)
 
     if _is_comparative(plan):
-        model = "logistic" if has("response") else "Cox"
+        model = "logistic" if has("response") else "cause-specific " * has("competing") + "Cox"
         return f"Likelihood ratio for treatment by group in a {model} model, {_LEVEL}"
     if has("response"):
         return f"Permutation Cochran-Mantel-Haenszel test between the groups, {_LEVEL}"

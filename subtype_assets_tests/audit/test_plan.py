@@ -193,7 +193,8 @@ def test_whatever_was_tried_is_listed_with_its_p_value(lake):
     build_one(lake, "studies/found/survival")
     page = dossier(lake, "confirm@2")
     for k, made in p_values.items():
-        shown = f"k = {k} (found@1: 2 ) discovery {made.summary['p_value']:.2g}"
+        p_value = made.summary["p_value"]
+        shown = f"k = {k} (found@1: 2 ) discovery {'<' if p_value < 1e-4 else f'{p_value:.2g}'}"
         assert shown in part(page, "tried")
     assert "analysed outcomes in found, and did not publish that" in part(page, "tried")
     assert "Other analyses of these outcomes: 3" in part(page, "opening")

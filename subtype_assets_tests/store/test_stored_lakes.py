@@ -15,7 +15,7 @@ from subtype_assets import Lake
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.instance import open_instance
 from subtype_assets.orchestration.sync import sync
-from subtype_assets_tests.lakes import write
+from subtype_assets_tests.lakes import build, edit, write
 
 
 @pytest.fixture(
@@ -58,6 +58,16 @@ def test_it_refreshes_under_the_same_names_with_its_history_in_dagster(lake):
     lake.run()
     assert lake.sql("from labels")["subtype"].equals(expected(lake, "labels")["subtype"])
     assert lake.verify().breaks == []
+
+
+def test_its_release_binds_the_plan_and_is_exported(lake):
+    assert not lake.verify(lake.export_bundle("small@1").file).breaks
+    edit(lake, "studies/small.yaml", seed=7)
+    build(lake, "small", draws=False)
+    found = lake.sql("from deviations where setting <> 'model'")
+    assert found[["text", "locked_in"]].values.tolist() == [
+        ["`seed` was 1 and is now 7", "small@1"]
+    ]
 
 
 def test_an_erasure_changes_no_record_and_names_what_they_reveal(lake):
