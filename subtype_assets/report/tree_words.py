@@ -76,7 +76,8 @@ def _cut(results: Results, made: pd.DataFrame) -> list[str]:
     elif len(ks) == 1:
         said.append(f"The study fixes k = {ks[0]}.")
     if len(hidden := made[made["is_below"] & (made["verdict"] == "gap")]):
-        within = words.join(sorted({name.partition(".")[0] for name in hidden["node"]}))
+        nodes = hidden["node"] + "."  # A given name may hold a full stop of its own.
+        within = words.join(g for g in results.groups if nodes.str.startswith(f"{g}.").any())
         said.append(f"`k` leaves {words.count(len(hidden), 'gap')} inside {within}.")
     return said
 
