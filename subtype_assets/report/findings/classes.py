@@ -48,7 +48,7 @@ def _finding(
     if answer != "described":
         text += f", with a kappa of {words.ratio_text(*row[['kappa', 'lower', 'upper']])}"
         figures = {"estimate": row["kappa"], "lower": row["lower"], "upper": row["upper"]}
-    if len(missed):
+    if len(missed) and answer != "not_shown":
         listed = words.join(f"{share:.0%} of {name}" for name, share in missed.items())
         text += f", but for only {listed}"
     return Finding(
