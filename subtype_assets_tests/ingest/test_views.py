@@ -136,7 +136,7 @@ def test_blocks_join_up_and_faults_cite_their_row(tmp_path, monkeypatch):
         ("gene,S1,S2\n", "counts", "no values"),
         ("", "counts", "holds no table"),
         (bytes(range(256)), "counts", "not text in UTF-8"),
-        (gzip.compress(COUNTS.encode())[:-12], "counts", "cut short"),
+        (gzip.compress(COUNTS.encode(), mtime=0)[:-12], "counts", "cut short"),
     ],
 )
 def test_refusals_name_the_file_and_no_sample(tmp_path, text, scale, message):
