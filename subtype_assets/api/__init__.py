@@ -29,11 +29,12 @@ class Lake(
     Parameters
     ----------
     root
-        Default: the environment variable SUBTYPE_LAKE, or else ./data_lake.
+        The folder. Default: the environment variable SUBTYPE_LAKE, or else ./data_lake.
 
     Examples
     --------
-    >>> lake = Lake("my_lake")
-    >>> lake.demo()
-    >>> lake.sql("select subtype, count(*) from labels group by all")
+    >>> lake = Lake("data_lake")
+    >>> lake.sql("select count(distinct subtype) as subtypes from labels")
+       subtypes
+    0         2
     """

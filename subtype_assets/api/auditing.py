@@ -46,6 +46,16 @@ class Auditing(Verbs):
             A head hash that was kept elsewhere, which the ledger must still contain.
         public_key
             One PEM file or several. Each release must be signed by one of these keys.
+
+        Returns
+        -------
+        Verification
+            What was checked, and the `breaks` that were found.
+
+        Examples
+        --------
+        >>> lake.verify().breaks
+        []
         """
         from subtype_assets.audit import bundle, signatures
         from subtype_assets.audit.verification import verify, with_signatures
@@ -66,7 +76,30 @@ class Auditing(Verbs):
         return with_signatures(verify(layout, head), layout, releases, keys)
 
     def sign(self, release: str, private_key: str | Path) -> "Signature":
-        """Sign STUDY@N, and the ledger up to now, with an Ed25519 key in a PEM file."""
+        """Sign STUDY@N, and the ledger up to now, with an Ed25519 key in a PEM file.
+
+        Parameters
+        ----------
+        release
+            STUDY@N.
+        private_key
+            The PEM file, as `openssl genpkey -algorithm ed25519` writes it. If it is encrypted, set
+            SUBTYPE_KEY_PASSPHRASE.
+
+        Returns
+        -------
+        Signature
+            The key's fingerprint, and the ledger's entry.
+
+        Examples
+        --------
+        >>> from cryptography.hazmat.primitives import serialization as pem
+        >>> from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+        >>> form = pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()
+        >>> _ = Path("private.pem").write_bytes(Ed25519PrivateKey.generate().private_bytes(*form))
+        >>> lake.sign("demo@1", "private.pem").release
+        'demo@1'
+        """
         from subtype_assets.audit import signatures
 
         key = signatures.private_key(private_key)
@@ -81,10 +114,22 @@ class Auditing(Verbs):
 
         Parameters
         ----------
+        study
+            STUDY for its current results, or STUDY@N.
         patient
             Adds their source rows, exclusions, votes and the history of their call.
         asset
             A key, a key within the study, or a table's name such as "hazard_ratios".
+
+        Returns
+        -------
+        Explanation
+            The `steps`, each after its inputs, and the story of the patient if one was named.
+
+        Examples
+        --------
+        >>> lake.explain("demo@1", asset="hazard_ratios").assets
+        ['studies/demo/survival']
         """
         from subtype_assets.audit.explanation import explain
 
@@ -98,9 +143,29 @@ class Auditing(Verbs):
         with_data: bool = False,
         sign: str | Path | None = None,
     ) -> "Exported":
-        """Write STUDY@N as a zip file, by default in exports/ and without patients' data.
+        """Write a release as a zip file that an auditor can verify offline.
 
-        `sign` is the PEM file of a private key, which signs the bundle as a whole.
+        Parameters
+        ----------
+        release
+            STUDY@N.
+        out
+            The file. Default: in the lake's exports/.
+        with_data
+            Whether to include the patients' data, which `replay` needs.
+        sign
+            The PEM file of a private key, which signs the bundle as a whole.
+
+        Returns
+        -------
+        Exported
+            The bundle's `file` and `checksum`.
+
+        Examples
+        --------
+        >>> bundle = lake.export_bundle("demo@1", "demo.zip")
+        >>> lake.verify(bundle.file).breaks
+        []
         """
         from subtype_assets.audit.export import export
 
@@ -108,7 +173,25 @@ class Auditing(Verbs):
         return export(self.layout, release, Path(out) if out else None, with_data, sign)
 
     def replay(self, release: str | Path, progress: Progress = lambda step: None) -> "Replay":
-        """Build STUDY@N, or a bundle with data, again in an empty lake, and compare."""
+        """Build a release again in an empty lake, and compare.
+
+        Parameters
+        ----------
+        release
+            STUDY@N, or the path of a bundle with data.
+        progress
+            Called with the key of each asset as work on it begins.
+
+        Returns
+        -------
+        Replay
+            A verdict on each artefact, and how the software differs.
+
+        Examples
+        --------
+        >>> lake.replay("demo@1").is_reproduced
+        True
+        """
         from subtype_assets.audit import bundle
 
         if not bundle.is_bundle(path := Path(release)):
@@ -126,14 +209,52 @@ class Auditing(Verbs):
             )
 
     def withdraw(self, cohort: str, patient: str, reason: str) -> "Withdrawal":
-        """Keep a patient out of every future result. Past results and releases stay as they are."""
+        """Keep a patient out of every future result. Past results and releases stay as they are.
+
+        Parameters
+        ----------
+        cohort, patient
+            The cohort's name, and the patient's id in it.
+        reason
+            Recorded in the ledger for good: a request's reference, and no patient's name.
+
+        Returns
+        -------
+        Withdrawal
+            The `cohorts` that hold the patient, and the `studies` to run again.
+
+        Examples
+        --------
+        >>> lake.withdraw("simulated", "patient07", reason="request 12").studies
+        ['demo']
+        """
         from subtype_assets.audit.withdrawal import withdraw
 
         self._require_definitions()
         return withdraw(self.layout, cohort, patient, _required(reason))
 
     def erase(self, cohort: str, patient: str, reason: str, dry_run: bool = False) -> "Erasure":
-        """Purge a patient from all that the lake wrote. `dry_run` only says what that destroys."""
+        """Purge a patient from all that the lake wrote. This cannot be undone.
+
+        Parameters
+        ----------
+        cohort, patient
+            The cohort's name, and the patient's id in it.
+        reason
+            Recorded in the ledger for good: a request's reference, and no patient's name.
+        dry_run
+            Only say what would be destroyed.
+
+        Returns
+        -------
+        Erasure
+            What is destroyed, and what `remains`, such as your `own_files`.
+
+        Examples
+        --------
+        >>> lake.erase("simulated", "patient07", reason="request 12", dry_run=True).releases
+        ['demo@1']
+        """
         from subtype_assets.audit.erasure import erase
 
         self._require_definitions()
@@ -151,7 +272,24 @@ class Auditing(Verbs):
     def link(self, cohort: str, other: str, same_people: bool, reason: str | None = None) -> int:
         """Say whether one id means one person in two cohorts, and so whether removals pass on.
 
-        Gives the number of the ledger's entry.
+        Parameters
+        ----------
+        cohort, other
+            The two cohorts' names.
+        same_people
+            Whether an id that both use is the same person.
+        reason
+            Recorded in the ledger.
+
+        Returns
+        -------
+        int
+            The number of the ledger's entry.
+
+        Examples
+        --------
+        >>> added = lake.add("repeat", "mrna.csv", scale="log2")
+        >>> entry = lake.link("simulated", "repeat", same_people=True)
         """
         from subtype_assets.audit.linking import link
         from subtype_assets.steps.graph.catalogue import definitions_in

@@ -69,6 +69,8 @@ class Building(Verbs):
 
         Parameters
         ----------
+        studies
+            Their names.
         fetch
             Whether to download their remote sources again first.
         reason
@@ -83,6 +85,20 @@ class Building(Verbs):
         instance
             The Dagster instance that records the run. Default: the one that DAGSTER_HOME names, or
             else the lake's own.
+
+        Returns
+        -------
+        RunResult
+            The assets that were `built` and `reused`, the `studies` with their findings, and any
+            `problems` and `warnings`.
+
+        Examples
+        --------
+        >>> done = lake.run()
+        >>> done.built  # nothing has changed since the last run
+        []
+        >>> done.studies[0].report.name
+        'demo.html'
         """
         from subtype_assets.api.refresh import Request, refresh
 
@@ -116,13 +132,52 @@ class Building(Verbs):
         progress: Callable[[str], None] = lambda step: None,
         check: bool = True,
     ) -> RunResult:
-        """Write a demo's simulated cohorts and study, and run it. Files that exist are kept."""
+        """Write a demo's simulated cohorts and study, and run it. Files that exist are kept.
+
+        Parameters
+        ----------
+        name
+            "tree", "consensus", "quality-of-life", "gene-pairs" or "network".
+        progress
+            Called with the key of each asset as work on it begins.
+        check
+            Whether to raise `RunError` if anything failed.
+
+        Returns
+        -------
+        RunResult
+            As from `run`.
+
+        Examples
+        --------
+        >>> [study.name for study in lake.demo().studies]
+        ['demo']
+        """
         from subtype_assets.ingest.demo.files import write_demo
 
         return self.run(*write_demo(self.layout.root, name), progress=progress, check=check)
 
     def status(self, *studies: str) -> Status:
-        """What is out of date, and why. Nothing is built."""
+        """What is out of date, and why. Nothing is built.
+
+        Parameters
+        ----------
+        studies
+            Names of studies or cohorts. Default: all.
+
+        Returns
+        -------
+        Status
+            Each `stale` asset with its reason, and any `problems`.
+
+        Examples
+        --------
+        >>> lake.status().stale
+        []
+        >>> path = lake.study("second", "simulated")
+        >>> lake.status("second").stale[0].reason
+        'new'
+        """
         from subtype_assets.runtime.survey import distinct, survey
 
         self._require_definitions()
@@ -134,9 +189,20 @@ class Building(Verbs):
         return Status(found.stale, found.removed, problems)
 
     def clean(self) -> tuple[int, int]:
-        """Free what no version or release needs. Gives the number of files, and of bytes.
+        """Free what no version or release needs.
 
         That includes the runs in the lake's own Dagster instance, unless one is at work.
+
+        Returns
+        -------
+        tuple of int
+            The number of files freed, and of bytes.
+
+        Examples
+        --------
+        >>> files, size = lake.clean()
+        >>> lake.verify().breaks
+        []
         """
         from subtype_assets.store.clean import clean
 

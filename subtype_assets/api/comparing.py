@@ -13,10 +13,24 @@ if TYPE_CHECKING:
 
 class Comparing(Verbs):
     def compare(self, study: str) -> "pd.DataFrame":
-        """A row for each ensemble and learner, from the study's current results.
+        """Set a consensus study's ensembles and learners side by side, from its current results.
 
-        `ari_NAME` is the agreement with a known class. `seconds` is the wall time of the method's
-        step: all of a learner's runs and ks, but only the chosen k for a further ensemble.
+        Parameters
+        ----------
+        study
+            The study's name.
+
+        Returns
+        -------
+        DataFrame
+            A row for each method. `ari_NAME` is the agreement with a known class. `seconds` is the
+            wall time of the method's step: all of a learner's runs and ks, but only the chosen k
+            for a further ensemble.
+
+        Examples
+        --------
+        >>> sorted(lake.compare("demo")["method"])
+        ['coassociation', 'hierarchical', 'kmeans', 'vote']
         """
         from subtype_assets.report.comparison import compare_methods
         from subtype_assets.report.results import Results

@@ -10,7 +10,25 @@ from subtype_assets.store.ledger import Ledger
 
 class Exporting(Verbs):
     def results(self, study: str, at: int | str | None = None) -> Study:
-        """A study's findings, tables and figures: now, or as of a run's number or a release."""
+        """A study's findings, tables and figures: now, or as of a run's number or a release.
+
+        Parameters
+        ----------
+        study
+            The study's name.
+        at
+            A run's number or a release. Default: the current results.
+
+        Returns
+        -------
+        Study
+            It keeps to that version, whatever is run later.
+
+        Examples
+        --------
+        >>> lake.results("demo", at="demo@1").findings["Are there subtypes?"]
+        ['Yes, 2: A (36) and B (24)...']
+        """
         self._require_folder()
         return Study(self.layout, history.current(Ledger(self.layout), f"studies/{study}", at))
 
@@ -21,10 +39,22 @@ class Exporting(Verbs):
 
         Parameters
         ----------
+        study
+            The study's name.
         out
-            The folder, which is also returned. Default: exports/STUDY in the lake.
+            The folder. Default: exports/STUDY in the lake.
         at
             A run's number or a release. Default: the current results.
+
+        Returns
+        -------
+        Path
+            The folder.
+
+        Examples
+        --------
+        >>> (lake.export("demo", "for_paper") / "tables.docx").exists()
+        True
         """
         from subtype_assets.api.opened import Opened
         from subtype_assets.report.export import export_study

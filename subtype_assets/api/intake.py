@@ -30,18 +30,32 @@ class Intake(Verbs):
 
         Parameters
         ----------
+        name
+            Up to 64 letters, digits, _ and -.
         files
             Paths, in which ${VARIABLES} are kept; or one of gdc:PROJECT, cbioportal:STUDY,
             xena:HUB/DATASET, geo:GSE12345 and a URL, which is downloaded now. A DataFrame, AnnData
-            or MuData is saved under added/NAME/ in the lake, and is from then on a source file.
-            In a dict, it is saved under its key, which may then name its view.
+            or MuData is saved under added/NAME/ in the lake, and is from then on a source file. In
+            a dict, it is saved under its key, which may then name its view.
+        replace
+            Whether to overwrite a cohort of that name.
         options
             What settles data that can be read two ways: those of `subtype add`, with _ for -.
+
+        Returns
+        -------
+        Added
+            The `path` of the YAML file, and a sentence for each thing that was `inferred`.
 
         Raises
         ------
         Question
             If an option is needed. Its `option` and `choices` say which.
+
+        Examples
+        --------
+        >>> lake.add("second", "mrna.csv", "clinical.csv", scale="log2").path.name
+        'second.yaml'
         """
         from subtype_assets.specs.writing import cohort_text
 
@@ -59,7 +73,29 @@ class Intake(Verbs):
     def study(
         self, name: str, discovery: str | Sequence[str] = (), replace: bool = False, **settings: Any
     ) -> Path:
-        """Write a commented studies/NAME.yaml. `settings` are further keys of that file."""
+        """Write a commented studies/NAME.yaml. Nothing is built until `run`.
+
+        Parameters
+        ----------
+        name
+            Up to 64 letters, digits, _ and -.
+        discovery
+            The cohort, or cohorts, in which to look for subtypes.
+        replace
+            Whether to overwrite a study of that name.
+        settings
+            Further keys of the study's file.
+
+        Returns
+        -------
+        Path
+            The file.
+
+        Examples
+        --------
+        >>> lake.study("adjusted", "simulated", covariates=["age"]).name
+        'adjusted.yaml'
+        """
         from subtype_assets.specs.references import COLLECTIONS
         from subtype_assets.specs.study import parse_study
         from subtype_assets.specs.writing import study_text
@@ -86,7 +122,23 @@ class Intake(Verbs):
 
     @staticmethod
     def schema(kind: str) -> dict[str, Any]:
-        """The JSON Schema of a "cohort" or "study" file."""
+        """The JSON Schema of a lake's YAML files, for editors.
+
+        Parameters
+        ----------
+        kind
+            "cohort" or "study".
+
+        Returns
+        -------
+        dict
+            The schema.
+
+        Examples
+        --------
+        >>> "discovery" in Lake.schema("study")["properties"]
+        True
+        """
         from subtype_assets.specs.schema import json_schema
 
         return json_schema(kind)

@@ -55,11 +55,26 @@ class Models(Verbs):
 
         Parameters
         ----------
+        study
+            The study's name.
         reason
             Needed if the model or the plan differs from the one that was locked before.
         plan
             Whether to lock them before the validation cohorts are read. The study is built without
             those first, and their files need not exist.
+        progress
+            Called with the key of each asset as work on it begins.
+
+        Returns
+        -------
+        Release
+            Its `name` and `file`. If the last release holds these results, it is that one.
+
+        Examples
+        --------
+        >>> release = lake.release("demo")
+        >>> release.name, release.is_new
+        ('demo@1', False)
         """
         from importlib.metadata import version
 
@@ -131,7 +146,7 @@ class Models(Verbs):
         like: str | None = None,
         published: str | None = None,
     ) -> "pd.DataFrame":
-        """Each sample's subtype, confidence and coverage, or the reason why it gets no call.
+        """Assign patients to the subtypes of a release.
 
         Parameters
         ----------
@@ -144,6 +159,17 @@ class Models(Verbs):
             The cohort that the file was measured like, if not discovery.
         published
             One of the study's frozen published classifiers, to apply in place of its own model.
+
+        Returns
+        -------
+        DataFrame
+            Each sample's subtype, confidence and coverage, or the reason why it gets no call.
+
+        Examples
+        --------
+        >>> expression.iloc[[0, -1]].to_csv("new_patients.csv")
+        >>> lake.classify("demo@1", "new_patients.csv")["subtype"].tolist()
+        ['A', 'B']
         """
         from subtype_assets.steps.transfer.classify import classify
 

@@ -28,6 +28,10 @@ class Planning(Verbs):
         ----------
         release
             STUDY@N, or a study's name for its current results.
+        power
+            The chance of a significant result, if the assumptions hold.
+        alpha
+            The two-sided level of each test.
         hazard_ratios
             Each group's hazard, relative to the others'. Default: discovery's, less their noise.
         treatment_ratios
@@ -40,7 +44,16 @@ class Planning(Verbs):
 
         Returns
         -------
-        A row for each test, with its assumptions. One with no counts says what it needs.
+        DataFrame
+            A row for each test, with its assumptions. One with no counts says what it needs.
+
+        Examples
+        --------
+        >>> sizes = lake.sample_size("demo@1", hazard_ratios={"B": 2})
+        >>> sizes[["test", "events", "patients"]]
+                  test  events  patients
+        0   prognostic      69        83
+        1  interaction    <NA>      <NA>
         """
         from subtype_assets.report.results import Results
         from subtype_assets.report.sample_size import Assumptions, sample_sizes

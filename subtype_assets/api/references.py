@@ -16,9 +16,21 @@ class References(Verbs):
 
         Parameters
         ----------
+        names
+            Collections, such as "hallmark". With none and no `source`, nothing is installed.
         source
             A GMT file to install under the one name; or a folder in which each name's file is
             called as MSigDB calls it, in any release. Default: download those that are missing.
+
+        Returns
+        -------
+        DataFrame
+            A row for each collection: name, the `installed` file, sha256, licence and url.
+
+        Examples
+        --------
+        >>> "hallmark" in lake.references()["name"].tolist()
+        True
         """
         import pandas as pd
 

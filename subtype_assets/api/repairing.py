@@ -33,7 +33,24 @@ class Repair:
 
 class Repairing(Building):
     def repair(self, progress: Callable[[str], None] = lambda step: None) -> Repair:
-        """Rebuild missing or damaged tables, kept sources, reports and release files."""
+        """Rebuild missing or damaged tables, kept sources, reports and release files.
+
+        Parameters
+        ----------
+        progress
+            Called with the key of each asset as work on it begins.
+
+        Returns
+        -------
+        Repair
+            The files that were `restored`, and those that are `lost`.
+
+        Examples
+        --------
+        >>> Path("data_lake/releases/demo@1.json").unlink()
+        >>> lake.repair().restored
+        ['releases/demo@1.json']
+        """
         from subtype_assets.audit.repair import restore
         from subtype_assets.audit.verification import verify
         from subtype_assets.steps.graph.lake import build_graph

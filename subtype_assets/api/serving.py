@@ -26,6 +26,10 @@ class Serving(Verbs):
             Called with the address once the UI answers.
         report_port
             Where the reports are served, for the UI's links to them.
+
+        Examples
+        --------
+        >>> lake.ui(port=3000)  # doctest: +SKIP
         """
         from subtype_assets.orchestration.services import serve
 
@@ -35,7 +39,18 @@ class Serving(Verbs):
         serve(self.layout, port, report_port, read_only, on_ready)
 
     def start_page(self) -> str:
-        """The UI's path to the findings of the only study, or else to the list of studies."""
+        """Where to open the UI.
+
+        Returns
+        -------
+        str
+            The path to the findings of the only study, or else to the list of studies.
+
+        Examples
+        --------
+        >>> lake.start_page()
+        '/assets/studies/demo/report'
+        """
         from subtype_assets.specs.lake import read_lake
         from subtype_assets.steps.graph.catalogue import definitions_in
 

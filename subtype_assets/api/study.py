@@ -25,6 +25,8 @@ class Study:
 
     Attributes
     ----------
+    name
+        The study's name.
     findings
         The lines under each question.
     report
@@ -32,9 +34,11 @@ class Study:
 
     Examples
     --------
-    >>> study = lake.results("lung")
-    >>> study.table("labels")
-    >>> study.figure("feature", "SOX2", width_mm=85).savefig("sox2.pdf")
+    >>> study = lake.results("demo")
+    >>> study.findings["Are there subtypes?"]
+    ['Yes, 2: A (36) and B (24)...']
+    >>> "labels" in study.tables, "heat_map" in study.figures
+    (True, True)
     """
 
     layout: InitVar[Layout]
@@ -78,7 +82,23 @@ class Study:
         return drawn | {name: about for name, (_, about) in KINDS.items()}
 
     def table(self, name: str) -> "pd.DataFrame":
-        """The study's rows of an SQL view, or a table laid out for a paper, such as "table_1"."""
+        """The study's rows of an SQL view, or a table laid out for a paper, such as "table_1".
+
+        Parameters
+        ----------
+        name
+            One of `tables`.
+
+        Returns
+        -------
+        DataFrame
+            Without the patients who have withdrawn.
+
+        Examples
+        --------
+        >>> study.table("labels")["subtype"].value_counts().to_dict()
+        {'A': 36, 'B': 24}
+        """
         opened = self._open()
         if name in self._views():
             return opened.shown_rows(opened.results.table(name)).reset_index(drop=True)
@@ -98,7 +118,7 @@ class Study:
         height_mm: float | None = None,
         **settings: Any,
     ) -> "Canvas":
-        """A Matplotlib figure, whose `savefig` writes PDF, SVG, PNG or TIFF at printed size.
+        """Draw a figure of the report, or one on request.
 
         Parameters
         ----------
@@ -113,9 +133,22 @@ class Study:
             Where to find the features. Default: expression first.
         cohort
             Whose patients to draw. Default: those of discovery.
+        width_mm, height_mm
+            The printed size. Default: that of the study's settings.
         settings
             Keys of the study's `figures` block, such as `colours`, `font`, `font_size` and
             `labels`, for this figure alone.
+
+        Returns
+        -------
+        Figure
+            A Matplotlib figure with a `caption`. Its `savefig` writes PDF, SVG, PNG or TIFF at
+            printed size.
+
+        Examples
+        --------
+        >>> figure = study.figure("feature", "G1", width_mm=85, colours={"A": "teal"})
+        >>> figure.savefig("figure_1.pdf")
         """
         from subtype_assets.report import drawing, requested
         from subtype_assets.report.patients import Patients
@@ -152,10 +185,22 @@ class Study:
 
         Parameters
         ----------
+        adata
+            Samples or patients by features.
+        key
+            The name of the new column.
         on
             The column of `obs` that holds the ids of samples or patients. Default: its index.
         cohort
             Needed only if two cohorts use the same ids.
+
+        Examples
+        --------
+        >>> from anndata import AnnData
+        >>> adata = AnnData(expression)
+        >>> study.annotate(adata)
+        >>> adata.obs.columns.tolist()
+        ['subtype', 'subtype_confidence']
         """
         from subtype_assets.report.labelled import annotate
 

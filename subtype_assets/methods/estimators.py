@@ -83,8 +83,10 @@ class LearnerClustering(_Clustering):
     standardise
         Give each feature unit variance. Several views are always scaled to equal total variance.
     min_size
-        The fewest patients in a cluster, up to half of them. Default: 3%, and from ten patients
-        on at least five. With 1, a learner's clusters are left as they are.
+        The fewest patients in a cluster, up to half of them. Default: 3%, and from ten patients on
+        at least five. With 1, a learner's clusters are left as they are.
+    random_state
+        The seed. With None, each fit draws its own.
 
     Attributes
     ----------
@@ -120,10 +122,26 @@ class LearnerClustering(_Clustering):
         self.random_state = random_state
 
     def fit(self, X: Tables, y: object = None) -> Self:
-        """Cluster a table of patients by features, or a dict of them. `y` is ignored.
+        """Cluster the patients.
 
-        Data frames are matched by index. A patient who is absent from a view, or misses over 20%
-        of its features, lacks that view; other missing cells are imputed.
+        Parameters
+        ----------
+        X
+            Patients by features: a data frame, an array, or a dict of either by view. Data frames
+            are matched by index. A patient who is absent from a view, or misses over 20% of its
+            features, lacks that view; other missing cells are imputed.
+        y
+            Ignored.
+
+        Returns
+        -------
+        LearnerClustering
+            Itself, with `labels_`.
+
+        Examples
+        --------
+        >>> LearnerClustering("snf", n_clusters=[2, 3]).fit(expression).n_clusters_
+        2
         """
         name, learner = _learner(self.learner, self.settings)
         self._fit(X, {name: learner}, Vote(), seeds=1)
@@ -131,17 +149,23 @@ class LearnerClustering(_Clustering):
 
 
 class EnsembleClustering(_Clustering):
-    """Several learners, combined. It shares the parameters and attributes of `LearnerClustering`.
+    """Several learners, combined. It also has the attributes of `LearnerClustering`.
 
     Parameters
     ----------
     ensemble
-        A name, such as "weslr", with `settings`; or an ensemble, such as `Vote(alignment="mode")`.
+        A name, such as "weslr"; or an ensemble, such as `Vote(alignment="mode")`.
+    settings
+        For an ensemble given by name, as a study would write them.
     learners
-        A list of whatever `LearnerClustering` takes, or a dict from names to their settings.
-        The default is the eight of the consensus study.
+        A list of whatever `LearnerClustering` takes, or a dict from names to their settings. The
+        default is the eight of the consensus study.
+    n_clusters, standardise, min_size
+        As for `LearnerClustering`.
     n_seeds
         Runs of each learner that draws random numbers.
+    random_state
+        The seed. With None, each fit draws its own.
 
     Attributes
     ----------
@@ -149,6 +173,12 @@ class EnsembleClustering(_Clustering):
         The share of learners that agree with each label.
     view_weights_, learner_weights_
         What "weslr" learned; empty for the other ensembles.
+
+    Examples
+    --------
+    >>> model = EnsembleClustering(learners=["kmeans", "hierarchical", "snf"]).fit(expression)
+    >>> np.bincount(model.labels_), float(model.confidence_.min())
+    (array([36, 24]), 1.0)
     """
 
     def __init__(
@@ -173,10 +203,22 @@ class EnsembleClustering(_Clustering):
         self.random_state = random_state
 
     def fit(self, X: Tables, y: object = None, guide: ArrayLike | None = None) -> Self:
-        """As `LearnerClustering.fit`.
+        """Run every learner, and combine their clusters.
 
-        `guide` is a known grouping, never an outcome, that picks the vote's reference: a series
-        indexed by patient, or one value for each of `patients_`.
+        Parameters
+        ----------
+        X
+            As for `LearnerClustering.fit`.
+        y
+            Ignored.
+        guide
+            A known grouping, never an outcome, that picks the vote's reference: a series indexed by
+            patient, or one value for each of `patients_`.
+
+        Returns
+        -------
+        EnsembleClustering
+            Itself, with `labels_` and `confidence_`.
         """
         ensemble = _method(self.ensemble, self.settings, ENSEMBLES)
         if not isinstance(ensemble, Ensemble):

@@ -133,6 +133,17 @@ class Views(Geometry):
     """Every view of a study. Its own geometry is that of the views side by side.
 
     That geometry needs every patient to have every view: `take` the `complete` ones first.
+
+    Parameters
+    ----------
+    views
+        Each kind of measurement, with the patients who have it. `of` makes them from matrices.
+
+    Examples
+    --------
+    >>> views = Views.of({"mrna": values[:, :30], "protein": values[:, 30:]})
+    >>> len(views), views.shape
+    (2, (60, 40))
     """
 
     def __init__(self, views: Sequence[View]) -> None:
@@ -142,7 +153,18 @@ class Views(Geometry):
 
     @classmethod
     def of(cls, matrices: Mapping[str, Floats]) -> "Views":
-        """Views from matrices that hold the same patients in the same order."""
+        """Views from matrices that hold the same patients in the same order.
+
+        Parameters
+        ----------
+        matrices
+            Patients by features, with no missing cell, by the view's name.
+
+        Returns
+        -------
+        Views
+            Sorted by name.
+        """
         return cls([View(name, np.asarray(values)) for name, values in matrices.items()])
 
     def __getstate__(self) -> dict[str, Any]:

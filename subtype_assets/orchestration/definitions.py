@@ -40,12 +40,25 @@ def build_lake_defs(
     lake
         A `Lake`, or its folder.
     key_prefix
-        Put before the key of every asset, and the name of every job, sensor, schedule and
-        resource. Lakes that share a deployment each need their own. Default: that of lake.yaml.
+        Put before the key of every asset, and the name of every job, sensor, schedule and resource.
+        Lakes that share a deployment each need their own. Default: that of lake.yaml.
+
+    Returns
+    -------
+    dagster.Definitions
+        To load as they are, or to give to `Definitions.merge`.
 
     Examples
     --------
-    >>> defs = dg.Definitions.merge(build_lake_defs("data_lake", "lung"), own)  # doctest: +SKIP
+    >>> import dagster as dg
+    >>> labels = dg.AssetIn(["lung", "studies", "demo", "tables", "labels"])
+    >>> @dg.asset(ins={"labels": labels})
+    ... def sizes(labels: pd.DataFrame) -> dict[str, int]:
+    ...     return labels["subtype"].value_counts().to_dict()
+    >>> own = dg.Definitions(assets=[sizes])
+    >>> defs = dg.Definitions.merge(build_lake_defs("data_lake", key_prefix="lung"), own)
+    >>> [job.name for job in defs.jobs]
+    ['lung_refresh']
     """
     layout = Layout(lake) if isinstance(lake, str | Path) else lake.layout
     settings = read_lake(layout.root / "lake.yaml")
@@ -95,7 +108,17 @@ def _sync_on_load(layout: Layout, names: Names) -> None:
 class LakeComponent(dg.Component, dg.Model, dg.Resolvable):
     """A subtype-assets lake, whose YAML files become assets.
 
-    `lake` is its folder, relative to this file. `key_prefix` tells several lakes apart.
+    Parameters
+    ----------
+    lake
+        Its folder, relative to the component's defs.yaml.
+    key_prefix
+        Tells several lakes apart.
+
+    Examples
+    --------
+    >>> LakeComponent.from_attributes_dict(attributes={"lake": "../../lake"}).lake
+    '../../lake'
     """
 
     lake: str

@@ -37,12 +37,21 @@ _AUTOMATIC_TAGS = {"dagster/sensor_name", "dagster/schedule_name", "dagster/auto
 class LakeResource(dg.ConfigurableResource):
     """A lake: its assets build through this, and yours can query it.
 
-    Attributes
+    Parameters
     ----------
     root
         The lake's folder.
     key_prefix
         That of its assets.
+
+    Examples
+    --------
+    >>> import dagster as dg
+    >>> @dg.asset
+    ... def patients(subtype_lake: LakeResource) -> int:
+    ...     return len(subtype_lake.sql("select * from labels"))
+    >>> patients(LakeResource(root="data_lake"))
+    60
     """
 
     root: str
@@ -53,7 +62,20 @@ class LakeResource(dg.ConfigurableResource):
     _ended: str = PrivateAttr("")
 
     def sql(self, query: str, at: int | str | None = None) -> pd.DataFrame:
-        """A query over the published views: now, or as of a run's number or a release."""
+        """Query the lake's published SQL views.
+
+        Parameters
+        ----------
+        query
+            In DuckDB's dialect.
+        at
+            A run's number or a release. Default: the current results.
+
+        Returns
+        -------
+        DataFrame
+            The query's rows.
+        """
         return query_views(Layout(self.root), query, at)
 
     @contextmanager

@@ -54,7 +54,23 @@ class Delivery:
 
 
 def current_delivery(folder: Path) -> Delivery | None:
-    """The delivery in `folder`, or None before the first one."""
+    """What was last downloaded to a folder. It needs no network.
+
+    Parameters
+    ----------
+    folder
+        As given to `fetch`.
+
+    Returns
+    -------
+    Delivery or None
+        None before the first download.
+
+    Examples
+    --------
+    >>> current_delivery(Path("nothing_yet")) is None
+    True
+    """
     try:
         record = json.loads((folder / RECORD).read_bytes())
         return Delivery(**record | {"files": [DeliveredFile(**file) for file in record["files"]]})

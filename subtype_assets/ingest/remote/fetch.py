@@ -32,8 +32,33 @@ _SOURCES: dict[str, Callable[..., Shipment]] = {
 def fetch(source: str, folder: Path, progress: bool = True) -> Delivery:
     """Download what is new, and make it the folder's current delivery.
 
-    The folder belongs to one source. If anything fails its delivery stays as it was, and the next
-    call carries on from the bytes that came. `progress` draws bars on stderr, if it is a terminal.
+    If anything fails the delivery stays as it was, and the next call carries on from the bytes that
+    came.
+
+    Parameters
+    ----------
+    source
+        gdc:PROJECT, cbioportal:STUDY, xena:HUB/DATASET, geo:GSE12345 or a URL.
+    folder
+        It belongs to this one source.
+    progress
+        Draw bars on stderr, if it is a terminal.
+
+    Returns
+    -------
+    Delivery
+        Its `files`, the provider's `release`, the keys of a `cohort`, and whether it `is_changed`.
+
+    Examples
+    --------
+    >>> from http.server import HTTPServer, SimpleHTTPRequestHandler
+    >>> from threading import Thread
+    >>> with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:  # serves this folder
+    ...     Thread(target=server.serve_forever, daemon=True).start()
+    ...     delivery = fetch(f"http://127.0.0.1:{server.server_port}/mrna.csv", Path("fetched"))
+    ...     server.shutdown()
+    >>> delivery.is_changed, current_delivery(Path("fetched")) == delivery
+    (True, True)
     """
     collect, arguments = _parse(source)
     try:

@@ -17,6 +17,17 @@ def usable_samples(values: Floats, scale: str = "numeric") -> Bools:
         Samples by features, before normalisation.
     scale
         As a view declares it, such as "counts" or "log2".
+
+    Returns
+    -------
+    array of bool
+        One for each sample.
+
+    Examples
+    --------
+    >>> wide = np.random.default_rng(0).normal(size=(30, 500))
+    >>> np.flatnonzero(~usable_samples(np.vstack([wide, wide[:1]])))  # the last is a copy
+    array([30])
     """
     is_usable = np.ones(len(values), bool)
     is_usable[[f.sample for f in find_faults(Measured(values, scale)) if f.is_failed]] = False

@@ -34,6 +34,25 @@ def consensus_agreement(voters: Sequence[Voter], labels: Ints) -> Floats:
 
     It measures how far the learners agree, not how far apart the clusters are: it is high even
     for slices of a single cloud. Show it beside the silhouette of the data.
+
+    Parameters
+    ----------
+    voters
+        Each run's learner and labels.
+    labels
+        Each patient's consensus cluster, from 0.
+
+    Returns
+    -------
+    array
+        From -1 to 1, for each patient.
+
+    Examples
+    --------
+    >>> from subtype_assets.methods.ensembles.base import Voter
+    >>> voters = [Voter("kmeans", labels), Voter("snf", 1 - labels)]  # the same two groups
+    >>> consensus_agreement(voters, labels)[:3]
+    array([1., 1., 1.])
     """
     together, clusters = CoMembership(voters), one_hot(labels)
     sizes = clusters.sum(axis=0)

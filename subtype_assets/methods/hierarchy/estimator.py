@@ -44,6 +44,8 @@ class SubtypeTree(ClusterMixin, BaseEstimator):
         Leave out failed samples, and all but one of each set of copies.
     rule
         The classifier behind `predict`.
+    random_state
+        The seed. With None, each fit draws its own.
 
     Attributes
     ----------
@@ -58,11 +60,11 @@ class SubtypeTree(ClusterMixin, BaseEstimator):
 
     Examples
     --------
-    >>> random = np.random.default_rng(0)
-    >>> values = random.normal(size=(2, 200)).repeat(30, axis=0) + random.normal(size=(60, 200))
-    >>> tree = SubtypeTree().fit(values)
+    >>> tree = SubtypeTree().fit(expression)
     >>> tree.verdict_, tree.n_clusters_
     ('subtypes', 2)
+    >>> tree.predict(expression.iloc[[0, -1]])
+    array([0, 1])
     """
 
     def __init__(
@@ -91,16 +93,24 @@ class SubtypeTree(ClusterMixin, BaseEstimator):
         technical: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
         guide: ArrayLike | None = None,
     ) -> Self:
-        """Search a table of patients by features, or a dict of them. `y` is ignored.
+        """Grow the tree, and test each split.
 
         Parameters
         ----------
         X
-            Data frames are matched by index, and patients may lack views.
+            Patients by features: a data frame, an array, or a dict of either by view. Data frames
+            are matched by index, and patients may lack views.
+        y
+            Ignored.
         technical
             Columns such as sex, plate and scan date. A split that follows one is set aside.
         guide
             A known grouping. A technical column that goes with it is checked within its levels.
+
+        Returns
+        -------
+        SubtypeTree
+            Itself, with `verdict_` and `labels_`.
         """
         ks, seed = self._ks(), self.random_state
         if seed is None:
@@ -129,9 +139,18 @@ class SubtypeTree(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Tables) -> Ints:
-        """Each patient's group, alone or in any company; -1 where no call can be made.
+        """Assign patients, who get the same call alone or in any company.
 
-        Patients are in the order met, as in `patients_`. Features are matched by column name.
+        Parameters
+        ----------
+        X
+            As for `fit`. Features are matched by column name.
+
+        Returns
+        -------
+        array of int
+            Each patient's group, or -1 where no call can be made. Patients are in the order met, as
+            in `patients_`.
         """
         check_is_fitted(self)
         return self._model.predict(self._normalised(read_like(X, self._columns)))

@@ -28,7 +28,27 @@ class Partitions:
 
 @dataclass(frozen=True, kw_only=True)
 class Learner:
-    """A clustering method. Subclasses are frozen dataclasses whose fields are its settings."""
+    """A clustering method. Subclasses are frozen dataclasses whose fields are its settings.
+
+    Attributes
+    ----------
+    is_stochastic
+        Whether an ensemble should run it with several seeds.
+    takes_partial_views
+        Whether it can fit patients who lack a view.
+    min_views, max_patients
+        The fewest views that it needs, and the most patients that it is fitted on.
+
+    Examples
+    --------
+    >>> class Quantiles(Learner):
+    ...     def cluster(self, views, ks, seed):
+    ...         ranks = views.scores[:, 0].argsort().argsort()
+    ...         return {k: ranks * k // len(ranks) for k in ks}
+    >>> found = Quantiles().partition(Views.of({"mrna": values}), ks=[3], seed=1)
+    >>> np.bincount(found.labels[3])
+    array([20, 20, 20])
+    """
 
     is_stochastic: ClassVar[bool] = True
     takes_partial_views: ClassVar[bool] = False
@@ -38,7 +58,22 @@ class Learner:
     task_per: ClassVar[tuple[str, ...]] = ()
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
-        """The method itself: labels for each k, which do not depend on the other ks asked for."""
+        """The method itself, which a subclass writes.
+
+        Parameters
+        ----------
+        views
+            The patients' values, as `Views`.
+        ks
+            The numbers of clusters to try.
+        seed
+            Fixes the random draws.
+
+        Returns
+        -------
+        dict
+            Each patient's label, by k. The labels at one k do not depend on the other ks asked for.
+        """
         raise NotImplementedError
 
     def choose_k(self, views: Views, ks: Sequence[int], seed: int) -> int | None:
@@ -52,7 +87,24 @@ class Learner:
     def partition(
         self, views: Views, ks: Sequence[int], seed: int, subsample_seed: int = 0
     ) -> Partitions:
-        """Cluster the patients that the method can take, and assign the rest."""
+        """Cluster the patients that the method can take, and assign the rest.
+
+        Parameters
+        ----------
+        views
+            The patients' values, as `Views`.
+        ks
+            The numbers of clusters to try.
+        seed
+            Fixes the method's random draws.
+        subsample_seed
+            Fixes who is fitted, when there are more than `max_patients`.
+
+        Returns
+        -------
+        Partitions
+            The `labels` by k, numbered by size, and who `is_fitted`.
+        """
         if len(views) < self.min_views:
             raise InputError(
                 f"{type(self).__name__} needs at least {self.min_views} views and has "

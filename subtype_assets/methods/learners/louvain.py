@@ -39,6 +39,11 @@ class Louvain(Learner):
         Random orders tried at a resolution; the highest modularity wins.
     z_scores
         First standardise each feature and cap it at 10, as the study did.
+
+    Examples
+    --------
+    >>> np.bincount(Louvain().partition(Views.of({"mrna": values}), ks=[2], seed=1).labels[2])
+    array([36, 24])
     """
 
     components: int = 10

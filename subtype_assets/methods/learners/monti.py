@@ -28,6 +28,24 @@ class Monti(Learner):
 
     The defaults are MOVICS's. ConsensusClusterPlus's own are `feature_share=1` with "average"
     for both linkages.
+
+    Parameters
+    ----------
+    draws
+        How many trees are grown.
+    patient_share, feature_share
+        What each draw holds.
+    distance
+        "pearson" or "euclidean".
+    linkage, final_linkage
+        Of each draw's tree, and of the tree of co-memberships, by R's names.
+
+    Examples
+    --------
+    >>> monti = Monti(draws=20, distance="euclidean")
+    >>> together = monti.consensus_matrices(Views.of({"mrna": values}), ks=[2], seed=1)[2]
+    >>> together[0, [2, -1]].tolist()  # with a patient of the same group, and of the other
+    [1.0, 0.0]
     """
 
     # Hundreds of draws average the seed away, so a second run adds nothing to a vote.
@@ -46,7 +64,22 @@ class Monti(Learner):
         return {k: cut(build_tree(1 - matrices[k], self.final_linkage), k) for k in ks}
 
     def consensus_matrices(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Floats]:
-        """For each k, how often two patients shared a cluster when both were drawn."""
+        """For each k, how often two patients shared a cluster when both were drawn.
+
+        Parameters
+        ----------
+        views
+            The patients' values, as `Views`.
+        ks
+            The numbers of clusters to try.
+        seed
+            Fixes the random draws.
+
+        Returns
+        -------
+        dict
+            A matrix of patients by patients, by k.
+        """
         # Correlation cannot tell patients apart on fewer than three features.
         is_pearson = self.distance == "pearson" and views.shape[1] > 2
         moments = _Moments(views.values, is_pearson)

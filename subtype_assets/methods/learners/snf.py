@@ -15,9 +15,27 @@ from subtype_assets.methods.views import Views
 
 @dataclass(frozen=True, kw_only=True)
 class SNF(Learner):
-    """Each view's network diffuses along the others' neighbours; the mean network is cut.
+    """Similarity network fusion.
 
-    MOVICS uses 30 neighbours and `squared` distances. With one view nothing is fused.
+    Each view's network diffuses along the others' neighbours; the mean network is cut. MOVICS uses
+    30 neighbours and `squared` distances. With one view nothing is fused.
+
+    Parameters
+    ----------
+    neighbours
+        The size of each patient's neighbourhood.
+    sigma
+        The kernel's width, relative to the distances within neighbourhoods.
+    iterations
+        Rounds of diffusion.
+    squared
+        Whether the kernel is given squared distances.
+
+    Examples
+    --------
+    >>> two_views = {"mrna": values[:, ::2], "protein": values[:, 1::2]}
+    >>> np.bincount(LearnerClustering(SNF(neighbours=10)).fit_predict(two_views))
+    array([36, 24])
     """
 
     is_stochastic = False

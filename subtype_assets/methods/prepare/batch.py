@@ -32,10 +32,34 @@ def decide(
 ) -> Decision:
     """What to do about batch, given the share of variance that it holds.
 
+    Parameters
+    ----------
+    batch
+        Each patient's batch, by name.
+    guide
+        Each patient's known group, from 0, or -1 if unknown; None without a guide.
+    share
+        The share of variance that batch holds.
+    is_one_platform
+        Whether all batches were measured on the same platform.
+    correct
+        The study's own choice, or None to let the data decide.
+
+    Returns
+    -------
+    Decision
+        The `action`, which is "keep", "correct" or "protect", and the `reason` in words.
+
     Raises
     ------
     InputError
         If the data cannot settle it, or a batch has one patient.
+
+    Examples
+    --------
+    >>> batch = np.tile(["north", "south"], 30)
+    >>> decide(batch, labels, share=0.4, is_one_platform=True, correct=None).action
+    'protect'
     """
     _, codes, sizes = np.unique(batch, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
@@ -123,6 +147,24 @@ def between_batch_share(values: Floats, batch: Texts) -> float:
 
     PVCA correlates patients, so it is blind to a batch that moves every feature by the same
     amount. This is not: give `decide` the larger of the two.
+
+    Parameters
+    ----------
+    values
+        Patients by features.
+    batch
+        Each patient's batch, by name.
+
+    Returns
+    -------
+    float
+        From 0 to 1; NaN if nothing varies.
+
+    Examples
+    --------
+    >>> batch = np.tile(["north", "south"], 30)
+    >>> round(between_batch_share(values + 2 * (batch == "south")[:, None], batch), 1)
+    0.4
     """
     whole = moments(values)
     within = [moments(values[batch == name]) for name in np.unique(batch)]

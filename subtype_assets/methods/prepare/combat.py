@@ -25,19 +25,30 @@ def guide_columns(guide: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class ComBat(Fitted):
-    """A value y with covariates x becomes y * scale + offset + (x · slopes) * (1 - scale).
+    """Batch correction, learned once and then applied to any patient of those batches.
 
-    A missing covariate is replaced by its mean in the patient's batch. Covariates enter only
-    through the last term, so the batch's shift is removed in full without them.
+    A value y with covariates x becomes y * scale + offset + (x · slopes) * (1 - scale). A missing
+    covariate is replaced by its mean in the patient's batch. Covariates enter only through the last
+    term, so the batch's shift is removed in full without them.
 
     Attributes
     ----------
+    batches
+        Their names.
     scales, offsets
         Batches by features. A feature that is constant within any batch is left as it is.
     slopes
         Covariates by features.
     typical
         Batches by covariates: the means that stand in for missing covariates.
+
+    Examples
+    --------
+    >>> batch = np.tile(["north", "south"], 30)
+    >>> shifted = values + 2 * (batch == "south")[:, None]
+    >>> corrected = ComBat.fit(shifted, batch).transform(shifted, batch)
+    >>> [round(between_batch_share(each, batch), 1) for each in (shifted, corrected)]
+    [0.4, 0.0]
     """
 
     batches: Texts
@@ -55,16 +66,25 @@ class ComBat(Fitted):
         reference: str | None = None,
         shrinks: bool = False,
     ) -> Self:
-        """Learn from log-scale values, which may have missing cells.
+        """Learn each batch's shift and spread.
 
         Parameters
         ----------
+        values
+            Patients by features, on a log scale. Cells may be missing.
+        batch
+            Each patient's batch, by name.
         protected
             Patients by covariates whose effects are kept, with no intercept; see `guide_columns`.
         reference
             A batch that stays untouched, and to which the others are moved.
         shrinks
             Protect only as much of each effect as the features together bear out.
+
+        Returns
+        -------
+        ComBat
+            Ready to `transform`.
         """
         names, codes, sizes = np.unique(
             np.asarray(batch, dtype=np.str_), return_inverse=True, return_counts=True
@@ -101,7 +121,18 @@ class ComBat(Fitted):
         return cls(names, scales, offsets, slopes, typical)
 
     def transform(self, values: Floats, batch: Texts, protected: Floats | None = None) -> Floats:
-        """Correct patients from batches that were seen in fitting. Missing cells stay missing."""
+        """Correct patients from batches that were seen in fitting.
+
+        Parameters
+        ----------
+        values, batch, protected
+            As for `fit`.
+
+        Returns
+        -------
+        array
+            Patients by features. Missing cells stay missing.
+        """
         codes = _positions(self.batches, np.asarray(batch, dtype=np.str_))
         covariates = self.typical[codes]
         if protected is not None:

@@ -25,6 +25,21 @@ def too_incomplete(values: Floats) -> Bools:
     """Which patients lack over 20% of a view's features.
 
     Features that most patients lack do not count: they are the platform's gaps, not a patient's.
+
+    Parameters
+    ----------
+    values
+        Patients by features, NaN where missing.
+
+    Returns
+    -------
+    array of bool
+        One for each patient.
+
+    Examples
+    --------
+    >>> too_incomplete(np.array([[1, 2], [3, np.nan], [5, 6]]))
+    array([False,  True, False])
     """
     n, p = values.shape
     lacking, counted = np.zeros(n), 0
@@ -68,6 +83,10 @@ class Preparation(Fitted):
 
     Attributes
     ----------
+    weight
+        What the result is multiplied by.
+    n_features
+        The number of columns that `transform` takes.
     kept
         The columns in use, ascending.
     fills
@@ -78,6 +97,14 @@ class Preparation(Fitted):
         Features dropped for being over 20% missing, or constant.
     n_imputed
         Training cells that were filled, in kept features.
+
+    Examples
+    --------
+    >>> preparation = Preparation.fit(values, most_variable=10, standardise=True)
+    >>> preparation.kept
+    array([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])
+    >>> preparation.transform(values).shape
+    (60, 10)
     """
 
     kept: Ints
@@ -103,16 +130,27 @@ class Preparation(Fitted):
         balance: bool = False,
         seed: int = 0,
     ) -> Self:
-        """Learn from patients by features.
+        """Learn which features to keep, and how to fill and scale them.
 
         Parameters
         ----------
+        values
+            Patients by features, normalised.
         most_variable, columns
             Use only `columns`, and of those the given number with the largest variance.
+        standardise
+            Give each feature mean 0 and variance 1.
         pca_share
             Project on the fewest principal components that hold this share of the variance.
         balance
             Scale the result to a total variance of 1, so that no view drowns another.
+        seed
+            Fixes the random draws.
+
+        Returns
+        -------
+        Preparation
+            Ready to `transform`.
         """
         n, p = values.shape
         summary = moments(values)
@@ -153,7 +191,18 @@ class Preparation(Fitted):
         return prepared
 
     def transform(self, values: Floats) -> Floats:
-        """A matrix with no missing cell; `values` itself if there is nothing to do."""
+        """Prepare patients as was learned.
+
+        Parameters
+        ----------
+        values
+            Patients by the features of `fit`.
+
+        Returns
+        -------
+        array
+            A matrix with no missing cell; `values` itself if there is nothing to do.
+        """
         if values.shape[1] != self.n_features:
             raise InputError(f"Expected {self.n_features} features, and got {values.shape[1]}.")
         is_plain = self.means is None and self.weight == 1

@@ -25,15 +25,25 @@ class Normaliser(Fitted):
 
     Attributes
     ----------
+    scale
+        That of the values as given.
     lengths
         Feature lengths, when counts become TPM. A feature of unknown length comes out missing.
     shares
-        Each feature's mean share of a sample's total. The total of a sample that lacks features
-        is scaled up by the share they usually hold, so that the rest are not inflated.
+        Each feature's mean share of a sample's total. The total of a sample that lacks features is
+        scaled up by the share they usually hold, so that the rest are not inflated.
     tmm
         The stored reference, for counts without lengths.
     filled
         The features in which a zero means missing; None if every zero is to be kept.
+
+    Examples
+    --------
+    >>> normaliser = Normaliser.fit(counts, "counts")
+    >>> normaliser.method
+    'log2(CPM + 1), with TMM library sizes'
+    >>> normaliser.transform(counts[:1]).shape
+    (1, 40)
     """
 
     scale: str
@@ -44,7 +54,22 @@ class Normaliser(Fitted):
 
     @classmethod
     def fit(cls, values: Floats, scale: str, lengths: Floats | None = None) -> Self:
-        """Learn from patients by features. `lengths` is used for counts only."""
+        """Learn what is needed to normalise any one sample.
+
+        Parameters
+        ----------
+        values
+            Patients by features.
+        scale
+            As a view declares it, such as "counts" or "log2".
+        lengths
+            Each feature's length, with which counts become TPM. Other scales ignore it.
+
+        Returns
+        -------
+        Normaliser
+            Ready to `transform`.
+        """
         if scale not in SCALES:
             raise InputError(f'There is no scale "{scale}". {suggest(scale, SCALES)}')
         if scale not in LINEAR_SCALES:
@@ -72,7 +97,20 @@ class Normaliser(Fitted):
         return "log2(TPM + 1)" if self.tmm is None else "log2(CPM + 1), with TMM library sizes"
 
     def transform(self, values: Floats, overwrites: bool = False) -> Floats:
-        """The analysed values. Missing cells stay missing, as does a sample whose total is 0."""
+        """Normalise samples.
+
+        Parameters
+        ----------
+        values
+            Patients by the features of `fit`.
+        overwrites
+            Whether the result may be written into `values`, to save memory.
+
+        Returns
+        -------
+        array
+            The analysed values. Missing cells stay missing, as does a sample whose total is 0.
+        """
         values = without_zeros(values, self.filled)
         if self.shares is None:
             return values

@@ -51,6 +51,20 @@ def pvca(view: View, factors: Mapping[str, Ints], seed: int = 0) -> Pvca:
         Its Gram matrix is reused, unless it has over 2,000 patients and a sample is drawn.
     factors
         A label for each row of the view, -1 where it is unknown.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    Pvca
+        The `shares` by factor, interaction and `residual`, which sum to 1.
+
+    Examples
+    --------
+    >>> from subtype_assets.methods.views import View
+    >>> shares = pvca(View("mrna", values), {"group": labels, "plate": np.arange(60) % 2}).shares
+    >>> shares["group"] > shares["plate"]
+    True
     """
     if view.shape[0] > _MAX_PATIENTS:
         rows = np.sort(generator(seed, "pvca").choice(view.shape[0], _MAX_PATIENTS, replace=False))

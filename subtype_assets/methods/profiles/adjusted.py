@@ -21,9 +21,30 @@ _Block = tuple[Floats, Floats]  # features by patients: values, and weights that
 def adjusted_t(
     values: Floats, labels: Ints, covariates: Floats, pairwise: bool = False
 ) -> pd.DataFrame:
-    """As `moderated_t`, given `covariates`: patients by complete numeric columns.
+    """The moderated t, with covariates in each feature's model.
 
-    A comparison that the covariates determine, among those with the feature, has no statistic.
+    Parameters
+    ----------
+    values
+        Log2 values, patients by features. Cells may be missing.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+    covariates
+        Patients by complete numeric columns.
+    pairwise
+        Compare every two groups, and not each with the rest.
+
+    Returns
+    -------
+    DataFrame
+        As from `moderated_t`. A comparison that the covariates determine, among those with the
+        feature, has no statistic.
+
+    Examples
+    --------
+    >>> tests = adjusted_t(values, labels, clinical[["age"]].to_numpy(float))
+    >>> tests.query("group == 1 and fdr < 0.001")["feature"].tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
     """
     rows = np.flatnonzero(labels != NO_LABEL)
     groups, codes = np.unique(labels[rows], return_inverse=True)
@@ -43,7 +64,30 @@ def adjusted_t(
 def adjusted_voom(
     counts: Floats, labels: Ints, covariates: Floats, pairwise: bool = False
 ) -> pd.DataFrame:
-    """As `voom`, whose weights now come from the model of all groups and the covariates."""
+    """As `voom`, whose weights now come from the model of all groups and the covariates.
+
+    Parameters
+    ----------
+    counts
+        Raw counts, patients by genes.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+    covariates
+        Patients by complete numeric columns.
+    pairwise
+        Compare every two groups, and not each with the rest.
+
+    Returns
+    -------
+    DataFrame
+        As from `moderated_t`, for the expressed genes.
+
+    Examples
+    --------
+    >>> tests = adjusted_voom(counts, labels, clinical[["age"]].to_numpy(float))
+    >>> tests.query("group == 1 and log2_fold_change > 1.5")["feature"].tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    """
     libraries = Libraries.of(counts, labels)
     if not libraries.is_testable:
         return stack([])

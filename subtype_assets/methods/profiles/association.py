@@ -51,6 +51,26 @@ def clinical_associations(clinical: pd.DataFrame, labels: Ints, seed: int = 0) -
 
     A numeric column with over two values is ranked; any other is categorical. A group in which it
     is known for under five patients is left out, since even totals would show what they hold.
+
+    Parameters
+    ----------
+    clinical
+        Patients by variables, in the order of `labels`.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    Associations
+        Four tables: a test for each of the `variables`, the `cells` of categories, and the
+        `quartiles` and `pairs` of numbers.
+
+    Examples
+    --------
+    >>> clinical_associations(clinical[["age"]], labels).variables["test"].tolist()
+    ['kruskal_wallis']
     """
     variables: list[tuple[Any, ...]] = []
     cells, quartiles, pairs = [], [], []

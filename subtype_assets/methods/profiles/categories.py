@@ -80,8 +80,28 @@ def summarise(
 ) -> Categories:
     """Reduce a table from `gsea` to its significant categories.
 
-    Each dot counts its significant `sets`, and takes `gene_set`, `size`, `nes` and `fdr` from the
-    largest of them.
+    Parameters
+    ----------
+    enrichment
+        The table.
+    rules
+        The keywords of each category. The first category that matches a set's name wins.
+    max_fdr
+        A set is significant below this.
+
+    Returns
+    -------
+    Categories
+        The `dots`, and the sets that fit no category. Each dot counts its significant `sets`, and
+        takes `gene_set`, `size`, `nes` and `fdr` from the largest of them.
+
+    Examples
+    --------
+    >>> dots = summarise(gsea(values, labels, sets), {"Simulated": ["plant*"]}).dots
+    >>> dots[["group", "category", "direction"]]
+       group   category direction
+    0      0  Simulated      down
+    1      1  Simulated        up
     """
     found = enrichment[enrichment["fdr"] < max_fdr]
     category = categorise(found["gene_set"].unique(), rules)

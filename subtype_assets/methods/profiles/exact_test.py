@@ -24,9 +24,29 @@ _LARGE_SUM = 900
 
 
 def exact_test(counts: Floats, labels: Ints, pairwise: bool = False) -> pd.DataFrame:
-    """As `moderated_t`, for the expressed genes of raw counts; there is no `statistic`.
+    """edgeR's exact test of raw counts.
 
-    Dispersions are estimated once, within all groups, and are given in a column of their own.
+    Dispersions are estimated once, within all groups.
+
+    Parameters
+    ----------
+    counts
+        Raw counts, patients by genes.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+    pairwise
+        Compare every two groups, and not each with the rest.
+
+    Returns
+    -------
+    DataFrame
+        As from `moderated_t`, for the expressed genes, with a `dispersion` and no `statistic`.
+
+    Examples
+    --------
+    >>> tests = exact_test(counts, labels)
+    >>> tests.query("group == 1 and log2_fold_change > 1.5")["feature"].tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
     """
     libraries = Libraries.of(counts, labels)
     if not libraries.is_testable:

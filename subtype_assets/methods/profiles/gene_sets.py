@@ -15,7 +15,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class GeneSets:
-    """Set `i` holds the columns `members[starts[i]:starts[i + 1]]` of `n_genes`."""
+    """Gene sets, as positions among the measured genes. `among` makes them.
+
+    Attributes
+    ----------
+    names
+        The sets' names, sorted.
+    starts, members
+        Set `i` holds the columns `members[starts[i]:starts[i + 1]]`.
+    n_genes
+        The number of measured genes.
+
+    Examples
+    --------
+    >>> found = GeneSets.among({"big": genes[:20], "small": ["G1", "unmeasured"]}, genes)
+    >>> found.names.tolist(), found.sizes.tolist()
+    (['big'], [20])
+    """
 
     names: Texts
     starts: Ints
@@ -30,7 +46,21 @@ class GeneSets:
         min_size: int = 15,
         max_size: int = 500,
     ) -> Self:
-        """The sets, by name, whose measured genes number `min_size` to `max_size`; maybe none.
+        """Find gene sets among the measured genes.
+
+        Parameters
+        ----------
+        sets
+            Each set's genes, by its name.
+        genes
+            The name of each column of the data.
+        min_size, max_size
+            The fewest and the most measured genes in a set that is kept.
+
+        Returns
+        -------
+        GeneSets
+            Maybe none.
 
         Raises
         ------
@@ -81,7 +111,26 @@ class GeneSets:
 
 
 def collapse_genes(values: Floats, genes: Texts) -> tuple[Floats, Texts]:
-    """One column per gene name: each patient's maximum over its features, as desktop GSEA does."""
+    """One column per gene name: each patient's maximum over its features, as desktop GSEA does.
+
+    Parameters
+    ----------
+    values
+        Patients by features.
+    genes
+        The gene of each feature.
+
+    Returns
+    -------
+    tuple of arrays
+        Patients by genes, and those genes' names.
+
+    Examples
+    --------
+    >>> merged, names = collapse_genes(np.array([[1.0, 5.0, 2.0]]), np.array(["A", "A", "B"]))
+    >>> merged.tolist(), names.tolist()
+    ([[5.0, 2.0]], ['A', 'B'])
+    """
     names, first, inverse = np.unique(genes, return_index=True, return_inverse=True)
     if len(names) == len(genes):
         return values, genes

@@ -19,17 +19,37 @@ _MIN_FOR_PHENOTYPE = 7
 def gsea(
     values: Floats, labels: Ints, sets: GeneSets, permutations: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
-    """Each group against all other labelled patients: a row per `group` and set, with `COLUMNS`.
+    """Gene set enrichment analysis of each group against all other labelled patients.
 
     Parameters
     ----------
     values
-        Complete log expression, neither centred nor scaled: the metric depends on its level.
+        Patients by genes: complete log expression, neither centred nor scaled, since the metric
+        depends on its level.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+    sets
+        From `GeneSets.among`, for the same genes in the same order.
+    permutations
+        The number of shuffles.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `group` and `gene_set`, with `es`, `nes`, `leading_edge`, `p_value` and
+        `fdr`.
 
     Notes
     -----
     A p-value of 0 means under 1 / `null_count`. With under 7 patients on a side there are too few
     distinct shuffles, and `null` is "genes" rather than "phenotype". Under 3, a group has no rows.
+
+    Examples
+    --------
+    >>> gsea(values, labels, sets).query("group == 1 and nes > 0")["gene_set"].tolist()
+    ['planted']
     """
     if (labels == NO_LABEL).any():
         values, labels = values[labels != NO_LABEL], labels[labels != NO_LABEL]
@@ -59,9 +79,31 @@ def gsea(
 def preranked(
     metric: Floats, sets: GeneSets, permutations: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
-    """GSEA of a signed score per gene, against random sets: a row per set, with `COLUMNS`.
+    """GSEA of a signed score per gene, against random sets.
 
     Random sets ignore that genes are correlated, so these p-values are optimistic.
+
+    Parameters
+    ----------
+    metric
+        A finite score for each gene.
+    sets
+        From `GeneSets.among`, for the same genes in the same order.
+    permutations
+        The number of random sets of each size.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each set, with the columns of `gsea` but `group`.
+
+    Examples
+    --------
+    >>> change = values[labels == 1].mean(axis=0) - values[labels == 0].mean(axis=0)
+    >>> preranked(change, sets).query("nes > 0 and fdr < 0.05")["gene_set"].tolist()
+    ['planted']
     """
     if unusable := np.count_nonzero(~np.isfinite(metric)):
         raise InputError(f"{unusable} genes have no finite score to rank by. Leave them out.")

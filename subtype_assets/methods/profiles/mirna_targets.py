@@ -41,10 +41,34 @@ def targets_of(mirnas: Sequence[str], targets: Mapping[str, Iterable[str]]) -> l
 def targeted_pathways(
     selected: Bools, is_target: Bools, sets: GeneSets, draws: int, seed: int
 ) -> pd.DataFrame:
-    """As `over_representation`, for the genes that any selected miRNA targets.
+    """Test which sets hold the genes that any selected miRNA targets.
 
-    `is_target` is miRNAs by genes. The statistic is the share of those genes that lie in a set,
-    and its null comes from `draws` random choices of as many miRNAs.
+    The statistic is the share of those genes that lie in a set.
+
+    Parameters
+    ----------
+    selected
+        Whether each miRNA was chosen.
+    is_target
+        miRNAs by genes.
+    sets
+        From `GeneSets.among`, for the same genes in the same order.
+    draws
+        The null is so many random choices of as many miRNAs.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    DataFrame
+        As from `over_representation`.
+
+    Examples
+    --------
+    >>> is_target = np.eye(20, dtype=bool).repeat(2, axis=1)  # two genes for each miRNA
+    >>> tests = targeted_pathways(np.arange(20) < 4, is_target, sets, draws=999, seed=1)
+    >>> tests.query("fdr < 0.05")["gene_set"].tolist()
+    ['planted']
     """
     choices = generator(seed, "mirna targets").permuted(np.tile(selected, (draws, 1)), axis=1)
     choices, members = np.vstack([selected, choices]), sets.indicators()

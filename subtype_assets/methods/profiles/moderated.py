@@ -11,10 +11,30 @@ from subtype_assets.methods.significance import benjamini_hochberg
 
 
 def moderated_t(values: Floats, labels: Ints, pairwise: bool = False) -> pd.DataFrame:
-    """A row per comparison and feature of log2 values, which may have missing cells.
+    """limma's moderated t-test of each feature.
 
     Each group against the rest is a two-group model; pairs are contrasts in the model of all
     groups. A feature that is constant has no statistic.
+
+    Parameters
+    ----------
+    values
+        Log2 values, patients by features. Cells may be missing.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+    pairwise
+        Compare every two groups, and not each with the rest.
+
+    Returns
+    -------
+    DataFrame
+        A row for each comparison and feature: `group`, `other` (-1 for the rest), `feature` (its
+        column), `log2_fold_change`, `statistic`, `p_value` and `fdr`.
+
+    Examples
+    --------
+    >>> moderated_t(values, labels).query("group == 1 and fdr < 0.001")["feature"].tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
     """
     return t_tests(GroupMoments.of(values, labels), np.arange(values.shape[1]), pairwise)
 
@@ -40,7 +60,23 @@ def t_tests(summary: GroupMoments, features: Ints, pairwise: bool) -> pd.DataFra
 
 
 def paired_moderated_t(first: Floats, second: Floats) -> pd.DataFrame:
-    """Group 0 against group 1, when row i of both is one patient: a tumour and its normal."""
+    """The moderated t-test of paired samples, such as a tumour and its normal.
+
+    Parameters
+    ----------
+    first, second
+        Log2 values, patients by features. Row i of both is one patient.
+
+    Returns
+    -------
+    DataFrame
+        As from `moderated_t`, with `first` as group 0 and `second` as group 1.
+
+    Examples
+    --------
+    >>> paired_moderated_t(values[-24:], values[:24]).query("fdr < 0.001")["feature"].tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    """
     differences = moments(first - second)
     varies = (differences.lowest != 0) | (differences.highest != 0)
     variances, freedom = _moderate(differences.squares, differences.counts[None], varies)
@@ -52,7 +88,25 @@ def paired_moderated_t(first: Floats, second: Floats) -> pd.DataFrame:
 
 
 def moderated_f(values: Floats, labels: Ints) -> pd.DataFrame:
-    """Whether each feature differs between any groups: feature, statistic, p_value, fdr."""
+    """limma's moderated F-test of whether each feature differs between any groups.
+
+    Parameters
+    ----------
+    values
+        Log2 values, patients by features. Cells may be missing.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `feature`, with `statistic`, `p_value` and `fdr`.
+
+    Examples
+    --------
+    >>> moderated_f(values, labels).query("fdr < 0.001")["feature"].tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    """
     summary = GroupMoments.of(values, labels)
     overall = summary.pool(np.ones(len(summary.groups), dtype=bool))
     between = (summary.counts * (summary.means - overall.means) ** 2).sum(axis=0)

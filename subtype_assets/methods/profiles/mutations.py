@@ -41,7 +41,32 @@ def mutation_tests(
 ) -> MutationTests:
     """Test each gene with enough carriers among the patients who are labelled and sequenced.
 
-    `mutated` is patients by genes, dense or sparse; any entry but 0 marks a carrier.
+    Parameters
+    ----------
+    mutated
+        Patients by genes, dense or sparse. Any entry but 0 marks a carrier.
+    genes
+        The name of each column.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+    sequenced
+        Which patients were sequenced.
+    min_carriers
+        A gene with fewer is not tested.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    MutationTests
+        `genes` has a test across groups for each gene, and `cells` a row for each gene and group.
+
+    Examples
+    --------
+    >>> mutated = np.c_[labels == 1, np.arange(60) % 4 == 0]
+    >>> tests = mutation_tests(mutated, genes[:2], labels, np.ones(60, bool))
+    >>> tests.genes.query("fdr < 0.05")["gene"].tolist()
+    ['G0']
     """
     rows = np.flatnonzero(sequenced & (labels != NO_LABEL))
     groups, codes, sizes = np.unique(labels[rows], return_inverse=True, return_counts=True)

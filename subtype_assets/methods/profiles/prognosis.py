@@ -20,6 +20,25 @@ def group_concordance(outcome: Outcome, labels: Ints, seed: int) -> Concordance:
     Ranking groups by their own outcomes gives even random groups a C above 0.5. So each fold's
     patients get their group's ratio of observed to expected events in the other folds, and are
     compared only with each other.
+
+    Parameters
+    ----------
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    labels
+        Each patient's group, from 0.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    Concordance
+        The `estimate`, its `se`, and its `lower` and `upper` 95% limits.
+
+    Examples
+    --------
+    >>> round(float(group_concordance(outcome, labels, seed=1).estimate), 2)
+    0.63
     """
     shuffled = generator(seed, "concordance").permutation(len(labels))
     folds = np.empty(len(labels), dtype=np.int64)

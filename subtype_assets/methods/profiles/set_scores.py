@@ -12,9 +12,26 @@ from subtype_assets.methods.significance import benjamini_hochberg
 
 
 def over_representation(selected: Bools, sets: GeneSets) -> pd.DataFrame:
-    """One-sided hypergeometric tests, a row per set.
+    """One-sided hypergeometric tests of whether chosen genes crowd into sets.
 
-    Take `sets` among the genes that were tested, and so could have been selected.
+    Parameters
+    ----------
+    selected
+        Whether each gene was chosen.
+    sets
+        Taken among the genes that were tested, and so could have been selected.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `gene_set`: `size`, `overlap`, `fold_enrichment`, `p_value` and `fdr`.
+
+    Examples
+    --------
+    >>> over_representation(np.arange(40) < 8, sets)[["gene_set", "overlap", "fold_enrichment"]]
+      gene_set  overlap  fold_enrichment
+    0    other        0              0.0
+    1  planted        8              4.0
     """
     overlaps = np.bincount(sets.owners[selected[sets.members]], minlength=len(sets))
     chosen, p_values = int(selected.sum()), np.ones(len(sets))
@@ -34,9 +51,27 @@ def over_representation(selected: Bools, sets: GeneSets) -> pd.DataFrame:
 
 
 def ssgsea(values: Floats, sets: GeneSets) -> Floats:
-    """Single-sample enrichment (Barbie 2009), patients by sets, as GSVA's raw scores.
+    """Single-sample enrichment (Barbie 2009), as GSVA's raw scores.
 
     They are not divided by the cohort's range, so a patient's scores depend on nobody else.
+
+    Parameters
+    ----------
+    values
+        Complete expression, patients by genes.
+    sets
+        From `GeneSets.among`, for the same genes in the same order.
+
+    Returns
+    -------
+    array
+        Patients by sets.
+
+    Examples
+    --------
+    >>> scores = ssgsea(values, sets)
+    >>> scores.shape, np.allclose(ssgsea(values[:1], sets), scores[:1])
+    ((60, 2), True)
     """
     if np.isnan(values).any():
         raise InputError("ssGSEA needs a value in every cell. Impute or drop the missing ones.")

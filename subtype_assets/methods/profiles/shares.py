@@ -8,7 +8,29 @@ from subtype_assets.methods.profiles.groups import GroupMoments, comparisons, st
 
 
 def share_tests(summary: GroupMoments, pairwise: bool) -> pd.DataFrame:
-    """As `t_tests`, but the change is a difference of shares and the statistic is a Z-score."""
+    """Fisher's exact test of features that are 0 or 1.
+
+    Parameters
+    ----------
+    summary
+        The features within each group, from `GroupMoments.of`.
+    pairwise
+        Compare every two groups, and not each with the rest.
+
+    Returns
+    -------
+    DataFrame
+        As from `moderated_t`, but the change is a difference of shares and the statistic is a
+        Z-score.
+
+    Examples
+    --------
+    >>> from subtype_assets.methods.profiles.groups import GroupMoments
+    >>> is_high = (values > 9.5).astype(float)
+    >>> tests = share_tests(GroupMoments.of(is_high, labels), pairwise=False)
+    >>> tests.query("group == 1 and fdr < 0.001")["feature"].tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+    """
     tables = []
     for comparison in comparisons(summary.groups, pairwise):
         sides = summary.pool(comparison.inside), summary.pool(comparison.outside)

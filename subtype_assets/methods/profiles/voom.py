@@ -15,9 +15,28 @@ _BLOCK = 30_000
 
 
 def voom(counts: Floats, labels: Ints, pairwise: bool = False) -> pd.DataFrame:
-    """As `moderated_t`, for the expressed genes of raw counts.
+    """limma's voom: the moderated t-test of raw counts, with precision weights.
 
     The weights come from the model of all groups, and serve every comparison.
+
+    Parameters
+    ----------
+    counts
+        Raw counts, patients by genes.
+    labels
+        Each patient's group, from 0; -1 leaves the patient out.
+    pairwise
+        Compare every two groups, and not each with the rest.
+
+    Returns
+    -------
+    DataFrame
+        As from `moderated_t`, for the expressed genes.
+
+    Examples
+    --------
+    >>> voom(counts, labels).query("group == 1 and log2_fold_change > 1.5")["feature"].tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
     """
     libraries = Libraries.of(counts, labels)
     if not libraries.is_testable:

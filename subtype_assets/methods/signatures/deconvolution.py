@@ -31,9 +31,31 @@ class Deconvolution:
 def deconvolve(
     mixtures: Floats, signature: Floats, seed: int, permutations: int = 100
 ) -> Deconvolution:
-    """Fit patients by genes to cell types by the same genes, both on a linear scale.
+    """Estimate the fractions of cell types in each patient's profile, by ν-SVR.
 
-    The p-value sets the correlation against that of profiles drawn at random from all values.
+    Parameters
+    ----------
+    mixtures
+        Patients by genes, on a linear scale.
+    signature
+        Cell types by the same genes, on a linear scale.
+    seed
+        Fixes the random draws.
+    permutations
+        The p-value sets the fit's correlation against that of so many profiles, drawn at random
+        from all values.
+
+    Returns
+    -------
+    Deconvolution
+        The `fractions`, patients by cell types; and each patient's `rmse`, `correlation` and
+        `p_value`.
+
+    Examples
+    --------
+    >>> cell_types = np.random.default_rng(0).exponential(100, size=(2, 200))
+    >>> deconvolve(np.array([[0.7, 0.3]]) @ cell_types, cell_types, seed=1).fractions.round(1)
+    array([[0.7, 0.3]])
     """
     if signature.shape[1] <= len(signature) or not 0 < signature.std() < np.inf:
         raise InputError(

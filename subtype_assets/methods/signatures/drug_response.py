@@ -34,10 +34,31 @@ class DrugResponse:
 def predict_drug_response(
     patients: Floats, lines: Floats, response: Floats, seed: int
 ) -> DrugResponse:
-    """Learn from lines by genes and lines by drugs (missing where not screened).
+    """Predict patients' response to drugs, by ridge regressions learned in cell lines.
 
-    Both expression matrices are on a log scale, with the same genes in the same order. They are
-    merged by ComBat, so a prediction depends on the other patients.
+    The two expression matrices are merged by ComBat, so a prediction depends on the other patients.
+
+    Parameters
+    ----------
+    patients, lines
+        Log expression of each by the same genes, in the same order.
+    response
+        Lines by drugs, such as log IC50; missing where not screened.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    DrugResponse
+        `predicted` is patients by drugs. `spearman` is each drug's cross-validated correlation in
+        cell lines, which says nothing of accuracy in patients.
+
+    Examples
+    --------
+    >>> patients, lines = values[::2], values[1::2]
+    >>> response = lines[:, :10].mean(axis=1, keepdims=True)
+    >>> predict_drug_response(patients, lines, response, seed=1).predicted.shape
+    (30, 1)
     """
     merged = _merge(lines, patients)
     kernel = merged @ merged[: len(lines)].T / merged.shape[1]

@@ -44,6 +44,23 @@ class PairSignature(Fitted):
     """The score sums the coefficients of the pairs whose first feature exceeds the second.
 
     With no pairs, every score is 0 and every patient is `low`.
+
+    Attributes
+    ----------
+    first, second, coefficients
+        The genes of each pair, and its log hazard ratio.
+    cut_off
+        A patient with a higher score is `high`.
+    baseline
+        The baseline hazard, which turns a score into predicted survival.
+
+    Examples
+    --------
+    >>> from subtype_assets.methods.signatures.signature import Procedure
+    >>> signature = PairSignature.fit(values, genes, outcome, Procedure(max_pairs=3), seed=1)
+    >>> is_high = signature.score(values, genes) > signature.cut_off
+    >>> np.array_equal(signature.predict(values, genes), is_high)
+    True
     """
 
     first: Texts
@@ -56,7 +73,26 @@ class PairSignature(Fitted):
     def fit(
         cls, x: Floats, features: Texts, outcome: Outcome, procedure: Procedure, seed: int
     ) -> Self:
-        """Filter, screen, select, fit and cut. Features with missing values are not used."""
+        """Filter, screen, select, fit and cut. Features with missing values are not used.
+
+        Parameters
+        ----------
+        x
+            Patients by genes, on any scale that keeps their order within a patient.
+        features
+            The name of each column of `x`.
+        outcome
+            The patients' follow-up, as an `Outcome`.
+        procedure
+            The settings of the search for pairs.
+        seed
+            Fixes the random draws.
+
+        Returns
+        -------
+        PairSignature
+            It may have no pairs.
+        """
         if not len(outcome):
             raise InputError("No patient has follow-up, so no signature can be fitted.")
         names = np.asarray(features, dtype=np.str_)
@@ -77,7 +113,20 @@ class PairSignature(Fitted):
         return np.union1d(self.first, self.second)
 
     def score(self, x: Floats, features: Texts) -> Floats:
-        """The log relative hazard; missing for a patient who lacks any of the features."""
+        """Score patients, each by their own values alone.
+
+        Parameters
+        ----------
+        x
+            Patients by genes, on any scale that keeps their order within a patient.
+        features
+            The name of each column of `x`.
+
+        Returns
+        -------
+        array
+            The log relative hazard; missing for a patient who lacks any of the features.
+        """
         index = pd.Index(features)
         first, second = index.get_indexer(self.first), index.get_indexer(self.second)
         if (first < 0).any() or (second < 0).any():
@@ -89,7 +138,20 @@ class PairSignature(Fitted):
         return scores
 
     def predict(self, x: Floats, features: Texts) -> Ints:
-        """Positions in `GROUP_NAMES`, or -1 without a score. `high` is above the cut-off."""
+        """Assign patients to the groups of low and high risk.
+
+        Parameters
+        ----------
+        x
+            Patients by genes, on any scale that keeps their order within a patient.
+        features
+            The name of each column of `x`.
+
+        Returns
+        -------
+        array of int
+            0 for `low`, 1 for `high`, which is above the cut-off, and -1 without a score.
+        """
         scores = self.score(x, features)
         return np.where(np.isnan(scores), NO_LABEL, scores > self.cut_off)
 

@@ -72,7 +72,32 @@ class CrossValidation(OutOfFold):
 def performance(
     outcome: Outcome, scores: Floats, horizons: Sequence[float], least: int = LEAST_REPORTED
 ) -> pd.DataFrame:
-    """Harrell's C and each horizon's AUC, with 95% limits and the pairs of patients compared."""
+    """Harrell's C of a score, and its AUC at each horizon.
+
+    Parameters
+    ----------
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    scores
+        One for each patient; higher means more risk.
+    horizons
+        Times at which to judge, in the outcome's unit.
+    least
+        A horizon with fewer cases or controls than this has no AUC.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `metric` and `horizon`: the `estimate`, its 95% limits and the pairs of
+        patients compared.
+
+    Examples
+    --------
+    >>> performance(outcome, values[:, 0], horizons=[365])[["metric", "estimate"]].round(2)
+        metric  estimate
+    0  c_index      0.70
+    1      auc      0.76
+    """
     c = harrell_c(outcome, scores)
     rows = [("c_index", np.nan, c.estimate, c.lower, c.upper, c.pairs)]
     rows += [
@@ -105,6 +130,35 @@ def cross_validate(
 
     Scores from different folds come from different models and are never compared: each metric is
     computed within a fold, and folds are averaged by the pairs of patients that they compare.
+
+    Parameters
+    ----------
+    x
+        Patients by genes, on any scale that keeps their order within a patient.
+    features
+        The name of each column of `x`.
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    procedure
+        The settings of the search for pairs.
+    horizons
+        Times at which to judge, in the outcome's unit.
+    seed
+        Fixes the random draws.
+    repeats
+        How often the folds are dealt.
+
+    Returns
+    -------
+    CrossValidation
+        The `performance` in the folds, and the `p_value` in a held-out third.
+
+    Examples
+    --------
+    >>> from subtype_assets.methods.signatures.signature import Procedure
+    >>> judged = cross_validate(values, genes, outcome, Procedure(), [365], seed=1, repeats=1)
+    >>> judged.performance["metric"].tolist(), len(judged.fold_scores)
+    (['c_index', 'auc'], 5)
     """
     if len(outcome) < MIN_PATIENTS:
         raise InputError(f"Judging a signature needs {MIN_PATIENTS} patients with follow-up.")
@@ -137,6 +191,30 @@ def cross_validate_with(
     """Cox models of complete clinical columns, alone and with each fold's own score.
 
     Both are fitted without the fold, just as the nomogram is fitted to everyone.
+
+    Parameters
+    ----------
+    clinical
+        Patients by complete numeric columns.
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    fold_scores
+        Those of `cross_validate`: for each fold, who is tested and everyone's score.
+    horizons
+        Times at which to judge, in the outcome's unit.
+
+    Returns
+    -------
+    tuple of OutOfFold
+        The `performance` of the clinical columns alone, and that with the score.
+
+    Examples
+    --------
+    >>> folds = [(np.arange(60) % 3 == fold, values[:, 0]) for fold in range(3)]
+    >>> age = clinical[["age"]].to_numpy(float)
+    >>> alone, both = cross_validate_with(age, outcome, folds, [365])
+    >>> bool(both.performance["estimate"][0] > alone.performance["estimate"][0])
+    True
     """
     alone = [(test, cox_risk(clinical, outcome, ~test)) for test, _ in fold_scores]
     both = [(test, cox_risk(np.c_[clinical, own], outcome, ~test)) for test, own in fold_scores]
@@ -162,7 +240,34 @@ def on_shuffled_outcomes(
 ) -> pd.DataFrame:
     """The apparent `performance` of the procedure when outcomes are shuffled within strata.
 
-    Each `shuffle` has its rows, with the `size` of its signature.
+    Parameters
+    ----------
+    x
+        Patients by genes, on any scale that keeps their order within a patient.
+    features
+        The name of each column of `x`.
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    procedure
+        The settings of the search for pairs.
+    horizons
+        Times at which to judge, in the outcome's unit.
+    seed
+        Fixes the random draws.
+    shuffles
+        How many signatures to learn from noise.
+
+    Returns
+    -------
+    DataFrame
+        Each `shuffle` has its rows, with the `size` of its signature.
+
+    Examples
+    --------
+    >>> from subtype_assets.methods.signatures.signature import Procedure
+    >>> noise = on_shuffled_outcomes(values, genes, outcome, Procedure(), [365], 1, shuffles=2)
+    >>> noise["shuffle"].unique().tolist()
+    [1, 2]
     """
     seeds = [derive_seed(seed, "shuffle", turn) for turn in range(shuffles)]
     found = fan_out(_fit_shuffled, seeds, x, features, outcome, procedure, horizons)

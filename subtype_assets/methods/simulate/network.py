@@ -74,10 +74,28 @@ def simulate_blood(
     subtypes: int = 4,
     rewired_share: float = 0.12,
 ) -> BloodStudy:
-    """A discovery cohort, and one of the same size with another case mix and platform.
+    """Simulate a discovery cohort, and one of the same size with another case mix and platform.
 
-    Each subtype rewires its own `rewired_share` of the genes, and every gene keeps its mean and
-    variance. With a share of 0 the cases are drawn from the reference network itself.
+    Parameters
+    ----------
+    seed
+        Fixes the random draws.
+    genes, references, cases, subtypes
+        How many of each a cohort has.
+    rewired_share
+        Each subtype rewires its own share of the genes, and every gene keeps its mean and variance.
+        With 0 the cases are drawn from the reference network itself.
+
+    Returns
+    -------
+    BloodStudy
+        `discovery` and `validation`, each with log2 `values`, `subtypes` and `is_reference`; and
+        the true network.
+
+    Examples
+    --------
+    >>> simulate_blood(seed=1, genes=40, references=20, cases=30).discovery.values.shape
+    (50, 40)
     """
     random = generator(seed, "blood")
     wiring = Wiring.random(genes, random)

@@ -74,11 +74,33 @@ def fit_cox(
     interactions: Sequence[tuple[str, str]] = (),
     fitter: Callable[[Floats, Outcome], CoxFit] = fit_reported,
 ) -> CoxModel:
-    """Fit every column of `table` on the complete cases, within the outcome's strata.
+    """Fit a Cox model of every column of `table`, on the complete cases and within strata.
 
-    Rows match the outcome by position. Numeric columns are continuous, so give subtypes as text
-    or categories. A factor's reference is its commonest level, unless `references` names one.
-    lifelines fits it; resamples give `fit_newton` as the `fitter`.
+    Parameters
+    ----------
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    table
+        Rows match the outcome by position. Numeric columns are continuous, so give subtypes as text
+        or categories.
+    references
+        The reference level of a factor, by column. Default: its commonest.
+    interactions
+        Pairs of columns.
+    fitter
+        By default lifelines fits it; resamples give `fit_newton`.
+
+    Returns
+    -------
+    CoxModel
+        With the tables `hazard_ratios`, `term_tests` and `proportional_hazards`.
+
+    Examples
+    --------
+    >>> model = fit_cox(outcome, pd.DataFrame({"subtype": np.where(labels, "B", "A")}))
+    >>> model.hazard_ratios[["level", "reference", "hr", "lower", "upper"]].round(1)
+      level reference   hr  lower  upper
+    0     B         A  3.1    1.6    5.7
     """
     is_used = complete_cases(table)
     if not is_used.all():

@@ -27,10 +27,35 @@ def group_auc(
     ranks: Mapping[str, float] | None,
     seed: int,
 ) -> pd.DataFrame:
-    """One row per horizon (auc, lower, upper), averaged over the strata that reach it.
+    """How well groups tell who has the event by each horizon.
 
-    `ranks` must come from other patients. Without them each half of the patients is judged by
-    the order in the other half: an order read off the same outcomes rarely falls below 0.5.
+    Parameters
+    ----------
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    groups
+        Each patient's group, by name.
+    horizons
+        Times at which to judge, in the outcome's unit.
+    ranks
+        Each group's risk, which must come from other patients. With None, each half of the patients
+        is judged by the order in the other half: an order read off the same outcomes rarely falls
+        below 0.5.
+    seed
+        Fixes the random draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `horizon`: `auc`, `lower` and `upper`, averaged over the strata that reach
+        it.
+
+    Examples
+    --------
+    >>> groups = np.where(labels, "B", "A")
+    >>> group_auc(outcome, groups, [365], ranks={"A": 0, "B": 1}, seed=1).round(2)
+       horizon   auc  lower  upper
+    0      365  0.66   0.53   0.79
     """
     names = pd.Series(np.asarray(groups))
     if ranks is None:

@@ -127,7 +127,30 @@ def numbers_at_risk(outcome: Outcome, groups: ArrayLike, times: Floats) -> pd.Da
 def survival_summary(
     outcome: Outcome, groups: ArrayLike, estimate: Estimator = plain_curves
 ) -> pd.DataFrame:
-    """One row per group: its size, median survival with 95% limits, and median follow-up."""
+    """Median survival and follow-up by group.
+
+    Parameters
+    ----------
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    groups
+        Each patient's group.
+    estimate
+        What gives the curves. Default: Kaplan and Meier's estimate.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `group`: `patients`, `events`, the `median` with its `lower` and `upper` 95%
+        limits, and `median_follow_up`.
+
+    Examples
+    --------
+    >>> survival_summary(outcome, labels)[["group", "patients", "events", "median"]]
+       group  patients  events  median
+    0      0        36      30   869.0
+    1      1        24      20   258.0
+    """
     rows, curves = [], estimate(outcome, groups)
     for name, part in split_by_group(outcome, groups).items():
         curve = curves[name]

@@ -46,7 +46,26 @@ class PermutationTest:
 
 
 def logrank(outcome: Outcome, groups: ArrayLike) -> LogRank:
-    """Compare all groups, as R's `survdiff` does. Patients without a group are left out."""
+    """The log-rank test of all groups, as R's `survdiff` does it.
+
+    Parameters
+    ----------
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    groups
+        Each patient's group. Those without one are left out.
+
+    Returns
+    -------
+    LogRank
+        The `statistic`, `df` and `p_value`, and the `observed` and `expected` events by group.
+
+    Examples
+    --------
+    >>> test = logrank(outcome, labels)
+    >>> test.df, bool(test.p_value < 0.01)
+    (1, True)
+    """
     sets, members = _arrange(outcome, groups)
     at_risk = sets.stop - sets.entered
     shares = (sets.sums(members.T) / at_risk).T

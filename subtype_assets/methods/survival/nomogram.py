@@ -37,10 +37,31 @@ class Nomogram:
 
 
 def nomogram(outcome: Outcome, table: pd.DataFrame, horizons: Sequence[float]) -> Nomogram | None:
-    """Fit every column of `table`, without strata.
+    """Turn a Cox model of every column of `table`, without strata, into points.
 
-    None if a coefficient cannot be estimated; and with competing events, where one hazard does not
-    give the chance of the event.
+    Parameters
+    ----------
+    outcome
+        The patients' follow-up, as an `Outcome`.
+    table
+        As for `fit_cox`.
+    horizons
+        Times at which to predict survival, in the outcome's unit.
+
+    Returns
+    -------
+    Nomogram or None
+        The `scales` of points, and each patient's `predicted` survival. None if a coefficient
+        cannot be estimated; and with competing events, where one hazard does not give the chance of
+        the event.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"subtype": np.where(labels, "B", "A")})
+    >>> nomogram(outcome, table, horizons=[365]).scales
+          term label  points
+    0  subtype     A     0.0
+    1  subtype     B   100.0
     """
     if outcome.has_competing:
         return None

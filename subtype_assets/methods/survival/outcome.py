@@ -13,18 +13,28 @@ from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 
 @dataclass(frozen=True, init=False, eq=False)
 class Outcome:
-    """One time, event flag and stratum per patient, none of them missing.
+    """Follow-up: one time, event flag and stratum per patient, none of them missing.
 
-    Strata may be given as any values, and are held as integers. Tests and models compare patients
-    within a stratum only; Kaplan-Meier estimates ignore strata.
-
-    Attributes
+    Parameters
     ----------
+    time
+        To the event or to censoring, in any unit.
+    event
+        1 for the event, and 0 otherwise.
+    strata
+        Any values, which are held as integers. Tests and models compare patients within a stratum
+        only; Kaplan-Meier estimates ignore strata.
     entry
         A patient is at risk only after this time. With 0 she is from the start, time 0 included.
     competing
         Whose follow-up ended in an event that rules out the one of interest. Tests and models of
         hazards take it for censoring, and so are cause-specific.
+
+    Examples
+    --------
+    >>> follow_up = Outcome(time=[5, 8, 12, 20], event=[1, 0, 1, 1])
+    >>> len(follow_up), follow_up.events
+    (4, 3)
     """
 
     time: Floats

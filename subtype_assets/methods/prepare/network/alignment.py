@@ -21,6 +21,22 @@ class ReferenceAlignment(Fitted):
 
     Cases play no part, so the cohort's mix of subtypes cannot be corrected away. A gene that too
     few references have, or that is constant among them, becomes unmeasured (NaN).
+
+    Attributes
+    ----------
+    columns
+        Those of the network's genes.
+    slopes, intercepts
+        Each gene's line.
+
+    Examples
+    --------
+    >>> blood = simulate_blood(seed=1, genes=40)
+    >>> network = Perturbation.fit(blood.discovery.values[blood.discovery.is_reference])
+    >>> references = blood.validation.values[blood.validation.is_reference]
+    >>> aligned = ReferenceAlignment.fit(network, references).transform(references)
+    >>> np.allclose(aligned.mean(axis=0), network.means, atol=0.001)
+    True
     """
 
     columns: Ints
@@ -29,7 +45,20 @@ class ReferenceAlignment(Fitted):
 
     @classmethod
     def fit(cls, network: Perturbation, reference: Floats) -> Self:
-        """Learn from the cohort's references, in the columns that the network was fitted on."""
+        """Learn each gene's line from another cohort's references.
+
+        Parameters
+        ----------
+        network
+            The one learned in discovery.
+        reference
+            Log expression, references by the columns that the network was fitted on.
+
+        Returns
+        -------
+        ReferenceAlignment
+            Ready to `transform`.
+        """
         require_references(len(reference), "Aligning a cohort")
         values = np.ma.masked_invalid(reference[:, network.columns].astype(np.float64))
         counts = values.count(axis=0)
@@ -49,7 +78,18 @@ class ReferenceAlignment(Fitted):
         return cls(network.columns, slopes, intercepts)
 
     def transform(self, values: Floats) -> Floats:
-        """The same matrix with the network's genes aligned, ready for `Perturbation.transform`."""
+        """Put that cohort's subjects on discovery's scale.
+
+        Parameters
+        ----------
+        values
+            Subjects by the same columns.
+
+        Returns
+        -------
+        array
+            The same matrix with the network's genes aligned, ready for `Perturbation.transform`.
+        """
         aligned = values.astype(np.result_type(values, np.float32))
         aligned[:, self.columns] = values[:, self.columns] * self.slopes + self.intercepts
         return aligned

@@ -27,6 +27,10 @@ class Perturbation(Fitted):
 
     Attributes
     ----------
+    means, deviations
+        Of each gene, among the references.
+    references, feature
+        The number of references, and the kind of feature.
     columns
         The columns of the input that are the network's genes, ascending.
     edges, is_directed
@@ -37,6 +41,14 @@ class Perturbation(Fitted):
         For each gene in turn, the flattened correlation matrix of its blanket and then itself.
     errors
         The root mean square of each gene's leave-one-out residuals, in standard deviations.
+
+    Examples
+    --------
+    >>> cohort = simulate_blood(seed=1, genes=40).discovery
+    >>> network = Perturbation.fit(cohort.values[cohort.is_reference])
+    >>> network.transform(cohort.values[~cohort.is_reference]).shape
+    (320, 40)
+    >>> around_first = network.edges[network.neighbourhood(np.array([0]))]
     """
 
     columns: Ints
@@ -59,10 +71,24 @@ class Perturbation(Fitted):
         penalty: float = 8.0,
         feature: Feature = "cube_root",
     ) -> Self:
-        """Learn from log expression, references by genes.
+        """Learn the network, and each gene's regression on its neighbours.
 
-        Genes that are constant or have a missing value among references are left out. `penalty`
-        is the search's cost of an edge, in units of the BIC's.
+        Parameters
+        ----------
+        reference
+            Log expression, references by genes. Genes that are constant or have a missing value are
+            left out.
+        most_variable
+            The most genes in the network.
+        penalty
+            The search's cost of an edge, in units of the BIC's.
+        feature
+            "squared" for each scaled residual's square, or "cube_root" for the cube root of that.
+
+        Returns
+        -------
+        Perturbation
+            Ready to `transform`.
         """
         if penalty <= 0:
             raise InputError("The network's penalty must be above 0. The usual value is 8.")
@@ -96,15 +122,34 @@ class Perturbation(Fitted):
         return self.members[self.starts[gene] : self.starts[gene + 1]]
 
     def neighbourhood(self, genes: Ints) -> Bools:
-        """Which edges to draw to show these genes with their blankets."""
+        """Which edges to draw to show these genes with their blankets.
+
+        Parameters
+        ----------
+        genes
+            Their numbers in the network.
+
+        Returns
+        -------
+        array of bool
+            One for each of `edges`.
+        """
         shown = np.concatenate([genes, *(self.blanket(gene) for gene in genes)])
         return np.isin(self.edges[:, 0], shown) & np.isin(self.edges[:, 1], shown)
 
     def transform(self, values: Floats) -> Floats:
-        """Subjects by network genes, for subjects that were not among the references.
+        """How far each gene departs from the network, in subjects that were not references.
 
-        `values` has the columns that `fit` saw, NaN where unmeasured. An unmeasured gene has no
-        feature (NaN), and other genes are predicted from what is left of their blankets.
+        Parameters
+        ----------
+        values
+            Subjects by the columns that `fit` saw, NaN where unmeasured.
+
+        Returns
+        -------
+        array
+            Subjects by network genes. An unmeasured gene has no feature (NaN), and other genes are
+            predicted from what is left of their blankets.
         """
         scaled = self._scale(values)
         residuals = np.empty(scaled.shape, dtype=np.float32, order="F")
