@@ -4,7 +4,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 	--constraint requirements.lock --editable
 COMPILE := $(BIN)/python -m compileall -q subtype_assets
 
-.PHONY: demo test lint benchmark lock
+.PHONY: demo test lint docs benchmark lock
 
 demo: .venv/.product
 	$(BIN)/subtype demo
@@ -18,6 +18,11 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir build/doctrees \
+		docs build/docs
+	@echo build/docs/index.html
 
 benchmark: .venv/.benchmarks
 	$(BIN)/python -m benchmarks
@@ -35,7 +40,7 @@ $(BIN)/uv:
 	@$(COMPILE)
 	@touch $@
 
-.venv/.dev .venv/.benchmarks: .venv/.%: pyproject.toml requirements.lock | $(BIN)/uv
+.venv/.dev .venv/.docs .venv/.benchmarks: .venv/.%: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) '.[$*]'
 	@$(COMPILE)
 	@touch $@ .venv/.product
