@@ -14,8 +14,7 @@ smartquotes = False  # it would turn --option into a dash
 autodoc_member_order = "alphabetical"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
-napoleon_attr_annotations = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # which may share a description
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
@@ -23,3 +22,4 @@ html_theme = "furo"
 html_title = f"{project} {release}"
 html_copy_source = False
 html_show_copyright = False
+html_show_search_summary = False  # a browser cannot fetch them from a folder
