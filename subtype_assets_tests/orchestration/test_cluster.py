@@ -49,6 +49,7 @@ def closed_port():
 
 
 def test_each_worker_gets_what_is_shared_once(cluster, tmp_path):
+    cluster.client.amm.stop()  # which drops a copy if it looks while that worker has no task
     with fan_out_to(Layout(tmp_path), cluster.address):
         first = fan_out(tasks.inspect, range(8), {"matrix": MATRIX})
         changed = fan_out(tasks.inspect, range(8), {"matrix": MATRIX + 1})
