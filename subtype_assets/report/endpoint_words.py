@@ -27,21 +27,24 @@ def notes(results: Results, population: str, endpoint: str) -> list[str]:
     """Sentences on all that sets it apart from plain follow-up. They count the study's patients."""
     if not len(rows := _rows(results, population, endpoint)):
         return []
-    said = []
+    said, followed = [], words.count(int(rows["patients"].sum()), "patient")
     if rows["landmark_days"].count():
         landmarks = _each(rows, rows["landmark_days"].map(words.months, na_action="ignore"))
         said.append(f"Time counts from a landmark at {landmarks}, for those still followed then.")
     if rows["cutoff"].count():
         said.append(f"The data cut-off is {_each(rows, rows['cutoff'])}.")
     if late := int(rows["late_entries"].sum()):
-        said.append(f"Delayed entry is allowed for ({words.count(late, 'patient')} entered late).")
+        said.append(f"Delayed entry is allowed for ({late:,} of {followed} entered late).")
     if competing := int(rows["competing_events"].sum()):
-        said.append(f"{words.count(competing, 'patient')} had a competing event.")
-    if rows["is_blank_counted"].any():
-        said.append("A patient without a recorded response counts as not responding.")
-    elif rows["is_response"].any() and (lacking := int(rows["left_out"].sum())):
+        said.append(f"Of {followed} with follow-up, {competing:,} had a competing event.")
+    is_counted = rows["is_blank_counted"].astype(bool)
+    if is_counted.any():
+        where = "" if is_counted.all() else f" in {words.join(rows['cohort'][is_counted])}"
+        said.append(f"A patient{where} without a recorded response counts as not responding.")
+    if rows["is_response"].any() and (lacking := int(rows["left_out"][~is_counted].sum())):
+        who = "Others" if is_counted.any() else "Those"
         said.append(
-            f"Those without a recorded response are left out ({words.count(lacking, 'patient')})."
+            f"{who} without a recorded response are left out ({words.count(lacking, 'patient')})."
         )
     return said
 

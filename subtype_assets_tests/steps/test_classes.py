@@ -61,6 +61,17 @@ def test_classes_keep_their_names_from_the_labels_to_a_release(tmp_path):
     assert set(lake.sql("from labels where study = 's'")["subtype"]) == set("ABC")
 
 
+def test_a_cohort_that_lacks_a_class_confirms_only_the_others(tmp_path):
+    lake = Lake(tmp_path)
+    add_cohort(lake, "first", 90, 1)
+    add_cohort(lake, "second", 45, 2, kind=np.array(["high", "low", None])[np.arange(45) % 3])
+    write(lake, "studies/s.yaml", {"discovery": "first", "validation": "second", "classes": "kind"})
+    build(lake, draws=False)
+    found = finding(lake, "second")
+    assert found["estimate"] > 0.9 and found["answer"] == "partly"
+    assert found["text"].endswith(f"no patient here has it: {NAMES[2]}.")
+
+
 def test_noise_is_not_called_and_given_classes_are_never_blind(tmp_path):
     lake, random = Lake(tmp_path), np.random.default_rng(0)
     followed = {

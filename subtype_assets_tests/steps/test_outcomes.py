@@ -9,9 +9,10 @@ from subtype_assets.audit.lineage import Lineage
 from subtype_assets.audit.recomputation import recompute
 from subtype_assets.errors import RunError
 from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.report.sections.survival import analysis_blocks
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
-from subtype_assets_tests.lakes import build, edit, write
+from subtype_assets_tests.lakes import build, edit, results_of, write
 from subtype_assets_tests.steps.test_claims import add_cohort, claims
 
 MONTHS = {"unit": "months"}
@@ -123,6 +124,35 @@ def test_the_dossier_computes_each_kind_again(built, monkeypatch, endpoint):
     monkeypatch.setattr(Lineage, "frame", as_primary)
     figures = recompute(Lineage.named(Ledger(lake.layout), "s"), Objects(lake.layout))
     assert len(figures) >= 8 and all(figure.agrees for figure in figures)
+
+
+def test_rates_that_run_against_the_test_are_said_to(tmp_path):
+    """In each cohort B responds most and A least, but A is common where everyone responds well."""
+    lake, rng = Lake(tmp_path), np.random.default_rng(0)
+    for name, sizes, rates, blank in [
+        ("good", [150, 20, 40], [0.6, 0.95, 0.75], "non_responder"),
+        ("poor", [30, 130, 40], [0.0, 0.3, 0.15], "left_out"),
+    ]:
+        groups = np.repeat(range(3), sizes)
+        ranks = np.concatenate([np.arange(size) / size for size in sizes])
+        best = np.where(ranks < np.array(rates)[groups], "PR", "PD").astype(object)
+        best[-2:] = None
+        endpoints = {"orr": ENDPOINTS["orr"] | {"responders": ["PR"], "blank": blank}}
+        outcome = Outcome(np.ones(len(groups)), groups > 0)
+        add_cohort(lake, name, rng, groups, outcome, {"best": best}, 3, endpoints=endpoints)
+    found = claims(lake, discovery=["good", "poor"], k=3)
+    assert found.loc["survival", "text"].endswith(
+        "Within cohorts, B responds most often and A least "
+        "(39% and 50%, in all cohorts together, which is the other way round)."
+    )
+    assert found.loc["endpoint", "text"] == (
+        "A patient in good without a recorded response counts as not responding. "
+        "Others without a recorded response are left out (2 patients)."
+    )
+    analysis = {"cohort": "discovery", "endpoint": "orr", "evidence": "blind"}
+    blocks = analysis_blocks(results_of(lake, "s"), analysis)
+    [forest] = [b for b in blocks if (getattr(b, "name", None) or "").startswith("odds_ratios")]
+    assert "(408 patients, " in forest.caption
 
 
 def test_a_signature_leaves_out_what_does_not_hold(tmp_path):

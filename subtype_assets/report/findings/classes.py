@@ -36,7 +36,9 @@ def _finding(
     shares = (counts["patients"] * is_right).groupby(counts["subtype"]).sum()
     shares /= counts.groupby("subtype")["patients"].sum()
     missed = shares[shares <= _FOUND]
-    answer: Answer = "yes" if row["kappa"] >= _RELIABLE and missed.empty else "partly"
+    absent = [name for name in results.groups if name not in shares.index]
+    is_whole = missed.empty and not absent
+    answer: Answer = "yes" if row["kappa"] >= _RELIABLE and is_whole else "partly"
     if len(shares) < 2 or pd.isna(row["lower"]):
         answer = "described"
     elif row["lower"] <= 0:
@@ -51,6 +53,8 @@ def _finding(
     if len(missed) and answer != "not_shown":
         listed = words.join(f"{share:.0%} of {name}" for name, share in missed.items())
         text += f", but for only {listed}"
+    if absent:
+        text += f". Not tested, as no patient here has it: {words.join(absent)}"
     return Finding(
         question,
         "classes",

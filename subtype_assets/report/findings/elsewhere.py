@@ -47,12 +47,21 @@ def _calls(results: Results) -> Finding:
 def _recurrence(results: Results) -> Iterator[Finding]:
     tested = results.table("recurrence", is_compared=True).dropna(subset="p_value")
     if len(tested):
-        text = (
-            f"A group's patients are each other's nearest neighbours more often than by chance in "
-            f"{(tested['fdr'] < ALPHA).sum()} of {words.count(len(tested), 'check')}; a cut "
-            "through a continuum can do that too."
-        )
-        yield Finding(Question.ELSEWHERE, "in_group_proportion", text)
+        yield Finding(Question.ELSEWHERE, "in_group_proportion", in_group_text(tested))
+
+
+def in_group_text(tested: pd.DataFrame) -> str:
+    """The shares come first: random borders also fall into a wide gap, so the test can miss it."""
+    ends = dict.fromkeys(f"{end:.0%}" for end in tested["in_group_proportion"].agg(["min", "max"]))
+    text = f"Of a group's patients, {' to '.join(ends)} have their nearest neighbour in that group."
+    weak = "not count against the groups: even a wide gap can fail this test."
+    if not (shown := (tested["fdr"] < ALPHA).sum()):
+        return f"{text} That is not shown to be more than random borders give, which does {weak}"
+    text += (
+        f" That is more than random borders give in {shown} of "
+        f"{words.count(len(tested), 'check')}; a cut through a continuum can do that too."
+    )
+    return text + f" The rest do {weak}" * bool(shown < len(tested))
 
 
 def leading_traits(results: Results) -> pd.DataFrame:

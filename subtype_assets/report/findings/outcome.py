@@ -15,6 +15,7 @@ from subtype_assets.report.findings.record import Answer, Finding, Question, ans
 from subtype_assets.report.results import Results
 
 _TEST = ["test", "p_value", "patients", "events"]
+_TURNED = ", which is the other way round"
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,8 @@ class Comparison:
         first, last = (words.group(name, self.results.noun) for name in (worst, best))
         first = first if first == worst else words.capital(first)  # a given name keeps its case
         shown = f" ({figures})" if (figures := self._of_groups(ends)) else ""
+        if endpoint_words.is_stratified(self.results, self.cohort) and figures.endswith(_TURNED):
+            first = f"Within cohorts, {words.group(worst, self.results.noun)}"
         if self.is_response:
             return f"{first} responds most often and {last} least{shown}."
         if self.has_competing and self.family != "gray":
@@ -116,22 +119,27 @@ class Comparison:
         return f"{first} fares worst and {last} best{shown}."
 
     def _of_groups(self, names: list[str]) -> str:
-        """Their rates, incidences or medians."""
+        """Their rates, incidences or medians, which need not be in the order of the test."""
         is_crude = endpoint_words.is_stratified(self.results, self.cohort)
         crude = ", in all cohorts together" * is_crude
         if self.is_response:
-            return words.join(f"{rate:.0%}" for rate in self.groups.loc[names, "rate"]) + crude
-        if self.has_competing:
+            values = self.groups.loc[names, "rate"]
+            text = words.join(f"{rate:.0%}" for rate in values) + crude
+        elif self.has_competing:
             rows = endpoint_words.incidence_at(self.table("cumulative_incidence"))
             if not len(last := rows[rows["days"] == rows["days"].max()].set_index("subtype")):
                 return ""
-            shares = words.join(f"{share:.0%}" for share in last.loc[names, "estimate"])
-            if not (is_crude or last.loc[names, "estimate"].is_monotonic_decreasing):
-                crude = ", when the order was the other way round"
-            return f"{shares} by {words.months(last['days'].iloc[0])}{crude}"
-        medians = self.groups.loc[names, "median_days"] / words.DAYS_PER_MONTH
-        told = ["not reached" if pd.isna(m) else f"{m:.1f} months" for m in medians]
-        return f"medians {words.join(told)}" if medians.count() else ""
+            values = last.loc[names, "estimate"]
+            text = words.join(f"{share:.0%}" for share in values)
+            text += f" by {words.months(last['days'].iloc[0])}{crude}"
+        else:
+            medians = self.groups.loc[names, "median_days"].astype(float) / words.DAYS_PER_MONTH
+            if not medians.count():
+                return ""
+            told = ["not reached" if pd.isna(m) else f"{m:.1f} months" for m in medians]
+            text, values = f"medians {words.join(told)}", -medians
+        is_turned = bool(values.iloc[0] < values.iloc[1])
+        return text + _TURNED * is_turned
 
     def ratio(self, model: str) -> Iterator[Finding]:
         """That of the only two groups."""
@@ -260,7 +268,7 @@ def _within_cohorts(found: Comparison) -> Iterator[Finding]:
         "not_testable": f"Not testable {within}: none holds two groups.",
     }[answer]
     if answer == "yes":
-        pairs = permutations(found.results.groups, 2)  # A given name may itself hold " vs ".
+        pairs = permutations(found.groups.index, 2)  # A given name may itself hold " vs ".
         worst, best = next(pair for pair in pairs if " vs ".join(pair) == test["term"])
         worst, best = (best, worst) if found.is_response else (worst, best)
         is_turned = found.answer == "yes" and (best, worst) == found.ends()

@@ -75,8 +75,9 @@ def pairs_replicated(results: Results) -> list[Block]:
     )
     caption = (
         f"Differences in clinical numbers between two {results.nouns}, from discovery to each "
-        f"validation cohort. Of {words.count(len(both), 'comparison')} with FDR < {_FDR} in "
-        f"discovery, {(is_clear & is_same).sum():,} replicated. The figures are the chance that a "
+        f"validation cohort. Those with FDR < {_FDR} in discovery were tested in each cohort that "
+        f"could: {(is_clear & is_same).sum():,} of {words.count(len(both), 'comparison')} "
+        "replicated. The figures are the chance that a "
         "patient of the first group has the higher value; the FDR is among each cohort's rows."
     )
     headings = {"cohort": "Cohort", "variable": "Variable", "subtype": "Group", "other": "Other"}

@@ -81,7 +81,8 @@ def _choice_of_k(results: Results) -> str:
     summary, candidates = results.summary("labels"), sorted(set(results.settings["k"]))
     if len(candidates) == 1:
         return f"The number of groups was set by the study, at k = {candidates[0]}."
-    chosen = f"k = {summary['k']} was chosen from {words.join(candidates)}, without outcomes"
+    chosen = f"k = {summary['k']} was chosen from {words.join(candidates)}"
+    chosen += ", without outcomes" * ("outcome" not in results.artefacts["labels"].marks)
     if learner := summary.get("k_chosen_by"):
         return f"The number of groups {chosen}, by the rule of {learner}."
     return (

@@ -284,7 +284,10 @@ def _forest(results: Results, analysis: dict[str, Any]) -> list[Figure]:
         colour=ratios["level"].map(results.colours).where(is_group),
         note=ratios["p_value"].map(words.p_text).where(ratios["hr"].notna()),
     )
-    patients, events = ratios.loc[0, ["patients", "events"]]
+    # An unadjusted odds ratio counts only its own two groups.
+    is_pairwise = kind == "odds ratio" and model == "unadjusted"
+    counts = deciding(results.table("survival_tests", **analysis)) if is_pairwise else ratios
+    patients, events = counts.iloc[0][["patients", "events"]]
     noun = "responder" if kind == "odds ratio" else "event"
     caption = (
         f"The {model} {kind}s for {words.endpoint(analysis['endpoint'])} "

@@ -147,7 +147,8 @@ def _add_recurrence(found: Section, results: Results) -> None:
         headings |= {"in_group_proportion": "In-group proportion", "p_value": "p", "fdr": "FDR"}
         caption += (
             " The in-group proportion is the share of a group's patients whose nearest neighbour "
-            "is in the same group. A cut through a continuum also gives a small p."
+            "is in the same group. A cut through a continuum also gives a small p, and two groups "
+            "far apart can give a large one."
         )
         found.methods.append(
             "In-group proportions (Kapp and Tibshirani 2007) were compared with those of 1,000 "
