@@ -47,7 +47,7 @@ def _blocks(results: Results, kind: str, cohort: str) -> list[Block]:
     if not len(table):
         return []
     name = words.file_name("reruns", cohort or kind)
-    against = "the locked model's calls" if cohort else f"the study's {results.nouns}"
+    against = "the classifier's calls" if cohort else f"the study's {results.nouns}"
     columns = {c: f"With {c.removeprefix('ari_')}" for c in table if c.startswith("ari_")}
     columns = {"consensus_ari": f"With {against}"} | columns
     labels = table["method"] + " (k = " + table["clusters"].astype(str) + ")"
