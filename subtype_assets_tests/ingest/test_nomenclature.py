@@ -8,6 +8,7 @@ from subtype_assets.ingest import nomenclature
 from subtype_assets.ingest.genes import OTHER_NAMES, as_table, find_genes, match_features
 from subtype_assets.ingest.locked_features import features_of, ids_of, in_columns
 from subtype_assets.ingest.nomenclature import with_symbols
+from subtype_assets.steps.profiles.gene_lists import are_listed
 
 SYMBOLS = ["TP53", "ERBB2", "CXCL8", "NUF2", "CD99"]
 SPELLINGS = {
@@ -37,6 +38,13 @@ def test_an_alias_of_two_genes_matches_neither(alias, genes):
     for gene in genes:
         assert match_features(["TP53", alias], ["TP53", gene]).tolist() == [0, -1]
         assert match_features(["TP53", gene], ["TP53", alias]).tolist() == [0, -1]
+
+
+def test_a_list_of_mutated_genes_is_read_as_approved_symbols():
+    genes = ["TP53", "KMT2D", "KMT2B", "KMT2C", "FCGR3A"]
+    assert are_listed(genes, ["MLL2", "mll3", "MLL4"]).tolist() == [0, 1, 0, 1, 0]
+    assert are_listed(["TP53", "MLL2"], ["KMT2D"]).tolist() == [0, 1]
+    assert are_listed(["TP53", "MLL2"], ["KMT2B"]).tolist() == [0, 0]
 
 
 def test_rival_names_of_one_gene():
