@@ -1,6 +1,6 @@
 """What a section is made of. Sections return these; the page and the export lay them out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -90,13 +90,18 @@ def alternatives(panels: dict[str, list[Block]]) -> list[Block]:
     return [Tabs(filled)] if len(filled) > 1 else next(iter(filled.values()), [])
 
 
-def pooled(figure: Figure, name: str) -> Figure:
-    """A figure whose data `name` has a column for each patient, with the mean of a few in each."""
+def in_fives(sizes: Iterable[int]) -> list[int]:
+    """For patients in groups of these sizes, a number that each shares with a few neighbours."""
     runs: list[int] = []
-    for size in figure.data["sizes"].values():
+    for size in sizes:
         last = max(size // _POOLED - 1, 0)
         runs += [len(runs) + min(at // _POOLED, last) for at in range(size)]
-    columns = figure.data[name].T.astype(float).groupby(runs)
+    return runs
+
+
+def pooled(figure: Figure, name: str) -> Figure:
+    """A figure whose data `name` has a column for each patient, with the mean of a few in each."""
+    columns = figure.data[name].T.astype(float).groupby(in_fives(figure.data["sizes"].values()))
     means = columns.transform("mean").where(columns.transform("count") >= _FEWEST).T
     return replace(figure, data=figure.data | {name: means}, unpooled=figure.data)
 

@@ -120,6 +120,10 @@ def test_the_figures_are_drawn_and_name_nobody(lake):
     for name in ("ranked_scores", "clinical_roc_west", "score_by_level", "candidate_heat_map"):
         assert b"east-" not in render(figures[name], "svg")[0]
     assert figures["ranked_scores"].data["points"]["score"].is_monotonic_increasing
+    ranked = figures["ranked_scores"]
+    shown, each = ranked.data["points"], ranked.unpooled["points"]
+    assert shown["score"].value_counts().min() >= 5 and each["score"].is_monotonic_increasing
+    assert sorted(shown["time_days"]) == sorted(each["time_days"])
     heat_map = figures["candidate_heat_map"]
     z = heat_map.data["z"]
     assert heat_map.unpooled and z.iloc[0, 20:].mean() > 0 > z.iloc[0, :20].mean()

@@ -15,7 +15,7 @@ _FLAGS = "*†‡§"
 
 def section(results: Results) -> Section | None:
     if not results.has("mutation_tests"):
-        needs = "It needs two groups of sequenced patients, and genes that several of them carry."
+        needs = "It needs two groups of five sequenced patients, and genes that several carry."
         is_planned = "mutation_tests" in results.artefacts
         return Section("Mutations", skipped={"Mutations by subtype": needs}) if is_planned else None
     tests = results.table("mutation_tests").sort_values(["p_value", "gene"])

@@ -7,7 +7,7 @@ import pandas as pd
 
 from subtype_assets.report import endpoint_words, words
 from subtype_assets.report import signature_words as text
-from subtype_assets.report.blocks import Block, Figure, Section, alternatives, listing
+from subtype_assets.report.blocks import Block, Figure, Section, alternatives, in_fives, listing
 from subtype_assets.report.figures.measures import boxes_size, draw_boxes
 from subtype_assets.report.figures.signature import (
     draw_against_diagonal,
@@ -50,9 +50,14 @@ def _ranked(results: Results) -> list[Block]:
         + (f"One in {step} is drawn. " if step > 1 else "")
         + words.evidence_text("apparent")
     )
-    data = {"points": points[["score", "subtype", "time_days", "is_event"]][::step]}
-    data |= {"cut_off": made["cut_off"], "colours": results.colours}
-    return [Figure("ranked_scores", caption, draw_ranked_scores, data, (7.0, 3.8))]
+    points = points[["score", "subtype", "time_days", "is_event"]][::step]
+    each = {"points": points, "cut_off": made["cut_off"], "colours": results.colours}
+    # Whoever knows a patient's follow-up must not learn their score from it.
+    fives = points.assign(five=in_fives(points.groupby("subtype", sort=False).size()))
+    fives["score"] = fives.groupby("five")["score"].transform("mean")
+    fives = fives.sort_values(["five", "time_days", "is_event"]).set_axis(points.index)
+    data = each | {"points": fives}
+    return [Figure("ranked_scores", caption, draw_ranked_scores, data, (7.0, 3.8), unpooled=each)]
 
 
 def _ratios(results: Results) -> list[Block]:

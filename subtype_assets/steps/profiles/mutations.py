@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from subtype_assets.methods.arrays import Bools, Texts
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Texts
+from subtype_assets.methods.profiles.association import MIN_DESCRIBED
 from subtype_assets.methods.profiles.mutations import mutation_tests
 from subtype_assets.steps import tables
 from subtype_assets.steps.loading import KEY, load_groups, rows_of, stack
@@ -46,6 +47,8 @@ _MIN_CARRIER_SHARE = 0.02  # rarer genes cannot reach significance, and only dil
 def build(inputs: Inputs, seed: int) -> Result:
     groups = load_groups(inputs)
     mutated, genes, sequenced = load_mutated(inputs, groups.patients)
+    is_few = np.bincount(groups.labels - NO_LABEL, sequenced) < MIN_DESCRIBED
+    sequenced = sequenced & ~is_few[groups.labels - NO_LABEL]  # their counts are their profiles
     least = max(3, int(np.ceil(_MIN_CARRIER_SHARE * sequenced.sum())))
     found = mutation_tests(mutated, genes, groups.labels, sequenced, least, seed)
     cells = found.cells.assign(subtype=groups.named(found.cells["group"]))
