@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.audit.lineage import Lineage
+from subtype_assets.audit.removals import withdrawn_since
 from subtype_assets.audit.tokens import Tokens
 from subtype_assets.audit.withdrawn import has_withdrawn, withdrawn_of
 from subtype_assets.report.patients import KEY, samples_of
@@ -32,6 +33,10 @@ class Opened:
             look[key] = look.get(key, {}) | value if isinstance(value, dict) else value
         self.results = Results.committed(commit, self._objects)
         self.results.look = validate(Figures, look, "The figure")
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(withdrawn_since(self._ledger, self.commit))
 
     def shown_rows(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[~has_withdrawn(table, self._withdrawn)]

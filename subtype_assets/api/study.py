@@ -76,9 +76,11 @@ class Study:
     @property
     def figures(self) -> dict[str, str]:
         """What each figure shows, by the name that `figure` takes."""
+        from subtype_assets.report.page import figures_of
         from subtype_assets.report.requested import KINDS
 
-        drawn = {f.name: f.caption for f in self._drawn(self._open().results.shown())}
+        opened = self._open()
+        drawn = {f.name: f.caption for f in figures_of(opened.results.shown(), opened.shown_rows)}
         return drawn | {name: about for name, (_, about) in KINDS.items()}
 
     def table(self, name: str) -> "pd.DataFrame":
@@ -151,7 +153,9 @@ class Study:
         >>> figure.savefig("figure_1.pdf")
         """
         from subtype_assets.report import drawing, requested
+        from subtype_assets.report.page import figures_of
         from subtype_assets.report.patients import Patients
+        from subtype_assets.report.unused import unused_colours
 
         opened = self._open(settings)
         results = opened.results.shown()
@@ -164,11 +168,13 @@ class Study:
         if name in requested.KINDS and not (name == "components" and is_plain):
             figure = requested.KINDS[name][0](Patients(results, opened, cohort), request)
         elif is_plain:
-            figure = self._find(results, name)
+            figure = self._find(figures_of(results, opened.shown_rows), name)
         else:
             raise InputError(
                 f"Only these take items, a view or a cohort: {', '.join(requested.KINDS)}."
             )
+        for problem in unused_colours(results, map(str, settings.get("colours", ()))):
+            raise InputError(problem)
         return drawing.draw(drawing.for_print(figure, results.look, width_mm, height_mm))
 
     def annotate(
@@ -222,15 +228,9 @@ class Study:
 
         return (found for part in sections_of(results) for found in named_listings(part.blocks))
 
-    def _drawn(self, results: "Results") -> "Iterator[Figure]":
-        from subtype_assets.report.blocks import figures_in
-        from subtype_assets.report.page import sections_of
-
-        return (found for part in sections_of(results) for found in figures_in(part.blocks))
-
-    def _find(self, results: "Results", name: str) -> "Figure":
+    def _find(self, figures: "Iterator[Figure]", name: str) -> "Figure":
         begun = []
-        for figure in self._drawn(results):
+        for figure in figures:
             if figure.name == name:
                 return figure
             begun += [figure] if figure.name.startswith(f"{name}_") else []

@@ -10,7 +10,7 @@ from subtype_assets.report.blocks import figures_in, named_listings
 from subtype_assets.report.drawers import render_all
 from subtype_assets.report.drawing import for_print
 from subtype_assets.report.fates import fates_of
-from subtype_assets.report.page import sections_of
+from subtype_assets.report.page import figures_of, sections_of
 from subtype_assets.report.patients import Patients, Surroundings
 from subtype_assets.report.requested import exported
 from subtype_assets.report.results import Results
@@ -45,7 +45,8 @@ def export_study(
 
     sections = list(sections_of(results.shown()))
     blocks = [block for section in sections for block in section.blocks]
-    figures = [*figures_in(blocks), *exported(Patients(results.shown(), lake))]
+    own = figures_of(results.shown(), lake.shown_rows) if lake.is_behind else figures_in(blocks)
+    figures = [*own, *exported(Patients(results.shown(), lake))]
     figures = [for_print(figure, results.look) for figure in figures]
     images = render_all(figures, *_FORMATS)
 

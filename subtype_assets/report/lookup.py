@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subtype_assets.report import words
+from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report.results import Results
 
 MOST_FEATURES, MOST_CELLS = 65_000, 800_000  # in a view; and features by groups, in all views
@@ -33,7 +33,10 @@ def _features(results: Results) -> Iterator[dict[str, Any]]:
         least_fdr = rows.groupby("feature")["fdr"].min()
         kept = least_fdr.sort_values(kind="stable").index[:most]
         rows = rows[rows["feature"].isin(kept)]
-        rows = rows.assign(**{c: rows[c].where(rows["mean"].notna()) for c in ("effect", "fdr")})
+        # The effects of the others would give a withheld mean away, since it is in their "rest".
+        hidden = rows["patients"].where(rows["mean"].isna(), 0).groupby(rows["feature"])
+        is_shown = rows["mean"].notna() & ~hidden.transform("sum").between(1, LEAST_LOCKED - 1)
+        rows = rows.assign(**{c: rows[c].where(is_shown) for c in ("effect", "fdr")})
         headings = {"patients": "Patients", "mean": "Mean", "sd": "SD"}
         headings |= {"effect": f"Effect ({rows['unit'].iloc[0]})", "fdr": "FDR"}
         sheet = _sheet(results, rows, "feature", headings)
@@ -48,8 +51,8 @@ def _features(results: Results) -> Iterator[dict[str, Any]]:
             "title": view,
             "names": titles,
             "note": "The effect and FDR are against the rest, and descriptive. A dash is a feature "
-            "with too little signal to test, or a group of under 5.",
-            "axis": f"{words.SCALES.get(known['scale'].iloc[0], view)}: mean and SD",
+            "with too little signal to test, or a figure that would tell of a few patients.",
+            "axis": f"{results.unit(view, known['scale'].iloc[0]) or view}: mean and SD",
             "drawn": [1, 2],
             "ids": list(map(_others, titles, ids.fillna("").to_numpy())),
             "left_out": len(least_fdr) - len(kept),

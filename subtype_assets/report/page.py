@@ -3,7 +3,7 @@
 import base64
 import gzip
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -22,6 +22,7 @@ from subtype_assets.report.methods_text import methods_of
 from subtype_assets.report.palette import text_on
 from subtype_assets.report.results import Results
 from subtype_assets.report.spreadsheets import as_text
+from subtype_assets.report.unused import unused_colours, unused_sizes
 from subtype_assets.templating import templates_of
 
 # Each takes `Results` and gives a `Section`, or None if the study has nothing for it.
@@ -81,11 +82,13 @@ class Page:
     """The HTML, and its figures as rows of name, key, svg and is_key.
 
     `sections` gives the title, anchor and figures of each, and the tables that it was drawn from.
+    `warnings` name the settings that had no effect.
     """
 
     html: str
     figures: list[dict[str, Any]]
     sections: list[dict[str, Any]]
+    warnings: list[str]
 
 
 def sections_of(results: Results, withheld: tuple[str, ...] = ()) -> Iterator[Section]:
@@ -94,6 +97,19 @@ def sections_of(results: Results, withheld: tuple[str, ...] = ()) -> Iterator[Se
         results.read.clear()
         if section := resolve_name(name)(results):
             yield section
+
+
+def figures_of(
+    results: Results, shown_rows: Callable[[pd.DataFrame], pd.DataFrame]
+) -> Iterator[Figure]:
+    """The report's figures, with only the patients that `shown_rows` gives.
+
+    The flow diagram draws no patient, and has to add up to the counts in the tables.
+    """
+    narrowed = results.narrowed(shown_rows)
+    for name in SECTIONS:
+        if section := resolve_name(name)(results if name.endswith(".flow:section") else narrowed):
+            yield from figures_in(section.blocks)
 
 
 def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
@@ -122,6 +138,10 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
     skipped = {row["analysis"]: row["needs"] for row in results.table("skipped").to_dict("records")}
     if problem := font_problem(results.look):
         skipped["The figures' font"] = problem
+    warnings = list(unused_colours(results, results.look.colours))
+    warnings += [] if withheld else unused_sizes(results, widths)  # exports have more figures
+    if warnings:
+        skipped["Some settings of the figures"] = " ".join(warnings)
     if withheld:
         skipped["Profiles of the groups"] = (
             f"A group has under {LEAST_LOCKED} patients, whose own values they would show. Raise "
@@ -146,7 +166,7 @@ def make_page(results: Results, drawn: Mapping[str, str]) -> Page:
             skipped=skipped | {what: why for s in sections for what, why in s.skipped.items()},
         )
     )
-    return Page(html, figures, contents)
+    return Page(html, figures, contents, warnings)
 
 
 def _contents(section: Section, read: set[str]) -> dict[str, Any]:

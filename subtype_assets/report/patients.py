@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from numbers import Real
 from typing import Any, Protocol
 
 import pandas as pd
@@ -14,6 +15,7 @@ from subtype_assets.report import words
 from subtype_assets.report.results import Results
 
 KEY = ["cohort", "patient"]
+MUTATION_LEVELS = ["wild type", "mutated"]
 
 _ID_COLUMNS = ("patient", "sample")
 _FEW_VALUES = 6  # a number with no more is a code for a level
@@ -28,6 +30,10 @@ _LONG_COLUMNS = (  # table, what names a column, its values, and how the name is
 
 class Surroundings(Protocol):
     """What the lake holds beside a study's own tables."""
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the results hold a patient who has withdrawn since."""
 
     def shown_rows(self, table: pd.DataFrame) -> pd.DataFrame:
         """Less the rows of those who have withdrawn."""
@@ -114,7 +120,7 @@ class Patients:
             if feature["scale"] == "binary":
                 return self._column(feature["feature"], values)
             [title] = self.results.titles(feature["view"], [feature["feature"]])
-            return Column(title, values, words.SCALES.get(feature["scale"], ""))
+            return Column(title, values, self.results.unit(feature["view"], feature["scale"]))
         known = [*offered, "subtype"]
         advice = suggest(wanted, known)
         near = suggest(wanted, [*known, *self._features.get("feature", [])])
@@ -213,7 +219,7 @@ class Patients:
                 covered.assign(call="wild type"),
             ]
         )
-        values = self._aligned(calls, "call").astype(pd.CategoricalDtype(["wild type", "mutated"]))
+        values = self._aligned(calls, "call").astype(pd.CategoricalDtype(MUTATION_LEVELS))
         return Column(f"{gene}{_MUTATION}", values)
 
     @staticmethod
@@ -223,10 +229,14 @@ class Patients:
         is_number = values.dtype.kind in "iuf"
         if is_number and values.nunique() > _FEW_VALUES and not name.startswith("k="):
             return Column(name, values.astype(float))
-        spell = "{:g}".format if is_number else words.number
-        levels = map(spell, sorted(set(values.dropna()), key=None if is_number else _in_order))
-        texts = values.astype(object).map(spell, na_action="ignore")
+        levels = map(level_name, sorted(set(values.dropna()), key=None if is_number else _in_order))
+        texts = values.astype(object).map(level_name, na_action="ignore")
         return Column(name, texts.astype(pd.CategoricalDtype(list(dict.fromkeys(levels)))))
+
+
+def level_name(value: Any) -> str:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    return f"{value:g}" if is_number else words.number(value)
 
 
 def calls_of(results: Results) -> pd.DataFrame:

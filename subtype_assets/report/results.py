@@ -1,7 +1,8 @@
 """A study's committed tables, as reports and exports read them."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -39,7 +40,10 @@ class Results:
         self.artefacts = artefacts
         self.look = Figures()
         self.read: set[str] = set()  # the tables that have been asked for
+        self.coloured: set[str] = set()  # the groups and levels whose colours have been
         self._objects = objects
+        self._shown_rows: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+        self._upstream: Iterable[Artefact] = ()
         self._frames = dict(final or {})
         self._lettered: Results | None = None
         self._pieces: dict[str, list[Stored]] = {}
@@ -57,7 +61,7 @@ class Results:
             )
         own = {key.removeprefix(f"{manifest.scope}/"): made for key, made in manifest.own.items()}
         results = cls(manifest.name, objects, own)
-        results._pieces = manifest.tables
+        results._pieces, results._upstream = manifest.tables, manifest.artefacts.values()
         return results
 
     def shown(self) -> "Results":
@@ -71,6 +75,12 @@ class Results:
         shown.groups = [given[letter] for letter in self.groups]
         shown.colours = self._as_chosen({given[g]: colour for g, colour in self.colours.items()})
         return shown
+
+    def narrowed(self, shown_rows: Callable[[pd.DataFrame], pd.DataFrame]) -> "Results":
+        """The same, with only the rows of each table that `shown_rows` gives."""
+        narrowed = copy(self)
+        narrowed._shown_rows = shown_rows
+        return narrowed
 
     def has(self, name: str) -> bool:
         """Whether the table exists and has rows."""
@@ -100,7 +110,12 @@ class Results:
         frame = self._frames[name]
         for column, value in equal.items():
             frame = frame[frame[column] == value]
-        return frame.reset_index(drop=True)
+        return (self._shown_rows(frame) if self._shown_rows else frame).reset_index(drop=True)
+
+    def cohort_tables(self, *names: str) -> Iterator[pd.DataFrame]:
+        """Those of these names that a committed study was made from."""
+        for made in self._upstream:
+            yield from (self._objects.frame(made.tables[n].hash) for n in names if n in made.tables)
 
     def part(self, artefact: str, name: str) -> pd.DataFrame:
         """One artefact's piece of a table that holds no subtypes."""
@@ -141,12 +156,19 @@ class Results:
         measured = self.table("harmonised_features", view=view)["feature"]
         return SCALE_NAMES if len(measured) and measured.isin(SCALE_NAMES).all() else {}
 
+    def unit(self, view: str, scale: str) -> str:
+        """Of the analysed values, if known. Counts became TPM if their genes had lengths."""
+        method = self.summary(f"harmonised/{view}").get("normalisation", "")
+        logged = " or ".join(re.findall(r"log2\(\w+ \+ 1\)", method))
+        return scale if scale in ("log2", "beta") else logged
+
     def titles(self, view: str, features: Iterable[str]) -> list[str]:
         """Features as figures and tables call them."""
         names = self.scale_names(view)
         return [f"{names[code]} ({code})" if code in names else code for code in features]
 
     def _as_chosen(self, colours: Mapping[str, str]) -> dict[str, str]:
+        self.coloured.update(colours)
         return {name: self.look.colours.get(name, colour) for name, colour in colours.items()}
 
     @cached_property

@@ -44,7 +44,6 @@ TESTS = {
     "cmh": "Cochran-Mantel-Haenszel test",
     "cmh_permutation": "Cochran-Mantel-Haenszel test by permutation",
 }
-SCALES = {"counts": "log2(CPM + 1)", "tpm": "log2(TPM + 1)", "log2": "log2", "beta": "beta"}
 LEAST_PERMUTED = 1e-4  # 10,200 permutations give none below 1 / 10,201
 
 

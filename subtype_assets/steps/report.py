@@ -25,4 +25,5 @@ def build(inputs: Inputs, figures: str = "{}") -> Result:
     results.look = Figures.model_validate_json(figures)
     page = make_page(results.shown(), drawn)
     files = {f"reports/{published.name}.html": page.html}
-    return Result({FIGURES: page.figures}, {"sections": page.sections}, files)
+    summary = {"sections": page.sections, **({"warnings": page.warnings} if page.warnings else {})}
+    return Result({FIGURES: page.figures}, summary, files)

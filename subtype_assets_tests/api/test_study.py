@@ -16,11 +16,16 @@ from sklearn.metrics import adjusted_rand_score
 
 from subtype_assets import InputError
 from subtype_assets.cli.main import app
+from subtype_assets.report import export
 from subtype_assets.report.palette import contrast
 from subtype_assets_tests.lakes import DISEASE, add_cohort, build, edit, small_lake, write
 
 NAMES = {"A": "Squamous basal", "B": "Terminal respiratory unit"}
-LOOK = {"colours": {"A": "#ffee00", "reference": "teal"}, "labels": {"Months": "Monate"}}
+LOOK = {
+    "colours": {"A": "#ffee00", "male": "teal", "north": "red", "Squamus basal": "red"},
+    "sizes_mm": {"heat_map": [90, 90], "flow": [170, 60], "markrs": [90, 90]},
+    "labels": {"Months": "Monate"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +119,7 @@ def test_a_gene_by_subtype_shows_every_patients_value(lake, study, patients, gen
     by_subtype = values_of(lake, gene).groupby(patients["subtype"])
     for dots, (_, values) in zip(axes.lines[:4], by_subtype, strict=True):
         assert np.allclose(np.sort(dots.get_ydata()), np.sort(values))
-    assert axes.get_ylabel() == "log2(CPM + 1)"
+    assert axes.get_ylabel() == "log2(TPM + 1)"  # these counts have genes' lengths
 
 
 def test_components_take_their_colours_from_any_column(study, patients):
@@ -180,6 +185,7 @@ def test_settings_reach_every_part_of_a_figure(study, gene):
         (["pathways", "three"], {}, "No gene set"),
         (["heat_map"], {"font": "No Such Font"}, "not installed"),
         (["heat_map"], {"colours": {"A": "bleu"}}, "write a colour"),
+        (["heat_map"], {"colours": {"femal": "red"}}, 'Did you mean "female"'),
         (["heat_map"], {"colors": {}}, 'Did you mean "colours"'),
         (["heat_map"], {"width_mm": 7}, "from 25 to 600"),
     ],
@@ -227,6 +233,13 @@ def test_changing_the_look_redraws_and_nothing_more(lake):
     assert "Monate" in texts(lake.results("small").figure("survival"))
 
 
+def test_a_colour_or_a_size_of_nothing_is_reported(lake):
+    edit(lake, "studies/small.yaml", figures=LOOK)
+    colour, size = (text for text in lake.run().warnings if "`" in text)
+    assert 'Did you mean "Squamous basal"' in colour and 'Did you mean "markers"' in size
+    assert "Squamus basal" in lake.results("small").report.read_text()
+
+
 def test_a_study_of_a_release_labels_and_draws_its_validation_cohorts(lake):
     for name in ("east", "west"):
         add_cohort(lake, name, 60)
@@ -245,8 +258,23 @@ def test_a_study_of_a_release_labels_and_draws_its_validation_cohorts(lake):
     assert f"{ratios['hr'].dropna().iloc[0]:.2f} (" in as_text.to_csv()
 
 
-def test_a_withdrawn_patient_leaves_at_once(lake, patients):
+def test_a_withdrawn_patient_leaves_at_once(lake, patients, monkeypatch):
+    flow = texts(lake.results("small").figure("flow"))
     lake.withdraw("north", patients.index[0], reason="asked")
     study = lake.results("small")
     assert patients.index[0] not in set(study.table("labels")["patient"])
     assert "all 79 patients" in study.figure("heat_map").caption
+    assert study.figure("markers").axes[0].images[0].get_array().shape[1] == 79
+    assert sum(len(dots.get_xdata()) for dots in study.figure("components").axes[-1].lines) == 79
+    assert texts(study.figure("flow")) == flow
+
+    drawn = {}
+
+    def blank(figures, *formats):
+        drawn.update({figure.name: figure.data for figure in figures})
+        return [[b""] * len(formats)] * len(figures)
+
+    monkeypatch.setattr(export, "render_all", blank)
+    lake.export("small")
+    assert drawn["markers"]["z"].shape[1] == len(drawn["consensus_matrix"]["matrix"]) == 79
+    assert sum(map(len, drawn["silhouettes"]["widths"].values())) == 79

@@ -12,8 +12,10 @@ from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.model import LockedModel
 from subtype_assets.methods.transfer.rules import RULES
 from subtype_assets.report.blocks import Figure, pooled
+from subtype_assets.report.lookup import lookup_json
 from subtype_assets.steps import tables
-from subtype_assets_tests.lakes import build, build_one
+from subtype_assets_tests import multiview
+from subtype_assets_tests.lakes import build, build_one, results_of, write
 from subtype_assets_tests.stateful.world import STYLES, World
 
 
@@ -67,3 +69,28 @@ def test_a_subtype_of_one_is_neither_learned_nor_profiled_nor_released(tmp_path)
     assert "Profiles of the groups" in page and "figure-markers" not in page
     with pytest.raises(InputError, match="min_subtype_size"):
         lake.release("main")
+
+
+def test_the_look_up_tells_nothing_of_one_or_two_patients(tmp_path):
+    lake = Lake(tmp_path)
+    clinical = multiview.add_cohort(lake, "east", 60, ("mrna", "flags", "cnv"))
+    others = clinical["patient"][clinical["planted"] == "p0"].tolist()[1:]
+
+    def read(name):
+        return pd.read_csv(tmp_path / f"cohorts/east.{name}", sep="\t")
+
+    flags, calls = read("flags.tsv"), read("maf")
+    flags.iloc[0, 1:] = [1] + [0] * 59
+    write(lake, "cohorts/east.flags.tsv", flags)
+    write(lake, "cohorts/east.cnv.tsv", read("cnv.tsv").drop(columns=others))
+    write(lake, "cohorts/east.maf", calls[~calls["Tumor_Sample_Barcode"].isin(others)])
+    write(lake, "studies/s.yaml", {"discovery": "east", "classes": "planted"})
+    build(lake, draws=False)
+    sheets = {
+        sheet["title"]: np.array(sheet["columns"], float).reshape(len(sheet["columns"]), -1, 3)
+        for sheet in json.loads(lookup_json(results_of(lake, "s")))["sheets"]
+    }
+    assert np.isnan(sheets["flags"][1:, 0]).all() and np.isfinite(sheets["flags"][1:, 1:]).all()
+    patients, means, _, effects, _ = sheets["cnv"]
+    assert (np.isnan(means) == (patients == 1)).all() and np.isnan(effects).all()
+    assert sorted(np.nan_to_num(sheets["Mutations"][0, 0])) == [0, 20, 20]

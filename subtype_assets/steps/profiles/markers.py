@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.ingest.nomenclature import are_genes, keys_of, other_names
-from subtype_assets.methods.arrays import Floats
-from subtype_assets.methods.prepare.blocks import moments
+from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.prepare.blocks import blocks, moments
 from subtype_assets.methods.profiles.groups import REST
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups
@@ -90,6 +90,7 @@ _MOST_PAIRED = 6  # groups, which make 15 heat maps
 _DRAWN_MARKERS, _DRAWN_PAIRWISE = 6, 12
 _DRAWN_PATIENTS = 300
 _FEWEST_SUMMARISED = 5  # the mean of fewer says too much about each
+_FEWEST_CARRIERS = 3  # as for mutations and for clinical levels
 
 
 def build(
@@ -121,7 +122,7 @@ def build(
     written = {
         MARKERS: name_groups(markers, groups),
         FEATURE_ALIASES: _aliases(features),
-        FEATURE_TESTS: _every_feature(found, groups, names),
+        FEATURE_TESTS: _every_feature(found, groups, names, are_rare(values)),
         MARKER_COUNTS: name_groups(counts, groups),
         HEAT_MAP: cells,
     }
@@ -157,11 +158,26 @@ def _aliases(features: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["aliases"] != ""]
 
 
-def _every_feature(found: Differences, groups: Groups, names: np.ndarray) -> pd.DataFrame:
+def are_rare(values: Floats) -> Bools:
+    """Whether all but one or two patients share a feature's lowest value, or its highest.
+
+    The groups' means would then give those patients' values, and their groups.
+    """
+    summary, apart = moments(values), np.zeros((2, values.shape[1]), int)
+    for rows in blocks(*values.shape):
+        apart[0] += (values[rows] > summary.lowest).sum(axis=0)
+        apart[1] += (values[rows] < summary.highest).sum(axis=0)
+    is_few = (apart > 0) & (apart < _FEWEST_CARRIERS)
+    return is_few[0] | is_few[1]
+
+
+def _every_feature(
+    found: Differences, groups: Groups, names: np.ndarray, is_rare: Bools
+) -> pd.DataFrame:
     summary = found.summary
     rows = pd.MultiIndex.from_product([summary.groups, range(len(names))])
     tests = found.table[found.table["other"] == REST].set_index(["group", "feature"])
-    counts = np.where(summary.counts < _FEWEST_SUMMARISED, np.nan, summary.counts)
+    counts = np.where((summary.counts < _FEWEST_SUMMARISED) | is_rare, np.nan, summary.counts)
     return tests.reindex(rows).assign(
         subtype=groups.named(summary.groups.repeat(len(names))),
         feature=np.tile(names, len(summary.groups)),
