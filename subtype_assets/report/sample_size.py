@@ -62,9 +62,12 @@ class _Design:
             tests = tests[tests["endpoint"] == self.endpoint]
         seen = tests["events"].sum() / tests["patients"].sum() if len(tests) else 0
         if not (share := assumed.event_share or seen):
+            release = results.settings["release"]
             raise InputError(
                 f'"{results.study}" has no events in discovery. Give the share of patients who '
-                "will have one by the analysis, with --event-share."
+                "will have one by the analysis, with --event-share"
+                + (f", or name {release}, which it validates." if release else ".")
+                + " A response cannot be sized." * results.has("response_rates")
             )
         self.event_share = float(share)
 

@@ -134,7 +134,7 @@ def _add_table(document: Document, number: str, table: _Table, opens_page: bool)
 def _widths(rows: list[list[str]]) -> list[float]:
     """Room for each column's longest word; then for its longest cell, as far as the page allows."""
     columns = list(zip(*rows, strict=True))
-    longest = [max(len(word) for cell in column for word in cell.split(" ")) for column in columns]
+    longest = [max(_span(w) for cell in column for w in cell.split(" ")) for column in columns]
     least = 0.2 + 0.075 * np.minimum(longest, 30)
     wanted = np.maximum(
         0.2 + 0.06 * np.array([max(map(len, c)) for c in columns]).clip(0, 120), least
@@ -142,6 +142,11 @@ def _widths(rows: list[list[str]]) -> list[float]:
     more = wanted - least
     widths = least + more * np.clip((_WIDTH - least.sum()) / max(more.sum(), 0.1), 0, 1)
     return (widths * _WIDTH / widths.sum()).tolist()
+
+
+def _span(word: str) -> float:
+    """In lower-case letters. ADaM's names are all capitals, which are wider."""
+    return len(word) + 0.3 * sum(map(str.isupper, word))
 
 
 def _rule(document: Document) -> None:

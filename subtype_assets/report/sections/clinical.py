@@ -58,7 +58,7 @@ def section(results: Results) -> Section | None:
         ),
     ]
     if len(pairs := results.table("clinical_pairs", cohort="discovery")):
-        caption = "Clinical numbers between two groups, by the rank-sum test."
+        caption = "Numeric clinical variables in each pair of groups, by the rank-sum test."
         headings = {"variable": "Variable", "subtype": "Group", "other": "Other"}
         headings |= {"superiority": "Chance of the higher value", "p_value": "p", "fdr": "FDR"}
         blocks.append(listing(caption, pairs.sort_values("p_value"), headings))

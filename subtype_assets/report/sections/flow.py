@@ -35,7 +35,8 @@ def section(results: Results) -> Section | None:
     counts = fates.assign(fate=fate).groupby(["cohort", "fate"]).size().reset_index(name="patients")
     headings = {"cohort": "Cohort", "fate": "What became of them", "patients": "Patients"}
     figure = Figure("flow", caption, draw_flow, {"cohorts": rows}, flow_size(rows))
-    return Section("Patient flow", [figure, listing("Every patient, once.", counts, headings)])
+    caption = "Disposition of patients, by cohort. Each is counted once."
+    return Section("Patient flow", [figure, listing(caption, counts, headings)])
 
 
 def _boxes(results: Results, cohort: str, role: str, fates: pd.DataFrame) -> list[list[str]]:

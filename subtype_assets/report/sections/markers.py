@@ -132,15 +132,15 @@ def _listings(results: Results, view: str, markers: pd.DataFrame) -> list[Block]
     leading = leading.assign(feature=results.titles(view, leading["feature"]))
     return [
         listing(
-            f"Markers in {view}: features with FDR < 0.05 and an effect of at least "
-            f"{summary['least_effect']:g} ({summary['unit']}).",
+            f'Numbers of markers in the view "{view}". They have FDR < 0.05 and an effect of at '
+            f"least {summary['least_effect']:g} ({summary['unit']}).",
             counts.fillna({"other": "the rest"}),
             {"subtype": "Group", "other": "Against", "tested": "Tested"}
             | {"up": "Higher", "down": "Lower"},
         ),
         listing(
-            f"The largest effects in {view}, each group against the rest. The SQL view `markers` "
-            "has more.",
+            f'The largest effects in the view "{view}", each group against the rest. The SQL view '
+            "`markers` has more.",
             leading.sort_values(["subtype", "effect"], ascending=[True, False]),
             {"feature": "Feature", "subtype": "Group", "effect": summary["unit"].capitalize()}
             | {"fdr": "FDR (descriptive)"},

@@ -42,7 +42,7 @@ def replication(found: Section, results: Results) -> None:
         pairs = results.table("replication")
         headings = {"endpoint": "Endpoint", "worse": "Worse in discovery", "better": "Better"}
         headings |= {"discovery_p_value": "p there", "outcome": "In validation", "p_value": "p"}
-        caption = "Each difference between two groups that discovery showed, and what became of it."
+        caption = "Replication of each difference between two groups that discovery showed."
         shown = pairs.assign(outcome=pairs["outcome"].str.replace("_", " "))
         found.blocks.append(listing(caption, shown, headings))
     found.blocks += [Tabs(panels)] if len(panels) > 1 else next(iter(panels.values()))

@@ -29,17 +29,18 @@ def section(results: Results) -> Section | None:
             _tree(results),
             *_histograms(results, splits),
             listing(
-                "Every split. Its p-value is for a gap, adjusted for the whole search; there is "
-                "none where no gap was sought. Agreement is the correlation of the sides with "
-                "those given to held-out patients. Study a node alone with `within`.",
+                "Splits that formed the groups, and their tests. A p-value is for a gap, adjusted "
+                "for the whole search; there is none where no gap was sought. Agreement is the "
+                "correlation of the sides with those given to held-out patients. Study a node "
+                "alone with `within`.",
                 listed.replace({"verdict": {"set_aside": "set aside"}}),
                 headings,
             ),
             tree_words.factors(results),
             patient_map(results),
             listing(
-                "Each group's size, and its mean overlap with what the searches of the folds make "
-                "of it. A cut through a continuum can be stable too.",
+                "Size and stability of each group. Jaccard is its mean overlap with what the "
+                "searches of the folds make of it. A cut through a continuum can be stable too.",
                 sizes.sort_values("subtype"),
                 {
                     "subtype": "Group",

@@ -64,9 +64,10 @@ def _intervals(rows: pd.DataFrame, estimate: str, unit: float = 1) -> list[str]:
 def _ratios(rows: pd.DataFrame) -> Listing:
     rows = rows[rows["model"].isin(_MODELS)]
     return listing(
-        "Hazard ratios of treatment with 95% intervals: in all patients, with a group or without; "
-        "within each group; and, after a colon, one group's ratio over another's. An adjusted "
-        "ratio allows for the covariates. Under competing events the ratios are cause-specific.",
+        "Hazard ratios of treatment, overall and by group, with 95% intervals. Overall is in all "
+        "patients, with a group or without; after a colon is one group's ratio over another's. An "
+        "adjusted ratio allows for the covariates. Under competing events the ratios are "
+        "cause-specific.",
         rows.assign(text=_intervals(rows, "hr")),
         _ANALYSIS | {"term": "Comparison", "text": "Hazard ratio"} | _COUNTS,
     )
@@ -75,7 +76,7 @@ def _ratios(rows: pd.DataFrame) -> Listing:
 def _tests(rows: pd.DataFrame) -> Listing:
     rows = rows[rows["test"].isin(list(_TESTS))]
     return listing(
-        "Secondary tests. The FDR is over all trials and endpoints.",
+        "Secondary tests of arms and groups. The FDR is over all trials and endpoints.",
         rows.assign(test=rows["test"].map(_TESTS) + rows["term"].fillna("")),
         _ANALYSIS | {"test": "Test", "statistic": "χ²", "df": "df"} | _ADJUSTED | _COUNTS,
     )
@@ -84,8 +85,9 @@ def _tests(rows: pd.DataFrame) -> Listing:
 def _restricted(rows: pd.DataFrame) -> Listing:
     months = rows[["horizon_days", "rmst", "reference_rmst"]] / words.DAYS_PER_MONTH
     return listing(
-        "Restricted mean survival: months without the event up to the horizon, and the difference "
-        "with its 95% interval. It does not assume proportional hazards.",
+        "Restricted mean survival in months, by arm and by group. First and Second are the time "
+        "without the event, up to the horizon, of the two that are compared; their difference has "
+        "its 95% interval. It does not assume proportional hazards.",
         rows.assign(
             **months,
             pair=rows["level"] + " vs " + rows["reference"],
@@ -139,7 +141,8 @@ def _auc(rows: pd.DataFrame) -> Listing:
 def _subgroups(rows: pd.DataFrame) -> Listing:
     rows = rows.dropna(subset="variable")
     return listing(
-        "Subgroups. The p-value is that of the variable's interaction with the comparison.",
+        "Hazard ratios in subgroups, with 95% intervals. The p-value is that of the variable's "
+        "interaction with the comparison.",
         rows.assign(pair=rows["level"] + " vs " + rows["reference"], text=_intervals(rows, "hr")),
         _ANALYSIS
         | {"pair": "Comparison", "variable": "Variable", "subgroup": "Subgroup"}
@@ -151,7 +154,8 @@ def _subgroups(rows: pd.DataFrame) -> Listing:
 def _subgroup_responses(rows: pd.DataFrame) -> Listing:
     pairs = rows["level"] + " vs " + rows["reference"]
     return listing(
-        "Response in subgroups. The p-value is that of the variable's interaction with treatment.",
+        "Odds ratios of response in subgroups, with 95% intervals. The p-value is that of the "
+        "variable's interaction with treatment.",
         rows.assign(pair=pairs, text=_intervals(rows, "odds_ratio")),
         _ANALYSIS
         | {"pair": "Comparison", "variable": "Variable", "subgroup": "Subgroup"}

@@ -137,7 +137,7 @@ def _add_recurrence(found: Section, results: Results) -> None:
     )
     headings = {"cohort": "Cohort", "subtype": "Group", "patients": "Patients"}
     headings |= {"prevalence": "Share", "discovery": "In discovery", "is_compared": "Compared"}
-    caption = "The calls."
+    caption = "Each group's calls in the validation cohorts."
     if (~shown["is_compared"] & (shown["patients"] > 0)).any():
         caption += " A group with only a few stray calls in a cohort is not compared there."
     if results.settings.get("case_mix"):
