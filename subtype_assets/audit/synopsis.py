@@ -60,6 +60,8 @@ def synopsis(plan: Plan, spell: Spell) -> dict[str, list[str]]:
     ]
     lines["Strata"] = ["; ".join(["cohort"] * bool(is_by_cohort) + strata) or "None"]
     lines["Covariates"] = listed(own("covariates"))
+    if own("covariates"):
+        lines["Covariates"].append("They enter secondary models. The test above is unadjusted.")
     if arms := by_cohort("treatment."):
         lines["Treatment"] = arms
         lines["Subgroups"] = listed(own("trial.subgroups") or own("covariates"))
@@ -73,7 +75,15 @@ def _tested(plan: Plan) -> list[str]:
 
 
 def _is_comparative(plan: Plan) -> bool:
-    return any(Setting(name, "treatment.control") in plan.settings for name in plan.cohorts)
+    """Whether a cohort that is tested has randomised arms to compare on the primary endpoint."""
+
+    def compares(cohort: dict[str, Any]) -> bool:
+        treatment, endpoints = cohort.get("treatment") or {}, cohort.get("endpoints") or {}
+        is_held = plan.primary in endpoints or not endpoints  # a blinded cohort declares none
+        is_randomised = treatment.get("control") is not None and treatment.get("randomised", True)
+        return is_held and is_randomised and not endpoints.get(plan.primary, {}).get("landmark")
+
+    return any(compares(plan.cohorts[name]) for name in _tested(plan))
 
 
 def _population(plan: Plan, cohort: str, spell: Spell) -> str:

@@ -1,16 +1,19 @@
 """Which visit a table was measured at. A later one never stands in for a missing baseline."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import find_column, require_column, typed
+from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.sources import Rows
 from subtype_assets.specs.cohort_blocks import PatientTable, ViewSpec
 
 LATER_VISIT = "measured after baseline, at"
+LATER_DAYS = "days until that visit"
 AT_BASELINE = "measured at baseline, by column"
 
 _BEFORE = r"(?i)baseline|screening|pre.?(?:treatment|dose)"
@@ -18,6 +21,7 @@ _LATER = (
     r"(?i)\b(?:week|wk|month)\s*0*[1-9]|\b(?:cycle|day)\s*0*(?:[2-9]|1\d)|end of|follow.?up"
     r"|post.?(?:baseline|treatment)|on.treatment"
 )
+_NAMED_TIME = re.compile(r"(?i)(?:visit[ _]?)?(day|week|month|year)s?[ _]*(\d+(?:\.\d+)?)")
 
 
 def settle_visit(rows: Rows, view: ViewSpec) -> tuple[Rows, Notes]:
@@ -41,10 +45,33 @@ def settle_visit(rows: Rows, view: ViewSpec) -> tuple[Rows, Notes]:
             notes["patients left out for having only later visits"] = patients - kept
         rows, is_later = replace(rows, cells=cells[is_kept]), is_later & is_kept
     if is_later.any():
-        notes[LATER_VISIT] = f"{column} {cells[column][visits[is_later].sort_values().index[0]]}"
+        notes |= _last_visit(cells[is_later], column, visits[is_later])
     elif visits.count() and (visits.dtype == float or visits.dropna().str.contains(_BEFORE).all()):
         notes[AT_BASELINE] = column
     return rows, notes
+
+
+def _last_visit(cells: pd.DataFrame, column: str, visits: pd.Series) -> Notes:
+    """Its day is known from a name such as "Week 8", or from a number in a column "week"."""
+    ordered = cells.loc[visits.drop_duplicates().sort_values(na_position="first").index]
+    names = ordered[find_column(cells, "AVISIT", "VISIT") or column]
+    found: list[Notes] = []
+    for name, value in zip(names, ordered[column], strict=True):
+        told = f"{column} {value}"
+        found.append({LATER_VISIT: told})
+        if time := _NAMED_TIME.fullmatch(str(name).strip()) or _NAMED_TIME.fullmatch(told):
+            days = float(time[2]) * DAYS[f"{time[1].lower()}s"]
+            found[-1] = {LATER_VISIT: time[0], LATER_DAYS: days}
+    return max(reversed(found), key=lambda notes: notes.get(LATER_DAYS, -1))
+
+
+def follows_visit(landmark_days: float | None, visit_days: float | None) -> bool:
+    """Whether there is a landmark, and it is not known to come before the visit.
+
+    A day's grace, since Day 29 is four weeks after Day 1, and Month 3 is 13 weeks.
+    """
+    landmark, visit = pd.Series([landmark_days, visit_days], dtype="Float64").fillna(0)
+    return bool(landmark > 0 and landmark >= visit - 1)
 
 
 def without_later_visits(rows: Rows, table: PatientTable) -> Rows:

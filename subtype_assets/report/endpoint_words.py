@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from subtype_assets.ingest.visits import follows_visit
 from subtype_assets.report import words
 from subtype_assets.report.results import Results
 
@@ -27,25 +28,63 @@ def notes(results: Results, population: str, endpoint: str) -> list[str]:
     """Sentences on all that sets it apart from plain follow-up. They count the study's patients."""
     if not len(rows := _rows(results, population, endpoint)):
         return []
-    said, followed = [], words.count(int(rows["patients"].sum()), "patient")
-    if rows["landmark_days"].count():
-        landmarks = _each(rows, rows["landmark_days"].map(words.months, na_action="ignore"))
-        said.append(f"Time counts from a landmark at {landmarks}, for those still followed then.")
-    if rows["cutoff"].count():
-        said.append(f"The data cut-off is {_each(rows, rows['cutoff'])}.")
+    said, followed = _limits(results, rows), words.count(int(rows["patients"].sum()), "patient")
     if late := int(rows["late_entries"].sum()):
         said.append(f"Delayed entry is allowed for ({late:,} of {followed} entered late).")
     if competing := int(rows["competing_events"].sum()):
         said.append(f"Of {followed} with follow-up, {competing:,} had a competing event.")
     is_counted = rows["is_blank_counted"].astype(bool)
-    if is_counted.any():
-        where = "" if is_counted.all() else f" in {words.join(rows['cohort'][is_counted])}"
-        said.append(f"A patient{where} without a recorded response counts as not responding.")
+    said += _blanks(rows)
     if rows["is_response"].any() and (lacking := int(rows["left_out"][~is_counted].sum())):
         who = "Others" if is_counted.any() else "Those"
         said.append(
             f"{who} without a recorded response are left out ({words.count(lacking, 'patient')})."
         )
+    return said
+
+
+def footnote(results: Results, population: str, endpoint: str) -> str:
+    """As `notes`, to end the caption of a table, which has its own counts and may be read alone."""
+    if not len(rows := _rows(results, population, endpoint)):
+        return ""
+    said = _limits(results, rows)
+    if rows["late_entries"].any():
+        said.append("Delayed entry is allowed for.")
+    said += _blanks(rows)
+    if rows["is_response"].any() and rows["left_out"][~rows["is_blank_counted"].astype(bool)].any():
+        who = "Others" if _blanks(rows) else "Those"
+        said.append(f"{who} without a recorded response are left out.")
+    return "".join(f" {sentence}" for sentence in said)
+
+
+def _blanks(rows: pd.DataFrame) -> list[str]:
+    is_counted = rows["is_blank_counted"].astype(bool)
+    if not is_counted.any():
+        return []
+    where = "" if is_counted.all() else f" in {words.join(rows['cohort'][is_counted])}"
+    return [f"A patient{where} without a recorded response counts as not responding."]
+
+
+def _limits(results: Results, rows: pd.DataFrame) -> list[str]:
+    """Where follow-up starts and ends."""
+    said = []
+    if rows["landmark_days"].count():
+        landmarks = _each(rows, rows["landmark_days"].map(words.months, na_action="ignore"))
+        said.append(f"Time counts from a landmark at {landmarks}, for those still followed then.")
+    if len(trials := results.table("trials")) and "later_visit_days" in trials:
+        later = rows[~rows["is_response"]].merge(trials.dropna(subset="later_visit"), on="cohort")
+        early = [
+            row.later_visit
+            for row in later.itertuples()
+            if not follows_visit(row.landmark_days, row.later_visit_days)
+        ]
+        if early:
+            said.append(
+                f"Time counts from before the visit that formed the groups ({early[0]}), so any "
+                "comparison of them is biased."
+            )
+    if rows["cutoff"].count():
+        said.append(f"The data cut-off is {_each(rows, rows['cutoff'])}.")
     return said
 
 

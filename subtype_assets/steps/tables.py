@@ -94,8 +94,8 @@ QOL_SCORES = Table(
 )
 LATER_VISIT = Table(
     "later_visits",
-    "A view that was measured after baseline, and the first such visit in it.",
-    {"view": TEXT, "visit": TEXT},
+    "A view that was measured after baseline, and the last such visit in it.",
+    {"view": TEXT, "visit": TEXT, "later_visit_days": NUMBER.optional},
 )
 BASELINE_VIEW = Table(
     "baseline_views",

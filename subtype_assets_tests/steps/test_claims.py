@@ -193,9 +193,27 @@ def test_groups_from_a_later_visit_are_prognostic_only_from_a_landmark(lake, rng
     found = claims(lake, discovery=["trial"]).loc["prognosis"]
     assert found["p_value"] < 0.05 and found["answer"] == "not_testable"
     assert lake.sql("from treatment_verdict")["verdict"].tolist() == ["no_evidence"]
+    edit(lake, "cohorts/trial.yaml", endpoints={"os": OS["os"] | {"landmark": 1}})
+    found = claims(lake, discovery=["trial"])
+    assert found.loc["prognosis", "answer"] == "not_testable"
+    assert "before the visit that formed the groups (week 8)" in found.loc["endpoint", "text"]
     edit(lake, "cohorts/trial.yaml", endpoints={"os": OS["os"] | {"landmark": 2}})
     found = claims(lake, discovery=["trial"]).loc["prognosis"]
     assert found["answer"] == "yes" and found["text"].startswith("From the landmark on")
+
+
+def test_no_secondary_endpoint_stands_in_for_a_primary_with_few_events(lake, rng):
+    groups, arms = (np.arange(200) % 4 < 2).astype(int), np.arange(200) % 2
+    variables = {"arm": arms, "stroke": (np.arange(200) < 15).astype(int)}
+    keys = {"endpoints": {"stroke": OS["os"] | {"event": "stroke"}} | OS}
+    keys["treatment"] = {"arm": "arm", "control": "0"}
+    add_cohort(
+        lake, "trial", rng, groups, follow(rng, 0.1 / 8 ** (arms * groups)), variables, **keys
+    )
+    found = claims(lake, discovery=["trial"]).loc["interaction"]
+    assert found["answer"] == "not_testable" and 'the endpoint "stroke"' in found["text"]
+    tests = lake.sql("from survival_tests where test = 'interaction' and endpoint = 'os'")
+    assert tests["p_value"][0] < 0.05 and not tests["is_primary"][0]
 
 
 def test_a_later_visit_never_stands_in_for_baseline(lake, rng):

@@ -207,6 +207,7 @@ def test_only_randomised_comparisons_give_the_verdict(awkward):
     assert overall["patients"]["pooled"] == 84
     assert overall["hr"].isna().to_dict() == {c: c == "v_no_events" for c in overall.index}
     assert "may be confounding" in report_of(awkward)
+    assert "Not tested in validation, where no trial allows it" in report_of(awkward)
 
 
 def test_the_populations_add_up_and_the_evaluable_are_compared_with_the_rest(awkward):

@@ -25,10 +25,16 @@ def findings(results: Results) -> Iterator[Finding]:
     verdict = results.table("treatment_verdict").iloc[0]
     if pd.notna(verdict["obstacle"]):
         text = f"That cannot be tested: {_obstacle(results, verdict['obstacle'])}."
+        if (name := results.summary("treatment").get("endpoint")) and _has_secondary(results, name):
+            text += f" No other endpoint stands in for the primary one, {words.endpoint(name)}."
         yield Finding(Question.TREATMENT, "interaction", text, "not_testable")
     else:
         yield from _interaction(results, verdict)
     yield _prognosis(results, verdict)
+
+
+def _has_secondary(results: Results, primary: str) -> bool:
+    return bool(results.table("survival_tests", test="interaction")["endpoint"].ne(primary).any())
 
 
 def _obstacle(results: Results, obstacle: str) -> str:
@@ -42,6 +48,10 @@ def _obstacle(results: Results, obstacle: str) -> str:
         for row in results.table("trials").itertuples()
         if row.design in ("after_baseline", "shaped_by_arm")
     ]
+    primary = results.summary("treatment").get("endpoint")
+    marked = (results.summary(f"trials/{name}") for name in results.under("trials"))
+    if not reasons and any(primary in own.get("from_landmark", []) for own in marked):
+        reasons = ["time counts from a landmark, and treatment had a say in who reached it"]
     is_cause = reasons and obstacle in ("no_comparison", "not_randomised")
     return "; ".join(reasons) if is_cause else _OBSTACLES[obstacle]
 
@@ -74,6 +84,8 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
                 f"it ({words.p_text(verdict['migration_p_value'])} allowing for it). If they were "
                 "measured before treatment, give each view `before_treatment: true`."
             )
+    if verdict["cohort"] == "discovery" and _has_validation_trial(results):
+        text = f"Not tested in validation, where no trial allows it. In discovery alone: {text}"
     yield Finding(
         Question.TREATMENT,
         "interaction",
@@ -101,6 +113,11 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
     yield Finding(
         Question.TREATMENT, "evidence", words.evidence_text(verdict["evidence"]) + leads, **shared
     )
+
+
+def _has_validation_trial(results: Results) -> bool:
+    validation = results.table("study_cohorts", role="validation")["cohort"]
+    return bool(results.table("trials")["cohort"].isin(validation).any())
 
 
 def _qualification(results: Results, verdict: pd.Series, row: Any) -> str:
@@ -234,10 +251,10 @@ def _prognosis(results: Results, verdict: pd.Series) -> Finding:
         return Finding(
             Question.TREATMENT, "prognosis", "Prognosis could not be tested.", "not_testable"
         )
-    answer, name = answer_to(p_value), words.endpoint(verdict["prognostic_endpoint"])
     where = "discovery" if cohort == "discovery" else "validation"
     analysis = {key: verdict[f"prognostic_{key}"] for key in ("cohort", "endpoint", "evidence")}
     found = Comparison(results, Question.TREATMENT, **analysis)
+    answer, name = answer_to(p_value), found.name
     test = f"{words.test_p_text(found.test['test'], p_value)} in {where}"
     text = f"Prognostic {results.nouns}: {name} differs between them, over all arms ({test})."
     if answer == "not_shown":
@@ -255,9 +272,10 @@ def _prognosis(results: Results, verdict: pd.Series) -> Finding:
         )
         if not verdict["is_from_landmark"]:
             answer = "not_testable"
+            why = "counts from before it. Give the endpoint a `landmark` at or after that visit"
             text = (
                 "Prognosis cannot be claimed: the groups come from a visit after baseline "
-                f"({visit}), but {name} counts from before it. Give the endpoint a `landmark`."
+                f"({visit}), but {name} {'may have come before it' if found.is_response else why}."
             )
     return Finding(
         Question.TREATMENT,

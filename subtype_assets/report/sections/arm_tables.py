@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from subtype_assets.report import words
+from subtype_assets.report import endpoint_words, words
 from subtype_assets.report.blocks import Listing
 from subtype_assets.report.characteristics import table_one
 from subtype_assets.report.results import Results
@@ -56,8 +56,14 @@ def efficacy(results: Results, cohort: str, endpoint: str) -> Listing | None:
         notes += ", over any strata by Mantel and Haenszel. Rates have exact intervals."
     else:
         notes += ". NR: not reached. An arm of under five patients is only counted."
-    if endpoint in results.summary(f"trials/{cohort}").get("from_landmark", []):
-        notes += " Time counts from the landmark, among those who reached it: not as randomised."
+    about = results.summary(f"trials/{cohort}")
+    trials = results.table("trials").set_index("cohort").loc[about["trials"]]
+    strata = ["trial"] * (len(trials) > 1) + list(trials["strata"].dropna().unique())
+    notes += f" Ratios are stratified by {words.join(strata)}." if strata else ""
+    notes += " Differences are in percentage points."
+    notes += endpoint_words.footnote(results, cohort, endpoint)
+    if endpoint in about.get("from_landmark", []):
+        notes += " Those who reached the landmark are not as randomised."
     arms = [arm for arm in arms_of(results, cohort) if arm in set(rows["arm"])]
     return Listing(
         f"{words.capital(words.endpoint(endpoint))} by arm, with 95% intervals. {notes}",
@@ -157,7 +163,7 @@ def baseline_by_arm(results: Results, cohort: str, population: str = "itt") -> L
         return None
     trials = results.summary(f"trials/{cohort}")["trials"]
     later = {n for t in trials for n in results.summary(f"trial_patients/{t}")["not_baseline"]}
-    caption = f"Baseline variables by arm: {POPULATIONS[population].lower()}."
+    caption = f"Baseline variables by arm ({POPULATIONS[population].lower()})."
     if later:
         caption += (
             " Left out, since their names or their link with the arm show that they are not "

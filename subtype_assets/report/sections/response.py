@@ -49,7 +49,9 @@ def rates_listing(results: Results, analysis: dict[str, Any]) -> Block:
         gap=[gaps.get(name, "–") for name in rates["subtype"]],
     )
     return listing(
-        "Response rates, and their differences in percentage points, with 95% intervals.",
+        f"Rates of {words.endpoint(analysis['endpoint'])} by group, with 95% intervals. "
+        "Differences are in percentage points."
+        + endpoint_words.footnote(results, analysis["cohort"], analysis["endpoint"]),
         shown,
         {"subtype": "Group", "patients": "Patients", "responders": "Responders"}
         | {"rate": "Rate", "gap": "Difference"},

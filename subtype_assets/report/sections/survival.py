@@ -145,9 +145,10 @@ def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:
         response.rates_listing(results, analysis) if is_response else _summary(results, analysis),
         *alone_and_adjusted(results, analysis),
         listing(
-            "All tests."
+            f"Tests of {words.endpoint(analysis['endpoint'])} between the groups."
             + " A small p for proportional hazards means that a ratio changes over time."
-            * (not is_response),
+            * (not is_response)
+            + _footnote(results, analysis),
             tests.assign(
                 test=tests["test"].map(names),
                 term=tests["term"].fillna("overall").replace("subtype", results.noun),
@@ -168,8 +169,13 @@ def analysis_blocks(results: Results, analysis: dict[str, Any]) -> list[Block]:
         headings = {"covariate": "Covariate", "is_kept": "In the model", "reason": "Why not"}
         headings |= {"missing": "Missing", "is_imputed": "Imputed", "p_value": "p"}
         shown = screen.reindex(columns=list(headings))
-        blocks.append(listing("Covariates of the adjusted model.", shown, headings))
+        caption = f"Covariates of the adjusted model of {words.endpoint(analysis['endpoint'])}."
+        blocks.append(listing(caption, shown, headings))
     return blocks
+
+
+def _footnote(results: Results, analysis: dict[str, Any]) -> str:
+    return endpoint_words.footnote(results, analysis["cohort"], analysis["endpoint"])
 
 
 def _summary(results: Results, analysis: dict[str, Any]) -> Block:
@@ -177,8 +183,12 @@ def _summary(results: Results, analysis: dict[str, Any]) -> Block:
     summary = results.table("survival_summary", **analysis).sort_values("subtype")
     summary["follow_up"] = summary["follow_up_days"] / words.DAYS_PER_MONTH
     headings = {"subtype": "Group", "patients": "Patients", "events": "Events"}
+    name = words.endpoint(analysis["endpoint"])
     if len(curves := results.table("cumulative_incidence", **analysis)):
-        caption = "Cumulative incidence with its 95% interval, and median follow-up in months."
+        caption = (
+            f"Cumulative incidence for {name} by group, with 95% intervals. It allows for "
+            "competing events. Follow-up is the median, in months."
+        )
         columns = {"Competing": curves.groupby("subtype")["competing"].sum()}
         rows = endpoint_words.incidence_at(curves).set_index("subtype")
         for days, own in list(rows.groupby("days"))[-4:]:
@@ -187,12 +197,13 @@ def _summary(results: Results, analysis: dict[str, Any]) -> Block:
         shown = {name: summary["subtype"].map(values) for name, values in columns.items()}
     else:
         caption = (
-            "Median survival by those curves, with its 95% interval, and follow-up, in months."
+            f"Kaplan-Meier medians of {name} by group, in months. From and To are the 95% limits; "
+            "follow-up is a median too."
         )
         days = {"Median": "median_days", "From": "lower_days", "To": "upper_days"}
         shown = {name: summary[column] / words.DAYS_PER_MONTH for name, column in days.items()}
     headings |= {name: name for name in shown} | {"follow_up": "Follow-up"}
-    return listing(caption, summary.assign(**shown), headings)
+    return listing(caption + _footnote(results, analysis), summary.assign(**shown), headings)
 
 
 def curves_figure(results: Results, analysis: dict[str, Any]) -> Figure:
@@ -264,9 +275,8 @@ def _ratios(results: Results, analysis: dict[str, Any]) -> list[Block]:
         term=ratios["term"].str.replace("^subtype", results.noun, regex=True),
         ratio=[words.ratio_text(row.hr, row.lower, row.upper) for row in ratios.itertuples()],
     )
-    caption = f"{words.capital(kind)}s in each model." + f" {_SCREENED}" * (
-        "screened" in set(ratios["model"])
-    )
+    caption = f"{words.capital(kind)}s for {words.endpoint(analysis['endpoint'])}, in each model."
+    caption += f" {_SCREENED}" * ("screened" in set(ratios["model"])) + _footnote(results, analysis)
     headings = {"model": "Model", "term": "Term", "ratio": "Ratio (95% interval)", "p_value": "p"}
     events = "Responders" if kind == "odds ratio" else "Events"
     return [listing(caption, shown, headings | {"patients": "Patients", "events": events})]

@@ -69,7 +69,7 @@ def _interactions(results: Results) -> list[Block]:
     if not len(tests):
         return []
     caption = (
-        "Does the effect of treatment differ between groups? Only the primary test gives the "
+        "Likelihood-ratio tests of treatment by group. Only the primary test gives the "
         "verdict; the FDR adjusts the others. An apparent test uses outcomes that shaped the "
         "groups, and is no evidence."
     )
@@ -132,8 +132,8 @@ def _methods(results: Results) -> list[str]:
         "Arms were compared as assigned, by Cox models and log-rank tests stratified by trial and "
         "by any declared randomisation strata. The groups count as predictive only if the "
         "likelihood-ratio test of treatment by group has p < 0.05 in one primary analysis, chosen "
-        "by design: the randomised validation trials, or else discovery, on the first endpoint "
-        "that allows the test. In that test each arm of each trial has its own baseline hazard, "
+        "by design: the randomised validation trials, or else discovery, on the primary "
+        "endpoint. In that test each arm of each trial has its own baseline hazard, "
         "and the groups their own effect in up to four periods, so that neither need be "
         "proportional. Restricted means and censoring-weighted AUCs (Blanche 2013) were computed "
         "within trials and averaged by their size."

@@ -12,7 +12,7 @@ from subtype_assets.ingest import cohort as ingest
 from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.questionnaire import score_view
 from subtype_assets.ingest.repeated_questionnaires import read_qol_scores
-from subtype_assets.ingest.visits import AT_BASELINE, LATER_VISIT
+from subtype_assets.ingest.visits import AT_BASELINE, LATER_DAYS, LATER_VISIT
 from subtype_assets.specs.cohort import Excerpt
 from subtype_assets.steps import tables
 from subtype_assets.steps.cohorts.erased import Erased
@@ -48,7 +48,9 @@ def view(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Resul
         written[tables.PROBES] = {"probe": list(data.probes), "feature": list(data.probes.values())}
     is_before = spec.views[part].before_treatment
     if visit := data.notes.get(LATER_VISIT, "as declared" if is_before is False else None):
-        written[tables.LATER_VISIT] = [{"view": part, "visit": visit}]
+        written[tables.LATER_VISIT] = [
+            {"view": part, "visit": visit, "later_visit_days": data.notes.get(LATER_DAYS)}
+        ]
     elif is_before or AT_BASELINE in data.notes:
         written[tables.BASELINE_VIEW] = [{"view": part}]
     features = data.features.assign(view=part, position=range(len(data.features)), scale=data.scale)

@@ -152,6 +152,7 @@ label: The value of the term.
 landmark_days: The landmark from which time counts, in days after the start.
 late_entries: How many patients came under observation after the start.
 later_visit: The visit after baseline at which a view was measured.
+later_visit_days: The day of that visit, if its name tells.
 leading_edge: The genes that account for the enrichment.
 learner: The learner's name in the study's file.
 left_out: How many patients lack the endpoint.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from subtype_assets.errors import InputError
+from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
@@ -41,12 +42,12 @@ def add_trials(study: StudyGraph) -> None:
         | _patients(study, [*discovery, *validation]),
         params={
             "candidates": list(together),
-            "endpoints": study.all_endpoints,
+            "endpoints": {name: study.held_by(trials)[:1] for name, trials in together.items()},
             "trials": {
                 DISCOVERY: [c.name for c in discovery],
                 "validation": [c.name for c in validation],
             },
-            "landmarks": {c.name: _from_landmark([c]) for c in [*discovery, *validation]},
+            "landmarks": {c.name: _landmarks(c) for c in [*discovery, *validation]},
         },
     )
 
@@ -92,10 +93,18 @@ def _patients(study: StudyGraph, trials: Sequence[Cohort]) -> dict[str, str]:
     return {f"trial/{c.name}": study.key(f"trial_patients/{c.name}") for c in trials}
 
 
+def _landmarks(trial: Cohort) -> dict[str, float]:
+    """In days, by endpoint."""
+    return {
+        own["name"]: own["landmark"] * DAYS[own["unit"] or "days"]
+        for own in trial.outline.definitions
+        if own.get("landmark")
+    }
+
+
 def _from_landmark(trials: Sequence[Cohort]) -> list[str]:
     """The endpoints whose clock starts at a landmark in any of the trials."""
-    definitions = [own for cohort in trials for own in cohort.outline.definitions]
-    return sorted({own["name"] for own in definitions if own.get("landmark")})
+    return sorted({name for trial in trials for name in _landmarks(trial)})
 
 
 def _add_patients(study: StudyGraph, cohort: Cohort, planned: list[str]) -> None:

@@ -17,7 +17,7 @@ from subtype_assets.steps.transfer.assignments import DISCOVERY_CALLS
 from subtype_assets.steps.transfer.validation_patients import NOT_INDEPENDENT
 from subtype_assets.steps.trials.variables import baseline_variables
 from subtype_assets.store.step import Inputs, Result
-from subtype_assets.store.tables import COUNT, FLAG, GROUP, SHARE, TEXT, Table, one_of
+from subtype_assets.store.tables import AMOUNT, COUNT, FLAG, GROUP, SHARE, TEXT, Table, one_of
 
 TRIAL_PATIENTS = Table(
     "trial_patients",
@@ -47,6 +47,7 @@ TRIALS = Table(
             "shaped_by_arm",
         ),
         "later_visit": TEXT.optional,
+        "later_visit_days": AMOUNT.optional,
         "is_before_treatment": FLAG,
         "arm_p_value": SHARE.optional,
         "id_space": TEXT,
@@ -96,13 +97,15 @@ def build(
     later = [
         inputs.frame(v, tables.LATER_VISIT) for v in views if inputs.has(v, tables.LATER_VISIT)
     ]
+    last: Any = max((own.iloc[0] for own in later), key=_days, default={})
     design, arm_p_value = judge_design(
         patients["arm"], patients["subtype"], treatment["randomised"], is_selected, bool(later)
     )
     trial = {
         "cohort": cohort,
         "design": design,
-        "later_visit": later[0]["visit"][0] if later else None,
+        "later_visit": last.get("visit"),
+        "later_visit_days": last.get("later_visit_days"),
         "is_before_treatment": all(inputs.has(view, tables.BASELINE_VIEW) for view in views),
         "arm_p_value": arm_p_value,
         "id_space": id_space,
@@ -115,6 +118,10 @@ def build(
     summary = {"design": trial["design"], "patients": len(patients), "arms": arms.nunique()}
     summary["not_baseline"] = not_baseline
     return Result({TRIAL_PATIENTS: patients, TRIALS: [trial], tables.COLUMNS: variables}, summary)
+
+
+def _days(visit: pd.Series) -> float:
+    return visit["later_visit_days"] if pd.notna(visit["later_visit_days"]) else -1
 
 
 def _used_in_discovery(inputs: Inputs, id_space: str) -> set[str]:

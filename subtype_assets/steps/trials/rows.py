@@ -14,7 +14,7 @@ from subtype_assets.steps.trials.data import TrialData
 from subtype_assets.steps.trials.tables import TRIAL_TESTS
 from subtype_assets.store.tables import Table
 
-_FEWEST_COMPARED = 10
+_FEWEST_COMPARED, _FEWEST_EXPECTED = 10, 5
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,13 @@ def adjusted_row(
 
 
 def can_compare_evaluable(data: TrialData) -> bool:
-    """Whether both those with a subtype and those without are enough for a test."""
+    """Whether both those with a subtype and those without are enough for a chi-square test.
+
+    The events are those that the fewer would have at the trial's rate, not those that they had.
+    """
     evaluable = data.patients["subtype"].count()
-    return min(evaluable, len(data) - evaluable) >= _FEWEST_COMPARED
+    fewer = min(evaluable, len(data) - evaluable)
+    return fewer >= _FEWEST_COMPARED and fewer * rarer_outcome(data) >= _FEWEST_EXPECTED * len(data)
 
 
 def interaction_row(

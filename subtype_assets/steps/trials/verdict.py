@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from subtype_assets.ingest.visits import follows_visit
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.methods.survival.treatment import treatment_verdict
@@ -33,7 +34,8 @@ TREATMENT_VERDICT = Table(
     "treatment_verdict",
     "The verdict on subtypes and treatment, with the primary interaction test or the obstacle to "
     "one, and the study's primary test of prognosis, which does not count if the order of risk "
-    "`is_reversed`, or if the subtypes come from a `later_visit` and the test has no landmark.",
+    "`is_reversed`, or if the subtypes come from a `later_visit` and the test has no landmark at "
+    "or after it.",
     {"verdict": one_of("predictive", "prognostic", "no_evidence")}
     | _SOURCE
     | {"trials": TEXT.optional, "patients": COUNT.optional, "events": COUNT.optional}
@@ -47,14 +49,14 @@ TREATMENT_VERDICT = Table(
 def build(
     inputs: Inputs,
     candidates: list[str],
-    endpoints: list[str],
+    endpoints: dict[str, list[str]],
     trials: dict[str, list[str]],
-    landmarks: dict[str, list[str]],
+    landmarks: dict[str, dict[str, float]],
 ) -> Result:
     """`candidates` are the analyses that may give the primary test, the preferred one first.
 
-    `trials` lists those of discovery and of validation, and `landmarks` the endpoints that have
-    one in each trial.
+    `endpoints` has the first of the study's that each declares, if any. `trials` lists those of
+    discovery and of validation, and `landmarks` has each trial's in days, by endpoint.
     """
     tests, responses = (_all(inputs, table) for table in (TRIAL_TESTS, RESPONSE_TESTS))
     primary, obstacle = _primary(tests, candidates, endpoints)
@@ -64,11 +66,13 @@ def build(
     row |= {f"prognostic_{name}": value for name, value in _prognosis(inputs).items()}
     row["is_reversed"] = _is_reversed(inputs, row)
     stage = "validation" if row["prognostic_evidence"] == "independent" else "discovery"
-    later = (
-        stack(inputs, "trial", TRIALS).set_index("cohort")["later_visit"][trials[stage]].dropna()
-    )
-    row["later_visit"] = next(iter(later), None)
-    marked = [row["prognostic_endpoint"] in landmarks[cohort] for cohort in later.index]
+    later = stack(inputs, "trial", TRIALS).set_index("cohort").loc[trials[stage]]
+    later = later.dropna(subset="later_visit")
+    row["later_visit"] = next(iter(later["later_visit"]), None)
+    marked = [
+        follows_visit(landmarks[cohort].get(row["prognostic_endpoint"]), days)
+        for cohort, days in later["later_visit_days"].items()
+    ]
     row["is_from_landmark"] = bool(marked) and all(marked)
     prognostic_p = row["prognostic_p_value"] if all(marked) and not row["is_reversed"] else np.nan
     interaction_p = pd.Series([row["p_value"], row["migration_p_value"]], dtype="Float64").max()
@@ -79,7 +83,8 @@ def build(
             SURVIVAL_TESTS: _adjusted(tests),
             BENEFIT_TESTS: _adjusted(responses.assign(is_primary=False)),
         },
-        {"verdict": row["verdict"], "obstacle": obstacle, "interaction_p": row["p_value"]},
+        {"verdict": row["verdict"], "obstacle": obstacle, "interaction_p": row["p_value"]}
+        | {"endpoint": next((name for own in candidates for name in endpoints[own]), None)},
     )
 
 
@@ -89,13 +94,16 @@ def _all(inputs: Inputs, table: Table) -> pd.DataFrame:
 
 
 def _primary(
-    tests: pd.DataFrame, candidates: list[str], endpoints: list[str]
+    tests: pd.DataFrame, candidates: list[str], endpoints: dict[str, list[str]]
 ) -> tuple[pd.DataFrame, str | None]:
     """The primary interaction test, or no row and what stands in the way.
 
-    The choice reads the trials' design and size, never a p-value.
+    The choice reads the trials' design and size, never a p-value. No secondary endpoint stands
+    in for the primary one.
     """
-    left = tests[(tests["test"] == "interaction") & tests["cohort"].isin(candidates)]
+    planned = [(name, endpoint) for name in candidates for endpoint in endpoints[name]]
+    is_planned = pd.MultiIndex.from_frame(tests[["cohort", "endpoint"]]).isin(planned)
+    left = tests[(tests["test"] == "interaction") & is_planned]
     demands = {
         "no_comparison": left["df"] > 0,
         "not_randomised": left["is_randomised"],
@@ -106,8 +114,7 @@ def _primary(
         left = left[is_met[left.index].astype(bool)]
         if not len(left):
             return left, obstacle
-    places = left["cohort"].map(candidates.index), left["endpoint"].map(endpoints.index)
-    return left.iloc[np.lexsort(places)[:1]], None
+    return left.iloc[[np.argmin([candidates.index(name) for name in left["cohort"]])]], None
 
 
 def _prognosis(inputs: Inputs) -> dict[str, Any]:
