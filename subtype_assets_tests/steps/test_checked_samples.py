@@ -60,6 +60,8 @@ def test_faults_are_left_out_counted_and_erasable(lake):
     assert "east-0" not in report
 
     lake.erase("east", "east-007", reason="asked")
+    assert lake.sql(FOUND).empty  # its values were measured against the patient's
+    build(lake, draws=False)
     assert lake.sql(FOUND)["sample"].tolist() == ["east-000"]  # the copy is the same person
     for path in lake.layout.objects.glob("*.parquet"):
         assert (
