@@ -93,4 +93,6 @@ def test_the_look_up_tells_nothing_of_one_or_two_patients(tmp_path):
     assert np.isnan(sheets["flags"][1:, 0]).all() and np.isfinite(sheets["flags"][1:, 1:]).all()
     patients, means, _, effects, _ = sheets["cnv"]
     assert (np.isnan(means) == (patients == 1)).all() and np.isnan(effects).all()
+    marked = lake.sql("from markers").groupby("view")["subtype"].nunique()
+    assert (marked["mrna"], marked["cnv"]) == (3, 2)
     assert sorted(np.nan_to_num(sheets["Mutations"][0, 0])) == [0, 20, 20]

@@ -106,7 +106,7 @@ def _of_endpoint(draft: Draft, name: str, rows: pd.DataFrame, lacking: int) -> s
     text = (
         f"{name}: {int(rows['is_event'].sum()):,} {'deaths' if name == 'os' else 'events'} in "
         f"{len(rows):,} patients, where {_rule(endpoint, draft)}; "
-        f"median follow-up {median} ({source})"
+        f"median follow-up {median}, to the event or censoring ({source})"
     )
     if endpoint.competing:
         values = " or ".join(endpoint.competing)

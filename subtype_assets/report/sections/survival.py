@@ -58,7 +58,7 @@ def section(results: Results) -> Section | None:
         blocks,
         [
             f"Outcomes were compared {'across' if pools else 'within'} cohorts. "
-            f"{methods_text(results, analyses)}{_adjustment(results)} Endpoints after the first "
+            f"{methods_text(results, analyses)}{_adjustment(results)} Secondary tests "
             f"are adjusted by the method of Benjamini and Hochberg (1995).{_refit(results)}"
         ],
         [

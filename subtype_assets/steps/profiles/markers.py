@@ -99,7 +99,8 @@ def build(
     groups = load_groups(inputs)
     patients, values, features = load_view(inputs, view)
     found = differences(inputs, view, count_test, pairwise)
-    ranked = _ranked(found.table)
+    is_rare = are_rare(values)
+    ranked = _ranked(found.table[_are_shown(found, is_rare)])
     counts = (
         ranked.assign(up=ranked["is_marker"] & ranked["is_up"])
         .assign(down=ranked["is_marker"] & ~ranked["is_up"])
@@ -122,7 +123,7 @@ def build(
     written = {
         MARKERS: name_groups(markers, groups),
         FEATURE_ALIASES: _aliases(features),
-        FEATURE_TESTS: _every_feature(found, groups, names, are_rare(values)),
+        FEATURE_TESTS: _every_feature(found, groups, names, is_rare),
         MARKER_COUNTS: name_groups(counts, groups),
         HEAT_MAP: cells,
     }
@@ -169,6 +170,15 @@ def are_rare(values: Floats) -> Bools:
         apart[1] += (values[rows] < summary.highest).sum(axis=0)
     is_few = (apart > 0) & (apart < _FEWEST_CARRIERS)
     return is_few[0] | is_few[1]
+
+
+def _are_shown(found: Differences, is_rare: Bools) -> Bools:
+    """The tests with several patients on each side. An effect gives away the mean of fewer."""
+    groups, counts, table = found.summary.groups, found.summary.counts, found.table
+    features = table["feature"].to_numpy()
+    own, other = (counts[np.searchsorted(groups, table[s]), features] for s in ("group", "other"))
+    other = np.where(table["other"] == REST, counts.sum(axis=0)[features] - own, other)
+    return (np.minimum(own, other) >= _FEWEST_CARRIERS) & ~is_rare[features]
 
 
 def _every_feature(
