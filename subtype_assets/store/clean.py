@@ -18,6 +18,9 @@ def unneeded_files(layout: Layout, ledger: Ledger) -> list[Path]:
         listing = kept_files(layout, Source(name, is_folder=True)).get("")
         if listing and not listing.exists():  # so there is no telling which files it listed
             needed.update(layout.sources.iterdir())
+    replaced = (checksum for erasure in ledger.erasures for checksum in erasure["sources"])
+    if not all((layout.sources / f"{checksum}{TOMBSTONE}").exists() for checksum in replaced):
+        needed.update(layout.sources.iterdir())  # only a tombstone leads to a redacted copy
     stored = [*layout.objects.iterdir(), *layout.sources.iterdir()]
     return sorted(path for path in stored if path not in needed and path.suffix != TOMBSTONE)
 
