@@ -9,7 +9,7 @@ from subtype_assets.store.records import PRIVATE_KEYS, Artefact, canonical
 
 WITHHELD = "withheld"
 
-_MAY_NAME_PATIENTS = PRIVATE_KEYS | {"ignore", "rename"}
+_MAY_NAME_PATIENTS = PRIVATE_KEYS | {"rename"}
 
 
 def stored_settings(layout: Layout | None, made: Artefact, row: int = 0) -> dict[str, Any]:

@@ -160,11 +160,15 @@ def added_changes(
 
 
 def own_outputs(ledger: Ledger, whole: Person) -> list[str]:
-    """The user's files among the exports and reports that may hold the patient."""
+    """The user's files that may hold the patient: among exports and reports, and saved tables."""
     layout = ledger.layout
     ours = {path for handout in handouts(layout, ledger) for path in handout.files}
     files = [*files_in(layout.exports), *files_in(layout.reports)]
-    return [str(p) for p in files if p not in ours and p.is_file() and _holds(p, whole, True)]
+    found = [p for p in files if p not in ours and p.is_file() and _holds(p, whole, True)]
+    # These may be another cohort's sources, so a short id is no sign.
+    saved = (p for p in sorted(layout.root.iterdir()) if p.suffix.lower() in (".csv", ".xlsx"))
+    found += [p for p in saved if p not in ours and p.is_file() and _holds(p, whole, False)]
+    return list(map(str, found))
 
 
 def _holds(path: Path, person: Person, is_loose: bool) -> bool:

@@ -174,7 +174,7 @@ def _prepare(
                 for member in Lineage.named(ledger, name).chain
             )
         ],
-        own_files=own + erased_files.own_outputs(ledger, whole),
+        own_files=list(dict.fromkeys(own + erased_files.own_outputs(ledger, whole))),
         locked_files=[_within(layout, path) for path in locked if may_hold(path, whole)],
         remains=remains(ledger, identity, copies, reach.releases),
     )

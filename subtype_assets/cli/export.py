@@ -66,7 +66,7 @@ def figure(
     given |= {key: _pairs(given[key]) for key in ("colours", "labels") if key in given}
     drawn = results.figure(name, *items, **given)
     out = out or Path(f"{name}.pdf")
-    with publishing(out) as partial:
+    with publishing(out, is_private=True) as partial:
         drawn.savefig(partial, format=out.suffix[1:].lower(), dpi=dpi)
     width, height = 25.4 * drawn.get_size_inches()
     print(f"Wrote {out}, {width:.0f} by {height:.0f} mm.\n{drawn.caption}")
@@ -93,7 +93,7 @@ def table(
     if not out:
         print_frame(frame)
         return
-    with publishing(out) as partial:
+    with publishing(out, is_private=True) as partial:
         if out.suffix.lower() == ".csv":
             as_text(frame).to_csv(partial, index=False)
         else:

@@ -12,7 +12,9 @@ from typing import Any
 from subtype_assets.errors import InputError
 
 # A condition or a recoding may name patients, so the ledger holds only its keyed hash.
-PRIVATE_KEYS = frozenset({"condition", "conditions", "rows", "where", "reference", "recode"})
+PRIVATE_KEYS = frozenset(
+    {"condition", "conditions", "rows", "where", "reference", "recode", "ignore"}
+)
 
 # In a summary, says that an erasure has taken the figures.
 ERASED = "is_erased"
@@ -52,7 +54,7 @@ def redact(value: Any, salt: bytes | None) -> Any:
 
 
 def is_private(settings: Any) -> bool:
-    """Whether they hold a condition or a recoding."""
+    """Whether they hold a condition, a recoding or a list of what to ignore."""
     return canonical(redact(settings, b"")) != canonical(settings)
 
 

@@ -104,6 +104,8 @@ def test_a_kill_loses_nobody_else(lake, monkeypatch, method, folder, survived):
         lake.erase("north", PLANTED, REASON)
     assert holders(lake.layout.objects)
     assert others_rows(lake) == before and not lake.verify().breaks
+    if folder == "sources":  # a full disk stops an erasure too, and then one cleans
+        lake.clean()
     if lake.verify().erased:
         finish_erasures(lake.layout)
     else:
@@ -127,6 +129,18 @@ def numbered_cohort(lake, name, **settings):
         f"cohorts/{name}.yaml",
         {"views": {"x": view}, "samples": "../data/samples.csv"} | settings,
     )
+
+
+def test_an_ignored_sample_stays_out_of_the_ledger_and_a_saved_table_is_listed(tmp_path):
+    lake, ids = Lake(tmp_path), [PLANTED, f"{PLANTED}_rerun", *(f"other-{n}" for n in range(11))]
+    rows = "".join(f"{name},{n}.5,{n % 3}\n" for n, name in enumerate(ids))
+    own = [write(lake, "values.csv", f"sample,a,b\n{rows}"), write(lake, "labels.csv", PLANTED)]
+    view = {"path": "../values.csv", "scale": "numeric", "orientation": "samples_in_rows"}
+    own += [write(lake, "cohorts/c.yaml", {"views": {"x": view | {"ignore": ids[1:2]}}})]
+    build(lake)
+    done = lake.erase("c", PLANTED, REASON)
+    assert not holders(*written(lake)) and not done.locked_files
+    assert sorted(done.own_files) == sorted(map(str, own))
 
 
 def test_numbered_patients_are_erased_in_their_own_id_space_only(tmp_path):
