@@ -230,6 +230,8 @@ class Expected:
                 self._rewritten.setdefault(name, set()).add(table["checksum"])
         match entry["kind"]:
             case "build":
+                # Not at a commit, which may list an earlier version, with the copies of that time.
+                self._add_copies(entry["artefact"]["summary"].get("redacted_sources", {}))
                 self._add_artefact(entry["artefact"], number)
             case "commit":
                 self._add_commit(entry)
@@ -241,7 +243,6 @@ class Expected:
                 self._files[entry["file"]] = entry["checksum"], number
 
     def _add_artefact(self, made: Entry, number: int) -> None:
-        self._add_copies(made["summary"].get("redacted_sources", {}))
         for source in made["sources"].values():
             self._sources.setdefault(source["checksum"], (source["is_folder"], number))
 

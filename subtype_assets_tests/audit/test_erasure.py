@@ -10,6 +10,7 @@ import pytest
 
 from subtype_assets import InputError, Lake
 from subtype_assets.audit.removals import finish_erasures
+from subtype_assets.store.ledger import Ledger
 from subtype_assets_tests.audit.scenes import (
     PLANTED,
     REASON,
@@ -141,6 +142,23 @@ def test_an_ignored_sample_stays_out_of_the_ledger_and_a_saved_table_is_listed(t
     done = lake.erase("c", PLANTED, REASON)
     assert not holders(*written(lake)) and not done.locked_files
     assert sorted(done.own_files) == sorted(map(str, own))
+
+
+def test_a_commit_of_an_earlier_version_raises_no_alarm_after_a_second_erasure(tmp_path):
+    lake = Lake(tmp_path)
+    numbered_cohort(lake, "c")
+    build(lake)
+    lake.erase("c", "3", REASON)
+    path = lake.layout.root / "data/values.csv"
+    path.write_text(path.read_text().replace("1.5", "1.25"))
+    build(lake)
+    lake.erase("c", "4", REASON)
+    earlier = Ledger(lake.layout).latest("commit", "cohorts/c")
+    build(lake)
+    # As a study of an old release, or of a pinned version, lists it.
+    listed = {name: earlier[name] for name in ("artefacts", "edges", "head", "run")}
+    Ledger(lake.layout).append("commit", "studies/s", **listed)
+    assert not [fault for fault in lake.verify().breaks if "erasures" in fault]
 
 
 def test_numbered_patients_are_erased_in_their_own_id_space_only(tmp_path):
