@@ -143,6 +143,7 @@ def test_a_fifth_trial_is_assigned_and_pooled_without_reclustering(demo, tmp_pat
         "replication",
         "treatment",
         "endpoint_exclusions",
+        "feature_quartiles",
         "publish",
         "report",
     }
