@@ -148,7 +148,7 @@ def test_a_study_validates_a_release_whatever_became_of_discovery(copy):
     write(copy, "studies/locked.yaml", {"release": "small@1", "validation": ["array", "later"]})
     done = subtype(copy, "run")
     assert done.returncode == 0, done.stderr
-    assert "the release small@1" in done.stdout
+    assert "the release small@1" in " ".join(done.stdout.split())
     assert_same(assigned(copy, "array", "locked"), expected)
     later = copy.sql("from platforms where cohort = 'later'").iloc[0]
     assert later["is_derived"]
