@@ -37,7 +37,8 @@ def dip_p_value(sample: Floats) -> float:
 
     Past the table's last quantile, log p is continued as a straight line, though it truly bends
     down. And a sample of more than 500 is judged as if it held 500, so that no cohort is large
-    enough to make a shallow trough significant.
+    enough to make a shallow trough significant. Between the table's quantiles, where log p is
+    interpolated, it can be about a tenth too low.
     """
     n = min(len(sample), NULL_SIZES[-1])
     if n < NULL_SIZES[0]:
