@@ -11,10 +11,10 @@ from benchmarks.validity.clouds import LAYOUTS, NULL_CLOUDS, planted
 from benchmarks.validity.suite import markdown
 from subtype_assets.methods.prepare.questionnaire import score
 from subtype_assets.methods.seeds import generator
+from subtype_assets.methods.selection.trough import trough_p_value
 from subtype_assets.methods.simulate.trials import Truth, simulate_trial
 from subtype_assets.methods.tree.growth import LEAST_SIZE, grow
 from subtype_assets.methods.tree.held_out import ALPHA
-from subtype_assets.methods.tree.trough import trough_p_value
 from subtype_assets.methods.views import Views
 
 SIZES = (40, 200, 2000)

@@ -7,7 +7,7 @@ from benchmarks.transfer.calling import PLATFORMS, Study
 from benchmarks.transfer.cohorts import COHORTS
 from benchmarks.validity.suite import markdown
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import deal_folds
+from subtype_assets.methods.space import deal_folds
 from subtype_assets.methods.transfer.cross_validation import CONFIDENT
 
 _LEAST = 20  # patients in a cohort

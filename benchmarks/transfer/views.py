@@ -9,7 +9,7 @@ from benchmarks.transfer.cohorts import read
 from benchmarks.validity.suite import markdown
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import deal_folds
+from subtype_assets.methods.space import deal_folds
 from subtype_assets.methods.transfer.caller import Training
 from subtype_assets.methods.transfer.cross_validation import CONFIDENT, call_held_out
 from subtype_assets.methods.transfer.locked import LockedClassifier

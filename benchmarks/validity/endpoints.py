@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.validity.suite import markdown
-from subtype_assets.methods.response import at_one_time
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.verdict import ALPHA
 from subtype_assets.methods.survival.comparison import GroupTest
@@ -12,6 +11,7 @@ from subtype_assets.methods.survival.covariates import adjust
 from subtype_assets.methods.survival.cox import fit_cox
 from subtype_assets.methods.survival.logrank import permutation_trend
 from subtype_assets.methods.survival.outcome import Outcome
+from subtype_assets.methods.survival.response import at_one_time
 
 PATIENTS = 200
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from subtype_assets.methods.hierarchy.procedure import TreeProcedure
-from subtype_assets.methods.hierarchy.tables import Hierarchy
+from subtype_assets.methods.hierarchy.results import Hierarchy
 from subtype_assets.methods.procedure import FeatureRule
 from subtype_assets.methods.views import Views
 from subtype_assets.report.palette import COLOURS, INK

@@ -16,15 +16,15 @@ from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 
 if TYPE_CHECKING:
+    from subtype_assets.audit.bundles.export import Exported
     from subtype_assets.audit.comparison import Compared
-    from subtype_assets.audit.erasure import Erasure
+    from subtype_assets.audit.erasure.erase import Erasure
     from subtype_assets.audit.explanation import Explanation
-    from subtype_assets.audit.export import Exported
     from subtype_assets.audit.lineage import Lineage
+    from subtype_assets.audit.people.withdrawal import Withdrawal
     from subtype_assets.audit.replay import Replay
     from subtype_assets.audit.signatures import Signature
     from subtype_assets.audit.verification import Verification
-    from subtype_assets.audit.withdrawal import Withdrawal
 
 Progress = Callable[[str], None]
 
@@ -57,7 +57,8 @@ class Auditing(Verbs):
         >>> lake.verify().breaks
         []
         """
-        from subtype_assets.audit import bundle, signatures
+        from subtype_assets.audit import signatures
+        from subtype_assets.audit.bundles import bundle
         from subtype_assets.audit.verification import verify, with_signatures
 
         files = [public_key] if isinstance(public_key, str | Path) else public_key
@@ -167,7 +168,7 @@ class Auditing(Verbs):
         >>> lake.verify(bundle.file).breaks
         []
         """
-        from subtype_assets.audit.export import export
+        from subtype_assets.audit.bundles.export import export
 
         self._require_folder()
         return export(self.layout, release, Path(out) if out else None, with_data, sign)
@@ -192,7 +193,7 @@ class Auditing(Verbs):
         >>> lake.replay("demo@1").is_reproduced
         True
         """
-        from subtype_assets.audit import bundle
+        from subtype_assets.audit.bundles import bundle
 
         if not bundle.is_bundle(path := Path(release)):
             if path.suffix.lower() == ".zip":
@@ -228,7 +229,7 @@ class Auditing(Verbs):
         >>> lake.withdraw("simulated", "patient07", reason="request 12").studies
         ['demo']
         """
-        from subtype_assets.audit.withdrawal import withdraw
+        from subtype_assets.audit.people.withdrawal import withdraw
 
         self._require_definitions()
         return withdraw(self.layout, cohort, patient, _required(reason))
@@ -255,7 +256,7 @@ class Auditing(Verbs):
         >>> lake.erase("simulated", "patient07", reason="request 12", dry_run=True).releases
         ['demo@1']
         """
-        from subtype_assets.audit.erasure import erase
+        from subtype_assets.audit.erasure.erase import erase
 
         self._require_definitions()
         done = erase(self.layout, cohort, patient, _required(reason), dry_run)
@@ -341,7 +342,7 @@ def _rebuild(
 
     from subtype_assets.audit import comparison, replay
     from subtype_assets.audit.lineage import Lineage
-    from subtype_assets.audit.withdrawal import withdraw_as_before
+    from subtype_assets.audit.people.withdrawal import withdraw_as_before
     from subtype_assets.steps.graph.cohort import KEPT_FILES
     from subtype_assets.store.objects import Objects
 

@@ -19,7 +19,7 @@ class Verbs:
 
     def _prune_erased(self) -> bool:
         """Take erased figures out of the lake's own Dagster history. False if a run is at work."""
-        from subtype_assets.audit.removals import UNPRUNED
+        from subtype_assets.audit.erasure.purge import UNPRUNED
 
         if (self.layout.dagster / UNPRUNED).exists():
             from subtype_assets.orchestration.instance import prune

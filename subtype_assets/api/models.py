@@ -79,9 +79,9 @@ class Models(Verbs):
         from importlib.metadata import version
 
         from subtype_assets.api.refresh import Request, refresh
-        from subtype_assets.audit.deviations import deviations, locks_of
-        from subtype_assets.audit.plan import Plan
-        from subtype_assets.audit.prespecification import first_outcomes
+        from subtype_assets.audit.plans.deviations import deviations, locks_of
+        from subtype_assets.audit.plans.plan import Plan
+        from subtype_assets.audit.plans.prespecification import first_outcomes
         from subtype_assets.steps.transfer.release import gather_release, require_anonymous
         from subtype_assets.store.objects import Objects
 

@@ -7,9 +7,8 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.removals import withdrawn_since
-from subtype_assets.audit.tokens import Tokens
-from subtype_assets.audit.withdrawn import has_withdrawn, withdrawn_of
+from subtype_assets.audit.people.tokens import Tokens
+from subtype_assets.audit.people.withdrawn import has_withdrawn, withdrawn_of, withdrawn_since
 from subtype_assets.report.patients import KEY, samples_of
 from subtype_assets.report.results import Results
 from subtype_assets.specs.base import validate

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
 
-from subtype_assets.audit.removals import finish_erasures
+from subtype_assets.audit.erasure.purge import finish_erasures
 from subtype_assets.errors import RunError
 from subtype_assets.runtime.downloads import fetch_sources
 from subtype_assets.runtime.survey import MARKED, distinct

@@ -81,7 +81,7 @@ def _as_released(ledger: Ledger, entry: Entry) -> Iterator[bytes]:
     """The release's file, as each version of the product that the lake has seen would head it."""
     from importlib.metadata import version
 
-    from subtype_assets.audit.plan import Plan
+    from subtype_assets.audit.plans.plan import Plan
     from subtype_assets.steps.transfer.release import gather_release
     from subtype_assets.store.objects import Objects
 

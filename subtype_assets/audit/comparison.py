@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.removals import SCREEN
+from subtype_assets.audit.people.removals import SCREEN
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Stored
 

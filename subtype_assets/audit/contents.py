@@ -13,7 +13,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from subtype_assets.audit.person import Person
+from subtype_assets.audit.people.person import Person
 from subtype_assets.folders import files_in
 
 GZIP = b"\x1f\x8b"

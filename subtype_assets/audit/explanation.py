@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.audit.identity import id_rows, spellings_of
 from subtype_assets.audit.lineage import Lineage, Step, steps_of
-from subtype_assets.audit.withdrawn import withdrawn_in
+from subtype_assets.audit.people.identity import id_rows, spellings_of
+from subtype_assets.audit.people.withdrawn import withdrawn_in
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects

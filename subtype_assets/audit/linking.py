@@ -1,10 +1,10 @@
 """Recording whether one id means one person in two cohorts of different id spaces."""
 
-from subtype_assets.audit.erasure import erase
-from subtype_assets.audit.id_spaces import cohorts_of, pair_of
-from subtype_assets.audit.identity import id_rows
-from subtype_assets.audit.removals import removed_from
-from subtype_assets.audit.tokens import Tokens
+from subtype_assets.audit.erasure.erase import erase
+from subtype_assets.audit.people.id_spaces import cohorts_of, pair_of
+from subtype_assets.audit.people.identity import id_rows
+from subtype_assets.audit.people.removals import removed_from
+from subtype_assets.audit.people.tokens import Tokens
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger

@@ -71,7 +71,7 @@ class Rebuilder:
             return f"a patient has been erased since, and {outcome}"
         try:
             code, libraries = code_of(made.step)
-        except (ImportError, OSError, AttributeError):
+        except (InputError, ImportError, OSError):  # the step has moved or gone
             code, libraries = "", {}
         if (code, libraries) != (made.code, made.libraries):
             return f"the code or its libraries have changed, and {outcome}"

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from subtype_assets.audit.erasure import finish
+from subtype_assets.audit.erasure.purge import finish
 from subtype_assets.audit.rebuilding import Rebuilder
 from subtype_assets.audit.verification import Expected
 from subtype_assets.errors import InputError

@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 
 from subtype_assets.audit.comparison import Compared
-from subtype_assets.audit.identity import id_rows
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.withdrawn import withdrawn_in
+from subtype_assets.audit.people.identity import id_rows
+from subtype_assets.audit.people.withdrawn import withdrawn_in
 from subtype_assets.errors import InputError
 from subtype_assets.methods.naming import carry_names
 from subtype_assets.store.files import publish

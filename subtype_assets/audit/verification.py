@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from subtype_assets.audit.removals import unfinished_erasures
+from subtype_assets.audit.people.removals import unfinished_erasures
 from subtype_assets.audit.signatures import Signature, check_releases
 from subtype_assets.errors import InputError
 from subtype_assets.store.chain import GENESIS, BrokenLedger
@@ -123,7 +123,7 @@ def with_signatures(
 def _key_faults(ledger: Ledger) -> list[str]:
     if not any(listed.kind in ("withdrawal", "erasure") for listed in ledger.listing):
         return []
-    from subtype_assets.audit.tokens import require_key
+    from subtype_assets.audit.people.tokens import require_key
 
     try:
         require_key(ledger)

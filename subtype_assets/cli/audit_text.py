@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from subtype_assets.api.repairing import Repair
-    from subtype_assets.audit.erasure import Erasure
+    from subtype_assets.audit.erasure.erase import Erasure
     from subtype_assets.audit.explanation import Call, Explanation, PatientStory
     from subtype_assets.audit.lineage import Step
 

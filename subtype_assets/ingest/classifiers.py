@@ -12,7 +12,7 @@ from subtype_assets.ingest.cells import require_numbers
 from subtype_assets.ingest.files import open_file
 from subtype_assets.ingest.gene_sets import read_gene_sets
 from subtype_assets.ingest.genes import Features, match_features
-from subtype_assets.ingest.tables import read_cells, read_table
+from subtype_assets.ingest.table_files import read_cells, read_table
 
 MOST_CLASSES = 26
 

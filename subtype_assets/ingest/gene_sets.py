@@ -11,7 +11,7 @@ from subtype_assets.ingest.features import ANNOTATION_COLUMNS
 from subtype_assets.ingest.files import File, open_file
 from subtype_assets.ingest.formats import grids
 from subtype_assets.ingest.ids import shape
-from subtype_assets.ingest.tables import read_cells
+from subtype_assets.ingest.table_files import read_cells
 from subtype_assets.ingest.text import split
 
 _MEMBERS = ("symbol", "gene_symbol", "gene")

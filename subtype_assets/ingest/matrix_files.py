@@ -8,19 +8,12 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import clean, each, find_column, require_column, to_number
 from subtype_assets.ingest.columns import Reading, sort_columns
 from subtype_assets.ingest.files import File, Folder
-from subtype_assets.ingest.formats import (
-    anndata,
-    cbioportal,
-    gdc,
-    gdc_counts,
-    grids,
-    per_sample,
-    segments,
-)
+from subtype_assets.ingest.formats import anndata, grids, per_sample, segments
 from subtype_assets.ingest.layout import layout_of
 from subtype_assets.ingest.matrix import Matrix
 from subtype_assets.ingest.mutation_matrix import read_mutation_matrix
-from subtype_assets.ingest.tables import read_cells
+from subtype_assets.ingest.portals import cbioportal, gdc, gdc_counts
+from subtype_assets.ingest.table_files import read_cells
 from subtype_assets.ingest.text_matrix import as_float32, read_text_matrix, to_values
 
 _DECOY_FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")

@@ -4,8 +4,8 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.files import File
-from subtype_assets.ingest.formats import maf
 from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.portals import maf
 
 
 def read_mutation_matrix(file: File, sample_column: str | None) -> Matrix:

@@ -5,7 +5,6 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import each
 from subtype_assets.ingest.files import File, Folder, Locate, Notes, open_file, open_path, warn
-from subtype_assets.ingest.formats import cbioportal, gdc, maf
 from subtype_assets.ingest.gene_sets import read_names
 from subtype_assets.ingest.ids import (
     BARCODE,
@@ -14,10 +13,11 @@ from subtype_assets.ingest.ids import (
     canonical,
     require_shared_ids,
 )
+from subtype_assets.ingest.portals import cbioportal, gdc, maf
 from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.samples import type_rank
 from subtype_assets.ingest.sources import read_rows, select_rows
-from subtype_assets.ingest.tables import read_cells
+from subtype_assets.ingest.table_files import read_cells
 from subtype_assets.specs.cohort_blocks import Mutations, Table
 
 Read = tuple[File, pd.DataFrame, set[str]]

@@ -12,7 +12,7 @@ from subtype_assets.ingest.genes import Dictionary, Features, as_table, match_fe
 from subtype_assets.ingest.ids import canonical, id_column
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.scales import require_scale
-from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
+from subtype_assets.ingest.table_files import file_mark, read_cells, type_columns
 from subtype_assets.ingest.views import ViewData, from_variables, orient, tidy
 
 

@@ -11,7 +11,7 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.cells import find_column, require_numbers
 from subtype_assets.ingest.files import open_file
 from subtype_assets.ingest.matrix_files import open_matrix
-from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
+from subtype_assets.ingest.table_files import file_mark, read_cells, type_columns
 from subtype_assets.ingest.views import ViewData, orient, tidy
 
 _LARGEST_LOG = 50

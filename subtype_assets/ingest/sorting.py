@@ -3,7 +3,7 @@
 import numpy as np
 
 from subtype_assets.ingest.limits import MOST_COPIED, require_memory
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 
 
 def take(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, where: str) -> np.ndarray:

@@ -10,7 +10,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import each, find_column
 from subtype_assets.ingest.conditions import evaluate
 from subtype_assets.ingest.files import File, Folder, Locate, open_path
-from subtype_assets.ingest.formats import cbioportal, gdc, redcap
+from subtype_assets.ingest.formats import redcap
 from subtype_assets.ingest.ids import (
     SAMPLE_COLUMNS,
     canonical,
@@ -18,7 +18,8 @@ from subtype_assets.ingest.ids import (
     is_total,
     require_true_ids,
 )
-from subtype_assets.ingest.tables import file_mark, read_cells, type_columns
+from subtype_assets.ingest.portals import cbioportal, gdc
+from subtype_assets.ingest.table_files import file_mark, read_cells, type_columns
 from subtype_assets.specs.cohort_blocks import Table
 
 Role = Literal["clinical", "samples"]

@@ -13,7 +13,7 @@ from subtype_assets.ingest.files import Locate, open_file, open_path
 from subtype_assets.ingest.matrix import Matrix, guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.sources import read_rows, select_rows
-from subtype_assets.ingest.tables import read_cells, read_some_columns
+from subtype_assets.ingest.table_files import read_cells, read_some_columns
 from subtype_assets.ingest.variables import read_variables, recoded, widen
 from subtype_assets.ingest.views import ViewData, by_gene, from_variables, orient, tidy
 from subtype_assets.ingest.visits import settle_visit

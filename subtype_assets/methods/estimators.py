@@ -12,12 +12,12 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.ensembles.base import Ensemble
 from subtype_assets.methods.ensembles.vote import Vote
-from subtype_assets.methods.hierarchy.estimator import SubtypeTree
+from subtype_assets.methods.frames import Tables, by_patient, line_up
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.scikit import ScikitClusterer
 from subtype_assets.methods.procedure import Discovery, FeatureRule, Procedure
 from subtype_assets.methods.registry import ENSEMBLES, all_learners, make
-from subtype_assets.methods.tables import Tables, by_patient, line_up
+from subtype_assets.methods.tree_estimator import SubtypeTree
 
 __all__ = ["EnsembleClustering", "LearnerClustering", "SubtypeTree"]
 

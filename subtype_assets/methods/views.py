@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints, fix_signs
-from subtype_assets.methods.prepare.blocks import STRIPE, blocks
+from subtype_assets.methods.blocks import STRIPE, blocks
 
 Shared = TypeVar("Shared")
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
-from subtype_assets.audit.removals import UNPRUNED
+from subtype_assets.audit.erasure.purge import UNPRUNED
 from subtype_assets.errors import InputError, RunError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.sync import COMMAND_TAG, sync

@@ -9,7 +9,7 @@ import dagster as dg
 import pandas as pd
 from pydantic import PrivateAttr
 
-from subtype_assets.audit.removals import finish_erasures
+from subtype_assets.audit.erasure.purge import finish_erasures
 from subtype_assets.errors import InputError, RunError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.catalog import Asset

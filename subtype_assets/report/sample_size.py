@@ -10,9 +10,9 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.significance import ALPHA
 from subtype_assets.methods.survival.power import interaction_patients, logrank_patients, shrunk
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import ALPHA
 from subtype_assets.report.results import Results
 
 _COLUMNS = ["test", "arm", "endpoint", "events", "patients", "ratios", "event_share", "basis"]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from subtype_assets.methods.significance import ALPHA
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import ALPHA
 from subtype_assets.report.results import Results
 
 _MOST_LISTED = 4

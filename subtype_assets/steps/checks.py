@@ -67,7 +67,7 @@ _SCIENTIFIC = {
     "data.batch_report:build": [Check("batch", "No two factors are confounded.", _confounding)],
     "data.sample_checks:build": [Check("samples", "No sample is flagged or left out.", _samples)],
     "outcomes.survival:build": [_HAZARDS],
-    "transfer.validation:build": [_HAZARDS],
+    "outcomes.validation:build": [_HAZARDS],
     "cohorts.version:build": [
         Check("sudden_change", "No count fell by over a tenth since the last version.", _losses)
     ],

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.audit.deviations import deviations, locks_of
-from subtype_assets.audit.plan import Plan
+from subtype_assets.audit.plans.deviations import deviations, locks_of
+from subtype_assets.audit.plans.plan import Plan
 from subtype_assets.report.changes import compare_studies
 from subtype_assets.report.findings.record import FINDINGS, plain_lines
 from subtype_assets.report.findings.study import findings_of

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from subtype_assets.audit.removals import SCREEN
-from subtype_assets.audit.tokens import Tokens
-from subtype_assets.audit.withdrawn import has_withdrawn
+from subtype_assets.audit.people.removals import SCREEN
+from subtype_assets.audit.people.tokens import Tokens
+from subtype_assets.audit.people.withdrawn import has_withdrawn
 from subtype_assets.store.objects import Matrix
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import TEXT, Table, one_of, redeclare

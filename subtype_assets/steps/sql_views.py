@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from subtype_assets.audit.removals import withdrawn_since
 from subtype_assets.errors import InputError
 from subtype_assets.store.history import run_at
 from subtype_assets.store.layout import Layout
@@ -54,6 +53,7 @@ def open_views(
     layout: Layout, at: int | str | None, query: str | None, scope: str | None = None
 ) -> "duckdb.DuckDBPyConnection":
     """The views of the whole lake, or of one cohort or study, as of a run or release."""
+    from subtype_assets.audit.people.withdrawn import withdrawn_since
     from subtype_assets.store.sql import connect
 
     ledger = Ledger(layout)

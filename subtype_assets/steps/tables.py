@@ -232,3 +232,9 @@ DEFINITION = Table(
     is_view=False,
     is_content=False,
 )
+RISK_SCORES = Table(
+    "risk_scores",
+    "A patient's score by the signature, a log relative hazard; none if a gene is missing.",
+    PATIENT | {"score": NUMBER.optional},
+    key=PATIENT_KEY,
+)

@@ -12,7 +12,7 @@ import yaml
 
 from subtype_assets import InputError, Lake
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.prespecification import validations
+from subtype_assets.audit.plans.prespecification import validations
 from subtype_assets.ingest.demo import network, quality_of_life
 from subtype_assets.methods.simulate.trials import Truth, simulate_trial
 from subtype_assets.methods.transfer.model import Platform

@@ -14,7 +14,7 @@ import pytest
 
 from subtype_assets import InputError, Lake
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.prespecification import validations
+from subtype_assets.audit.plans.prespecification import validations
 from subtype_assets.steps.graph.cohort import KEPT_FILES
 from subtype_assets.store.ledger import Ledger
 from subtype_assets_tests.audit.scenes import PLANTED, holders

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from subtype_assets import InputError, Lake
-from subtype_assets.audit.removals import finish_erasures
+from subtype_assets.audit.erasure.purge import finish_erasures
 from subtype_assets.store.ledger import Ledger
 from subtype_assets_tests.audit.scenes import (
     PLANTED,

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from subtype_assets import InputError, Lake
-from subtype_assets.audit.prespecification import first_outcomes
+from subtype_assets.audit.plans.prespecification import first_outcomes
 from subtype_assets.report import page as report
 from subtype_assets.specs.base import Spec
 from subtype_assets.specs.cohort import CohortSpec

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from subtype_assets.audit.recognition import Cohort, View, are_same_people
+from subtype_assets.audit.people.recognition import Cohort, View, are_same_people
 from subtype_assets.ingest.features import describe_names
 
 

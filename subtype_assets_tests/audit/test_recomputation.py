@@ -5,8 +5,8 @@ import zipfile
 import pytest
 import yaml
 
+from subtype_assets.audit.bundles.recomputation import recompute
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.recomputation import recompute
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets_tests.audit.scenes import PLANTED, REASON

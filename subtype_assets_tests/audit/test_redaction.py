@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from subtype_assets.audit.person import Person, form
-from subtype_assets.audit.redaction import Redactor
-from subtype_assets.audit.tokens import Tokens, tokens_of
+from subtype_assets.audit.erasure.redaction import Redactor
+from subtype_assets.audit.people.person import Person, form
+from subtype_assets.audit.people.tokens import Tokens, tokens_of
 from subtype_assets.store.layout import Layout
 
 OTHERS = frozenset(map(form, ["PT-002", "PT-001-2", "PT-0011"]))

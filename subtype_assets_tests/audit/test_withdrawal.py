@@ -5,8 +5,8 @@ import re
 import pytest
 
 from subtype_assets import InputError
-from subtype_assets.audit.identity import Identity
-from subtype_assets.audit.person import Person
+from subtype_assets.audit.people.identity import Identity
+from subtype_assets.audit.people.person import Person
 from subtype_assets.store.layout import Layout
 from subtype_assets_tests.audit.scenes import PLANTED, REASON, copy_of, holders, rename
 from subtype_assets_tests.lakes import add_cohort, build, build_one, edit, subtype, write

@@ -8,7 +8,7 @@ import pytest
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest import limits
-from subtype_assets.ingest.tables import read_table
+from subtype_assets.ingest.table_files import read_table
 from subtype_assets_tests.ingest.reading import CLINICAL, COUNTS, Cohort
 
 RNA = "genetic_alteration_type: MRNA_EXPRESSION\n"

@@ -17,7 +17,7 @@ from subtype_assets.ingest import files
 from subtype_assets.ingest.files import File, open_path
 from subtype_assets.ingest.gene_sets import read_gene_list, read_gene_sets
 from subtype_assets.ingest.matrix_files import open_matrix
-from subtype_assets.ingest.tables import read_cells, read_table
+from subtype_assets.ingest.table_files import read_cells, read_table
 from subtype_assets_tests.ingest.reading import CLINICAL, COUNTS, Cohort
 from subtype_assets_tests.ingest.test_files import STUDY, pack
 

@@ -4,8 +4,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.discovery.cohorts import behind_factors
 from benchmarks.validity.clouds import NULL_CLOUDS
+from subtype_assets.methods.selection.trough import trough_p_value
 from subtype_assets.methods.tree.growth import grow
-from subtype_assets.methods.tree.trough import trough_p_value
 from subtype_assets.methods.views import View, Views
 
 

@@ -4,7 +4,7 @@ import re
 import shutil
 
 from subtype_assets import InputError, Lake
-from subtype_assets.audit.withdrawal import withdraw_as_before
+from subtype_assets.audit.people.withdrawal import withdraw_as_before
 from subtype_assets.steps.graph.lake import build_graph
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.records import scope_of

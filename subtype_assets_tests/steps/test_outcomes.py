@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from subtype_assets import Lake
+from subtype_assets.audit.bundles.recomputation import recompute
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.recomputation import recompute
 from subtype_assets.errors import RunError
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.report.sections.survival import analysis_blocks

@@ -10,7 +10,7 @@ from subtype_assets import Lake
 from subtype_assets.ingest.demo.gene_pairs import cohort_files
 from subtype_assets.methods.simulate.gene_pairs import PLANTED, PairDisease
 from subtype_assets.steps import tables
-from subtype_assets.steps.signature.tables import RISK_SCORES
+from subtype_assets.steps.tables import RISK_SCORES
 from subtype_assets.steps.transfer.calls import ASSIGNMENT_SCORES
 from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.browser import check_report

@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.validity.claims import follow
 from subtype_assets import Lake
+from subtype_assets.audit.bundles.recomputed_trials import recompute_trials
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.recomputed_trials import recompute_trials
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.trial import section
 from subtype_assets.store.history import current

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from subtype_assets import Lake
+from subtype_assets.audit.bundles.recomputed_trials import recompute_trials
 from subtype_assets.audit.lineage import Lineage
-from subtype_assets.audit.recomputed_trials import recompute_trials
-from subtype_assets.audit.withdrawal import withdraw
+from subtype_assets.audit.people.withdrawal import withdraw
 from subtype_assets.ingest.demo.gene_pairs import cohort_files
 from subtype_assets.ingest.demo.quality_of_life import wide_files
 from subtype_assets.methods.simulate.gene_pairs import PairDisease

@@ -1,1 +1,1 @@
-"""Readers for particular file formats and portals."""
+"""Readers for particular file formats."""

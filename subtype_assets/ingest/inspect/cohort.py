@@ -7,23 +7,23 @@ from typing import Any
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.files import File, Folder, Locate, open_path
-from subtype_assets.ingest.formats import cbioportal, gdc, gdc_counts
 from subtype_assets.ingest.ids import id_keys
 from subtype_assets.ingest.inspect.consequences import rehearse
 from subtype_assets.ingest.inspect.draft import Draft, Options
 from subtype_assets.ingest.inspect.endpoints import add_endpoints
 from subtype_assets.ingest.inspect.matrices import Opened, add_matrix, open_anndata, open_view
-from subtype_assets.ingest.inspect.roles import find_roles
-from subtype_assets.ingest.inspect.tables import (
+from subtype_assets.ingest.inspect.patient_tables import (
     add_outcomes_of_matrix,
     add_sample_types,
     add_table,
     finish_tables,
 )
+from subtype_assets.ingest.inspect.roles import find_roles
 from subtype_assets.ingest.layout import layout_of
+from subtype_assets.ingest.portals import cbioportal, gdc, gdc_counts
 from subtype_assets.ingest.roster import Roster
 from subtype_assets.ingest.sources import read_rows
-from subtype_assets.ingest.tables import read_cells
+from subtype_assets.ingest.table_files import read_cells
 from subtype_assets.ingest.view_files import annotated
 from subtype_assets.specs.base import expand
 from subtype_assets.specs.cohort import CohortSpec

@@ -9,13 +9,14 @@ from subtype_assets.ingest.cells import could_be_number, find_column, name_key
 from subtype_assets.ingest.columns import Reading, sort_columns
 from subtype_assets.ingest.features import ANNOTATION_COLUMNS
 from subtype_assets.ingest.files import File
-from subtype_assets.ingest.formats import dataset_json, gdc, grids, maf, per_sample, segments
+from subtype_assets.ingest.formats import dataset_json, grids, per_sample, segments
 from subtype_assets.ingest.headings import heading
 from subtype_assets.ingest.ids import PATIENT_COLUMNS, SAMPLE_COLUMNS, id_keys
 from subtype_assets.ingest.inspect.draft import Options
 from subtype_assets.ingest.layout import layout_of
 from subtype_assets.ingest.matrix import feature_likeness
 from subtype_assets.ingest.matrix_files import first_rows
+from subtype_assets.ingest.portals import gdc, maf
 
 Role = Literal[
     "matrix",

@@ -5,13 +5,13 @@ from typing import Any
 from subtype_assets.ingest.cells import find_column
 from subtype_assets.ingest.columns import Reading
 from subtype_assets.ingest.files import File, Folder, open_path
-from subtype_assets.ingest.formats import cbioportal
 from subtype_assets.ingest.matrix import guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
+from subtype_assets.ingest.portals import cbioportal
 from subtype_assets.ingest.remote.files import Named, Received
 from subtype_assets.ingest.scale_guess import guess_scale
 from subtype_assets.ingest.scales import VIEW_OF_SCALE
-from subtype_assets.ingest.tables import read_cells
+from subtype_assets.ingest.table_files import read_cells
 
 _ENDPOINTS = ("OS", "PFI", "PFS", "DSS", "DFI", "DFS")
 

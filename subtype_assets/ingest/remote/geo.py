@@ -16,7 +16,7 @@ from subtype_assets.ingest.remote.downloads import Downloads, Wanted
 from subtype_assets.ingest.remote.files import Named, Received, Shipment
 from subtype_assets.ingest.remote.web import SourceError, base_url
 from subtype_assets.ingest.sample_doubts import type_column
-from subtype_assets.ingest.tables import read_cells
+from subtype_assets.ingest.table_files import read_cells
 from subtype_assets.specs.cohort_blocks import TYPE_COLUMNS
 
 

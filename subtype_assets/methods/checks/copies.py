@@ -13,8 +13,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
+from subtype_assets.methods.blocks import moments
 from subtype_assets.methods.checks.measured import LARGEST_LOG, Measured, unit_rows
-from subtype_assets.methods.prepare.blocks import moments
 from subtype_assets.methods.seeds import generator
 
 NEAR = 0.25  # of the distance between neighbouring patients

@@ -10,9 +10,9 @@ from scipy.special import betainc, ndtri
 from scipy.stats import rankdata
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.checks.copies import MIN_DISTINCT, find_copies, leaves
 from subtype_assets.methods.checks.measured import Measured, unit_rows
-from subtype_assets.methods.prepare.blocks import blocks
 
 _LEAST_SAMPLES, _LEAST_FEATURES, _LEAST_LEVELS = 5, 8, 5
 _COMMON_AXES = 10

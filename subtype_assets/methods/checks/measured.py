@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES
-from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.space import subsample
 
 MIN_FEATURES, MOST_FEATURES = 50, 1000
 LARGEST_LOG = 50

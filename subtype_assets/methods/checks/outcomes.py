@@ -9,8 +9,8 @@ from scipy.special import ndtr
 from scipy.stats import hypergeom, rankdata
 
 from subtype_assets.methods.arrays import Floats
-from subtype_assets.methods.prepare.blocks import blocks
-from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.blocks import blocks
+from subtype_assets.methods.space import subsample
 
 _LEAST_PATIENTS = 8
 _SCREENED_PATIENTS, _SUSPECTS = 300, 50

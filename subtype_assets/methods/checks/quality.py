@@ -17,7 +17,7 @@ from subtype_assets.methods.checks.measured import (
     unit_rows,
     unlogged_samples,
 )
-from subtype_assets.methods.selection.space import squared_distances
+from subtype_assets.methods.space import squared_distances
 
 _SCALES = ("counts", "tpm", "log2", "beta", "numeric")
 _MIN_SAMPLES = 8

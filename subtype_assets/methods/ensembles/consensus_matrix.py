@@ -7,7 +7,7 @@ from subtype_assets.methods.ensembles.base import Voter
 from subtype_assets.methods.ensembles.comembership import CoMembership
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import derive_seed, generator
-from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.space import subsample
 
 _FEWEST_SHOWN = 5
 _DRAWS, _DRAWN_SHARE, _COMPONENTS = 40, 0.8, 20

@@ -10,7 +10,7 @@ from subtype_assets.methods.ensembles.base import Consensus, Voter
 from subtype_assets.methods.ensembles.tally import settle
 from subtype_assets.methods.extension import closeness_to_clusters, label_the_rest
 from subtype_assets.methods.selection.choice import default_min_size
-from subtype_assets.methods.selection.space import centres, squared_distances
+from subtype_assets.methods.space import centres, squared_distances
 from subtype_assets.methods.views import View, Views
 
 _HANDFUL = 5

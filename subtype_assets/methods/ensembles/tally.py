@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from subtype_assets.methods.alignment import align
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, number_by_size, one_hot
-from subtype_assets.methods.ensembles.alignment import align
 from subtype_assets.methods.ensembles.base import Consensus, Voter
 from subtype_assets.methods.extension import label_the_rest
 from subtype_assets.methods.views import Views

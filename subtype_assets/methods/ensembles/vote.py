@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from subtype_assets.methods.agreement import adjusted_rand, purity
+from subtype_assets.methods.alignment import Alignment, align
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, one_hot
-from subtype_assets.methods.ensembles.alignment import Alignment, align
 from subtype_assets.methods.ensembles.base import Consensus, Ensemble, Voter
 from subtype_assets.methods.ensembles.tally import settle, vote_shares, voter_weights
 from subtype_assets.methods.views import Views

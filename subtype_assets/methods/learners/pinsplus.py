@@ -15,7 +15,7 @@ from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.hierarchical import build_tree, cut
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import squared_distances
+from subtype_assets.methods.space import squared_distances
 from subtype_assets.methods.views import Geometry, Views
 
 _AGREEING = 0.5  # the share of pairs on which all views agree

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints, number_by_size, one_hot
+from subtype_assets.methods.blocks import STRIPE, blocks
 from subtype_assets.methods.learners._lanczos import Spectrum
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
-from subtype_assets.methods.prepare.blocks import STRIPE, blocks
 from subtype_assets.methods.views import Views
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts, one_hot
+from subtype_assets.methods.blocks import blocks, float_type, moments
 from subtype_assets.methods.prepare.batch import check_batch_sizes
-from subtype_assets.methods.prepare.blocks import blocks, float_type, moments
 from subtype_assets.methods.prepare.shrinkage import shrunken, some_patients
 from subtype_assets.methods.state import Fitted
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import Summary, blocks, float_type, moments
+from subtype_assets.methods.blocks import Summary, blocks, float_type, moments
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.views import View

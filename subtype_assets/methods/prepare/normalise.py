@@ -7,7 +7,7 @@ import numpy as np
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks, float_type
+from subtype_assets.methods.blocks import blocks, float_type
 from subtype_assets.methods.prepare.tmm import Tmm
 from subtype_assets.methods.prepare.zeros import without_zeros
 from subtype_assets.methods.state import Fitted

@@ -11,7 +11,7 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats, Texts
-from subtype_assets.methods.prepare.blocks import float_type
+from subtype_assets.methods.blocks import float_type
 
 FUNCTION_SCALES = {
     "PF2": [1, 2, 3, 4, 5],

@@ -8,8 +8,7 @@ a gap (Nygaard, Rødland and Hovig 2016). Its posterior mean has no such excess.
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats
-from subtype_assets.methods.selection.space import subsample
-from subtype_assets.methods.transfer.typicality import MANY_FEATURES, leading_axes
+from subtype_assets.methods.space import MANY_FEATURES, leading_axes, subsample
 
 _FACTORS, _PATIENTS = 10, 500
 _VARIANCES = np.append(0, np.geomspace(0.25, 1e4, 16))  # of true effects, in squared errors

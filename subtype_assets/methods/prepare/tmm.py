@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.state import Fitted
 
 _RATIO_TRIM = 0.3

@@ -7,7 +7,7 @@ filled in lies alone, far below every real value.
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 
 _SCALES = ("counts", "tpm", "log2", "beta", "numeric")
 # Genes of the Y chromosome, and those that many people lack, are truly off or on: under 1% of all.

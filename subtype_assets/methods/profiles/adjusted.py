@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, one_hot
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.profiles.counts import Libraries
 from subtype_assets.methods.profiles.groups import REST, comparisons, stack
 from subtype_assets.methods.profiles.moderated import moderate

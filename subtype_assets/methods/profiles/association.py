@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import NO_LABEL, Ints
-from subtype_assets.methods.profiles.contingency import cell_tests, chi_square_tests
+from subtype_assets.methods.contingency import cell_tests, chi_square_tests
 from subtype_assets.methods.profiles.ranks import kruskal_wallis, rank_sum
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.significance import benjamini_hochberg

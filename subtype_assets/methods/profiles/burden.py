@@ -4,7 +4,7 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 
 EXOME_MEGABASES = 38.0
 ALTERED_LOG2_RATIO = 0.2

@@ -8,7 +8,7 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.prepare.tmm import library_totals, tmm_factors
 
 _MIN_COUNT = 10

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import betainc, betaln, gammaln
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.parallel import fan_out
-from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.profiles.counts import Libraries
 from subtype_assets.methods.profiles.groups import comparisons, stack
 from subtype_assets.methods.profiles.log_gamma import log_gamma_sums

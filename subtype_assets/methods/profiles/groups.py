@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import Moments, moments
+from subtype_assets.methods.blocks import Moments, moments
 from subtype_assets.methods.significance import benjamini_hochberg
 
 REST = -1

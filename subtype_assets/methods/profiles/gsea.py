@@ -5,7 +5,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
-from subtype_assets.methods.prepare.blocks import Moments
+from subtype_assets.methods.blocks import Moments
 from subtype_assets.methods.profiles import gsea_null
 from subtype_assets.methods.profiles.gene_sets import GeneSets
 from subtype_assets.methods.profiles.groups import GroupMoments

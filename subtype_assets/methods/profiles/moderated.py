@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import digamma, fdtrc, polygamma, stdtr
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import moments
+from subtype_assets.methods.blocks import moments
 from subtype_assets.methods.profiles.groups import GroupMoments, comparisons, stack
 from subtype_assets.methods.significance import benjamini_hochberg
 

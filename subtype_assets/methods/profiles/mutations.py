@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from subtype_assets.methods import contingency
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, Texts, one_hot
-from subtype_assets.methods.profiles import contingency
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.significance import benjamini_hochberg
 

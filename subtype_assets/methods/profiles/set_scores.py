@@ -5,8 +5,8 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats
-from subtype_assets.methods.prepare.blocks import blocks, float_type
-from subtype_assets.methods.profiles.contingency import hypergeometric
+from subtype_assets.methods.blocks import blocks, float_type
+from subtype_assets.methods.contingency import hypergeometric
 from subtype_assets.methods.profiles.gene_sets import GeneSets
 from subtype_assets.methods.significance import benjamini_hochberg
 

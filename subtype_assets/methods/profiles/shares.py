@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.profiles.contingency import cell_tests
+from subtype_assets.methods.contingency import cell_tests
 from subtype_assets.methods.profiles.groups import GroupMoments, comparisons, stack
 
 

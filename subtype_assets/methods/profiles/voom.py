@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.profiles.counts import Libraries
 from subtype_assets.methods.profiles.groups import GroupMoments, stack
 from subtype_assets.methods.profiles.lowess import lowess

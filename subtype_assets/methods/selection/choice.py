@@ -11,7 +11,7 @@ import numpy as np
 
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.selection import indices
-from subtype_assets.methods.selection.space import centres, squared_distances, subsample
+from subtype_assets.methods.space import centres, squared_distances, subsample
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,7 +15,7 @@ from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import derive_seed, generator
 from subtype_assets.methods.selection.dip import dip_p_value
-from subtype_assets.methods.selection.space import centres, deal_folds, squared_distances
+from subtype_assets.methods.space import centres, deal_folds, squared_distances
 
 Pair = tuple[int, int]
 

@@ -8,8 +8,8 @@ import numpy as np
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import subsample, within_squares
 from subtype_assets.methods.significance import permutation_p
+from subtype_assets.methods.space import subsample, within_squares
 
 _DRAWS = 99
 _COMPONENTS = 10

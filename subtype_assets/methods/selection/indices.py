@@ -8,7 +8,7 @@ import numpy as np
 from subtype_assets.methods.arrays import Bools, Floats, Ints, one_hot
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import derive_seed, generator
-from subtype_assets.methods.selection.space import (
+from subtype_assets.methods.space import (
     centres,
     squared_distances,
     subsample,

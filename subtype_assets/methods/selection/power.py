@@ -9,7 +9,7 @@ import numpy as np
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.dip import dip_p_value
-from subtype_assets.methods.tree.trough import trough_p_value
+from subtype_assets.methods.selection.trough import trough_p_value
 
 POWER = 0.8
 

@@ -5,11 +5,11 @@ Both take principal scores, which no label has shaped, and classes with -1 for u
 
 import numpy as np
 
+from subtype_assets.methods.alignment import align
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, one_hot
-from subtype_assets.methods.ensembles.alignment import align
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import centres, deal_folds
+from subtype_assets.methods.space import centres, deal_folds
 
 _COMPONENTS = 30
 _FOLDS = 10

@@ -7,7 +7,7 @@ import numpy as np
 from subtype_assets.methods.arrays import Floats, Ints, one_hot
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import derive_seed, generator
-from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.space import subsample
 
 _DRAWS = 100
 _COMPONENTS = 20

@@ -12,7 +12,7 @@ from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.selection.coarseness import feature_steps
 from subtype_assets.methods.selection.gaps import border_p_values, gap_p_value
 from subtype_assets.methods.selection.gaussian_null import gaussian_null_test
-from subtype_assets.methods.selection.space import centres, subsample
+from subtype_assets.methods.space import centres, subsample
 
 ALPHA = 0.05
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.parallel import fan_out
-from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.signatures.nu_svr import nu_svr
 from subtype_assets.methods.significance import permutation_p

@@ -9,8 +9,8 @@ from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.parallel import fan_out
 from subtype_assets.methods.prepare.combat import ComBat
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import deal_folds
 from subtype_assets.methods.signatures.correlation import spearman
+from subtype_assets.methods.space import deal_folds
 
 MIN_SAMPLES = 10
 MIN_LINES_PER_DRUG = 25

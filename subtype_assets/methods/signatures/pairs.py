@@ -7,8 +7,8 @@ from scipy.special import ndtri
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.parallel import fan_out
-from subtype_assets.methods.prepare.blocks import blocks
 from subtype_assets.methods.survival.inference import normal_p
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.risk_sets import RiskSets

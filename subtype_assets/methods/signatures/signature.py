@@ -9,10 +9,10 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import deal_folds
 from subtype_assets.methods.signatures.lasso import select_by_lasso
 from subtype_assets.methods.signatures.pairs import indicators, screen_pairs
 from subtype_assets.methods.signatures.stepwise import select_backward, select_stepwise
+from subtype_assets.methods.space import deal_folds
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.prediction import BaselineHazard

@@ -10,8 +10,8 @@ from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats, Texts
 from subtype_assets.methods.parallel import fan_out
 from subtype_assets.methods.seeds import derive_seed, generator
-from subtype_assets.methods.selection.space import deal_folds
 from subtype_assets.methods.signatures.signature import PairSignature, Procedure
+from subtype_assets.methods.space import deal_folds
 from subtype_assets.methods.survival.concordance import harrell_c
 from subtype_assets.methods.survival.logrank import permutation_trend
 from subtype_assets.methods.survival.newton import fit_newton

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
 
 from subtype_assets.methods.arrays import Bools, Floats, one_hot
-from subtype_assets.methods.logistic import fit_logistic
 from subtype_assets.methods.survival.inference import chi_square_p
+from subtype_assets.methods.survival.logistic import fit_logistic
 
 DURABLE_MONTHS = 6
 

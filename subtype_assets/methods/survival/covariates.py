@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Bools, one_hot
-from subtype_assets.methods.logistic import LogisticModel, fit_logistic
 from subtype_assets.methods.survival.cox import CoxModel, fit_cox
 from subtype_assets.methods.survival.imputation import PooledModel, impute
+from subtype_assets.methods.survival.logistic import LogisticModel, fit_logistic
 from subtype_assets.methods.survival.newton import fit_newton
 from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.reported import fit_reported

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from subtype_assets.methods.arrays import Bools
-from subtype_assets.methods.profiles.contingency import chi_square_tests
+from subtype_assets.methods.contingency import chi_square_tests
 from subtype_assets.methods.seeds import generator
 
 _IMBALANCE = 0.1  # between arms, in the share of patients with a subtype

@@ -12,8 +12,8 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
-from subtype_assets.methods.selection.space import centres, subsample
+from subtype_assets.methods.blocks import blocks
+from subtype_assets.methods.space import centres, subsample
 from subtype_assets.methods.state import Fitted
 
 _MAX_FEATURES = 2000

@@ -11,10 +11,10 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.space import MANY_FEATURES, subsample
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import ratio, read_columns
-from subtype_assets.methods.transfer.typicality import MANY_FEATURES, Subspace
+from subtype_assets.methods.transfer.typicality import Subspace
 
 _MIN_PATIENTS = 10
 _PRIOR_PATIENTS = 10

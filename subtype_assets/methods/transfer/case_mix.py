@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import centres, subsample
+from subtype_assets.methods.space import centres, subsample
 from subtype_assets.methods.transfer.base import draw_labelled, read_columns
 from subtype_assets.methods.transfer.guide_levels import match_strata
 from subtype_assets.methods.transfer.shape import Shape, likely_tilts, prior_tilts

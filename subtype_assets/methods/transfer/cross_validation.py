@@ -8,7 +8,7 @@ import numpy as np
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import deal_folds, subsample
+from subtype_assets.methods.space import deal_folds, subsample
 from subtype_assets.methods.transfer.base import Rule, ratio
 from subtype_assets.methods.transfer.tree import Tree, fit_classifier
 

@@ -7,9 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.selection.space import centres
+from subtype_assets.methods.space import MANY_FEATURES, centres, leading_axes
 from subtype_assets.methods.transfer.base import Rule, row_products
-from subtype_assets.methods.transfer.typicality import MANY_FEATURES, leading_axes
 
 _FACTORS = 20
 _THRESHOLD = 1.5  # standard errors

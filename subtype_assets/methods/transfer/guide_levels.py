@@ -8,7 +8,7 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
-from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.space import subsample
 from subtype_assets.methods.transfer.base import Classifier
 from subtype_assets.methods.transfer.cross_validation import cross_validate
 from subtype_assets.methods.transfer.rules import PearsonCentroid

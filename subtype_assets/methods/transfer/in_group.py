@@ -9,8 +9,8 @@ import numpy as np
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import centres, subsample
 from subtype_assets.methods.significance import permutation_p
+from subtype_assets.methods.space import centres, subsample
 from subtype_assets.methods.transfer.base import ratio, read_columns, telling_features
 
 _MAX_PATIENTS = 2000

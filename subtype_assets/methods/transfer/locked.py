@@ -10,9 +10,9 @@ import numpy as np
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import centres
+from subtype_assets.methods.space import centres
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import Classifier, Rule, draw_labelled, read_columns
 from subtype_assets.methods.transfer.caller import Caller, Calls, Carried, Doubt, Training

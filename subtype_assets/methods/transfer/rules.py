@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import STRIPE, blocks
-from subtype_assets.methods.selection.space import centres
+from subtype_assets.methods.blocks import STRIPE, blocks
+from subtype_assets.methods.space import centres
 from subtype_assets.methods.transfer.base import Rule, ratio, row_products
 from subtype_assets.methods.transfer.discriminant import Discriminant
 from subtype_assets.methods.transfer.templates import template_p_values

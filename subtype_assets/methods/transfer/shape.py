@@ -13,8 +13,7 @@ from scipy.linalg import orth
 from scipy.special import logsumexp, softmax
 
 from subtype_assets.methods.arrays import Floats, Ints, one_hot
-from subtype_assets.methods.selection.space import centres
-from subtype_assets.methods.transfer.typicality import leading_axes
+from subtype_assets.methods.space import centres, leading_axes
 
 _OTHER_AXES = 4
 _KEPT_SIGNAL = 0.1, 1.3  # the least and the most, as a share of discovery's variance

@@ -10,7 +10,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import Classifier, Rule, chances_at, row_products
 

@@ -7,31 +7,14 @@ import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.space import deal_folds
+from subtype_assets.methods.space import MANY_FEATURES, deal_folds, leading_axes
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import ratio, row_products
-
-MANY_FEATURES = 50
 
 _COMPONENTS = 10
 _FOLDS = 3
 _MARGIN = 1.5
 _LEAST_SCALE = 0.25  # of the median; a nearly constant feature would otherwise decide alone
-
-
-def leading_axes(centred: Floats, rank: int, seed: int) -> tuple[Floats, Floats]:
-    """Axes by features, and their singular values, by a randomised decomposition.
-
-    Among many features, an axis along which one patient holds most of the variance is that
-    patient's profile. Models are handed on, so it is given as zeros.
-    """
-    sketch = generator(seed, "subspace").standard_normal((len(centred), rank + 10))
-    for _ in range(2):
-        sketch = np.linalg.qr(centred @ (centred.T @ sketch))[0]
-    mixing, sizes, axes = np.linalg.svd(sketch.T @ centred, full_matrices=False)
-    shares = np.max((sketch @ mixing[:, :rank]) ** 2, axis=0)
-    is_shared = (shares < 0.5) | (centred.shape[1] < MANY_FEATURES)
-    return np.ascontiguousarray(axes[:rank] * is_shared[:, None]), sizes[:rank] * is_shared
 
 
 @dataclass(frozen=True)

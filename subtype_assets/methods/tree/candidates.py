@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.tree.trough import deepest_trough
+from subtype_assets.methods.selection.trough import deepest_trough
 
 PRIOR_WEIGHT = 0.5  # how far a cut moves from the midpoint towards the smaller group
 

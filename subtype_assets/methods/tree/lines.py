@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import STRIPE, blocks
+from subtype_assets.methods.blocks import STRIPE, blocks
 from subtype_assets.methods.tree.candidates import PRIOR_WEIGHT, propose
 from subtype_assets.methods.tree.spaces import COMPONENTS, Space
 

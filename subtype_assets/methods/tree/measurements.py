@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.views import View
 
 MANY_FEATURES = 100  # from here on, a sample's overall level is taken to be the assay's doing

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.prepare.blocks import blocks
+from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.selection.coarseness import feature_steps
 from subtype_assets.methods.tree.measurements import MANY_FEATURES, Measurements
 from subtype_assets.methods.tree.ranks import to_normal_scores

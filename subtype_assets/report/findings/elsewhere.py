@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from subtype_assets.methods.significance import ALPHA
 from subtype_assets.report import words
 from subtype_assets.report.findings import replication
-from subtype_assets.report.findings.record import ALPHA, Finding, Question
+from subtype_assets.report.findings.record import Finding, Question
 from subtype_assets.report.results import Results
 
 

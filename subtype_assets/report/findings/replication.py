@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from subtype_assets.methods.significance import ALPHA
 from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.report import words
 from subtype_assets.report.findings.outcome import Comparison
-from subtype_assets.report.findings.record import ALPHA, Answer, Finding, Question
+from subtype_assets.report.findings.record import Answer, Finding, Question
 from subtype_assets.report.results import Results
 
 _MOST_LISTED = 3

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from subtype_assets.methods.significance import ALPHA
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import ALPHA, Answer, Finding, Question
+from subtype_assets.report.findings.record import Answer, Finding, Question
 from subtype_assets.report.results import Results
 from subtype_assets.report.signature_words import columns, nomogram_warning
 

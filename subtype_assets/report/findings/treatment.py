@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from subtype_assets.methods.significance import ALPHA
 from subtype_assets.report import words
 from subtype_assets.report.findings.outcome import Comparison
-from subtype_assets.report.findings.record import ALPHA, Answer, Finding, Question, answer_to
+from subtype_assets.report.findings.record import Answer, Finding, Question, answer_to
 from subtype_assets.report.results import Results
 
 _OBSTACLES = {

@@ -1,8 +1,8 @@
 """Taking erased patients out of a download as soon as it has come."""
 
-from subtype_assets.audit.downloads import UnfitDownload
-from subtype_assets.audit.erased_files import redact_named
-from subtype_assets.audit.removals import SCREEN
+from subtype_assets.audit.erasure.downloads import UnfitDownload
+from subtype_assets.audit.erasure.erased_files import redact_named
+from subtype_assets.audit.people.removals import SCREEN
 from subtype_assets.errors import InputError
 from subtype_assets.steps.graph.lake import build_graph
 from subtype_assets.store.layout import Layout

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.audit.contents import may_hold, members_of, texts
-from subtype_assets.audit.person import Person, form
-from subtype_assets.audit.redaction import Redactor, id_columns
-from subtype_assets.audit.tokens import Tokens
+from subtype_assets.audit.erasure.redaction import Redactor, id_columns
+from subtype_assets.audit.people.person import Person, form
+from subtype_assets.audit.people.tokens import Tokens
 from subtype_assets.ingest.roster import read_roster
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.steps.removed import screened

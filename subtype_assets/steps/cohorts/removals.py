@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.audit.downloads import redact_download
-from subtype_assets.audit.person import Person, form
-from subtype_assets.audit.recognition import Cohort, View, are_same_people
-from subtype_assets.audit.redaction import id_columns
-from subtype_assets.audit.removals import UnsettledIds
-from subtype_assets.audit.tokens import VALUES, Tokens, tokens_of
+from subtype_assets.audit.erasure.downloads import redact_download
+from subtype_assets.audit.erasure.redaction import id_columns
+from subtype_assets.audit.people.person import Person, form
+from subtype_assets.audit.people.recognition import Cohort, View, are_same_people
+from subtype_assets.audit.people.removals import UnsettledIds
+from subtype_assets.audit.people.tokens import VALUES, Tokens, tokens_of
 from subtype_assets.ingest.cohort import read_samples
 from subtype_assets.specs.cohort import Excerpt
 from subtype_assets.specs.cohort_blocks import RESERVED_NAMES

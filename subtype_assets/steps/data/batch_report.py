@@ -5,7 +5,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.prepare.pvca import pvca
-from subtype_assets.methods.selection.space import subsample
+from subtype_assets.methods.space import subsample
 from subtype_assets.methods.views import View
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import codes_of

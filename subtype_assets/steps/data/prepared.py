@@ -9,7 +9,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.gene_sets import read_gene_list
 from subtype_assets.ingest.genes import match_features
 from subtype_assets.methods.arrays import Bools, Floats
-from subtype_assets.methods.prepare.blocks import moments
+from subtype_assets.methods.blocks import moments
 from subtype_assets.methods.prepare.features import MAX_MISSING, needs_standardising, unusable
 from subtype_assets.methods.procedure import FeatureRule, prepare
 from subtype_assets.methods.views import View

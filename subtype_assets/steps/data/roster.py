@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subtype_assets.audit.id_spaces import TCGA
+from subtype_assets.audit.people.id_spaces import TCGA
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.samples import choose_samples, is_tcga
 from subtype_assets.methods.checks.measured import unlogged_samples

@@ -2,7 +2,7 @@
 
 import json
 
-from subtype_assets.audit.definitions import unplaced
+from subtype_assets.audit.plans.definitions import unplaced
 from subtype_assets.steps.graph import (
     discovery,
     network,
@@ -80,7 +80,9 @@ def _add_report(study: StudyGraph) -> None:
         inputs=own | {f"version/{cohort.name}": cohort.key("version") for cohort in cohorts},
         params={
             "study": study.name,
-            "definition": without_erased(study.catalogue, study.spec.model_dump(mode="json")),
+            "definition": without_erased(
+                study.catalogue.ledger, study.spec.model_dump(mode="json")
+            ),
             "roles": {
                 c.name: "discovery" if c in study.discovery else "validation" for c in cohorts
             },
@@ -96,6 +98,6 @@ def _add_report(study: StudyGraph) -> None:
         "report:build",
         "The study's findings, and its report.",
         inputs={"publish": head},
-        params={"figures": json.dumps(without_erased(study.catalogue, look))},
+        params={"figures": json.dumps(without_erased(study.catalogue.ledger, look))},
         draws=True,
     )

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from subtype_assets.audit.definitions import stored_settings
+from subtype_assets.audit.plans.definitions import stored_settings
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.specs.base import MOST_YAML_BYTES, NAME_PATTERN, parse_yaml, validate
 from subtype_assets.specs.cohort import CohortSpec
@@ -75,7 +75,9 @@ class Catalogue:
         if name not in self._cohorts and scope not in self.graph.problems:
             where = f"cohorts/{path.name}"
             try:
-                self._cohorts[name] = add_cohort(self, name, read_definition(path), where)
+                self._cohorts[name] = add_cohort(
+                    self.graph, self.ledger, name, read_definition(path), where
+                )
             except Exception as error:  # whatever it is, it costs only this cohort
                 self.add_problem(scope, where, error)
         if scope in self.graph.problems:
@@ -105,7 +107,9 @@ class Catalogue:
             return node.params["definition"]
         path = self._file(name)
         text, where = read_definition(path), f"cohorts/{path.name}"
-        return definition_of(self, validate(CohortSpec, parse_yaml(text, where), where, text))
+        return definition_of(
+            self.ledger, validate(CohortSpec, parse_yaml(text, where), where, text)
+        )
 
     def _file(self, name: str) -> Path:
         if name not in self.files:

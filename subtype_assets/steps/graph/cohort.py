@@ -4,20 +4,23 @@ import json
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from subtype_assets.audit.removals import SCREEN, Removed, all_erased, removed_from, screen_settings
+from subtype_assets.audit.people.removals import (
+    SCREEN,
+    Removed,
+    all_erased,
+    removed_from,
+    screen_settings,
+)
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import expand, parse_yaml, validate
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.steps.graph.delivery import with_delivery
 from subtype_assets.steps.graph.outcome_names import OUTCOME, is_outcome_name, names_in
-from subtype_assets.store.graph import Node
+from subtype_assets.store.graph import Graph, Node
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.records import Manifest
-
-if TYPE_CHECKING:
-    from subtype_assets.steps.graph.catalogue import Catalogue
 
 # During a replay: the only files that can be read, by cohort ("" for the study) and written path.
 KEPT_FILES: ContextVar[dict[tuple[str, str], Path] | None] = ContextVar("kept", default=None)
@@ -109,11 +112,11 @@ def locate(folder: Path, written: str, cohort: str = "") -> Path:
     return path
 
 
-def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Cohort:
-    given = with_delivery(catalogue.layout, name, parse_yaml(text, where))
+def add_cohort(graph: Graph, ledger: Ledger, name: str, text: str, where: str) -> Cohort:
+    given = with_delivery(ledger.layout, name, parse_yaml(text, where))
     spec = validate(CohortSpec, given, where, text)
-    removed = removed_from(catalogue.ledger, name, spec.id_space)
-    parts = spec.parts(knows_patients=bool(catalogue.ledger.erasures))
+    removed = removed_from(ledger, name, spec.id_space)
+    parts = spec.parts(knows_patients=bool(ledger.erasures))
     outline = Outline(
         parts=sorted(parts),
         scales={view: settings.scale for view, settings in spec.views.items()},
@@ -128,9 +131,9 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
         batch=spec.batch,
         id_space=spec.id_space,
     )
-    screening = screen_settings(catalogue.ledger, name, spec.id_space)
+    screening = screen_settings(ledger, name, spec.id_space)
     cohort = Cohort(name, f"cohorts/{name}", outline, removed, bool(screening))
-    screen = cohort.screen if catalogue.ledger.erasures else {}
+    screen = cohort.screen if ledger.erasures else {}
     erased = {"erased": removed.erased} if removed.erased else {}
     views = {f"view/{view}": cohort.key(view) for view in spec.views}
     nodes = [
@@ -140,7 +143,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
             _DESCRIPTIONS.get(part, "One row is a sample's values in this view, as delivered."),
             params={"part": part, "settings": parts[part].settings} | erased,
             inputs=(views if part == "samples" else {}) | screen,
-            files={p: locate(catalogue.layout.cohorts, p, name) for p in parts[part].paths},
+            files={p: locate(ledger.layout.cohorts, p, name) for p in parts[part].paths},
             marks=(OUTCOME,) if _reads_outcome(spec, part) else (),
             is_gate=True,
         )
@@ -152,7 +155,7 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
         "One row is the cohort's current version. Each change in its content gets a new number.",
         params={
             "outline": asdict(outline),
-            "definition": definition_of(catalogue, spec),
+            "definition": definition_of(ledger, spec),
         },
         inputs={part: cohort.key(part) for part in parts} | cohort.screen,
         commits=True,
@@ -169,25 +172,25 @@ def add_cohort(catalogue: "Catalogue", name: str, text: str, where: str) -> Coho
             is_gate=True,
         )
         nodes.insert(0, first)
-    catalogue.graph.add_scope([*nodes, version])
+    graph.add_scope([*nodes, version])
     if spec.refresh:
-        catalogue.graph.schedules[cohort.scope] = spec.refresh
+        graph.schedules[cohort.scope] = spec.refresh
     return cohort
 
 
-def definition_of(catalogue: "Catalogue", spec: CohortSpec) -> dict[str, Any]:
+def definition_of(ledger: Ledger, spec: CohortSpec) -> dict[str, Any]:
     settings = spec.model_dump(mode="json", exclude_defaults=True, exclude={"source"})
-    return without_erased(catalogue, settings)
+    return without_erased(ledger, settings)
 
 
-def without_erased(catalogue: "Catalogue", definition: Any) -> Any:
+def without_erased(ledger: Ledger, definition: Any) -> Any:
     """Settings as they may be stored, when a condition still names an erased patient."""
-    if not (tokens := all_erased(catalogue.ledger)):
+    if not (tokens := all_erased(ledger)):
         return definition
-    from subtype_assets.audit.tokens import Tokens
+    from subtype_assets.audit.people.tokens import Tokens
 
     text = json.dumps(definition, ensure_ascii=False)
-    return json.loads(Tokens(catalogue.layout, tokens).named_in([text]).scrub(text))
+    return json.loads(Tokens(ledger.layout, tokens).named_in([text]).scrub(text))
 
 
 def _reads_outcome(spec: CohortSpec, part: str) -> bool:

@@ -1,6 +1,6 @@
 """The nodes that lead from cohorts to labels."""
 
-from subtype_assets.audit.removals import all_erased
+from subtype_assets.audit.people.removals import all_erased
 from subtype_assets.errors import InputError
 from subtype_assets.methods.registry import make
 from subtype_assets.steps.graph.outcome_names import UNKNOWN_ORIGIN, names_in

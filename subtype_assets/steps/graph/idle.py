@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Literal, get_args, get_origin
 
-from subtype_assets.audit.plan import PARTICULAR
+from subtype_assets.audit.plans.plan import PARTICULAR
 from subtype_assets.errors import InputError
 from subtype_assets.specs.base import Spec
 from subtype_assets.specs.study import StudySpec

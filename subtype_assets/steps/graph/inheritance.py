@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from subtype_assets.audit.definitions import stored_settings
-from subtype_assets.audit.plan import PARTICULAR
+from subtype_assets.audit.plans.definitions import stored_settings
+from subtype_assets.audit.plans.plan import PARTICULAR
 from subtype_assets.specs.base import Spec
 from subtype_assets.specs.study import StudySpec
 from subtype_assets.store.layout import Layout

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from subtype_assets.audit.plan import Plan
+from subtype_assets.audit.plans.plan import Plan
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import LEARNERS, outside_learners
 from subtype_assets.specs.study import StudySpec

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from subtype_assets.audit.id_spaces import declared_space
-from subtype_assets.audit.removals import removed_from
+from subtype_assets.audit.people.id_spaces import declared_space
+from subtype_assets.audit.people.removals import removed_from
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
@@ -89,7 +89,7 @@ def add_validation(study: StudyGraph, is_calibrated: bool) -> None:
         _add_outcomes(study, cohort, discovery)
     study.add(
         "pooled",
-        "transfer.pooled:build",
+        "outcomes.pooled:build",
         "One row is a test of survival by subtype, in one validation cohort or in all together.",
         inputs=study.own("model")
         | study.each("validation")
@@ -253,7 +253,7 @@ def _add_outcomes(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -> N
     outcomes = cohort.outline.outcome_columns
     study.add(
         f"validation/{name}",
-        "transfer.validation:build",
+        "outcomes.validation:build",
         "One row is a hazard ratio between assigned subtypes. Beside it: their clinical profile.",
         inputs=inputs,
         params={

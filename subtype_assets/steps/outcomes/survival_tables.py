@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.follow_up import FollowUp, Responses
-from subtype_assets.methods.response import response_contrasts, response_rates
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.survival.comparison import GroupTest, deciding
 from subtype_assets.methods.survival.covariates import adjust
@@ -20,6 +19,7 @@ from subtype_assets.methods.survival.kaplan_meier import (
 )
 from subtype_assets.methods.survival.logrank import logrank, pairwise_logrank
 from subtype_assets.methods.survival.outcome import Outcome, code_groups, split_by_group
+from subtype_assets.methods.survival.response import response_contrasts, response_rates
 from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets.methods.survival.terms import encode
 from subtype_assets.methods.survival.univariable import univariable_ratios

@@ -7,7 +7,7 @@ import pandas as pd
 
 from subtype_assets.ingest.nomenclature import are_genes, keys_of, other_names
 from subtype_assets.methods.arrays import Bools, Floats
-from subtype_assets.methods.prepare.blocks import blocks, moments
+from subtype_assets.methods.blocks import blocks, moments
 from subtype_assets.methods.profiles.groups import REST
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups

@@ -7,7 +7,7 @@ from subtype_assets.methods.profiles.association import clinical_associations
 from subtype_assets.methods.signatures.correlation import spearman
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import KEY, aligned
-from subtype_assets.steps.signature.tables import RISK_SCORES
+from subtype_assets.steps.tables import RISK_SCORES
 from subtype_assets.store.step import Inputs
 from subtype_assets.store.tables import COUNT, GROUP, NUMBER, SHARE
 

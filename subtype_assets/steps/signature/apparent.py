@@ -21,12 +21,12 @@ from subtype_assets.steps.signature.tables import (
     ADDED_VALUE,
     METRIC,
     RATIO,
-    RISK_SCORES,
     added_value_rows,
     judge_calibration,
     judge_scores,
 )
 from subtype_assets.steps.signature.training import Training, model_columns
+from subtype_assets.steps.tables import RISK_SCORES
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Table
 

@@ -21,11 +21,11 @@ from subtype_assets.steps.signature.tables import (
     HELD_OUT_SCORES,
     METRIC,
     RATIO,
-    RISK_SCORES,
     ROC_CURVES,
     roc_rows,
 )
 from subtype_assets.steps.signature.training import model_columns, usable_clinical
+from subtype_assets.steps.tables import RISK_SCORES
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import AMOUNT, COUNT, FLAG, NUMBER, SHARE, TEXT, Table
 

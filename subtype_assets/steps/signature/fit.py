@@ -11,8 +11,8 @@ from subtype_assets.methods.signatures.signature import GROUP_NAMES, PairSignatu
 from subtype_assets.steps import tables
 from subtype_assets.steps.loading import load_state, state_rows
 from subtype_assets.steps.signature.candidates import load_candidates
-from subtype_assets.steps.signature.tables import RISK_SCORES
 from subtype_assets.steps.signature.training import Training
+from subtype_assets.steps.tables import RISK_SCORES
 from subtype_assets.steps.transfer.model import lock_signature
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import NUMBER, SHARE, TEXT, Table

@@ -23,7 +23,7 @@ from subtype_assets.methods.survival.prediction import (
 )
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
 from subtype_assets.steps.outcomes.survival_tables import ANALYSIS
-from subtype_assets.steps.tables import PATIENT, PATIENT_KEY
+from subtype_assets.steps.tables import PATIENT_KEY, RISK_SCORES
 from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Table, one_of
 
 METRIC = {"metric": one_of("c_index", "auc"), "horizon": AMOUNT.optional}
@@ -34,12 +34,6 @@ RATIO = (
     | {"p_value": SHARE.optional}
 )
 
-RISK_SCORES = Table(
-    "risk_scores",
-    "A patient's score by the signature, a log relative hazard; none if a gene is missing.",
-    PATIENT | {"score": NUMBER.optional},
-    key=PATIENT_KEY,
-)
 HELD_OUT_SCORES = Table(
     "held_out_scores",
     "A patient of the held-out third, scored by the signature that was learned without it.",

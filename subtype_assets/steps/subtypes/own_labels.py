@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.audit.contents import texts
-from subtype_assets.audit.person import Person, form
-from subtype_assets.audit.redaction import id_columns
-from subtype_assets.audit.tokens import Tokens
+from subtype_assets.audit.erasure.redaction import id_columns
+from subtype_assets.audit.people.person import Person, form
+from subtype_assets.audit.people.tokens import Tokens
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.cells import find_column, require_column
 from subtype_assets.ingest.files import open_file
@@ -18,7 +18,7 @@ from subtype_assets.ingest.ids import (
     require_shared_ids,
     respell,
 )
-from subtype_assets.ingest.tables import read_cells, type_columns
+from subtype_assets.ingest.table_files import read_cells, type_columns
 from subtype_assets.methods.arrays import NO_LABEL, number_by_size
 from subtype_assets.methods.learners.base import Partitions
 from subtype_assets.specs.study import MAX_K

@@ -5,7 +5,7 @@ import pandas as pd
 
 from subtype_assets.methods.arrays import one_hot
 from subtype_assets.methods.hierarchy.procedure import TreeProcedure
-from subtype_assets.methods.hierarchy.tables import Hierarchy
+from subtype_assets.methods.hierarchy.results import Hierarchy
 from subtype_assets.methods.procedure import common_space
 from subtype_assets.methods.selection.power import detectable_by_trough
 from subtype_assets.steps import tables

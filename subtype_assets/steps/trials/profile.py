@@ -2,9 +2,9 @@
 
 from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.profiles.association import clinical_associations
-from subtype_assets.methods.response import response_rates
 from subtype_assets.methods.survival.benefit import benefit_tests
 from subtype_assets.methods.survival.group_auc import group_auc
+from subtype_assets.methods.survival.response import response_rates
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
 from subtype_assets.steps.outcomes.survival_tables import load_risks

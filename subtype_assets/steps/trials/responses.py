@@ -3,10 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.response import response_contrasts, response_rates, response_test
 from subtype_assets.methods.survival.adjustment import marker_by_arm
 from subtype_assets.methods.survival.benefit import counted_interaction, response_interaction
 from subtype_assets.methods.survival.covariates import MAX_LEVELS
+from subtype_assets.methods.survival.response import (
+    response_contrasts,
+    response_rates,
+    response_test,
+)
 from subtype_assets.methods.survival.treatment import subgroups_of
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.data import Rows, TrialData

@@ -1,6 +1,6 @@
 import numpy as np
 
-from subtype_assets.methods.ensembles.alignment import align, match_clusters
+from subtype_assets.methods.alignment import align, match_clusters
 from subtype_assets.methods.ensembles.base import Voter
 from subtype_assets.methods.ensembles.vote import Vote, choose_reference
 from subtype_assets.methods.views import Views

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import sparse, stats
 
+from subtype_assets.methods.contingency import cell_tests, chi_square_tests
 from subtype_assets.methods.profiles.association import clinical_associations
-from subtype_assets.methods.profiles.contingency import cell_tests, chi_square_tests
 from subtype_assets.methods.profiles.mutations import mutation_tests
 
 LABELS = np.repeat([0, 1, 2, -1], [60, 50, 40, 5])

@@ -9,8 +9,6 @@ from numpy.testing import assert_allclose
 from scipy.stats import chi2
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.logistic import fit_logistic
-from subtype_assets.methods.response import response_contrasts, response_rates, response_test
 from subtype_assets.methods.signatures.lasso import lasso_path, penalty_grid
 from subtype_assets.methods.signatures.pairs import screen_pairs
 from subtype_assets.methods.survival.concordance import harrell_c
@@ -19,10 +17,16 @@ from subtype_assets.methods.survival.gray import gray_test
 from subtype_assets.methods.survival.incidence import Incidence
 from subtype_assets.methods.survival.kaplan_meier import Curve, plain_curves, survival_summary
 from subtype_assets.methods.survival.likelihood import Likelihood
+from subtype_assets.methods.survival.logistic import fit_logistic
 from subtype_assets.methods.survival.logrank import logrank, permutation_logrank, permutation_trend
 from subtype_assets.methods.survival.newton import fit_newton, standardise
 from subtype_assets.methods.survival.outcome import Outcome, split_by_group
 from subtype_assets.methods.survival.reported import fit_reported
+from subtype_assets.methods.survival.response import (
+    response_contrasts,
+    response_rates,
+    response_test,
+)
 from subtype_assets.methods.survival.risk_sets import RiskSets
 from subtype_assets.methods.survival.roc import time_dependent_auc
 from subtype_assets.methods.survival.screen import univariate_cox

@@ -4,7 +4,7 @@ import numpy as np
 
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.learners._tsne import embed
-from subtype_assets.methods.selection.space import squared_distances, subsample
+from subtype_assets.methods.space import squared_distances, subsample
 
 _MOST_PATIENTS = 1500
 _PERPLEXITY = 30

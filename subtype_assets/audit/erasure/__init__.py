@@ -1,0 +1,1 @@
+"""Taking a patient out of all that a lake wrote."""

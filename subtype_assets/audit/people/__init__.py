@@ -1,0 +1,1 @@
+"""Who is who in a lake, and who has been withdrawn or erased."""

@@ -1,0 +1,1 @@
+"""A study's analysis plan, and whether it was kept to."""

@@ -1,0 +1,1 @@
+"""What portals deliver: cBioPortal studies, GDC downloads, and mutations as MAF."""
