@@ -8,7 +8,7 @@ from subtype_assets.methods.transfer.caller import Training
 from subtype_assets.methods.transfer.cross_validation import call_held_out
 from subtype_assets.methods.transfer.locked import LockedClassifier
 from subtype_assets.methods.transfer.model import LockedModel, LockedView
-from subtype_assets.methods.transfer.platforms import Delivery, Origin, fit_platform
+from subtype_assets.methods.transfer.platforms import CohortView, Origin, fit_platform
 from subtype_assets.methods.transfer.rules import RULES
 
 
@@ -25,7 +25,7 @@ class Study:
         self.origin = Origin({"x": values}, everyone, guide, "guide", {"discovery"}, training)
 
     def fit(self, values, guide=None, declared=None):
-        delivered = {"x": Delivery(values, values[:0], "log2", "new")}
+        delivered = {"x": CohortView(values, values[:0], "log2", "new")}
         return fit_platform(self.model, delivered, guide, self.origin, 1, declared)
 
     def call(self, values, guide=None, declared=None):

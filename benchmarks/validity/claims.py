@@ -28,7 +28,7 @@ from subtype_assets.methods.survival.outcome import Outcome
 from subtype_assets.methods.survival.randomisation import judge_design, p_after_migration
 from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets.methods.survival.treatment import interaction_test
-from subtype_assets.methods.transfer.order import Differences, replicate
+from subtype_assets.methods.transfer.order import OutcomeDifferences, replicate
 from subtype_assets.methods.tree.growth import grow
 from subtype_assets.methods.views import View, Views
 from subtype_assets.report.findings.structure import gaps_between, mutually_apart
@@ -152,7 +152,7 @@ def differences(rng, log_ratios, n=200):
     groups = np.arange(n) % len(log_ratios)
     outcome = follow(rng, 0.03 * np.exp(log_ratios[groups]))
     test, pairs = logrank(outcome, groups), pairwise_logrank(outcome, groups)
-    return Differences(
+    return OutcomeDifferences(
         permutation_logrank(outcome, groups, 1, 1000).p_value,
         pd.Series(test.observed / test.expected),
         {frozenset((row.group, row.other)): row.p_value for row in pairs.itertuples()},

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.validity.suite import markdown
 from subtype_assets.methods.follow_up import FollowUp
-from subtype_assets.methods.procedure import FeatureRule, Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.verdict import ALPHA
@@ -29,7 +29,9 @@ def noise_p_values(run, patients=200, features=2000):
 
     def procedure(rule):
         learners = {name: make(name, {}) for name in ("kmeans", "hierarchical")}
-        return Procedure({"noise": rule}, learners, make("vote", {}), [2, 3, 4], seeds=1, seed=run)
+        return ConsensusProcedure(
+            {"noise": rule}, learners, make("vote", {}), [2, 3, 4], seeds=1, seed=run
+        )
 
     guided = procedure(FeatureRule(cox_top=100))
     is_held_out = split_patients(patients, run)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.validity.clouds import LAYOUTS, NULL_CLOUDS, planted
-from subtype_assets.methods.procedure import FeatureRule, Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.verdict import ALPHA, judge
@@ -18,7 +18,9 @@ def analyse(values, seed):
     spec = parse_study("preset: consensus\ndiscovery: simulated", "the default study")
     learners = {name: make(name, settings) for name, settings in spec.learners.items()}
     [ensemble] = [make(name, settings) for name, settings in spec.ensemble.items()]
-    procedure = Procedure({"view": FeatureRule()}, learners, ensemble, spec.k, spec.seeds, seed)
+    procedure = ConsensusProcedure(
+        {"view": FeatureRule()}, learners, ensemble, spec.k, spec.seeds, seed
+    )
     found = procedure.fit(Views.of({"view": values}))
     return judge(found.views.scores, found.labels, None, seed, values=values), found.k
 

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.validity.suite import markdown
 from subtype_assets.methods.follow_up import FollowUp
 from subtype_assets.methods.prepare.questionnaire import score
-from subtype_assets.methods.procedure import FeatureRule, Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.selection.verdict import judge
 from subtype_assets.methods.simulate.trials import CONTROL, Truth, simulate_trial
@@ -40,7 +40,7 @@ def scored_trial(name, arms, truth, seed):
 def analyse(truth, seed, trials=10, patients=700):
     """The verdict on a discovery, and that of each validation trial. Every arm has `patients`."""
     _, scores, outcome = scored_trial("discovery", {"drug": patients}, truth, seed)
-    procedure = Procedure(
+    procedure = ConsensusProcedure(
         {"scales": FeatureRule(cox_p=0.05, standardise=True)},
         {name: make(name, {}) for name in ("kmeans", "hierarchical")},
         make("coassociation", {}),

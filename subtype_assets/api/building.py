@@ -178,10 +178,10 @@ class Building(Verbs):
         >>> lake.status("second").stale[0].reason
         'new'
         """
-        from subtype_assets.runtime.survey import distinct, survey
+        from subtype_assets.runtime.staleness import distinct, find_stale
 
         self._require_definitions()
-        found = survey(self.layout, studies)
+        found = find_stale(self.layout, studies)
         problems = [
             *dict.fromkeys(found.graph.problems.values()),
             *distinct(found.failures.values()),

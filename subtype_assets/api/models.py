@@ -196,9 +196,9 @@ class Models(Verbs):
             raise InputError(f"This replaces {last}. Say why, with --reason.")
 
     def _require_current(self, study: str, plan_only: bool) -> None:
-        from subtype_assets.runtime.survey import survey
+        from subtype_assets.runtime.staleness import find_stale
 
-        found = survey(self.layout, [study], plan_only=plan_only)
+        found = find_stale(self.layout, [study], plan_only=plan_only)
         stale, problems = found.stale, [*found.graph.problems.values(), *found.failures.values()]
         if problems:
             raise InputError(f'"{study}" cannot be released while it fails. {problems[0]}')

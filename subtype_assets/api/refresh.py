@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from subtype_assets.audit.erasure.purge import finish_erasures
 from subtype_assets.errors import RunError
 from subtype_assets.runtime.downloads import fetch_sources
-from subtype_assets.runtime.survey import MARKED, distinct
+from subtype_assets.runtime.staleness import MARKED, distinct
 from subtype_assets.steps.graph.lake import build_graph, removed_scopes
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str], None]
 
-_MOST_WAVES = 20
+_MOST_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -118,14 +118,14 @@ def _build(
         for scope in retired:
             run.retire(scope)
             write_index(layout)
-        for wave in count(1):
+        for turn in count(1):
             failed = set(map(scope_of, run.failures))
             manner = failed, checks_methods, request.plan_only
             run.replan(build_graph(layout, run.ledger, request.names, *manner))
             stale = run.planner.plan()
-            if not (keys := _next_wave(run, stale)):
+            if not (keys := _next_round(run, stale)):
                 break
-            if wave > _MOST_WAVES:
+            if turn > _MOST_ROUNDS:
                 raise RunError("The lake's files keep changing. Run again once they have settled.")
             dagster.execute(keys)
     outcome = _outcome(run.planner.graph, stale)
@@ -144,20 +144,20 @@ def _is_shown_wrongly(layout: Layout, graph: Graph) -> bool:
     return {*json.loads(path.read_bytes())} & {*graph.scopes, *graph.problems} != {*graph.problems}
 
 
-def _next_wave(run: "Run", stale: list[Stale]) -> list[str]:
-    """The assets to materialise next: none that a failure blocks, and gates before the rest.
+def _next_round(run: "Run", stale: list[Stale]) -> list[str]:
+    """The assets to materialise next: none that a failure blocks, and `builds_first` ones first.
 
     Dagster visits every selected asset, which takes time even when the result is reused. So a
-    refresh builds the gates first, and then selects only what they really changed.
+    refresh builds those first, and then selects only what they really changed.
     """
     graph = run.planner.graph
     settled = graph.downstream(set(run.failures))
     settled |= {entry.asset for entry in stale if entry.action == "reuse"} & run.built.keys()
     keys = [entry.asset for entry in stale if entry.asset not in settled]
-    late = graph.downstream({key for key in keys if not graph.nodes[key].is_gate})
-    gates = [key for key in keys if key not in late]
+    late = graph.downstream({key for key in keys if not graph.nodes[key].builds_first})
+    early = [key for key in keys if key not in late]
     may_be_spared = any(entry.action == "wait" and entry.asset in late for entry in stale)
-    return gates if gates and may_be_spared else keys
+    return early if early and may_be_spared else keys
 
 
 def _outcome(graph: Graph, stale: list[Stale]) -> Refresh:

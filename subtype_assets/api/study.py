@@ -163,7 +163,7 @@ class Study:
             raise InputError('Only "heat_map" has tracks.')
         listed = tracks if tracks is None or isinstance(tracks, list | tuple) else [tracks]
         parts = (part for item in items for part in (item if isinstance(item, list) else [item]))
-        request = requested.Request(list(parts), listed, view)
+        request = requested.FigureRequest(list(parts), listed, view)
         is_plain = not (items or view or cohort)
         if name in requested.KINDS and not (name == "components" and is_plain):
             figure = requested.KINDS[name][0](Patients(results, opened, cohort), request)

@@ -21,7 +21,7 @@ _CLASS = re.compile(r"(?i)(sub)?(class|type|group)|label|cluster|template")
 
 
 @dataclass(frozen=True)
-class Profiles:
+class ClassProfiles:
     """`values` are classes by genes, and `ids` has a column for each way of naming the genes."""
 
     classes: list[str]
@@ -38,7 +38,7 @@ class Profiles:
         return found
 
 
-def read_centroids(path: Path, name: str) -> Profiles:
+def read_centroids(path: Path, name: str) -> ClassProfiles:
     """A row for each gene, with one or more columns of ids, and a column for each class."""
     cells = read_cells(open_file(path, name))
     ids = [cells.columns[0], *(c for c in cells.columns[1:] if _ID.fullmatch(c))]
@@ -54,10 +54,10 @@ def read_centroids(path: Path, name: str) -> Profiles:
             f"Centroids need a row for each gene, and a column for each of 2 to {MOST_CLASSES} "
             "classes. Give lists of marker genes as `templates`."
         )
-    return Profiles(classes, table[classes].to_numpy(np.float64).T, table[ids])
+    return ClassProfiles(classes, table[classes].to_numpy(np.float64).T, table[ids])
 
 
-def read_templates(path: Path, name: str) -> Profiles:
+def read_templates(path: Path, name: str) -> ClassProfiles:
     """A GMT file; or a table with a row for each marker, its ids, and its class."""
     if ".gmt" in name.lower():
         rows = [(gene, own) for own, genes in read_gene_sets(path, name).items() for gene in genes]
@@ -74,4 +74,4 @@ def read_templates(path: Path, name: str) -> Profiles:
         )
     ids = [others[0], *filter(_ID.fullmatch, others[1:])]
     members = cells[column].to_numpy(str) == np.array(classes)[:, None]
-    return Profiles(classes, members.astype(np.float64), cells[ids])
+    return ClassProfiles(classes, members.astype(np.float64), cells[ids])

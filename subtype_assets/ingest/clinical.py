@@ -8,7 +8,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, find_column, refuse_stray_text, require_column
 from subtype_assets.ingest.files import Locate
 from subtype_assets.ingest.ids import SAMPLE_COLUMNS, require_shared_ids
-from subtype_assets.ingest.roster import Roster
+from subtype_assets.ingest.sample_map import SampleMap
 from subtype_assets.ingest.samples import choose_samples
 from subtype_assets.ingest.sources import Rows, collapse, read_rows
 from subtype_assets.ingest.variables import read_variables, widen
@@ -23,14 +23,14 @@ def read_patients(
     tables: Iterable[PatientTable],
     spec: CohortSpec,
     locate: Locate,
-    roster: Roster,
+    sample_map: SampleMap,
     wanted: Collection[str] = (),
 ) -> list[tuple[str, pd.DataFrame]]:
     """Each file's name, and its variables with a row for each patient, indexed by row number."""
     found = []
     for table in tables:
         files = [widen(without_later_visits(r, table), table) for r in read_rows(table, locate)]
-        frames = [_by_patient(rows, spec, roster, table.columns or wanted) for rows in files]
+        frames = [_by_patient(rows, spec, sample_map, table.columns or wanted) for rows in files]
         present = {name for frame in frames for name in frame}
         for name in table.columns:
             if name not in present:
@@ -57,7 +57,7 @@ def join(files: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
 
 
 def _by_patient(
-    rows: Rows, spec: CohortSpec, roster: Roster, wanted: Collection[str]
+    rows: Rows, spec: CohortSpec, sample_map: SampleMap, wanted: Collection[str]
 ) -> pd.DataFrame:
     """Where a patient has a row for each sample, take that of the sample a study would choose."""
     sample = find_column(rows.cells, *SAMPLE_COLUMNS)
@@ -71,12 +71,12 @@ def _by_patient(
         refuse_stray_text(column, rows.name)
     table = collapse(variables.assign(patient=ids), "patient", rows.name)
 
-    described = roster.describe(table["patient"])
+    described = sample_map.describe(table["patient"])
     if is_by_sample:
-        owners = roster.describe(rows.ids).set_index("sample")["patient"]
+        owners = sample_map.describe(rows.ids).set_index("sample")["patient"]
         owner = dict(zip(ids, rows.ids.map(owners), strict=True))
         described["patient"] = described["sample"].map(owner)
-    roster.require_overlap(described, rows.name)
+    sample_map.require_overlap(described, rows.name)
     if not described["patient"].is_unique:
         is_first = choose_samples(described.assign(is_ffpe=False), any_type=True).isna()
         described = pd.concat([described[choose_samples(described).isna()], described[is_first]])

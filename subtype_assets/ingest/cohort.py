@@ -21,8 +21,13 @@ from subtype_assets.ingest.headings import heading
 from subtype_assets.ingest.ids import BARCODE, require_shared_ids
 from subtype_assets.ingest.mutations import read_calls
 from subtype_assets.ingest.population import mark_outsiders
-from subtype_assets.ingest.roster import Roster, describing_columns, read_roster, roster_tables
 from subtype_assets.ingest.sample_doubts import check_samples, normal_columns
+from subtype_assets.ingest.sample_map import (
+    SampleMap,
+    describing_columns,
+    read_sample_map,
+    sample_map_tables,
+)
 from subtype_assets.ingest.samples import UNLISTED
 from subtype_assets.ingest.scale_guess import require_view_scale
 from subtype_assets.ingest.sources import collapse, read_rows
@@ -88,19 +93,21 @@ def read_samples(
     `view_samples` gives each view's samples, by the view's name.
     """
     notes = {} if notes is None else notes
-    tables = roster_tables(spec, locate)
-    roster = Roster.of(tables)
+    tables = sample_map_tables(spec, locate)
+    sample_map = SampleMap.of(tables)
     settled = {
         view.path for view in spec.views.values() if view.ignore is not None or view.is_table
     }
-    by_view = {spec.views[name].path: roster.describe(ids) for name, ids in view_samples.items()}
+    by_view = {
+        spec.views[name].path: sample_map.describe(ids) for name, ids in view_samples.items()
+    }
     for path, described in by_view.items():
-        roster.require_overlap(described, path)
+        sample_map.require_overlap(described, path)
         others = [p for other, d in by_view.items() if other != path for p in d["patient"]]
         if others:
             require_shared_ids(list(described["patient"]), path, others, "the other views")
-        warn(notes, *check_samples(described, roster, path, path in settled))
-    if not spec.sample_type and roster.samples["sample type"].isna().all():
+        warn(notes, *check_samples(described, sample_map, path, path in settled))
+    if not spec.sample_type and sample_map.samples["sample type"].isna().all():
         for table in tables:
             for column, count in normal_columns(table.cells).items():
                 warn(
@@ -117,9 +124,9 @@ def read_samples(
         used = [name for name in describing_columns(rows) if name and name != rows.id]
         variables = read_variables(replace(rows, cells=rows.cells.drop(columns=used)), spec)
         variables = collapse(variables.assign(sample=rows.ids), "sample", rows.name)
-        listed = roster.listed_as(list(samples["sample"]))
+        listed = sample_map.listed_as(list(samples["sample"]))
         # A barcode describes itself, unless `rows` was meant to leave it out.
-        is_known = pd.Index(listed).isin([*roster.samples.index, *roster.patients])
+        is_known = pd.Index(listed).isin([*sample_map.samples.index, *sample_map.patients])
         is_known |= samples["sample"].str.fullmatch(BARCODE) & (not spec.samples.rows)
         samples["sample_type"] = samples["sample_type"].where(is_known, UNLISTED)
         extra = variables.set_index("sample").reindex(listed).set_axis(samples.index)
@@ -131,7 +138,7 @@ def read_samples(
 
 def read_clinical(spec: CohortSpec, locate: Locate, notes: Notes | None = None) -> pd.DataFrame:
     """A row for each patient: `patient`, then every variable as float64 or string."""
-    table = join(read_patients(spec.clinical, spec, locate, read_roster(spec, locate)))
+    table = join(read_patients(spec.clinical, spec, locate, read_sample_map(spec, locate)))
     table = table.rename(columns={find_column(table, n) or n: n for n in spec.named_columns()})
     where = _clinical_name(spec)
     _require_edited_columns(spec, table, where)
@@ -148,7 +155,7 @@ def read_clinical(spec: CohortSpec, locate: Locate, notes: Notes | None = None) 
 
 def clinical_positions(spec: CohortSpec, locate: Locate) -> dict[str, dict[str, int]]:
     """For each clinical file, the row that each patient's data came from."""
-    files = read_patients(spec.clinical, spec, locate, read_roster(spec, locate))
+    files = read_patients(spec.clinical, spec, locate, read_sample_map(spec, locate))
     return {name: dict(zip(t["patient"], map(int, t.index), strict=True)) for name, t in files}
 
 
@@ -201,16 +208,16 @@ def _endpoint_tables(
     chosen = {name: e for name, e in spec.endpoints.items() if bool(e.response) == is_binary}
     if not chosen:
         return
-    roster, shared = read_roster(spec, locate), None
+    sample_map, shared = read_sample_map(spec, locate), None
     for name, endpoint in sorted(chosen.items()):
         own = spec.endpoint_table(name)
         if shared is None and (not own or (endpoint.blank != "left_out" and spec.clinical)):
-            shared = join(read_patients(spec.clinical, spec, locate, roster))
+            shared = join(read_patients(spec.clinical, spec, locate, sample_map))
         if not own:
             yield name, endpoint, shared, _clinical_name(spec)
             continue
         own = own.model_copy(update={"columns": endpoint.columns})
-        table = join(read_patients([own], spec, locate, roster))
+        table = join(read_patients([own], spec, locate, sample_map))
         if endpoint.blank != "left_out" and shared is not None:  # No row is a blank too.
             table = table.reindex(table.index.union(shared.index))
         yield name, endpoint, table, own.path
@@ -232,7 +239,7 @@ def read_mutations(
     """
     assert spec.mutations
     return read_calls(
-        spec.mutations, locate, read_roster(spec, locate), {} if notes is None else notes
+        spec.mutations, locate, read_sample_map(spec, locate), {} if notes is None else notes
     )
 
 

@@ -32,7 +32,7 @@ _FEATURE_LIKE = re.compile(
 
 
 @dataclass
-class Matrix:
+class FileMatrix:
     """Numbers under `header`, with the text columns that name their rows.
 
     `labels` is indexed by row number. `positions` number the columns, where they are not simply
@@ -52,7 +52,7 @@ class Matrix:
     @classmethod
     def of(
         cls, labels: pd.DataFrame, columns: Columns, values: np.ndarray, is_fixed: bool = False
-    ) -> "Matrix":
+    ) -> "FileMatrix":
         """`is_fixed` says that the format puts features in rows."""
         side: Orientation | None = "features_in_rows" if is_fixed or columns.layer else None
         places = [n + 1 for n in columns.values]
@@ -65,7 +65,7 @@ class Matrix:
             self.values = self.values[:, np.array(is_kept)]
 
 
-def guess_orientation(matrix: Matrix) -> "Orientation | None":
+def guess_orientation(matrix: FileMatrix) -> "Orientation | None":
     """Which way round the names say that a matrix is, if they say."""
     if matrix.orientation:
         return matrix.orientation

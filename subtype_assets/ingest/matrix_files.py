@@ -10,7 +10,7 @@ from subtype_assets.ingest.columns import Reading, sort_columns
 from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.formats import anndata, grids, per_sample, segments
 from subtype_assets.ingest.layout import layout_of
-from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.matrix import FileMatrix
 from subtype_assets.ingest.mutation_matrix import read_mutation_matrix
 from subtype_assets.ingest.portals import cbioportal, gdc, gdc_counts
 from subtype_assets.ingest.table_files import read_cells
@@ -21,7 +21,7 @@ _DECOY_FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identif
 
 def open_matrix(
     source: File | Folder, scale: str = "counts", reading: Reading | None = None
-) -> Matrix:
+) -> FileMatrix:
     """The matrix that a file, folder or archive holds, with the ids of its rows first."""
     reading = reading or Reading()
     matrix = _read(source, scale, reading)
@@ -31,7 +31,7 @@ def open_matrix(
     return matrix
 
 
-def _read(source: File | Folder, scale: str, reading: Reading) -> Matrix:
+def _read(source: File | Folder, scale: str, reading: Reading) -> FileMatrix:
     if isinstance(source, Folder):
         matrix = _from_folder(source, scale, reading)
     elif source.suffix == ".maf" and scale == "binary":
@@ -45,7 +45,7 @@ def _read(source: File | Folder, scale: str, reading: Reading) -> Matrix:
     return _without_ignored(_with_ids_first(matrix, reading.id, source.name), reading)
 
 
-def _from_folder(folder: Folder, scale: str, reading: Reading) -> Matrix:
+def _from_folder(folder: Folder, scale: str, reading: Reading) -> FileMatrix:
     if cbioportal.is_study(folder):
         matrix = _from_text(cbioportal.matrix_file(folder, reading.layer), scale, reading)
         matrix.orientation = "features_in_rows"
@@ -55,7 +55,7 @@ def _from_folder(folder: Folder, scale: str, reading: Reading) -> Matrix:
     return gdc_counts.read_download(folder, scale, reading)
 
 
-def _from_text(file: File, scale: str, reading: Reading) -> Matrix:
+def _from_text(file: File, scale: str, reading: Reading) -> FileMatrix:
     layout = layout_of(file)
     if per_sample.sample_layout(layout):
         return per_sample.read_samples({per_sample.sample_name(file.base): file}, scale, reading)
@@ -64,7 +64,7 @@ def _from_text(file: File, scale: str, reading: Reading) -> Matrix:
     return read_text_matrix(file, layout, reading)
 
 
-def _from_grid(header: list[str], grid: pd.DataFrame, reading: Reading, where: str) -> Matrix:
+def _from_grid(header: list[str], grid: pd.DataFrame, reading: Reading, where: str) -> FileMatrix:
     if grid.empty or len(header) < 2:
         raise InputError(f"{where} has a header but no values. Check the file.")
     columns = sort_columns(header, first_rows(grid), reading, where)
@@ -80,7 +80,7 @@ def _from_grid(header: list[str], grid: pd.DataFrame, reading: Reading, where: s
         texts = pa.array(each(objects.ravel(), clean), pa.string())
         values = to_values(texts, reading.decimal, reading, grid.index, columns.values, where)
     names = [header[n] or "unnamed" for n in columns.labels]
-    return Matrix.of(grid.iloc[:, columns.labels].set_axis(names, axis=1), columns, values)
+    return FileMatrix.of(grid.iloc[:, columns.labels].set_axis(names, axis=1), columns, values)
 
 
 def first_rows(grid: pd.DataFrame) -> list[list[str]]:
@@ -89,7 +89,7 @@ def first_rows(grid: pd.DataFrame) -> list[list[str]]:
     return [[clean(cell) or "" for cell in row] for row in rows]
 
 
-def _without_ignored(matrix: Matrix, reading: Reading) -> Matrix:
+def _without_ignored(matrix: FileMatrix, reading: Reading) -> FileMatrix:
     """Without what `ignore` names, and without MaxQuant's decoys and contaminants."""
     is_out = np.zeros(len(matrix.labels), dtype=bool)
     for name in filter(None, (find_column(matrix.labels, flag) for flag in _DECOY_FLAGS)):
@@ -104,7 +104,7 @@ def _without_ignored(matrix: Matrix, reading: Reading) -> Matrix:
     return matrix
 
 
-def _with_ids_first(matrix: Matrix, named: str | None, where: str) -> Matrix:
+def _with_ids_first(matrix: FileMatrix, named: str | None, where: str) -> FileMatrix:
     """Move the column named, or the one after a column of row numbers, to the front."""
     labels = matrix.labels.loc[:, ~matrix.labels.columns.duplicated()]
     first = labels.columns[0]

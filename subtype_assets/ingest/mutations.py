@@ -14,42 +14,44 @@ from subtype_assets.ingest.ids import (
     require_shared_ids,
 )
 from subtype_assets.ingest.portals import cbioportal, gdc, maf
-from subtype_assets.ingest.roster import Roster
+from subtype_assets.ingest.sample_map import SampleMap
 from subtype_assets.ingest.samples import type_rank
 from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.table_files import read_cells
-from subtype_assets.specs.cohort_blocks import Mutations, Table
+from subtype_assets.specs.cohort_blocks import Mutations, TableSpec
 
 Read = tuple[File, pd.DataFrame, set[str]]
 
 
 def read_calls(
-    settings: Mutations, locate: Locate, roster: Roster, notes: Notes
+    settings: Mutations, locate: Locate, sample_map: SampleMap, notes: Notes
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Calls and sequenced samples. A patient's primary tumour displaces their other samples."""
     source = open_path(locate(settings.path), settings.path)
     read = [(file, *_read_file(file, settings)) for file in _files(source)]
     if isinstance(source, Folder) and gdc.sample_files(source):
-        read = _as_in_sheet(read, source, roster)
-        sheet = Roster.of(read_rows(Table(path=settings.path), locate, "samples"))
-        roster = roster.with_samples(sheet)
+        read = _as_in_sheet(read, source, sample_map)
+        sheet = SampleMap.of(read_rows(TableSpec(path=settings.path), locate, "samples"))
+        sample_map = sample_map.with_samples(sheet)
     calls = pd.concat([calls for _, calls, _ in read])
     sequenced = {sample for _, _, samples in read for sample in samples}
     panels: dict[str, str] = {}
     if isinstance(source, Folder) and cbioportal.is_study(source):
         sequenced |= cbioportal.sequenced_samples(source)
         panels = _panel_genes(source, calls, notes)
-        if not roster.name and cbioportal.sample_files(source):
-            roster = Roster.of(read_rows(Table(path=settings.path), locate, "samples"))
+        if not sample_map.name and cbioportal.sample_files(source):
+            sample_map = SampleMap.of(read_rows(TableSpec(path=settings.path), locate, "samples"))
     if settings.sequenced:
         listed = _read_list(open_file(locate(settings.sequenced), settings.sequenced))
         if sequenced:
-            called, named = (list(roster.describe(ids)["patient"]) for ids in (sequenced, listed))
+            called, named = (
+                list(sample_map.describe(ids)["patient"]) for ids in (sequenced, listed)
+            )
             require_shared_ids(called, source.name, named, settings.sequenced)
         sequenced |= listed
 
-    samples = roster.describe(sequenced)
-    roster.require_overlap(samples, source.name)
+    samples = sample_map.describe(sequenced)
+    sample_map.require_overlap(samples, source.name)
     rank = pd.Series(
         each(samples["sample_type"].replace("unspecified", "tumour"), type_rank, float)
     )
@@ -88,14 +90,14 @@ def _read_list(file: File) -> set[str]:
     return set(map(canonical, listed or read_names(file, headings)))
 
 
-def _as_in_sheet(read: list[Read], folder: Folder, roster: Roster) -> list[Read]:
+def _as_in_sheet(read: list[Read], folder: Folder, sample_map: SampleMap) -> list[Read]:
     """Outside TCGA a MAF names an aliquot, and an empty one nobody. The sheet says whose it is."""
     sheet = gdc.sheet_files(read_cells(gdc.sample_files(folder)[0]))
     sample_of = dict(zip(sheet["file_name"].str.removesuffix(".gz"), sheet["sample"], strict=True))
     found: list[Read] = []
     for file, calls, ids in read:
         sample = sample_of.get(file.base.removesuffix(".gz"), "")
-        is_known = any(i in roster.samples.index or BARCODE.fullmatch(i) for i in ids)
+        is_known = any(i in sample_map.samples.index or BARCODE.fullmatch(i) for i in ids)
         is_renamed = sample and len(ids) <= 1 and not is_known
         found.append(
             (file, calls.assign(sample=sample), {sample}) if is_renamed else (file, calls, ids)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from subtype_assets.ingest.files import Locate
-from subtype_assets.ingest.roster import Roster
+from subtype_assets.ingest.sample_map import SampleMap
 from subtype_assets.ingest.samples import OUTSIDE_POPULATION
 from subtype_assets.ingest.sources import read_rows
 from subtype_assets.specs.cohort import CohortSpec
@@ -19,8 +19,8 @@ def mark_outsiders(samples: pd.DataFrame, spec: CohortSpec, locate: Locate) -> p
         files = read_rows(table.model_copy(update={"rows": None}), locate)
         if not all(rows.cells.drop_duplicates()[rows.id].is_unique for rows in files):
             continue
-        whole = Roster.of(files)
-        outside = whole.patients - Roster.of(read_rows(table, locate)).patients
+        whole = SampleMap.of(files)
+        outside = whole.patients - SampleMap.of(read_rows(table, locate)).patients
         for column in ("sample", "patient"):
             owners = whole.describe(samples[column]).set_index("sample")["patient"]
             is_out = samples[column].map(owners).isin(outside)

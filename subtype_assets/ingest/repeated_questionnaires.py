@@ -8,7 +8,7 @@ from subtype_assets.ingest.cells import find_column, require_column, require_num
 from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.ingest.files import Locate, Notes
 from subtype_assets.ingest.questionnaire import scale_scores
-from subtype_assets.ingest.roster import read_roster
+from subtype_assets.ingest.sample_map import read_sample_map
 from subtype_assets.ingest.sources import Rows, collapse, read_rows
 from subtype_assets.ingest.visits import after_baseline, require_baseline
 from subtype_assets.methods.prepare.questionnaire import is_scored_name
@@ -21,7 +21,7 @@ _ASSESSMENT = ["patient", "visit", "time_days", "is_baseline"]
 def read_qol_scores(spec: CohortSpec, locate: Locate, notes: Notes) -> pd.DataFrame:
     """patient, visit, time_days, is_baseline, scale, score; a score that is missing has no row."""
     assert spec.quality_of_life
-    settings, roster = spec.quality_of_life, read_roster(spec, locate)
+    settings, sample_map = spec.quality_of_life, read_sample_map(spec, locate)
     rows = read_rows(settings, locate)[0]
     visits, times = (_numbers(rows, name) for name in (settings.visit, settings.time))
     is_baseline = ~after_baseline(rows.cells, visits, settings.baseline_visit) | (times <= 0)
@@ -31,8 +31,8 @@ def read_qol_scores(spec: CohortSpec, locate: Locate, notes: Notes) -> pd.DataFr
     require_baseline(rows, is_baseline & is_kept, settings.visit)
     if lost := int((~is_kept).sum()):
         notes["imputed rows, or rows with no visit, left out"] = lost
-    described = roster.describe(rows.ids)
-    roster.require_overlap(described, rows.name)
+    described = sample_map.describe(rows.ids)
+    sample_map.require_overlap(described, rows.name)
     assessments = pd.DataFrame(
         {
             "patient": rows.ids.map(described.set_index("sample")["patient"]),

@@ -9,7 +9,7 @@ import pandas as pd
 from subtype_assets.errors import Question
 from subtype_assets.ingest.cells import name_key
 from subtype_assets.ingest.ids import BARCODE, outline, shape
-from subtype_assets.ingest.roster import Roster
+from subtype_assets.ingest.sample_map import SampleMap
 from subtype_assets.ingest.samples import UNKNOWN_RANK, choose_samples, sample_type, type_rank
 
 _OF_TISSUE = re.compile(
@@ -20,42 +20,42 @@ _OF_ANOTHER_THING = re.compile(r"pam50|subtype|claudin|karyo|cytogen|ecg|bmi|wei
 _OF_A_TEST = re.compile(r"abnormal|high|low|elevated|raised|obese|overweight|basal|lum ?[ab]", re.I)
 
 
-def unlisted(described: pd.DataFrame, roster: Roster) -> list[str]:
-    is_absent = ~described["patient"].isin(roster.patients)
-    return list(described["sample"][is_absent]) if roster.name else []
+def unlisted(described: pd.DataFrame, sample_map: SampleMap) -> list[str]:
+    is_absent = ~described["patient"].isin(sample_map.patients)
+    return list(described["sample"][is_absent]) if sample_map.name else []
 
 
-def strangers(described: pd.DataFrame, roster: Roster) -> list[str]:
+def strangers(described: pd.DataFrame, sample_map: SampleMap) -> list[str]:
     """Names that no table lists and that look unlike the samples', as those of annotation do."""
     outlines = {sample: outline(sample) for sample in described["sample"]}
-    if roster.name:
-        absent = set(unlisted(described, roster))
+    if sample_map.name:
+        absent = set(unlisted(described, sample_map))
     else:
         absent = {sample for sample, form in outlines.items() if "9" not in form}
     usual = Counter(form for sample, form in outlines.items() if sample not in absent)
-    if len(usual) > 2 or usual.total() < len(outlines) * (0.3 if roster.name else 0.75):
+    if len(usual) > 2 or usual.total() < len(outlines) * (0.3 if sample_map.name else 0.75):
         return []
     return sorted(s for s in absent if outlines[s] not in usual and not BARCODE.fullmatch(s))
 
 
 def check_samples(
-    described: pd.DataFrame, roster: Roster, where: str, is_settled: bool
+    described: pd.DataFrame, sample_map: SampleMap, where: str, is_settled: bool
 ) -> list[str]:
     """Refuse what cannot be a view's samples, and give a warning for what is unusual.
 
     `is_settled` says that the view has `ignore`, so that someone has judged its odd names.
     """
-    odd = [] if is_settled else strangers(described, roster)
+    odd = [] if is_settled else strangers(described, sample_map)
     if words := [name for name in odd if "9" not in outline(name)]:
         raise odd_names(words, where)
     _require_ranked_types(described, where)
     doubts = []
-    absent = unlisted(described, roster)
+    absent = unlisted(described, sample_map)
     if odd or len(absent) > len(described) / 10:
         doubts.append(
             f"{len(absent):,} of {len(described):,} samples have no clinical row. Their ids look "
-            f"like {shape(absent)}, and those in {roster.name} like {shape(roster.samples.index)} "
-            "(A is a letter, 9 a digit)."
+            f"like {shape(absent)}, and those in {sample_map.name} "
+            f"like {shape(sample_map.samples.index)} (A is a letter, 9 a digit)."
         )
     is_spare = choose_samples(described).str.startswith("replicate", na=False)
     is_blind = is_spare & (described["sample_type"] == "unspecified")

@@ -20,7 +20,7 @@ from subtype_assets.ingest.ids import (
 )
 from subtype_assets.ingest.portals import cbioportal, gdc
 from subtype_assets.ingest.table_files import file_mark, read_cells, type_columns
-from subtype_assets.specs.cohort_blocks import Table
+from subtype_assets.specs.cohort_blocks import TableSpec
 
 Role = Literal["clinical", "samples"]
 
@@ -45,7 +45,7 @@ class Rows:
         return replace(self, cells=self.cells[self.cells[column].notna()], id=column)
 
 
-def read_rows(table: Table, locate: Locate, role: Role = "clinical") -> list[Rows]:
+def read_rows(table: TableSpec, locate: Locate, role: Role = "clinical") -> list[Rows]:
     """The selected rows of a table, or of each table that a portal's folder has in that role."""
     source = open_path(locate(table.path), table.path)
     visits = gdc.follow_up_files(source) if isinstance(source, Folder) else []
@@ -63,7 +63,7 @@ def table_cells(file: File, sheet: str | None, visits: Sequence[File] = ()) -> p
     return cells
 
 
-def select_rows(cells: pd.DataFrame, table: Table, where: str) -> pd.DataFrame:
+def select_rows(cells: pd.DataFrame, table: TableSpec, where: str) -> pd.DataFrame:
     """The rows for which the table's `rows` condition is true."""
     if not table.rows:
         return cells
@@ -102,7 +102,7 @@ def _files(source: File | Folder, role: Role) -> list[File]:
     return files
 
 
-def _select(cells: pd.DataFrame, where: str, table: Table, role: Role) -> Rows:
+def _select(cells: pd.DataFrame, where: str, table: TableSpec, role: Role) -> Rows:
     # A samples table may list the patient first.
     sample = find_column(cells, *SAMPLE_COLUMNS) if role == "samples" else None
     key = id_column(cells, table.id or sample, where)

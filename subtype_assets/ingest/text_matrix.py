@@ -14,11 +14,11 @@ from subtype_assets.ingest.columns import Columns, Reading, sort_columns
 from subtype_assets.ingest.files import File
 from subtype_assets.ingest.layout import TextLayout
 from subtype_assets.ingest.limits import require_matrix, require_memory
-from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.matrix import FileMatrix
 from subtype_assets.ingest.text import Records
 
 
-def read_text_matrix(file: File, layout: TextLayout, reading: Reading) -> Matrix:
+def read_text_matrix(file: File, layout: TextLayout, reading: Reading) -> FileMatrix:
     """A CSV, TSV, GCT or GEO series matrix."""
     columns, declared = _columns(layout, reading, file.name)
     return read_columns(file, layout, columns, reading, declared)
@@ -26,7 +26,7 @@ def read_text_matrix(file: File, layout: TextLayout, reading: Reading) -> Matrix
 
 def read_columns(
     file: File, layout: TextLayout, columns: Columns, reading: Reading, declared: int | None = None
-) -> Matrix:
+) -> FileMatrix:
     where, places = file.name, np.array(columns.values)
     require_matrix(declared or 1, len(places), where)
     sample = [row[n].strip() for row in layout.sample for n in places[:500] if n < len(row)]
@@ -50,7 +50,7 @@ def read_columns(
     headings = [layout.header[n] or "unnamed" for n in columns.labels]
     table = pd.DataFrame(np.concatenate(labels), np.array(numbers), headings, object)
     is_fixed = declared is not None or layout.header[0] == "ID_REF"
-    return Matrix.of(
+    return FileMatrix.of(
         table, columns, np.frombuffer(values, np.float32).reshape(len(numbers), -1), is_fixed
     )
 

@@ -10,7 +10,7 @@ from subtype_assets.ingest.columns import Reading
 from subtype_assets.ingest.conditions import evaluate
 from subtype_assets.ingest.features import ID_COLUMNS, annotate
 from subtype_assets.ingest.files import Locate, open_file, open_path
-from subtype_assets.ingest.matrix import Matrix, guess_orientation
+from subtype_assets.ingest.matrix import FileMatrix, guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.table_files import read_cells, read_some_columns
@@ -56,7 +56,7 @@ def read_matrix_view(settings: ViewSpec, locate: Locate) -> ViewData:
     return annotated(view, settings.genes, locate) if settings.genes else view
 
 
-def _orientation(matrix: Matrix, where: str) -> str:
+def _orientation(matrix: FileMatrix, where: str) -> str:
     if guessed := guess_orientation(matrix):
         return guessed
     is_numbered = all(any(map(str.isdigit, name)) for name in matrix.header if name)

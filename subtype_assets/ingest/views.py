@@ -12,7 +12,7 @@ from subtype_assets.ingest.features import describe, describe_names
 from subtype_assets.ingest.files import Notes, warn
 from subtype_assets.ingest.ids import TOTALS, canonical, is_total
 from subtype_assets.ingest.limits import require_shape
-from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.matrix import FileMatrix
 from subtype_assets.ingest.scales import raise_negatives
 from subtype_assets.ingest.sorting import take
 
@@ -38,7 +38,7 @@ class ViewData:
     probes: dict[str, str] = field(default_factory=dict)
 
 
-def orient(matrix: Matrix, orientation: str, scale: str) -> ViewData:
+def orient(matrix: FileMatrix, orientation: str, scale: str) -> ViewData:
     """A matrix as samples by features, not yet sorted."""
     notes = dict(matrix.notes)
     if orientation == "features_in_rows":

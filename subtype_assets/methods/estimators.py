@@ -15,7 +15,7 @@ from subtype_assets.methods.ensembles.vote import Vote
 from subtype_assets.methods.frames import Tables, by_patient, line_up
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.scikit import ScikitClusterer
-from subtype_assets.methods.procedure import Discovery, FeatureRule, Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure, Discovery, FeatureRule
 from subtype_assets.methods.registry import ENSEMBLES, all_learners, make
 from subtype_assets.methods.tree_estimator import SubtypeTree
 
@@ -59,7 +59,9 @@ class _Clustering(ClusterMixin, BaseEstimator):
         if seed is None:
             seed = int(np.random.default_rng().integers(2**32))
         rules = {view.name: rule for view in views}
-        procedure = Procedure(rules, learners, ensemble, ks.tolist(), seeds, seed, self.min_size)
+        procedure = ConsensusProcedure(
+            rules, learners, ensemble, ks.tolist(), seeds, seed, self.min_size
+        )
         known = None if guide is None else by_patient(guide, patients, "guide").factorize()[0][rows]
         found = procedure.fit(views, known)
         self.patients_: pd.Index = patients

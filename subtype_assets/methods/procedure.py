@@ -96,7 +96,7 @@ class Discovery(Subtypes):
 
 
 @dataclass(frozen=True)
-class Procedure:
+class ConsensusProcedure:
     """Every setting between harmonised views and labels."""
 
     rules: Mapping[str, FeatureRule]

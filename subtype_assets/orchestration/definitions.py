@@ -13,7 +13,7 @@ from subtype_assets.orchestration.catalog import assets_of
 from subtype_assets.orchestration.resources import FETCH_TAG, LakeIOManager, LakeResource
 from subtype_assets.orchestration.sync import sync
 from subtype_assets.orchestration.triggers import make_schedule, make_sensor
-from subtype_assets.runtime.survey import survey
+from subtype_assets.runtime.staleness import find_stale
 from subtype_assets.specs.lake import read_lake
 from subtype_assets.steps.graph.lake import build_graph
 from subtype_assets.store.faults import explain
@@ -65,7 +65,7 @@ def build_lake_defs(
     names = Names.of(key_prefix or settings.key_prefix)
     ledger = Ledger(layout)
     # Only a failed step makes the graph depend on the data files, which may take long to hash.
-    graph = survey(layout).graph if ledger.subjects("failure") else build_graph(layout, ledger)
+    graph = find_stale(layout).graph if ledger.subjects("failure") else build_graph(layout, ledger)
     assets = assets_of(graph, ledger)
     buildable = [names.key(key) for key, asset in assets.items() if asset.kind != "stored"]
     job = dg.define_asset_job(

@@ -17,9 +17,9 @@ from subtype_assets.orchestration.metadata import Shown
 from subtype_assets.orchestration.sync import sync
 from subtype_assets.report.index import write_index
 from subtype_assets.runtime.cluster import fan_out_to
+from subtype_assets.runtime.debounce import wait_for_files
 from subtype_assets.runtime.downloads import fetch_sources
-from subtype_assets.runtime.settling import wait_for_files
-from subtype_assets.runtime.survey import survey
+from subtype_assets.runtime.staleness import find_stale
 from subtype_assets.steps.graph.lake import build_graph, removed_scopes
 from subtype_assets.steps.sql_views import open_views, query_views
 from subtype_assets.store.graph import Graph, Node
@@ -177,7 +177,7 @@ def _take_in(context: dg.AssetExecutionContext, run: Run, loaded: tuple[str, ...
 
 def _replan(run: Run, scope: str) -> Graph:
     """From the files as they are now, which may differ from the definitions that were loaded."""
-    found = survey(run.layout, [scope], checks_methods=True)
+    found = find_stale(run.layout, [scope], checks_methods=True)
     graph = found.graph
     if scope not in graph.scopes:
         gone = f"{scope}.yaml was removed. Reload the definitions."

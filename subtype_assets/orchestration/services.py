@@ -18,12 +18,12 @@ from subtype_assets.errors import InputError, RunError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.instance import close_abandoned, open_instance, own_home
 from subtype_assets.orchestration.sync import sync
-from subtype_assets.runtime.tether import end_descendants
+from subtype_assets.runtime.watchdog import end_descendants
 from subtype_assets.store.layout import Layout
 
 _HOST = "127.0.0.1"
 _QUIET = ["--log-level", "error"]
-_TETHERED = [sys.executable, "-m", "subtype_assets.runtime.tether"]
+_WATCHED = [sys.executable, "-m", "subtype_assets.runtime.watchdog"]
 _POLL_SECONDS = 0.2
 
 
@@ -63,7 +63,7 @@ def serve(
 
         def start(*command: Any) -> None:
             running[command[0]] = psutil.Popen(
-                [*_TETHERED, *map(str, [os.getpid(), *command]), *_QUIET],
+                [*_WATCHED, *map(str, [os.getpid(), *command]), *_QUIET],
                 stdin=subprocess.DEVNULL,
                 cwd=home,
                 env=environment,

@@ -20,7 +20,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.catalog import Asset, assets_of
 from subtype_assets.orchestration.metadata import SHOWN_TAG, Shown
-from subtype_assets.runtime.survey import MARKED, Survey, survey
+from subtype_assets.runtime.staleness import MARKED, Staleness, find_stale
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import owner_of, scope_of
@@ -44,7 +44,7 @@ class Sync:
     """
 
     def __init__(
-        self, instance: dg.DagsterInstance, names: Names, found: Survey, ended: str = ""
+        self, instance: dg.DagsterInstance, names: Names, found: Staleness, ended: str = ""
     ) -> None:
         self.assets = assets_of(found.graph, found.ledger)
         self._instance, self._names, self._found, self._ended = instance, names, found, ended
@@ -196,4 +196,4 @@ def sync(
 ) -> None:
     """Compare and report, one process at a time."""
     with layout.turn("sync"):
-        Sync(instance, names, survey(layout), ended).apply(seconds)
+        Sync(instance, names, find_stale(layout), ended).apply(seconds)

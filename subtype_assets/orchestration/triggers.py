@@ -12,8 +12,8 @@ from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.catalog import INDEX, Asset, assets_of, shape_of
 from subtype_assets.orchestration.resources import FETCH_TAG, REASON_TAG
 from subtype_assets.orchestration.sync import Sync
-from subtype_assets.runtime.settling import change_times, changed_at, is_recent
-from subtype_assets.runtime.survey import Survey, survey
+from subtype_assets.runtime.debounce import change_times, changed_at, is_recent
+from subtype_assets.runtime.staleness import Staleness, find_stale
 from subtype_assets.store.graph import Graph
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import digest, scope_of
@@ -45,7 +45,7 @@ def make_sensor(
 
     def tick(context: dg.SensorEvaluationContext, memory: Any) -> dg.RunRequest | dg.SkipReason:
         with layout.turn("sync"):
-            found = survey(layout)
+            found = find_stale(layout)
             causes, unsettled = _causes(found, context.last_sensor_start_time)
             shape = shape_of(assets_of(found.graph, found.ledger), found.graph)
             runs = context.instance.get_run_records(limit=1, order_by="update_timestamp")
@@ -98,7 +98,7 @@ def make_sensor(
     return files_changed
 
 
-def _causes(found: Survey, started: float | None) -> tuple[dict[str, str], list[str]]:
+def _causes(found: Staleness, started: float | None) -> tuple[dict[str, str], list[str]]:
     """For each scope that is behind, a hash of why; and the scopes whose files may be growing.
 
     A run's progress does not change the hash, so one that fails or is stopped is not repeated

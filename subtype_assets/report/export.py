@@ -7,10 +7,10 @@ import pandas as pd
 
 from subtype_assets.report.adam import NAME, calls_dataset, write_transport
 from subtype_assets.report.blocks import figures_in, named_listings
-from subtype_assets.report.drawers import render_all
 from subtype_assets.report.drawing import for_print
 from subtype_assets.report.fates import fates_of
 from subtype_assets.report.page import figures_of, sections_of
+from subtype_assets.report.parallel import render_all
 from subtype_assets.report.patients import Patients, Surroundings
 from subtype_assets.report.requested import exported
 from subtype_assets.report.results import Results

@@ -1,14 +1,14 @@
 """reports/index.html: every study, with the line that opens each of its main answers."""
 
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import Question
+from subtype_assets.report.findings.record import Topic
 from subtype_assets.report.page import templates
 from subtype_assets.store.files import publish
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.records import Manifest
 
-_LEADING = set(Question) - {Question.MARKS, Question.SAMPLES, Question.CHANGE}
+_LEADING = set(Topic) - {Topic.MARKS, Topic.SAMPLES, Topic.CHANGE}
 
 
 def write_index(layout: Layout) -> None:

@@ -14,12 +14,12 @@ from jinja2 import Environment
 from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report import words
 from subtype_assets.report.blocks import POOLED, Figure, Listing, Section, Tabs, figures_in
-from subtype_assets.report.drawers import render_all
 from subtype_assets.report.drawing import figure_key, font_problem, styled
 from subtype_assets.report.findings.record import lines_of
 from subtype_assets.report.lookup import lookup_json
 from subtype_assets.report.methods_text import methods_of
 from subtype_assets.report.palette import text_on
+from subtype_assets.report.parallel import render_all
 from subtype_assets.report.results import Results
 from subtype_assets.report.spreadsheets import as_text
 from subtype_assets.report.unused import unused_colours, unused_sizes

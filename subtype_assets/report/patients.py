@@ -49,7 +49,7 @@ class Surroundings(Protocol):
 
 
 @dataclass(frozen=True)
-class Column:
+class PatientVariable:
     """A value for each patient: numbers, or else levels as an ordered categorical.
 
     A labeling has `colours` of its own.
@@ -78,7 +78,7 @@ class Patients:
     cohort: str | None = None
 
     @cached_property
-    def subtypes(self) -> Column:
+    def subtypes(self) -> PatientVariable:
         calls = calls_of(self.results)
         if self.cohort:
             if self.cohort not in (known := set(calls["cohort"])):
@@ -100,7 +100,7 @@ class Patients:
         variables = self.lake.variables().set_index(KEY).reindex(self.index)
         return variables.drop(columns=list(_ID_COLUMNS), errors="ignore").dropna(axis=1, how="all")
 
-    def column(self, wanted: "str | pd.Series", view: str | None = None) -> Column:
+    def column(self, wanted: "str | pd.Series", view: str | None = None) -> PatientVariable:
         """By name, in any letter case; or a series of one's own, indexed by patient."""
         if isinstance(wanted, pd.Series):
             return self._own(wanted)
@@ -120,7 +120,9 @@ class Patients:
             if feature["scale"] == "binary":
                 return self._column(feature["feature"], values)
             [title] = self.results.titles(feature["view"], [feature["feature"]])
-            return Column(title, values, self.results.unit(feature["view"], feature["scale"]))
+            return PatientVariable(
+                title, values, self.results.unit(feature["view"], feature["scale"])
+            )
         known = [*offered, "subtype"]
         advice = suggest(wanted, known)
         near = suggest(wanted, [*known, *self._features.get("feature", [])])
@@ -187,7 +189,7 @@ class Patients:
     def _aligned(self, rows: pd.DataFrame, column: str) -> pd.Series:
         return rows.drop_duplicates(KEY).set_index(KEY)[column].reindex(self.index)
 
-    def _own(self, series: pd.Series) -> Column:
+    def _own(self, series: pd.Series) -> PatientVariable:
         by_patient = series.index.nlevels == 1
         index = self.index.get_level_values("patient") if by_patient else self.index
         series = series.set_axis(series.index.astype(str)) if by_patient else series
@@ -206,7 +208,7 @@ class Patients:
         frames = [self.lake.cohort_table(name, table).assign(cohort=name) for name in cohorts]
         return pd.concat([frame for frame in frames if len(frame)] or [pd.DataFrame()])
 
-    def _mutation(self, gene: str) -> Column:
+    def _mutation(self, gene: str) -> PatientVariable:
         mutated = self._cohort_rows("mutations")
         if gene.upper() not in (genes := set(map(str.upper, mutated.get("gene", [])))):
             raise InputError(f'No patient has a mutation in "{gene}". {suggest(gene, genes)}')
@@ -220,18 +222,20 @@ class Patients:
             ]
         )
         values = self._aligned(calls, "call").astype(pd.CategoricalDtype(MUTATION_LEVELS))
-        return Column(f"{gene}{_MUTATION}", values)
+        return PatientVariable(f"{gene}{_MUTATION}", values)
 
     @staticmethod
-    def _column(name: str, values: pd.Series) -> Column:
+    def _column(name: str, values: pd.Series) -> PatientVariable:
         if values.dtype == "category":
-            return Column(name, values.cat.remove_unused_categories().cat.rename_categories(str))
+            return PatientVariable(
+                name, values.cat.remove_unused_categories().cat.rename_categories(str)
+            )
         is_number = values.dtype.kind in "iuf"
         if is_number and values.nunique() > _FEW_VALUES and not name.startswith("k="):
-            return Column(name, values.astype(float))
+            return PatientVariable(name, values.astype(float))
         levels = map(level_name, sorted(set(values.dropna()), key=None if is_number else _in_order))
         texts = values.astype(object).map(level_name, na_action="ignore")
-        return Column(name, texts.astype(pd.CategoricalDtype(list(dict.fromkeys(levels)))))
+        return PatientVariable(name, texts.astype(pd.CategoricalDtype(list(dict.fromkeys(levels)))))
 
 
 def level_name(value: Any) -> str:
@@ -266,6 +270,6 @@ def _in_order(level: Any) -> tuple[list[Any], str]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], str(level)
 
 
-def _labeling(name: str, values: pd.Series, results: Results) -> Column:
+def _labeling(name: str, values: pd.Series, results: Results) -> PatientVariable:
     levels = values.astype(pd.CategoricalDtype(results.groups)).cat.remove_unused_categories()
-    return Column(name, levels, colours=results.colours)
+    return PatientVariable(name, levels, colours=results.colours)

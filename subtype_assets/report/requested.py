@@ -28,9 +28,9 @@ from subtype_assets.report.figures.by_group import (
     set_grid_size,
 )
 from subtype_assets.report.figures.scatter import Cloud, clouds_size, draw_clouds
-from subtype_assets.report.findings.marks import raised_features
+from subtype_assets.report.findings.profiles import raised_features
 from subtype_assets.report.palette import COLOURS, MUTED
-from subtype_assets.report.patients import KEY, Column, Patients
+from subtype_assets.report.patients import KEY, Patients, PatientVariable
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.markers import titled
 from subtype_assets.report.sections.structure import component_points
@@ -44,7 +44,7 @@ _UNKNOWN, _OTHER = "unknown", "all others"
 
 
 @dataclass(frozen=True)
-class Request:
+class FigureRequest:
     """What is asked of a figure: its `items`, the `tracks` of a heat map, and the one `view`."""
 
     items: Sequence[Item] = ()
@@ -52,7 +52,7 @@ class Request:
     view: str | None = None
 
 
-def heat_map(patients: Patients, request: Request) -> Figure:
+def heat_map(patients: Patients, request: FigureRequest) -> Figure:
     results, groups = patients.results, patients.subtypes
     names = _names(request.items, _MOST_ROWS, "features")
     features = patients.features(names, request.view) if names else _leading(patients, request.view)
@@ -71,7 +71,7 @@ def heat_map(patients: Patients, request: Request) -> Figure:
     return Figure("heat_map", caption, draw_annotated, data, annotated_size(len(z), tracks))
 
 
-def feature(patients: Patients, request: Request) -> Figure:
+def feature(patients: Patients, request: FigureRequest) -> Figure:
     if not 0 < len(request.items) <= _MOST_PANELS:
         raise InputError(f"Name from 1 to {_MOST_PANELS} genes, other features or numeric columns.")
     columns = [patients.column(item, request.view) for item in request.items]
@@ -93,7 +93,7 @@ def feature(patients: Patients, request: Request) -> Figure:
     return Figure("feature", caption, draw_boxes, data, size)
 
 
-def components(patients: Patients, request: Request) -> Figure:
+def components(patients: Patients, request: FigureRequest) -> Figure:
     results = patients.results
     if not results.has("components"):
         raise InputError("This study clusters no patients, and so has no components.")
@@ -115,7 +115,7 @@ def components(patients: Patients, request: Request) -> Figure:
     return Figure("components", caption, draw_clouds, data, clouds_size(clouds))
 
 
-def pathways(patients: Patients, request: Request) -> Figure:
+def pathways(patients: Patients, request: FigureRequest) -> Figure:
     results = patients.results
     if not results.has("enrichment"):
         raise InputError("The study tested no pathways. Name `gene_sets` in its file, and run it.")
@@ -144,7 +144,7 @@ def pathways(patients: Patients, request: Request) -> Figure:
     return Figure("pathways", caption, draw_set_grid, data, set_grid_size(shown, nes.shape[1]))
 
 
-def alluvial(patients: Patients, request: Request) -> Figure:
+def alluvial(patients: Patients, request: FigureRequest) -> Figure:
     if len(request.items) not in (1, 2):
         raise InputError("Name two labelings, or one to set against the study's own.")
     sides = [patients.column(item, request.view) for item in ["subtype", *request.items][-2:]]
@@ -172,7 +172,7 @@ def alluvial(patients: Patients, request: Request) -> Figure:
     return Figure("alluvial", caption, draw_alluvial, data, alluvial_size(counts))
 
 
-KINDS: dict[str, tuple[Callable[[Patients, Request], Figure], str]] = {
+KINDS: dict[str, tuple[Callable[[Patients, FigureRequest], Figure], str]] = {
     "heat_map": (heat_map, "All patients under annotation tracks: the markers, or named features."),
     "feature": (feature, "Named genes, other features or numeric columns, by subtype."),
     "components": (components, "The principal components, coloured by named columns or genes."),
@@ -186,7 +186,7 @@ def exported(patients: Patients) -> list[Figure]:
     results = patients.results
     has_markers = results.has("markers") and len(raised_features(results)) > 0
     kinds = [heat_map] * has_markers + [pathways] * results.has("enrichment")
-    return [kind(patients, Request()) for kind in kinds]
+    return [kind(patients, FigureRequest()) for kind in kinds]
 
 
 def _names(items: Sequence[Item], most: int, what: str) -> list[str]:
@@ -210,7 +210,7 @@ def _leading(patients: Patients, view: str | None) -> pd.DataFrame:
     return rows.merge(results.table("harmonised_features"))
 
 
-def _track_columns(patients: Patients, asked: Sequence[Item] | None) -> list[Column]:
+def _track_columns(patients: Patients, asked: Sequence[Item] | None) -> list[PatientVariable]:
     results = patients.results
     if asked is not None or results.look.tracks:
         names = results.look.tracks if asked is None else asked
@@ -225,7 +225,7 @@ def _track_columns(patients: Patients, asked: Sequence[Item] | None) -> list[Col
     return [column for column in columns if column.values.nunique() > 1][:_DEFAULT_TRACKS]
 
 
-def _track(results: Results, column: Column, order: pd.Index, place: int) -> Track:
+def _track(results: Results, column: PatientVariable, order: pd.Index, place: int) -> Track:
     """Amounts and a few levels are shades of the track's own hue. More levels each have a hue."""
     ramp = RAMPS[(place - 1) % len(RAMPS)]
     if column.is_number:
@@ -247,12 +247,12 @@ def _track(results: Results, column: Column, order: pd.Index, place: int) -> Tra
     return Track(column.name, cells.fillna(key.get(_UNKNOWN, "#FFFFFF")).tolist(), key)
 
 
-def _colours(results: Results, column: Column) -> dict[str, str]:
+def _colours(results: Results, column: PatientVariable) -> dict[str, str]:
     colours = column.colours or results.colours_of([n for n in column.levels if n != _OTHER])
     return {level: colours.get(level, MUTED) for level in column.levels}
 
 
-def _with_few_levels(column: Column, most: int = len(COLOURS) - 1) -> Column:
+def _with_few_levels(column: PatientVariable, most: int = len(COLOURS) - 1) -> PatientVariable:
     """The commonest levels, and the others as one: no more than can be told apart."""
     if len(column.levels) <= most:
         return column
@@ -260,7 +260,7 @@ def _with_few_levels(column: Column, most: int = len(COLOURS) - 1) -> Column:
     levels = [level for level in column.levels if level in common]
     values = column.values.cat.set_categories([*levels, _OTHER])
     values = values.mask(values.isna() & column.values.notna(), _OTHER)
-    return Column(column.name, values, colours=column.colours)
+    return PatientVariable(column.name, values, colours=column.colours)
 
 
 def _sets_called(name: str, known: list[str]) -> list[str]:

@@ -11,13 +11,13 @@ from subtype_assets.specs.cohort_blocks import (
     RESERVED_NAMES,
     Endpoint,
     Group,
-    Layout,
     Mutations,
     Name,
     OrPath,
     PatientTable,
     QualityOfLife,
-    Table,
+    TableLayout,
+    TableSpec,
     Treatment,
     Value,
     ViewSpec,
@@ -42,7 +42,7 @@ class CohortSpec(Spec):
     clinical: Annotated[list[Annotated[PatientTable, OrPath]], BeforeValidator(listed)] = Field(
         default=[]
     )
-    samples: Annotated[Table, OrPath] | None = None
+    samples: Annotated[TableSpec, OrPath] | None = None
     sample_type: str | None = Field(
         default=None, description="The column that tells tumours from normal tissue, or none."
     )
@@ -108,7 +108,7 @@ class CohortSpec(Spec):
     def endpoint_table(self, name: str) -> PatientTable | None:
         """An endpoint's own table, or None if it reads the joined clinical data."""
         endpoint = self.endpoints[name]
-        own = endpoint.model_dump(include={"path", *Layout.model_fields}, exclude_none=True)
+        own = endpoint.model_dump(include={"path", *TableLayout.model_fields}, exclude_none=True)
         if not own:
             return None
         if not endpoint.path:
@@ -116,33 +116,33 @@ class CohortSpec(Spec):
         return PatientTable(**own)
 
     def parts(self, knows_patients: bool = False) -> dict[str, Part]:
-        """All that each table's step is given. `knows_patients` adds the roster to the views."""
+        """All that each table's step is given. `knows_patients` adds the sample map to views."""
         whole = _dump(self)
         # Without a samples file, the clinical tables say whose each sample is.
-        roster = ["samples", "sample_type", *([] if self.samples else ["clinical"]), *_EDITS]
-        patients = [*roster, "clinical"]
+        sample_map = ["samples", "sample_type", *([] if self.samples else ["clinical"]), *_EDITS]
+        patients = [*sample_map, "clinical"]
 
-        def part(keys: list[str], *tables: Table | None) -> Part:
-            listed = [*tables, *(self.roster_tables() if "samples" in keys else [])]
+        def part(keys: list[str], *tables: TableSpec | None) -> Part:
+            listed = [*tables, *(self.sample_map_tables() if "samples" in keys else [])]
             settings = {key: whole.get(key, type(self).model_fields[key].default) for key in keys}
             return Part(tuple(dict.fromkeys(table.path for table in listed if table)), settings)
 
         parts = {}
         for name, view in self.views.items():
             keys = ["endpoints", "treatment", *(_EDITS if view.is_table else ["group"])]
-            parts[name] = part(keys + (roster if knows_patients else []), view, view.genes)
+            parts[name] = part(keys + (sample_map if knows_patients else []), view, view.genes)
             parts[name].settings["views"] = {name: whole["views"][name]}
         chosen = self.population_tables()
-        parts["samples"] = part([*(patients if chosen else roster), "views"], *chosen)
+        parts["samples"] = part([*(patients if chosen else sample_map), "views"], *chosen)
         parts["clinical"] = part([*patients, "views", "endpoints", "treatment"], *self.clinical)
         if self.endpoints:
             own = map(self.endpoint_table, self.endpoints)
             parts["endpoints"] = part([*patients, "endpoints"], *self.clinical, *own)
         if calls := self.mutations:
-            sequenced = Table(path=calls.sequenced) if calls.sequenced else None
-            parts["mutations"] = part([*roster, "mutations"], calls, sequenced)
+            sequenced = TableSpec(path=calls.sequenced) if calls.sequenced else None
+            parts["mutations"] = part([*sample_map, "mutations"], calls, sequenced)
         if self.quality_of_life:
-            parts["qol_scores"] = part([*roster, "quality_of_life"], self.quality_of_life)
+            parts["qol_scores"] = part([*sample_map, "quality_of_life"], self.quality_of_life)
         return parts
 
     def population_tables(self) -> list[PatientTable]:
@@ -153,7 +153,7 @@ class CohortSpec(Spec):
             if table.rows and (not place or re.search(r"(?i)\b\w+FL\b", table.rows))
         ]
 
-    def roster_tables(self) -> list[Table]:
+    def sample_map_tables(self) -> list[TableSpec]:
         return [self.samples] if self.samples else [*self.clinical]
 
     def named_columns(self) -> list[str]:

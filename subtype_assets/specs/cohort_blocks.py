@@ -47,7 +47,7 @@ Values = Annotated[list[Value], BeforeValidator(listed)]
 OrPath = BeforeValidator(_from_path)
 
 
-class Layout(Spec):
+class TableLayout(Spec):
     """How to read a table. `id` and `rows` use the file's own column names."""
 
     id: str | None = Field(default=None, description="The column of ids. Default: the first.")
@@ -56,13 +56,13 @@ class Layout(Spec):
     decimal: Literal[".", ","] | None = Field(default=None, description="Settles what 1,234 means.")
 
 
-class Table(Layout):
+class TableSpec(TableLayout):
     """A file, folder or archive."""
 
     path: str = Field(min_length=1, description="Relative to this file; ${VARIABLES} expand.")
 
 
-class GeneTable(Table):
+class GeneTable(TableSpec):
     """Annotation of a view's features: ids, symbols, biotype, length."""
 
     symbol: str | None = Field(
@@ -70,7 +70,7 @@ class GeneTable(Table):
     )
 
 
-class PatientTable(Table):
+class PatientTable(TableSpec):
     """Measurements of patients: wide, long, or with a row for each visit."""
 
     columns: Values = Field(
@@ -135,7 +135,7 @@ class ViewSpec(PatientTable):
         return is_variables and self.orientation != "features_in_rows"
 
 
-class Endpoint(Layout):
+class Endpoint(TableLayout):
     """Time to an event, or a binary response, from the clinical data or from a table of its own."""
 
     path: str | None = None
@@ -185,7 +185,7 @@ class Endpoint(Layout):
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
-        given = self.model_dump(exclude_defaults=True, exclude={"path", *Layout.model_fields})
+        given = self.model_dump(exclude_defaults=True, exclude={"path", *TableLayout.model_fields})
         of_response = {"response", "responders", "non_responders", "blank"}
         if not given.keys() & of_response:
             return self._check_status()
@@ -231,7 +231,7 @@ class Endpoint(Layout):
         return list(dict.fromkeys(filter(None, (self.start, self.entry, *self.times, self.status))))
 
 
-class Mutations(Table):
+class Mutations(TableSpec):
     """A MAF, or a folder or archive that holds some."""
 
     sequenced: str | None = Field(
@@ -241,7 +241,7 @@ class Mutations(Table):
     non_silent: Values = Field(default=[], description="Further classes that count.")
 
 
-class QualityOfLife(Table):
+class QualityOfLife(TableSpec):
     """QLQ-C30 or QLQ-LC13 at each visit: items or ready scores, wide or long."""
 
     visit: str = Field(description="The column that numbers the visits.")

@@ -7,7 +7,7 @@ from pydantic import Field
 from subtype_assets.specs.base import Spec
 
 
-class Network(Spec):
+class NetworkSpec(Spec):
     """The gene network of the references. Its perturbation features take one view's place."""
 
     view: str | None = Field(default=None, description="Default: the view of gene expression.")

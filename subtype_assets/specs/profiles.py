@@ -9,7 +9,7 @@ from subtype_assets.specs.base import Spec, listed
 EnsembleName = Literal["vote", "coassociation", "clustomics", "weslr"]
 
 
-class Profiles(Spec):
+class ProfilesSpec(Spec):
     """What is cheap is on by default, and what is costly is asked for."""
 
     markers: Annotated[int, Field(ge=1)] | Literal["all"] = Field(

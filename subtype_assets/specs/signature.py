@@ -16,7 +16,7 @@ Years = Annotated[
 ]
 
 
-class Signature(Spec):
+class SignatureSpec(Spec):
     """How a risk signature is learned from pairs of genes, and how it is judged."""
 
     max_fdr: float = Field(0.05, gt=0, le=1, description="For tumour against reference.")

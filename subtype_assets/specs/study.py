@@ -17,13 +17,13 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import ENSEMBLES, LEARNERS, all_learners
 from subtype_assets.specs.base import NAME_PATTERN, Spec, listed, parse_yaml, validate
 from subtype_assets.specs.figures import Figures
-from subtype_assets.specs.network import Network
-from subtype_assets.specs.profiles import Profiles
+from subtype_assets.specs.network import NetworkSpec
+from subtype_assets.specs.profiles import ProfilesSpec
 from subtype_assets.specs.published import Published
 from subtype_assets.specs.reruns import Reruns
-from subtype_assets.specs.signature import Drugs, Immune, Signature
-from subtype_assets.specs.trial import Questionnaire, Trial
-from subtype_assets.specs.validation import Classifier
+from subtype_assets.specs.signature import Drugs, Immune, SignatureSpec
+from subtype_assets.specs.trial import Questionnaire, TrialSpec
+from subtype_assets.specs.validation import ClassifierSpec
 
 PRESETS = Path(__file__).with_name("presets")
 
@@ -155,18 +155,18 @@ class StudySpec(Spec):
     categories: dict[str, Names] | None = Field(
         None, description="Keywords that put gene sets into each macro-category."
     )
-    classifier: Classifier = Field(default_factory=Classifier)
+    classifier: ClassifierSpec = Field(default_factory=ClassifierSpec)
     published: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Published] = Field(
         {}, description="Other people's classifiers, by a name for each."
     )
-    profiles: Profiles = Field(default_factory=Profiles)
+    profiles: ProfilesSpec = Field(default_factory=ProfilesSpec)
     reruns: Reruns = Field(default_factory=Reruns)
     questionnaire: Questionnaire = Field(default_factory=Questionnaire)
-    trial: Trial = Field(default_factory=Trial)
-    signature: Signature | None = None
+    trial: TrialSpec = Field(default_factory=TrialSpec)
+    signature: SignatureSpec | None = None
     immune: Immune | None = None
     drugs: Drugs | None = None
-    network: Network | None = None
+    network: NetworkSpec | None = None
     figures: Figures = Field(default_factory=Figures, exclude=True)  # no part of the definition
 
     @property

@@ -29,7 +29,7 @@ class OverTime(Spec):
     death: str = Field(default="os", description="The endpoint that tells who died, and when.")
 
 
-class Trial(Spec):
+class TrialSpec(Spec):
     """What to ask of the cohorts that declare `treatment`."""
 
     subgroups: Values = Field(

@@ -8,7 +8,7 @@ from subtype_assets.specs.base import Spec
 from subtype_assets.specs.cohort_blocks import Values
 
 
-class Classifier(Spec):
+class ClassifierSpec(Spec):
     """What the locked classifier reads, and how it decides."""
 
     rule: Literal["euclidean", "pearson", "template", "rank", "discriminant"] = Field(

@@ -35,7 +35,7 @@ class Node:
         Whether this step publishes its scope as a whole.
     draws
         Whether it is made from its scope's commit, and then added to that.
-    is_gate
+    builds_first
         Whether it often gives the same content again, so that a refresh should build it first
         and plan the rest afterwards.
     """
@@ -54,7 +54,7 @@ class Node:
     stage: str = ""
     commits: bool = False
     draws: bool = False
-    is_gate: bool = False
+    builds_first: bool = False
 
     @property
     def scope(self) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from subtype_assets.audit.people.recognition import Cohort, View, are_same_people
+from subtype_assets.audit.people.recognition import CohortValues, ViewValues, are_same_people
 from subtype_assets.ingest.features import describe_names
 
 
@@ -12,7 +12,7 @@ def cohort(values, clinical=None, prefix="G"):
     ids = pd.Series([str(n) for n in range(len(values))])
     names = describe_names([f"{prefix}{n}" for n in range(values.shape[1])]).assign(scale="log2")
     table = None if clinical is None else clinical.assign(patient=ids)
-    return Cohort([View(ids, values.astype(np.float32), names)], table)
+    return CohortValues([ViewValues(ids, values.astype(np.float32), names)], table)
 
 
 def people(seed, n=30):

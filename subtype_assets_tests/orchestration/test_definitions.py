@@ -187,7 +187,7 @@ def test_a_study_builds_while_a_step_of_another_is_at_work(lake):
 
 
 def test_a_source_is_downloaded_once_and_again_on_its_schedule(tmp_path, monkeypatch):
-    monkeypatch.setattr("subtype_assets.runtime.settling.SETTLE_SECONDS", 0)
+    monkeypatch.setattr("subtype_assets.runtime.debounce.SETTLE_SECONDS", 0)
     lake, counts = Lake(tmp_path), DISEASE.batch("web", 30).counts
     with Services() as services:
         services.files["/counts.tsv"] = counts.iloc[:, :20].to_csv(sep="\t").encode()

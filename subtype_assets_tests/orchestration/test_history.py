@@ -80,7 +80,7 @@ def test_no_id_reaches_postgres_from_results_settings_or_faults(
         change_clinical(lake, pfi_days=patient)
         assert failures(team.materialise("cohorts/north/endpoints"))
         deliver(lake, range(80))
-        for target in ("store.run.call_step", "orchestration.resources.survey"):
+        for target in ("store.run.call_step", "orchestration.resources.find_stale"):
             monkeypatch.setattr(f"subtype_assets.{target}", unforeseen)
             assert "unexpected KeyError" in failures(team.materialise("cohorts/north/mrna"))[0]
     held = dump(database)

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from subtype_assets.runtime import settling
+from subtype_assets.runtime import debounce
 from subtype_assets.store.ledger import Ledger
 from subtype_assets_tests.lakes import add_cohort, edit, write
 from subtype_assets_tests.orchestration.deployment import Deployment, failures
@@ -13,7 +13,7 @@ from subtype_assets_tests.orchestration.edits import change_clinical, contents, 
 
 @pytest.fixture
 def team(lake, monkeypatch):
-    monkeypatch.setattr(settling, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(debounce, "SETTLE_SECONDS", 0)
     team = Deployment(lake)
     assert team.tick() is None
     return team
@@ -26,7 +26,7 @@ def stale(lake):
 def test_a_change_is_marked_at_once_and_asked_for_when_it_has_settled(lake, team, monkeypatch):
     follow_up(lake)
     with monkeypatch.context() as patience:
-        patience.setattr(settling, "SETTLE_SECONDS", 3600)
+        patience.setattr(debounce, "SETTLE_SECONDS", 3600)
         assert team.tick() is None
     assert team.marked() == stale(lake) != set()
     with lake.layout.lock():
@@ -40,7 +40,7 @@ def test_a_change_is_marked_at_once_and_asked_for_when_it_has_settled(lake, team
 
 
 def test_an_edit_that_is_undone_gives_downstream_assets_no_event(lake, team, monkeypatch):
-    monkeypatch.setattr(settling, "SETTLE_SECONDS", 3600)
+    monkeypatch.setattr(debounce, "SETTLE_SECONDS", 3600)
     for k in (2, "many", 4):
         edit(lake, "studies/small.yaml", k=k)
         team.tick()

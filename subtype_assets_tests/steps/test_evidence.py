@@ -6,7 +6,7 @@ import pytest
 from benchmarks.validity.outcomes import rejections
 from subtype_assets.methods.transfer.held_out import split_patients
 from subtype_assets.methods.transfer.locked import present_groups
-from subtype_assets.report.findings.record import Question
+from subtype_assets.report.findings.record import Topic
 from subtype_assets_tests.lakes import add_cohort, build, small_lake, write
 from subtype_assets_tests.steps.test_validation import finding
 
@@ -72,7 +72,7 @@ def test_the_headline_says_what_limits_it(tmp_path, settings, said):
         clinical = clinical.assign(pfi_days=days, pfi_event=is_held_out.astype(int))
         write(lake, "data/demo/north.clinical.tsv", clinical)
     build(lake)
-    text = finding(lake, "small", Question.OUTCOME)
+    text = finding(lake, "small", Topic.OUTCOME)
     assert said in text
     assert "Evidence: cross-validated" in text
 

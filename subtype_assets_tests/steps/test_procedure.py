@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.procedure import FeatureRule, Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.views import Views
 from subtype_assets.steps import tables
@@ -24,7 +24,7 @@ def test_assets_give_the_labels_of_the_procedure(tmp_path):
     values = build_one(lake, "studies/small/harmonised/mrna")(tables.HARMONISED_VALUES).values
     stored = build_one(lake, "studies/small/labels")(tables.CANDIDATES)
     learners = {name: make(name, {}) for name in LEARNERS}
-    procedure = Procedure(
+    procedure = ConsensusProcedure(
         {"mrna": FeatureRule(most_variable=100)}, learners, make("vote", {}), [5, 6], 2, 7
     )
     found = procedure.fit(Views.of({"mrna": values}))

@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from subtype_assets import Lake
 from subtype_assets.methods.transfer.held_out import split_patients
-from subtype_assets.report.findings.record import Question
+from subtype_assets.report.findings.record import Topic
 from subtype_assets.steps.groups import put_names
 from subtype_assets_tests.audit.scenes import copy_of
 from subtype_assets_tests.browser import check_report
@@ -47,7 +47,7 @@ def test_the_labels_are_the_planted_subtypes_and_each_border_is_a_gap(built):
     assert built.sql("from structure")["verdict"].tolist() == ["subtypes"]
     assert built.sql("from borders")["is_gap"].tolist() == [True] * 6
     assert built.sql("from stability")["jaccard"].min() > 0.9
-    assert "between every two of these 4 subtypes" in finding(built, "small", Question.STRUCTURE)
+    assert "between every two of these 4 subtypes" in finding(built, "small", Topic.STRUCTURE)
 
 
 def test_the_nodes_nest_and_their_names_say_how(built):
@@ -130,7 +130,7 @@ def test_a_fixed_k_cuts_the_tree_and_says_what_it_leaves(lake):
     build(lake)
     groups = set(lake.sql("from labels").groupby("subtype")["patient"].agg(frozenset))
     assert len(groups) == 2 and groups <= nodes
-    assert "`k` leaves 2 gaps inside" in finding(lake, "small", Question.STRUCTURE)
+    assert "`k` leaves 2 gaps inside" in finding(lake, "small", Topic.STRUCTURE)
     assert "moved" in set(lake.diff("small").details["change"])
 
 
@@ -197,7 +197,7 @@ def test_without_a_gap_no_subtype_is_claimed(tmp_path, slope, said):
     lake = bare_lake(tmp_path, {"cloud": matrix(values + random.normal(size=(80, 30)))})
     build(lake)
     assert lake.sql("from structure")["verdict"].tolist() == ["no_evidence"]
-    answer = finding(lake, "s", Question.STRUCTURE)
+    answer = finding(lake, "s", Topic.STRUCTURE)
     assert "no gap could be shown" in answer and said in answer
 
 

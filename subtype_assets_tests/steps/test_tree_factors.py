@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from subtype_assets import Lake
-from subtype_assets.report.findings.record import Question
+from subtype_assets.report.findings.record import Topic
 from subtype_assets.steps.data.technical import is_technical
 from subtype_assets_tests.lakes import build, write
 from subtype_assets_tests.steps.test_validation import finding
@@ -47,7 +47,7 @@ def check(lake, follows):
         "from memberships semi join splits using (node) where node like '%aside%'"
     ).empty
     assert adjusted_rand_score(PLANTED, labels(lake)) > 0.95
-    assert follows in finding(lake, "small", Question.STRUCTURE)
+    assert follows in finding(lake, "small", Topic.STRUCTURE)
 
 
 def labels(lake):
@@ -128,13 +128,13 @@ def test_a_gap_that_is_only_technical_gives_follows_batch(tmp_path):
     lake = run(tmp_path, simulate(subtypes=0), {"lane": SIDE})
     [verdict] = lake.sql("select verdict, batch_factor from structure").to_numpy().tolist()
     assert verdict == ["follows_batch", "lane"]
-    assert "None can be claimed" in finding(lake, "small", Question.STRUCTURE)
+    assert "None can be claimed" in finding(lake, "small", Topic.STRUCTURE)
 
 
 def test_a_split_with_many_plates_on_each_side_is_kept_with_a_warning(tmp_path):
     lake = run(tmp_path, simulate(subtypes=0), {"plate": [f"p{n // 6}" for n in range(N)]})
     assert adjusted_rand_score(SIDE, labels(lake)) == 1
-    assert "cannot be told from plate" in finding(lake, "small", Question.STRUCTURE)
+    assert "cannot be told from plate" in finding(lake, "small", Topic.STRUCTURE)
 
 
 TECHNICAL = (

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
 
-from subtype_assets.report.findings.record import Question
+from subtype_assets.report.findings.record import Topic
 from subtype_assets.steps.transfer.validation_patients import COPIED, SHARED
 from subtype_assets_tests.lakes import DISEASE, add_cohort, build, edit, small_lake, write
 
@@ -110,7 +110,7 @@ def test_only_the_pooled_test_is_primary_and_the_rest_are_adjusted(lake):
 
 
 def test_the_report_says_what_held(lake):
-    text = finding(lake, "small", Question.ELSEWHERE)
+    text = finding(lake, "small", Topic.ELSEWHERE)
     assert "Yes: progression-free interval differs between the subtypes" in text
     assert "in 2 validation cohorts together" in text
     assert "Not evaluable: v_few and v_panel" in text
@@ -179,7 +179,7 @@ def test_survival_in_the_opposite_order_has_not_held(tmp_path):
         days = 1000 + sign * 900 * (clinical["histology"] == "squamous") + clinical.index
         write(lake, f"data/demo/{name}.clinical.tsv", clinical.assign(pfi_days=days, pfi_event=1))
     build(lake)
-    text = finding(lake, "small", Question.ELSEWHERE)
+    text = finding(lake, "small", Topic.ELSEWHERE)
     assert text.startswith("No: ")
     assert "the other way round" in text
     edit(lake, "studies/small.yaml", classifier={"views": ["protein"]})
@@ -194,7 +194,7 @@ def test_a_cohort_of_one_subtype_gets_calls_once_its_mix_is_declared(tmp_path):
     kept = clinical.loc[clinical["planted_subtype"] == only, "patient"]
     values = pd.read_csv(tmp_path / "data/array.tsv", sep="\t")
     write(lake, "data/array.tsv", values[[values.columns[0], *kept]])
-    assert "Calls are withheld in array" in finding(lake, "small", Question.ELSEWHERE)
+    assert "Calls are withheld in array" in finding(lake, "small", Topic.ELSEWHERE)
     assert set(lake.sql("from assignments")["reason"]) == {"unknown_case_mix"}
     assert "`case_mix: {array: discovery}`" in lake.sql("from platforms")["problem"][0]
 

@@ -17,7 +17,7 @@ _TESTS = {"logrank": "Log-rank p", "gray": "Gray's p", "cmh": "Cochran-Mantel-Ha
 
 
 @dataclass(frozen=True)
-class Figure:
+class ReportedNumber:
     """One reported number. `recomputed` is missing if `by` gives none."""
 
     cohort: str
@@ -36,7 +36,7 @@ class Figure:
         return isclose(self.reported, self.recomputed, rel_tol=TOLERANCE)
 
 
-def recompute(lineage: Lineage, objects: Objects) -> list[Figure]:
+def recompute(lineage: Lineage, objects: Objects) -> list[ReportedNumber]:
     """Each primary test by chi-square, and the ratios of its model with subtype alone."""
     columns = [*_ANALYSIS, "test", "is_primary", "p_value"]
     tests = lineage.frame(objects, "survival_tests", columns).dropna()
@@ -46,7 +46,7 @@ def recompute(lineage: Lineage, objects: Objects) -> list[Figure]:
         patients = _patients(lineage, objects, test.endpoint, test.evidence, test.test == "cmh")
         name = f"{_TESTS[test.test]}, by chi-square"
         again = _p_value(test.test, patients)
-        figures.append(Figure(test.cohort, test.endpoint, name, test.p_value, *again))
+        figures.append(ReportedNumber(test.cohort, test.endpoint, name, test.p_value, *again))
         figures += _ratios(lineage, objects, analysis, patients, test.test == "cmh")
     return figures
 
@@ -65,7 +65,7 @@ def _p_value(test: str, patients: pd.DataFrame) -> tuple[float, str]:
 
 def _ratios(
     lineage: Lineage, objects: Objects, analysis: list[str], patients: pd.DataFrame, is_odds: bool
-) -> list[Figure]:
+) -> list[ReportedNumber]:
     from subtype_assets.methods.survival.second_opinion import group_odds_ratios, group_ratios
 
     table, ratio = ("odds_ratios", "odds_ratio") if is_odds else ("hazard_ratios", "hr")
@@ -81,7 +81,9 @@ def _ratios(
             for column, label in labels.items():
                 name = f"{label}, {level} vs {reference}, unadjusted"
                 figures.append(
-                    Figure(analysis[0], analysis[1], name, row[column], again[column][level])
+                    ReportedNumber(
+                        analysis[0], analysis[1], name, row[column], again[column][level]
+                    )
                 )
     return figures
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from subtype_assets.audit.bundles.recomputation import Figure
+from subtype_assets.audit.bundles.recomputation import ReportedNumber
 from subtype_assets.audit.lineage import Lineage
 from subtype_assets.methods.survival.benefit import counted_interaction
 from subtype_assets.methods.survival.newton import fit_newton
@@ -15,7 +15,7 @@ _KEY = ["cohort", "patient"]
 _RATIOS = {"hr": "Hazard ratio", "lower": "Lower 95% limit", "upper": "Upper 95% limit"}
 
 
-def recompute_trials(lineage: Lineage, objects: Objects) -> list[Figure]:
+def recompute_trials(lineage: Lineage, objects: Objects) -> list[ReportedNumber]:
     """The primary interaction's p-value and, for a time to an event, its unadjusted ratios."""
     # A verdict of 0.1.0 lacks the last column. It tested the interaction in another model.
     columns = [*_ANALYSIS, "p_value", "is_from_landmark"]
@@ -30,7 +30,7 @@ def recompute_trials(lineage: Lineage, objects: Objects) -> list[Figure]:
     if "is_responder" in labelled:
         responded = labelled["is_responder"].to_numpy(bool)
         again = counted_interaction(responded, arms, subtypes, trials, labelled["stratum"])[2]
-        return [Figure(cohort, endpoint, "Interaction p", p_value, again)]
+        return [ReportedNumber(cohort, endpoint, "Interaction p", p_value, again)]
     effects = treatment_effects(_outcome(labelled), arms, subtypes, control, trials, fit=fit_newton)
     everyone = _compared(everyone, control)
     overall = overall_effects(_outcome(everyone), everyone["arm"], control, fit=fit_newton)
@@ -41,8 +41,8 @@ def recompute_trials(lineage: Lineage, objects: Objects) -> list[Figure]:
     found = pd.concat([overall, effects.within_subtypes], ignore_index=True)
     terms = found["level"] + " vs " + found["reference"] + (" in " + found["subtype"]).fillna("")
     found = found.set_axis(terms).reindex(reported["term"])
-    return [Figure(cohort, endpoint, "Interaction p", p_value, effects.interaction_p)] + [
-        Figure(cohort, endpoint, f"{label}, {term}", row[name], found[name][term])
+    return [ReportedNumber(cohort, endpoint, "Interaction p", p_value, effects.interaction_p)] + [
+        ReportedNumber(cohort, endpoint, f"{label}, {term}", row[name], found[name][term])
         for term, row in reported.set_index("term").iterrows()
         for name, label in _RATIOS.items()
     ]

@@ -6,7 +6,7 @@ from functools import cache
 from subtype_assets.audit.people.id_spaces import cohorts_of, linked
 from subtype_assets.audit.people.identity import Identity, id_rows, identify
 from subtype_assets.audit.people.person import form
-from subtype_assets.audit.people.recognition import Cohort, are_same_people, copies_of
+from subtype_assets.audit.people.recognition import CohortValues, are_same_people, copies_of
 from subtype_assets.audit.people.removals import UnsettledIds, describing_tables
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
@@ -55,8 +55,8 @@ def _search(
         history = ledger.history(f"cohorts/{name}")
         return list({digest(describing_tables(m)): m for m in history}.values())[::-1]
 
-    def load(version: Manifest) -> Cohort:
-        return Cohort.stored(objects, describing_tables(version))
+    def load(version: Manifest) -> CohortValues:
+        return CohortValues.stored(objects, describing_tables(version))
 
     def holding(name: str) -> dict[str, Manifest]:
         """Each spelling of the id in a cohort, with the last version that has it."""

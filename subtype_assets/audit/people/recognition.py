@@ -23,7 +23,7 @@ _AGREES, _DISAGREES = 0.7, 0.4
 
 
 @dataclass(frozen=True)
-class View:
+class ViewValues:
     """`patients` says whose each row of `values` is."""
 
     patients: pd.Series
@@ -31,7 +31,7 @@ class View:
     features: pd.DataFrame
 
     @classmethod
-    def of(cls, samples: pd.DataFrame, matrix: Any, features: pd.DataFrame) -> "View":
+    def of(cls, samples: pd.DataFrame, matrix: Any, features: pd.DataFrame) -> "ViewValues":
         owners = samples.set_index("sample")["patient"]
         return cls(matrix.rows["sample"].map(owners).fillna(""), matrix.values, features)
 
@@ -44,23 +44,25 @@ class View:
 
 
 @dataclass(frozen=True)
-class Cohort:
-    views: list[View]
+class CohortValues:
+    views: list[ViewValues]
     clinical: pd.DataFrame | None
 
     @classmethod
-    def stored(cls, objects: Objects, tables: dict[str, Any]) -> "Cohort":
+    def stored(cls, objects: Objects, tables: dict[str, Any]) -> "CohortValues":
         """From `describing_tables`. A table that is lost shows nothing."""
         lost, clinical = objects.checksums.lost, tables["clinical"]
         views = [
-            View.of(objects.frame(tables["samples"]), objects.matrix(values), objects.frame(named))
+            ViewValues.of(
+                objects.frame(tables["samples"]), objects.matrix(values), objects.frame(named)
+            )
             for values, named in tables["views"]
             if lost.isdisjoint([tables["samples"], values, named])
         ]
         return cls(views, objects.frame(clinical) if clinical and clinical not in lost else None)
 
 
-def copies_of(patients: frozenset[str], own: Cohort, other: Cohort) -> set[str]:
+def copies_of(patients: frozenset[str], own: CohortValues, other: CohortValues) -> set[str]:
     """The patients of `other`, which may be `own`, who have a copy of these patients' samples."""
     found: set[str] = set()
     for one, two, columns in _comparable(own, other):
@@ -74,7 +76,7 @@ def copies_of(patients: frozenset[str], own: Cohort, other: Cohort) -> set[str]:
     return found - {""}
 
 
-def are_same_people(one: Cohort, other: Cohort) -> bool | None:
+def are_same_people(one: CohortValues, other: CohortValues) -> bool | None:
     """Whether an id means the same person in both cohorts; None if the values do not tell.
 
     They are the same if nearly every patient's nearest sample in the other cohort is their
@@ -90,11 +92,13 @@ def are_same_people(one: Cohort, other: Cohort) -> bool | None:
     return False if is_unlike and not (scores and max(scores) > _AGREES) else None
 
 
-def _scale(view: View) -> str:
+def _scale(view: ViewValues) -> str:
     return view.features["scale"].iloc[0]
 
 
-def _comparable(one: Cohort, other: Cohort) -> Iterator[tuple[View, View, Any]]:
+def _comparable(
+    one: CohortValues, other: CohortValues
+) -> Iterator[tuple[ViewValues, ViewValues, Any]]:
     """Pairs of views, whatever their names, with the columns of the features that they share."""
     for first in one.views:
         for second in [first] if one is other else other.views:
@@ -112,7 +116,7 @@ def _namesakes(one: pd.Series, other: pd.Series) -> list[np.ndarray]:
     return [np.array([own[patient] for patient in shared[:_MOST]], int) for own in rows]
 
 
-def _by_samples(one: View, other: View, columns: Any) -> bool | None:
+def _by_samples(one: ViewValues, other: ViewValues, columns: Any) -> bool | None:
     rows = _namesakes(one.patients, other.patients)
     if (count := len(rows[0])) < _FEWEST:
         return None

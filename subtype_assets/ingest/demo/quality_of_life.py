@@ -7,7 +7,7 @@ import pandas as pd
 import yaml
 
 from subtype_assets.methods.prepare.questionnaire import score
-from subtype_assets.methods.simulate.trials import CONTROL, Trial, Truth, simulate_trial
+from subtype_assets.methods.simulate.trials import CONTROL, SimulatedTrial, Truth, simulate_trial
 
 _STUDY = f"""\
 # A study of simulated trials. Two subtypes were planted, and only the larger gains from treatment
@@ -28,7 +28,7 @@ _ENDPOINTS = ("os", "pfs")
 
 
 def files() -> dict[str, str]:
-    def trial(name: str, arms: Mapping[str, int]) -> Trial:
+    def trial(name: str, arms: Mapping[str, int]) -> SimulatedTrial:
         return simulate_trial(name, arms, Truth())
 
     first_line = trial("first", {_DRUG: 360, f"{_DRUG} plus": 359, CONTROL: 350})
@@ -41,13 +41,13 @@ def files() -> dict[str, str]:
     }
 
 
-def wide_files(name: str, trial: Trial, has_lc13: bool = False) -> dict[str, str]:
+def wide_files(name: str, trial: SimulatedTrial, has_lc13: bool = False) -> dict[str, str]:
     """A cohort with a column for each item."""
     lc13 = {"lc13": trial.items.drop(columns=_C30)} if has_lc13 else {}
     return _cohort(name, trial, {"c30": trial.items[_C30]} | lc13)
 
 
-def _score_files(name: str, trial: Trial) -> dict[str, str]:
+def _score_files(name: str, trial: SimulatedTrial) -> dict[str, str]:
     """A cohort that delivers scale scores, not items."""
     answers = trial.items[_C30].to_numpy(float, na_value=float("nan"))
     scores = score(answers, _C30)
@@ -55,7 +55,7 @@ def _score_files(name: str, trial: Trial) -> dict[str, str]:
     return _cohort(name, trial, {"c30": frame})
 
 
-def _adam_files(name: str, trial: Trial) -> dict[str, str]:
+def _adam_files(name: str, trial: SimulatedTrial) -> dict[str, str]:
     """ADSL, ADTTE and ADQS. ADQS also holds a later visit, which must not be read."""
     subjects = trial.subjects.rename_axis("USUBJID")
     baseline = trial.items[_C30].rename(columns=lambda item: f"QS{int(item[1:]):02d}")
@@ -86,12 +86,14 @@ def _adam_files(name: str, trial: Trial) -> dict[str, str]:
     return _written(name, tables, settings)
 
 
-def _cohort(name: str, trial: Trial, views: dict[str, pd.DataFrame]) -> dict[str, str]:
+def _cohort(name: str, trial: SimulatedTrial, views: dict[str, pd.DataFrame]) -> dict[str, str]:
     settings = _settings(name, trial, {view: view for view in views}, "clinical")
     return _written(name, views | {"clinical": trial.subjects}, settings)
 
 
-def _settings(name: str, trial: Trial, views: dict[str, str], clinical: str) -> dict[str, Any]:
+def _settings(
+    name: str, trial: SimulatedTrial, views: dict[str, str], clinical: str
+) -> dict[str, Any]:
     has_control = CONTROL in set(trial.subjects["arm"])
     return {
         "views": {

@@ -10,7 +10,7 @@ import pandas as pd
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.files import File, parsing
 from subtype_assets.ingest.limits import require_memory, require_shape
-from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.matrix import FileMatrix
 
 
 def modalities(file: File) -> list[str]:
@@ -23,7 +23,7 @@ def layers(file: File, modality: str | None) -> list[str]:
         return list(_layers(_modality(root, modality, file)))
 
 
-def read_matrix(file: File, modality: str | None, layer: str | None) -> Matrix:
+def read_matrix(file: File, modality: str | None, layer: str | None) -> FileMatrix:
     from anndata.io import read_elem
 
     with _opened(file) as root:
@@ -42,7 +42,7 @@ def read_matrix(file: File, modality: str | None, layer: str | None) -> Matrix:
             values = values if isinstance(values, np.ndarray) else values.toarray()
         labels = _with_index(read_elem(group["raw/var" if layer == "raw" else "var"]), "feature")
         ids = [str(name) for name in read_elem(group["obs"]).index]
-    return Matrix(labels, ids, values.T, "features_in_rows", list(range(1, len(ids) + 1)))
+    return FileMatrix(labels, ids, values.T, "features_in_rows", list(range(1, len(ids) + 1)))
 
 
 def read_observations(file: File) -> tuple[list[str], pd.DataFrame]:

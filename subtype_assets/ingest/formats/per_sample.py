@@ -13,7 +13,7 @@ from subtype_assets.ingest.features import ANNOTATION_COLUMNS, naming_column
 from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.layout import TextLayout, layout_of
 from subtype_assets.ingest.limits import require_matrix
-from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.matrix import FileMatrix
 from subtype_assets.ingest.text_matrix import read_columns
 
 _COUNTS = (
@@ -69,7 +69,7 @@ def sample_files(folder: Folder) -> dict[str, File]:
     return chosen
 
 
-def read_samples(files: dict[str, File], scale: str, reading: Reading) -> Matrix:
+def read_samples(files: dict[str, File], scale: str, reading: Reading) -> FileMatrix:
     for number, file in enumerate(files.values()):
         model, one = _read_one(file, scale, reading)
         if number == 0:
@@ -83,7 +83,7 @@ def read_samples(files: dict[str, File], scale: str, reading: Reading) -> Matrix
                 "Use files from one annotation and one tool."
             )
         values[number] = one.values[:, 0]
-    return Matrix(first.labels, list(files), values.T, "features_in_rows", layer=first.layer)
+    return FileMatrix(first.labels, list(files), values.T, "features_in_rows", layer=first.layer)
 
 
 def _names_at(header: list[str]) -> int:
@@ -95,7 +95,7 @@ def _is_heading(name: str) -> bool:
     return not name or bool(find_column([name], *ANNOTATION_COLUMNS, "id", "name", "x"))
 
 
-def _read_one(file: File, scale: str, reading: Reading) -> tuple[list[str], Matrix]:
+def _read_one(file: File, scale: str, reading: Reading) -> tuple[list[str], FileMatrix]:
     """The gene model that the file names, if any, and its one column sorted by gene."""
     if not (layout := sample_layout(layout_of(file), among_many=True)):
         raise InputError(f"{file.name} is not one sample's expression. Remove it.")

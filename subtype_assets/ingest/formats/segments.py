@@ -8,7 +8,7 @@ from subtype_assets.ingest.cells import find_column, require_numbers, typed
 from subtype_assets.ingest.features import ANNOTATION_COLUMNS
 from subtype_assets.ingest.ids import SAMPLE_COLUMNS, is_total
 from subtype_assets.ingest.limits import require_matrix
-from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.matrix import FileMatrix
 
 _BIN = 1_000_000
 _BINS = 250  # in the longest chromosome
@@ -28,7 +28,7 @@ def is_segments(header: list[str]) -> bool:
     return is_placed and not is_of_genes
 
 
-def read_segments(cells: pd.DataFrame, mark: str | None, where: str) -> Matrix:
+def read_segments(cells: pd.DataFrame, mark: str | None, where: str) -> FileMatrix:
     """Bins are the same for any sample. X and Y are left out, or sex would be a subtype."""
     chromosome, *numbers = (cells[find_column(cells, *names)] for names in _COLUMNS)
     ids = cells[find_column(cells, *SAMPLE_COLUMNS, "id", "gdc_aliquot") or cells.columns[0]]
@@ -53,4 +53,4 @@ def read_segments(cells: pd.DataFrame, mark: str | None, where: str) -> Matrix:
     with np.errstate(invalid="ignore"):
         values = (sums[on, bins] / lengths[on, bins]).astype(np.float32)
     names = [f"chr{c + 1:02}:{b:03}Mb" for c, b in zip(on, bins, strict=True)]
-    return Matrix(pd.DataFrame({"feature": names}), list(samples), values, "features_in_rows")
+    return FileMatrix(pd.DataFrame({"feature": names}), list(samples), values, "features_in_rows")

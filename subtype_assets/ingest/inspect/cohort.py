@@ -11,7 +11,7 @@ from subtype_assets.ingest.ids import id_keys
 from subtype_assets.ingest.inspect.consequences import rehearse
 from subtype_assets.ingest.inspect.draft import Draft, Options
 from subtype_assets.ingest.inspect.endpoints import add_endpoints
-from subtype_assets.ingest.inspect.matrices import Opened, add_matrix, open_anndata, open_view
+from subtype_assets.ingest.inspect.matrices import OpenedMatrix, add_matrix, open_anndata, open_view
 from subtype_assets.ingest.inspect.patient_tables import (
     add_outcomes_of_matrix,
     add_sample_types,
@@ -21,13 +21,13 @@ from subtype_assets.ingest.inspect.patient_tables import (
 from subtype_assets.ingest.inspect.roles import find_roles
 from subtype_assets.ingest.layout import layout_of
 from subtype_assets.ingest.portals import cbioportal, gdc, gdc_counts
-from subtype_assets.ingest.roster import Roster
+from subtype_assets.ingest.sample_map import SampleMap
 from subtype_assets.ingest.sources import read_rows
 from subtype_assets.ingest.table_files import read_cells
 from subtype_assets.ingest.view_files import annotated
 from subtype_assets.specs.base import expand
 from subtype_assets.specs.cohort import CohortSpec
-from subtype_assets.specs.cohort_blocks import GeneTable, Table
+from subtype_assets.specs.cohort_blocks import GeneTable, TableSpec
 
 
 def infer_cohort(
@@ -72,7 +72,7 @@ def infer_cohort(
 
 def _open(
     draft: Draft, source: File | Folder, path: str, role: str | None, is_alone: bool
-) -> list[Opened]:
+) -> list[OpenedMatrix]:
     if isinstance(source, File):
         if role == "anndata":
             return open_anndata(draft, source, path)
@@ -99,7 +99,7 @@ def _open(
     return []
 
 
-def _not_data(folder: Folder) -> list[Opened]:
+def _not_data(folder: Folder) -> list[OpenedMatrix]:
     if not gdc.mutation_files(folder):
         raise InputError(
             f"{folder.name} is not a GDC download with its sample sheet, a cBioPortal study or a "
@@ -136,8 +136,8 @@ def _add_tables(
 def _add_samples(draft: Draft, path: str) -> None:
     settings: dict[str, Any] = {"path": path} | draft.options.given("sheet", "decimal")
     draft.set_once("samples", settings, "the samples and their patients")
-    roster = Roster.of(read_rows(Table(**settings), draft.locate, "samples"))
-    draft.ids.update(roster.samples.index, roster.patients)
+    sample_map = SampleMap.of(read_rows(TableSpec(**settings), draft.locate, "samples"))
+    draft.ids.update(sample_map.samples.index, sample_map.patients)
 
 
 def _add_mutations(draft: Draft, path: str) -> None:

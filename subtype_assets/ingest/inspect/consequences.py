@@ -8,8 +8,8 @@ from subtype_assets.ingest.endpoints import DAYS, event_flag
 from subtype_assets.ingest.files import Notes, warn
 from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.questionnaire import score_view
-from subtype_assets.ingest.roster import Roster, read_roster
 from subtype_assets.ingest.sample_doubts import odd_names, strangers, unlisted
+from subtype_assets.ingest.sample_map import SampleMap, read_sample_map
 from subtype_assets.ingest.samples import choose_samples
 from subtype_assets.specs.cohort_blocks import Endpoint
 
@@ -18,12 +18,12 @@ def rehearse(draft: Draft) -> None:
     """Whatever would stop a run stops `add`, so the file that it writes always runs."""
     spec, locate, said = draft.spec, draft.locate, draft.said
     notes: Notes = {}
-    roster, ids = read_roster(spec, locate), {}
+    sample_map, ids = read_sample_map(spec, locate), {}
     for name, settings in spec.views.items():
         if view := draft.matrices.get(name):
             ingest.check_view(spec, name, view)
             if settings.ignore is None:
-                _ask_about_strangers(roster.describe(view.samples), roster, settings.path)
+                _ask_about_strangers(sample_map.describe(view.samples), sample_map, settings.path)
         else:
             view = ingest.read_view(spec, name, locate)
         if settings.scale == "qlq_items":
@@ -32,7 +32,7 @@ def rehearse(draft: Draft) -> None:
         ids[name] = view.samples
     samples = ingest.read_samples(spec, locate, ids, notes)
     for name in ids:
-        said.append(_of_samples(name, samples[samples["sample"].isin(ids[name])], roster))
+        said.append(_of_samples(name, samples[samples["sample"].isin(ids[name])], sample_map))
     if spec.clinical:
         ingest.read_clinical(spec, locate, notes)
     if spec.endpoints:
@@ -51,16 +51,16 @@ def rehearse(draft: Draft) -> None:
     said += [f"Warning: {doubt}" for doubt in notes.get("warnings", ())]
 
 
-def _ask_about_strangers(described: pd.DataFrame, roster: Roster, where: str) -> None:
+def _ask_about_strangers(described: pd.DataFrame, sample_map: SampleMap, where: str) -> None:
     """A name with no digit, among ids that all have one, is no patient's id, and can be shown."""
-    if odd := strangers(described, roster):
+    if odd := strangers(described, sample_map):
         question = odd_names(odd, where)
         words = [name for name in odd if not any(map(str.isdigit, name))][:8]
         message = f"{question} Among them: {', '.join(words)}." if words else str(question)
         raise Question(message, question.option, question.choices)
 
 
-def _of_samples(view: str, samples: pd.DataFrame, roster: Roster) -> str:
+def _of_samples(view: str, samples: pd.DataFrame, sample_map: SampleMap) -> str:
     is_used, kinds = choose_samples(samples).isna(), samples["sample_type"]
     text = f"{view}: {int(is_used.sum()):,} patients"
     if (kinds != "unspecified").any():
@@ -70,7 +70,7 @@ def _of_samples(view: str, samples: pd.DataFrame, roster: Roster) -> str:
             samples["patient"][is_used]
         )
         text += f"; {_counted(kinds.mask(is_second, 'further sample')[~is_used])} left out"
-    if absent := unlisted(samples, roster):
+    if absent := unlisted(samples, sample_map):
         text += f"; {len(absent):,} of {len(samples):,} samples have no clinical row"
     return f"{text}."
 

@@ -23,15 +23,15 @@ from subtype_assets.ingest.inspect.pairing import (
     named_pair,
 )
 from subtype_assets.ingest.inspect.responses import MOST_LEVELS, find_responses, named_response
-from subtype_assets.ingest.inspect.status import Status
-from subtype_assets.ingest.roster import read_roster
+from subtype_assets.ingest.inspect.status import StatusColumn
+from subtype_assets.ingest.sample_map import read_sample_map
 from subtype_assets.specs.cohort_blocks import Endpoint
 
 _ENTRY = re.compile(r"(?i)(\b|_)(entry|enter|truncation|tstart)(\b|_)")
 
 
 @dataclass
-class _Settling:
+class _EndpointReader:
     """The endpoints of the joined clinical table.
 
     A bare --unit or --event answers for the endpoints that need an answer, so that it cannot
@@ -54,7 +54,9 @@ class _Settling:
         timing |= self._entry(name, endpoint, days)
         if pair.status in pair.times[:-1]:
             return name, timing | {"event": pair.status}
-        status = Status(name, endpoint, self.table, days, self._meanings(pair.status), self.where)
+        status = StatusColumn(
+            name, endpoint, self.table, days, self._meanings(pair.status), self.where
+        )
         competing = self._competing(status)
         meaning = self._meaning(status.without(competing))
         meaning |= {"competing": competing} if competing else {}
@@ -65,7 +67,7 @@ class _Settling:
         is_overall = name == UNNAMED and status.is_of_death(meaning) and not competing
         return "os" if is_overall else name, timing | meaning
 
-    def _competing(self, status: Status) -> list[str]:
+    def _competing(self, status: StatusColumn) -> list[str]:
         aimed = self._aimed("competing", status.name)
         if not all(status.holding([value]) for value in aimed):
             raise InputError(f'--competing: "{status.endpoint.status}" does not hold that value.')
@@ -126,7 +128,7 @@ class _Settling:
         is_tcga = is_tcga and not self.bare("unit")
         return heading(time).unit or unit_in(f"{time} {words}") or ("days" if is_tcga else None)
 
-    def _meaning(self, status: Status) -> dict[str, Any]:
+    def _meaning(self, status: StatusColumn) -> dict[str, Any]:
         censored = status.holding(self._aimed("censored", status.name) + self.bare("censored"))
         bare = status.holding(self.bare("event"))
         if aimed := self._aimed("event", status.name):
@@ -160,7 +162,9 @@ def add_endpoints(draft: Draft) -> None:
             raise InputError("--endpoint takes NAME=TIME,STATUS, such as os=futime,fustat.")
         told[parts[1]] = parts[2]
         endpoints.pop(parts[1], None)
-    table = join(read_patients(spec.clinical, spec, draft.locate, read_roster(spec, draft.locate)))
+    table = join(
+        read_patients(spec.clinical, spec, draft.locate, read_sample_map(spec, draft.locate))
+    )
     where = ", ".join(own.path for own in spec.clinical) or "The clinical data"
     responses = {
         name: named_response(draft, name, table[column], where)
@@ -173,13 +177,13 @@ def add_endpoints(draft: Draft) -> None:
     pairs, unused = find_pairs(table.drop(columns=taken), where, {*told, *endpoints})
     pairs |= named
 
-    settling = _Settling(draft, table, where, list(pairs))
-    found, left_out = _settle_all(settling, pairs)
-    idle = frozenset(o for o in ("unit", "event") if settling.bare(o) and o not in settling.used)
+    reader = _EndpointReader(draft, table, where, list(pairs))
+    found, left_out = _settle_all(reader, pairs)
+    idle = frozenset(o for o in ("unit", "event") if reader.bare(o) and o not in reader.used)
     if idle:
-        settling = replace(settling, overrides=idle)
-        found, left_out = _settle_all(settling, pairs)
-        if "event" in idle - settling.used:
+        reader = replace(reader, overrides=idle)
+        found, left_out = _settle_all(reader, pairs)
+        if "event" in idle - reader.used:
             raise InputError("--event: no endpoint's status holds that value. Check its spelling.")
     # The first endpoint is a study's primary one unless it says otherwise.
     endpoints = dict(
@@ -203,11 +207,13 @@ def add_endpoints(draft: Draft) -> None:
         )
 
 
-def _settle_all(settling: _Settling, pairs: dict[str, Pair]) -> tuple[dict[str, Any], list[str]]:
+def _settle_all(
+    reader: _EndpointReader, pairs: dict[str, Pair]
+) -> tuple[dict[str, Any], list[str]]:
     found, left_out = {}, []
     for name, pair in pairs.items():
         try:
-            final, settings = settling.settle(name, pair)
+            final, settings = reader.settle(name, pair)
         except InputError:
             if not pair.is_optional:
                 raise

@@ -15,7 +15,7 @@ from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.formats import anndata
 from subtype_assets.ingest.ids import id_keys, require_shared_ids
 from subtype_assets.ingest.inspect.draft import Draft
-from subtype_assets.ingest.matrix import Matrix, guess_orientation
+from subtype_assets.ingest.matrix import FileMatrix, guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.scale_guess import guess_scale, require_view_scale
 from subtype_assets.ingest.scales import VIEW_OF_SCALE, Spread
@@ -33,10 +33,10 @@ _COVARIATES = {"age", "sex", "gender", "stage", "grade", "batch", "group", "clas
 
 
 @dataclass
-class Opened:
+class OpenedMatrix:
     """A matrix whose samples are not yet known. `settings` holds what its format has settled."""
 
-    matrix: Matrix
+    matrix: FileMatrix
     settings: dict[str, Any]
     name: str | None
 
@@ -49,7 +49,7 @@ class Opened:
 
 def open_view(
     draft: Draft, source: File | Folder, settings: dict[str, Any], name: str | None = None
-) -> Opened:
+) -> OpenedMatrix:
     options = draft.options
     settings = options.given("layer", "sheet", "decimal") | settings
     if scale := options.scale_of(settings["path"]):
@@ -60,10 +60,10 @@ def open_view(
     if options.ignore:
         settings["ignore"] = [name for name in options.ignore if name != "none"]
     matrix = open_matrix(source, settings.get("scale", "counts"), Reading.of(settings))
-    return Opened(matrix, settings, name)
+    return OpenedMatrix(matrix, settings, name)
 
 
-def open_anndata(draft: Draft, file: File, path: str) -> list[Opened]:
+def open_anndata(draft: Draft, file: File, path: str) -> list[OpenedMatrix]:
     views = []
     for modality in anndata.modalities(file) or [""]:
         layers = anndata.layers(file, modality)
@@ -77,7 +77,7 @@ def open_anndata(draft: Draft, file: File, path: str) -> list[Opened]:
     return views
 
 
-def add_matrix(draft: Draft, opened: Opened) -> None:
+def add_matrix(draft: Draft, opened: OpenedMatrix) -> None:
     matrix, settings, where = opened.matrix, opened.settings, opened.settings["path"]
     orientation = (
         matrix.orientation or draft.options.orientation or _orientation(draft, matrix, where)
@@ -138,7 +138,7 @@ def _without_variables(view: ViewData) -> tuple[ViewData, list[str]]:
     return replace(view, features=features, values=view.values[:, is_kept]), strays
 
 
-def _orientation(draft: Draft, matrix: Matrix, where: str) -> str:
+def _orientation(draft: Draft, matrix: FileMatrix, where: str) -> str:
     """The side that holds the other files' ids is the samples'; failing that, the names decide."""
     known = id_keys(draft.ids)
     sides = (matrix.header, matrix.labels.iloc[:, 0])

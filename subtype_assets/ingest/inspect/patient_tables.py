@@ -22,11 +22,11 @@ from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.inspect.endpoints import add_adtte
 from subtype_assets.ingest.inspect.responses import add_adrs, best_responses
 from subtype_assets.ingest.inspect.treatment import add_treatment
-from subtype_assets.ingest.roster import roster_tables
 from subtype_assets.ingest.sample_doubts import type_column
+from subtype_assets.ingest.sample_map import sample_map_tables
 from subtype_assets.ingest.sources import read_rows, table_cells
 from subtype_assets.ingest.variables import to_stage
-from subtype_assets.specs.cohort_blocks import TYPE_COLUMNS, Table
+from subtype_assets.specs.cohort_blocks import TYPE_COLUMNS, TableSpec
 
 _ITEM = re.compile(r"(q|qlq|item|c30|lc)[_.]?\d{1,2}", re.IGNORECASE)
 _STAGES = (
@@ -47,7 +47,7 @@ def add_table(draft: Draft, path: str, known: set[str] | None = None) -> None:
         key = find_column(cells, options.id or "") or _find_ids(cells, known, path)
         if key != cells.columns[0] or is_row_numbers(cells[key]) > is_named_like_ids(key):
             settings["id"] = key
-    files = read_rows(Table(**settings), locate)
+    files = read_rows(TableSpec(**settings), locate)
     cells = files[0].cells
     if options.id and find_column(cells, options.id):
         settings["id"] = options.id
@@ -63,7 +63,7 @@ def add_table(draft: Draft, path: str, known: set[str] | None = None) -> None:
         settings["rows"] = options.rows
     elif find_column(cells, "ITTFL"):
         settings["rows"] = "ITTFL = 'Y'"
-    files = read_rows(Table(**settings), locate)
+    files = read_rows(TableSpec(**settings), locate)
     for rows in files:
         has_samples = find_column(rows.cells, *SAMPLE_COLUMNS) not in (None, rows.id)
         if not has_samples and not rows.cells.drop_duplicates()[rows.id].is_unique:
@@ -108,14 +108,14 @@ def add_outcomes_of_matrix(draft: Draft) -> None:
         columns = [name for name in view.get("ignore", ()) if name not in draft.options.ignore]
         if columns and view.get("orientation") == "samples_in_rows" and not draft.tables:
             settings = {k: view[k] for k in ("path", "sheet", "decimal") if k in view}
-            cells = read_rows(Table(**settings), draft.locate)[0].cells[columns]
+            cells = read_rows(TableSpec(**settings), draft.locate)[0].cells[columns]
             draft.cohort["clinical"] = [settings | {"columns": columns}]
             draft.tables.append((settings, cells))
 
 
 def add_sample_types(draft: Draft) -> None:
     options = draft.options
-    tables = [rows.cells for rows in roster_tables(draft.spec, draft.locate)]
+    tables = [rows.cells for rows in sample_map_tables(draft.spec, draft.locate)]
     usual = next(filter(None, (find_column(cells, *TYPE_COLUMNS) for cells in tables)), None)
     found = None if usual else next(filter(None, map(type_column, tables)), None)
     if column := options.sample_type or found:

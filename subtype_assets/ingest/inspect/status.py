@@ -18,7 +18,7 @@ _BEYOND_DOUBT = 4  # standard errors, by which the times alone may settle a stat
 
 
 @dataclass(frozen=True)
-class Status:
+class StatusColumn:
     """An endpoint's status column, whose meaning is yet to be settled.
 
     `meanings` has the words of each value: its own, or those of a legend or of 1:DECEASED.
@@ -44,7 +44,7 @@ class Status:
             if keys & {level_key(level), level_key(words), level_key(words.partition(":")[2])}
         ]
 
-    def without(self, levels: list[str]) -> "Status":
+    def without(self, levels: list[str]) -> "StatusColumn":
         """As if the patients with these values had none."""
         table = self.table.assign(
             **{self.endpoint.status: self.cells.mask(self.cells.isin(levels))}

@@ -8,7 +8,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.columns import Reading
 from subtype_assets.ingest.files import File, Folder
 from subtype_assets.ingest.formats import per_sample
-from subtype_assets.ingest.matrix import Matrix
+from subtype_assets.ingest.matrix import FileMatrix
 from subtype_assets.ingest.portals import gdc
 from subtype_assets.ingest.table_files import read_cells
 
@@ -30,7 +30,7 @@ def unlisted_files(folder: Folder) -> dict[str, File]:
     return {} if is_gdc else per_sample.sample_files(folder)
 
 
-def read_download(folder: Folder, scale: str, reading: Reading) -> Matrix:
+def read_download(folder: Folder, scale: str, reading: Reading) -> FileMatrix:
     """Replicate aliquots share a sample id; the one with the greatest file id is read."""
     sheets = gdc.sample_files(folder)
     sheet = read_cells(sheets[0]) if sheets else pd.DataFrame()

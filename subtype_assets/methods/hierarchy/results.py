@@ -11,7 +11,7 @@ import pandas as pd
 
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.hierarchy.factors import SEX, column_of
-from subtype_assets.methods.tree.growth import Node, Tree
+from subtype_assets.methods.tree.growth import Tree, TreeNode
 from subtype_assets.methods.tree.held_out import ALPHA
 from subtype_assets.methods.tree.splits import Split
 
@@ -44,7 +44,7 @@ class Hierarchy:
         is_group = {group.path for group in self.tree.groups}
         rows = []
 
-        def add(node: Node, parent: Node | None) -> None:
+        def add(node: TreeNode, parent: TreeNode | None) -> None:
             name, depth = self._named[node.path], len(node.path)
             rows.append(
                 {"node": name, "parent": parent and self._named[parent.path]}
@@ -128,7 +128,7 @@ class Hierarchy:
             named[path] = "+".join(held) or f"{named[path[:-1]]}.{path[-1] + 1}"
         return named
 
-    def _set_aside(self, node: Node) -> Iterator[tuple[str, Split]]:
+    def _set_aside(self, node: TreeNode) -> Iterator[tuple[str, Split]]:
         for number, split in enumerate(node.set_aside, 1):
             yield f"{self._named[node.path]} (set aside {number})", split
 

@@ -38,7 +38,7 @@ class _Activation:
 
 
 @dataclass(frozen=True)
-class Network:
+class Autoencoder:
     """An encoder with a branch per view, and a decoder whose trunk also serves the critic.
 
     Layers that feed batch normalisation have no bias, which it would remove.
@@ -47,7 +47,7 @@ class Network:
     weights: Arrays
 
     @classmethod
-    def initial(cls, features: list[int], random: np.random.Generator) -> "Network":
+    def initial(cls, features: list[int], random: np.random.Generator) -> "Autoencoder":
         branch = max(WIDTH // len(features), 1)
         joined = branch * len(features)
         shapes = {"mean": (joined, WIDTH), "log variance": (joined, WIDTH), "critic": (WIDTH, 1)}

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from subtype_assets.methods.arrays import Floats, Ints, one_hot
 from subtype_assets.methods.learners._features import varying
-from subtype_assets.methods.learners._gan_network import WIDTH, Adam, Network
+from subtype_assets.methods.learners._gan_network import WIDTH, Adam, Autoencoder
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
@@ -36,10 +36,10 @@ class SubtypeGAN(Learner):
         codes = self.train(blocks, seed).encode(blocks)[0].astype(np.float64)
         return {k: diagonal_mixture(codes, kmeans(codes, k, seed)) for k in ks}
 
-    def train(self, blocks: list[Floats], seed: int) -> Network:
+    def train(self, blocks: list[Floats], seed: int) -> Autoencoder:
         """On each batch the critic takes a step, and then the autoencoder does."""
         random = generator(seed, "subtype_gan")
-        network = Network.initial([block.shape[1] for block in blocks], random)
+        network = Autoencoder.initial([block.shape[1] for block in blocks], random)
         critic, autoencoder = Adam(network.weights), Adam(network.weights)
         for _ in range(self.steps):
             rows = random.integers(len(blocks[0]), size=self.batch_size)

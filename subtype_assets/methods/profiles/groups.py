@@ -53,7 +53,7 @@ class GroupMoments:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Contrast:
     """One group against another, or against the `REST`; the masks run over the groups."""
 
     group: int
@@ -70,11 +70,11 @@ class Comparison:
         return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
 
 
-def comparisons(groups: Ints, pairwise: bool) -> list[Comparison]:
+def comparisons(groups: Ints, pairwise: bool) -> list[Contrast]:
     """Every pair, lower group first, or each group against the rest. One group gives none."""
     if pairwise:
-        return [Comparison(a, b, groups == a, groups == b) for a, b in combinations(groups, 2)]
-    return [Comparison(a, REST, groups == a, groups != a) for a in groups if len(groups) > 1]
+        return [Contrast(a, b, groups == a, groups == b) for a, b in combinations(groups, 2)]
+    return [Contrast(a, REST, groups == a, groups != a) for a in groups if len(groups) > 1]
 
 
 def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:

@@ -111,7 +111,7 @@ def compare_k(scores: Floats, partitions: dict[int, Ints], seed: int) -> "pd.Dat
                 "davies_bouldin": indices.davies_bouldin(scores, labels),
                 "gap": gap,
                 "gap_error": gap_error,
-                "pac": indices.ambiguous_share(leading, k, seed),
+                "pac": indices.pac(leading, k, seed),
                 "eigengap": eigengaps[k - 1] if k <= len(eigengaps) else np.nan,
             }
         )

@@ -109,7 +109,7 @@ def gap_statistic(scores: Floats, labels: Ints, seed: int) -> tuple[float, float
     return float(null.mean() - np.log(within)), float(error)
 
 
-def ambiguous_share(scores: Floats, k: int, seed: int) -> float:
+def pac(scores: Floats, k: int, seed: int) -> float:
     """PAC: the share of pairs that k-means joins in 10 to 90% of resamples; lower is better."""
     n = len(scores)
     size = int(0.8 * n)

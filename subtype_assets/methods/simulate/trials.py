@@ -38,7 +38,7 @@ class Truth:
 
 
 @dataclass(frozen=True)
-class Trial:
+class SimulatedTrial:
     """A row for each patient in both: clinical data, and the answers q1 to q42."""
 
     subjects: pd.DataFrame
@@ -47,7 +47,7 @@ class Trial:
 
 def simulate_trial(
     name: str, arms: Mapping[str, int], truth: Truth, seed: int = 1, incomplete: float = 0.05
-) -> Trial:
+) -> SimulatedTrial:
     """Each arm gets the given number of complete questionnaires, and a share more with gaps."""
     random = generator(seed, "trial", name)
     extra = [round(size * incomplete) for size in arms.values()]
@@ -74,7 +74,7 @@ def simulate_trial(
     )
     effect = np.where(arm == CONTROL, 1, np.take(truth.treatment_hr, is_burdened.astype(int)))
     hazard = truth.severity_hr**severity * 1.3 ** subjects["ecog"].to_numpy() * effect
-    return Trial(
+    return SimulatedTrial(
         subjects.assign(**_outcomes(random, hazard)),
         items.mask(skipped & has_gaps[:, None]).astype("Int64"),
     )

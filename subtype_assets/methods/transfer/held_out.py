@@ -15,7 +15,7 @@ from subtype_assets.methods.arrays import Bools, Ints
 from subtype_assets.methods.follow_up import FollowUp
 from subtype_assets.methods.hierarchy.procedure import Grown, TreeProcedure
 from subtype_assets.methods.prepare.features import Preparation
-from subtype_assets.methods.procedure import Discovery, Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure, Discovery
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.transfer.base import Rule
 from subtype_assets.methods.transfer.cross_validation import call_held_out
@@ -43,7 +43,7 @@ class Refit:
     @classmethod
     def fit(
         cls,
-        procedure: Procedure | TreeProcedure,
+        procedure: ConsensusProcedure | TreeProcedure,
         views: Views,
         known: Ints | pd.DataFrame | None,
         follow_up: FollowUp,

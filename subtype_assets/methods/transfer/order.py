@@ -34,7 +34,7 @@ def is_reversed(here: pd.Series, discovery: pd.Series) -> bool | None:
 
 
 @dataclass(frozen=True)
-class Differences:
+class OutcomeDifferences:
     """What one set of patients shows of the groups' outcomes.
 
     Attributes
@@ -52,7 +52,7 @@ class Differences:
     pairs: Mapping[frozenset[str], float]
 
 
-def replicate(discovery: Differences, validation: Differences) -> pd.DataFrame:
+def replicate(discovery: OutcomeDifferences, validation: OutcomeDifferences) -> pd.DataFrame:
     """What became of each difference that discovery showed, the clearest first.
 
     Rows of worse, better, discovery_p_value, p_value and outcome. A pair counts, on either side,

@@ -36,7 +36,7 @@ _UNKNOWN_MIX = (
 
 
 @dataclass(frozen=True)
-class Delivery:
+class CohortView:
     """One view of a cohort, in the model's columns. A patient who lacks it has an empty row."""
 
     values: Floats
@@ -78,7 +78,7 @@ class Fit:
 
 def fit_platform(
     model: LockedModel,
-    deliveries: Mapping[str, Delivery],
+    deliveries: Mapping[str, CohortView],
     guide: Texts | None,
     origin: Origin | None,
     seed: int,
@@ -110,7 +110,9 @@ def fit_platform(
     return _refused(fit, problem, refusal) if problem else fit
 
 
-def apply_platform(model: LockedModel, deliveries: Mapping[str, Delivery], given: Platform) -> Fit:
+def apply_platform(
+    model: LockedModel, deliveries: Mapping[str, CohortView], given: Platform
+) -> Fit:
     """A cohort on a platform that is already fitted."""
     values = {view: delivery.values for view, delivery in deliveries.items()}
     features = model.features(len(next(iter(values.values()))), values, given)
@@ -121,7 +123,7 @@ def _measured(features: Floats) -> Bools:
     return np.asarray(np.isfinite(features).any(axis=0))
 
 
-def _plain_route(view: LockedView, delivery: Delivery) -> Route:
+def _plain_route(view: LockedView, delivery: CohortView) -> Route:
     values, normalisers = (
         delivery.values[_has_view(delivery.values)],
         view.harmonisation.normalisers,
@@ -146,7 +148,7 @@ def _own_normaliser(values: Floats, scale: str, lengths: Floats | None) -> Norma
 
 def _with_lines(
     views: list[LockedView],
-    deliveries: Mapping[str, Delivery],
+    deliveries: Mapping[str, CohortView],
     routes: dict[str, Route],
     guide: Texts | None,
     origin: Origin,
@@ -194,7 +196,7 @@ def _means_the_same(view: LockedView, route: Route) -> bool:
 
 def _is_foreign(
     view: LockedView,
-    delivery: Delivery,
+    delivery: CohortView,
     route: Route,
     values: Floats,
     known: Known,

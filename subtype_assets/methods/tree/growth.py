@@ -24,7 +24,7 @@ _DISTINCT = 0.25  # the log likelihood ratio of a distinct stratum, for each pat
 
 
 @dataclass(eq=False)
-class Node:
+class TreeNode:
     """A group of patients.
 
     Attributes
@@ -41,9 +41,9 @@ class Node:
     path: tuple[int, ...] = ()
     split: Split | None = None
     set_aside: list[Split] = field(default_factory=list)
-    children: list["Node"] = field(default_factory=list)
+    children: list["TreeNode"] = field(default_factory=list)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["TreeNode"]:
         """This node and all below it, parents first."""
         yield self
         for child in self.children:
@@ -59,8 +59,8 @@ class Node:
 class Tree:
     """Every level, and the one whose `groups` (largest first) are the labels."""
 
-    root: Node
-    groups: list[Node]
+    root: TreeNode
+    groups: list[TreeNode]
 
     @property
     def labels(self) -> Ints:
@@ -87,7 +87,7 @@ class Tree:
         label_of = {group.path: label for label, group in enumerate(self.groups)}
         labels = np.empty((FOLDS, len(self.root.patients)), dtype=np.int64)
 
-        def descend(node: Node, fold: int, patients: Ints) -> None:
+        def descend(node: TreeNode, fold: int, patients: Ints) -> None:
             if node.path in label_of:
                 labels[fold, patients] = label_of[node.path]
                 return
@@ -105,7 +105,7 @@ class Tree:
 class _Open:
     """A leaf that may yet be split: its views, and its share of the error rate."""
 
-    node: Node
+    node: TreeNode
     views: Sequence[Measurements]
     share: float
     is_under_stratum: bool = False
@@ -139,7 +139,7 @@ def grow(
         Where no gap is sought any more, strata are added to the largest nodes, until there are
         this many below the root. The verdict does not depend on it.
     """
-    root = Node(np.arange(views.n_patients))
+    root = TreeNode(np.arange(views.n_patients))
     waiting = [_Open(root, [Measurements.of(view) for view in views], 1.0)]
     unmade: list[_Open] = []
     while True:
@@ -180,7 +180,7 @@ def _divide(leaf: _Open) -> list[_Open]:
     node = leaf.node
     assert node.split
     sides = (~node.split.side, node.split.side)
-    node.children = [Node(node.patients[own], (*node.path, at)) for at, own in enumerate(sides)]
+    node.children = [TreeNode(node.patients[own], (*node.path, at)) for at, own in enumerate(sides)]
     is_gap = node.split.verdict == "gap"
     is_handed_on = node.split.verdict == "stratum" and not leaf.is_under_stratum
     share = leaf.share * (1 if is_gap else _KEPT_BACK if is_handed_on else 0)
@@ -190,7 +190,7 @@ def _divide(leaf: _Open) -> list[_Open]:
     ]
 
 
-def _cut(root: Node, ks: Sequence[int]) -> list[Node]:
+def _cut(root: TreeNode, ks: Sequence[int]) -> list[TreeNode]:
     """The fewest groups that show every gap and every distinct stratum, or the nearest of `ks`.
 
     A distinct stratum is far likelier as two groups than as one, though a few patients between
@@ -202,10 +202,10 @@ def _cut(root: Node, ks: Sequence[int]) -> list[Node]:
             return False
         return split.evidence.log_likelihood_ratio > _DISTINCT * len(root.patients)
 
-    def is_supported(node: Node) -> bool:
+    def is_supported(node: TreeNode) -> bool:
         return bool(node.gaps) or any(is_distinct(own.split) for own in node.walk())
 
-    def urgency(node: Node) -> tuple[float, bool, bool, int]:
+    def urgency(node: TreeNode) -> tuple[float, bool, bool, int]:
         assert node.split
         clearest = min((split.p_value for split in node.gaps), default=2.0)
         return clearest, not is_supported(node), node.split.verdict == "forced", -len(node.patients)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import Finding, Question
+from subtype_assets.report.findings.record import Finding, Topic
 from subtype_assets.report.results import Results
 
 
 def findings(results: Results) -> Iterator[Finding]:
     changes = results.table("changes")
     text = _told(results, changes) if len(changes.columns) else "These are the first results."
-    yield Finding(Question.CHANGE, "change", text)
+    yield Finding(Topic.CHANGE, "change", text)
 
 
 def _told(results: Results, changes: pd.DataFrame) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import Answer, Finding, Question
+from subtype_assets.report.findings.record import Answer, Finding, Topic
 from subtype_assets.report.results import Results
 
 _RELIABLE = 0.6  # kappa
@@ -16,20 +16,18 @@ _FOUND = 0.5  # of a class's patients
 def findings(results: Results) -> Iterator[Finding]:
     if column := results.settings.get("classes"):
         row = results.table("classifier_recovery", evidence="cross_validated").iloc[0]
-        yield _finding(results, Question.CLASSES, row, "discovery", "held-out patients")
+        yield _finding(results, Topic.CLASSES, row, "discovery", "held-out patients")
         sizes = results.table("subtypes")
         listed = words.join(f"{own.subtype} ({own.patients:,})" for own in sizes.itertuples())
         text = f"The classes are those of {column}: {listed}. No gap between them was sought."
-        yield Finding(Question.CLASSES, "groups", text, groups=results.groups)
+        yield Finding(Topic.CLASSES, "groups", text, groups=results.groups)
     for _, row in results.table("class_agreement").iterrows():
         if row["called"]:
             who = f"patients of {row['cohort']} who have one of these classes"
-            yield _finding(results, Question.ELSEWHERE, row, row["cohort"], who)
+            yield _finding(results, Topic.ELSEWHERE, row, row["cohort"], who)
 
 
-def _finding(
-    results: Results, question: Question, row: pd.Series, cohort: str, who: str
-) -> Finding:
+def _finding(results: Results, question: Topic, row: pd.Series, cohort: str, who: str) -> Finding:
     """Yes needs a kappa above chance and of 0.6, with over half of every class called rightly."""
     counts = results.table("classifier_confusion", cohort=cohort)
     is_right = counts["called"].eq(counts["subtype"]).fillna(False)

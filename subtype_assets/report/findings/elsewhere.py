@@ -7,7 +7,7 @@ import pandas as pd
 from subtype_assets.methods.significance import ALPHA
 from subtype_assets.report import words
 from subtype_assets.report.findings import replication
-from subtype_assets.report.findings.record import Finding, Question
+from subtype_assets.report.findings.record import Finding, Topic
 from subtype_assets.report.results import Results
 
 
@@ -19,7 +19,7 @@ def findings(results: Results) -> Iterator[Finding]:
         yield from _traits(results)
     if release := results.settings["release"]:
         text = f"The model is the release {release}, with {len(results.groups)} {results.nouns}."
-        yield Finding(Question.ELSEWHERE, "release", text, groups=results.groups)
+        yield Finding(Topic.ELSEWHERE, "release", text, groups=results.groups)
 
 
 def _calls(results: Results) -> Finding:
@@ -42,13 +42,13 @@ def _calls(results: Results) -> Finding:
     summaries = [results.summary(f"validation_samples/{cohort}") for cohort in platforms["cohort"]]
     if shared := sum(summary["shared_with_discovery"] for summary in summaries):
         sentences.append(f"Left out for being in discovery: {words.count(shared, 'patient')}.")
-    return Finding(Question.ELSEWHERE, "calls", " ".join(sentences), patients=used["called"].sum())
+    return Finding(Topic.ELSEWHERE, "calls", " ".join(sentences), patients=used["called"].sum())
 
 
 def _recurrence(results: Results) -> Iterator[Finding]:
     tested = results.table("recurrence", is_compared=True).dropna(subset="p_value")
     if len(tested):
-        yield Finding(Question.ELSEWHERE, "in_group_proportion", in_group_text(tested))
+        yield Finding(Topic.ELSEWHERE, "in_group_proportion", in_group_text(tested))
 
 
 def in_group_text(tested: pd.DataFrame) -> str:
@@ -82,4 +82,4 @@ def _traits(results: Results) -> Iterator[Finding]:
         f"in {agrees.sum()} of {words.count(len(leading), 'check')}, significantly in "
         f"{(agrees & (leading['fdr'] < ALPHA)).sum()}."
     )
-    yield Finding(Question.ELSEWHERE, "clinical_traits", text)
+    yield Finding(Topic.ELSEWHERE, "clinical_traits", text)

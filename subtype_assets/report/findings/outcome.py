@@ -11,7 +11,7 @@ import pandas as pd
 from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.methods.survival.covariates import IMPLIED
 from subtype_assets.report import endpoint_words, words
-from subtype_assets.report.findings.record import Answer, Finding, Question, answer_to
+from subtype_assets.report.findings.record import Answer, Finding, Topic, answer_to
 from subtype_assets.report.results import Results
 
 _TEST = ["test", "p_value", "patients", "events"]
@@ -23,7 +23,7 @@ class Comparison:
     """The groups of one population on one endpoint, and what can be said of them."""
 
     results: Results
-    question: Question
+    question: Topic
     cohort: str
     endpoint: str
     evidence: str
@@ -206,7 +206,7 @@ def findings(results: Results) -> Iterator[Finding]:
     for row in tests.sort_values("is_primary", ascending=False, kind="stable").itertuples():
         if row.evidence == "apparent":
             continue
-        found = Comparison(results, Question.OUTCOME, "discovery", row.endpoint, row.evidence)
+        found = Comparison(results, Topic.OUTCOME, "discovery", row.endpoint, row.evidence)
         yield from _primary(found) if row.is_primary else [_secondary(found)]
 
 

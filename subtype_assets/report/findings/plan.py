@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import Finding, Question
+from subtype_assets.report.findings.record import Finding, Topic
 from subtype_assets.report.results import Results
 
 _MOST_NAMED = 6
@@ -16,15 +16,15 @@ def findings(results: Results) -> Iterator[Finding]:
     new, earlier = found[found["released_in"].isna()], found.dropna(subset="released_in")
     if len(new):
         text = f"No. {words.count(len(new), 'deviation')} from the plan locked in {lock}: "
-        yield Finding(Question.PLAN, "plan", text + _listed(list(new["text"])), "no")
+        yield Finding(Topic.PLAN, "plan", text + _listed(list(new["text"])), "no")
     elif len(earlier):
-        yield Finding(Question.PLAN, "plan", f"In part: only as amended, in {lock}.", "partly")
+        yield Finding(Topic.PLAN, "plan", f"In part: only as amended, in {lock}.", "partly")
     else:
-        yield Finding(Question.PLAN, "plan", f"Yes: nothing departs from {lock}.", "yes")
+        yield Finding(Topic.PLAN, "plan", f"Yes: nothing departs from {lock}.", "yes")
     if len(earlier):
         names = words.join(earlier["released_in"].unique())
         text = f"Amended in {names}: {_listed(list(earlier['text'].unique()))}"
-        yield Finding(Question.PLAN, "amendments", text)
+        yield Finding(Topic.PLAN, "amendments", text)
 
 
 def _listed(texts: Sequence[str]) -> str:

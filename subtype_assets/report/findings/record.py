@@ -13,7 +13,7 @@ from subtype_assets.store.tables import COUNT, NUMBER, SHARE, TEXT, Table, one_o
 Answer = Literal["yes", "partly", "no", "not_shown", "not_testable", "described"]
 
 
-class Question(StrEnum):
+class Topic(StrEnum):
     """What the first screen answers, in order."""
 
     PLAN = "Was the locked plan followed?"
@@ -50,7 +50,7 @@ class Finding:
         As `hazard_ratios` and `survival_tests` name them, where they hold its figures.
     """
 
-    question: Question
+    question: Topic
     claim: str
     text: str
     answer: Answer = "described"
@@ -77,7 +77,7 @@ def answer_to(p_value: float) -> Answer:
 FINDINGS = Table(
     "findings",
     "A claim of the study in plain words, with its groups, population, model, test and evidence.",
-    {"position": COUNT, "question": one_of(*map(str, Question)), "claim": TEXT}
+    {"position": COUNT, "question": one_of(*map(str, Topic)), "claim": TEXT}
     | {"answer": one_of(*get_args(Answer)), "text": TEXT}
     | dict.fromkeys(("subtype", "groups", "population", "endpoint", "model", "test"), TEXT.optional)
     | dict.fromkeys(("estimate", "lower", "upper"), NUMBER.optional)
@@ -93,7 +93,7 @@ def as_table(findings: Iterable[Finding], groups: Sequence[str]) -> pd.DataFrame
     places = {group: at for at, group in enumerate([None, *groups])}
 
     def place(found: Finding) -> tuple[int, int]:
-        return list(Question).index(found.question), places.get(found.subtype, len(places))
+        return list(Topic).index(found.question), places.get(found.subtype, len(places))
 
     rows: list[dict[str, Any]] = [
         asdict(found)

@@ -8,7 +8,7 @@ from subtype_assets.methods.significance import ALPHA
 from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.report import words
 from subtype_assets.report.findings.outcome import Comparison
-from subtype_assets.report.findings.record import Answer, Finding, Question
+from subtype_assets.report.findings.record import Answer, Finding, Topic
 from subtype_assets.report.results import Results
 
 _MOST_LISTED = 3
@@ -18,10 +18,10 @@ def findings(results: Results) -> Iterator[Finding]:
     primary = deciding(results.table("survival_tests", cohort="pooled", is_primary=True))
     if not len(primary):
         text = "Not tested for outcome: no validation patient has both a call and follow-up."
-        yield Finding(Question.ELSEWHERE, "replication", text, "not_testable", population="pooled")
+        yield Finding(Topic.ELSEWHERE, "replication", text, "not_testable", population="pooled")
         return
     found = Comparison(
-        results, Question.ELSEWHERE, "pooled", primary["endpoint"].iloc[0], "independent"
+        results, Topic.ELSEWHERE, "pooled", primary["endpoint"].iloc[0], "independent"
     )
     answer, text = _answer(found)
     yield found.tested("replication", " ".join([text, *_scope(found)]), answer)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import Finding, Question
+from subtype_assets.report.findings.record import Finding, Topic
 from subtype_assets.report.results import Results
 
 CHECKS = {
@@ -23,14 +23,14 @@ def findings(results: Results) -> Iterator[Finding]:
     found = results.table("sample_checks")
     if len(found) and found["check"].ne("outlier").any():
         text = f"{fates(found)} The view `sample_checks` names them."
-        yield Finding(Question.SAMPLES, "sample_checks", text)
+        yield Finding(Topic.SAMPLES, "sample_checks", text)
     if len(warned := results.table("data_warnings")):
         places = words.join(warned["cohort"].fillna("the study's own data").unique())
         text = (
             f"Yes: {words.count(len(warned), 'warning')}, about {places}. See the report's "
             "Warnings, or the view `data_warnings`."
         )
-        yield Finding(Question.WARNINGS, "data_warnings", text)
+        yield Finding(Topic.WARNINGS, "data_warnings", text)
 
 
 def fates(found: pd.DataFrame) -> str:

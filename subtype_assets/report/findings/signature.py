@@ -7,7 +7,7 @@ import pandas as pd
 
 from subtype_assets.methods.significance import ALPHA
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import Answer, Finding, Question
+from subtype_assets.report.findings.record import Answer, Finding, Topic
 from subtype_assets.report.results import Results
 from subtype_assets.report.signature_words import columns, nomogram_warning
 
@@ -19,13 +19,13 @@ def findings(results: Results) -> Iterator[Finding]:
         has_score = not results.summary(f"signature_in/{cohort}")["problem"]
         figures = _figures(_c_index(results, cohort, "independent")) if has_score else {}
         yield Finding(
-            Question.ELSEWHERE, "c_index", _elsewhere(results, cohort), population=cohort, **figures
+            Topic.ELSEWHERE, "c_index", _elsewhere(results, cohort), population=cohort, **figures
         )
     if "candidates" not in results.artefacts:
         return
     answer, text = _verdict(results)
     yield Finding(
-        Question.SIGNATURE,
+        Topic.SIGNATURE,
         "signature",
         text,
         answer,
@@ -41,7 +41,7 @@ def findings(results: Results) -> Iterator[Finding]:
         }.items():
             if text:
                 yield Finding(
-                    Question.SIGNATURE,
+                    Topic.SIGNATURE,
                     claim,
                     text,
                     population="discovery",

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from subtype_assets.report import tree_words, words
-from subtype_assets.report.findings.record import Answer, Finding, Question
+from subtype_assets.report.findings.record import Answer, Finding, Topic
 from subtype_assets.report.results import Results
 
 
@@ -28,7 +28,7 @@ def findings(results: Results) -> Iterator[Finding]:
         answer, text = "not_shown", f"No evidence of any: no gap could be shown ({test})."
     shared: dict[str, Any] = {"population": "discovery", "patients": verdict["patients"]}
     yield Finding(
-        Question.STRUCTURE,
+        Topic.STRUCTURE,
         "gap",
         text,
         answer,
@@ -40,15 +40,13 @@ def findings(results: Results) -> Iterator[Finding]:
     )
     if verdict["verdict"] == "no_evidence":
         width = verdict["detectable_gap"]
-        yield Finding(
-            Question.STRUCTURE, "detectable_gap", _power(verdict), estimate=width, **shared
-        )
-        yield Finding(Question.STRUCTURE, "groups", _divided(results), groups=results.groups)
+        yield Finding(Topic.STRUCTURE, "detectable_gap", _power(verdict), estimate=width, **shared)
+        yield Finding(Topic.STRUCTURE, "groups", _divided(results), groups=results.groups)
     remarks = _choice_of_k(results) if splits is None else tree_words.remarks(results, splits)
     if remarks:
-        yield Finding(Question.STRUCTURE, "cut", " ".join(remarks))
+        yield Finding(Topic.STRUCTURE, "cut", " ".join(remarks))
     for text in small_clusters(results.summary("labels")):
-        yield Finding(Question.STRUCTURE, "least_size", text)
+        yield Finding(Topic.STRUCTURE, "least_size", text)
 
 
 def gaps_between(borders: pd.DataFrame, groups: list[str]) -> pd.DataFrame:

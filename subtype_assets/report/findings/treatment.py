@@ -8,7 +8,7 @@ import pandas as pd
 from subtype_assets.methods.significance import ALPHA
 from subtype_assets.report import words
 from subtype_assets.report.findings.outcome import Comparison
-from subtype_assets.report.findings.record import Answer, Finding, Question, answer_to
+from subtype_assets.report.findings.record import Answer, Finding, Topic, answer_to
 from subtype_assets.report.results import Results
 
 _OBSTACLES = {
@@ -28,7 +28,7 @@ def findings(results: Results) -> Iterator[Finding]:
         text = f"That cannot be tested: {_obstacle(results, verdict['obstacle'])}."
         if (name := results.summary("treatment").get("endpoint")) and _has_secondary(results, name):
             text += f" No other endpoint stands in for the primary one, {words.endpoint(name)}."
-        yield Finding(Question.TREATMENT, "interaction", text, "not_testable")
+        yield Finding(Topic.TREATMENT, "interaction", text, "not_testable")
     else:
         yield from _interaction(results, verdict)
     yield _prognosis(results, verdict)
@@ -88,7 +88,7 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
     if verdict["cohort"] == "discovery" and _has_validation_trial(results):
         text = f"Not tested in validation, where no trial allows it. In discovery alone: {text}"
     yield Finding(
-        Question.TREATMENT,
+        Topic.TREATMENT,
         "interaction",
         text,
         answer,
@@ -100,7 +100,7 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
     )
     if not is_binary:
         text, model = _ratios(results, verdict), "treatment_in_subtype"
-        yield Finding(Question.TREATMENT, "treatment_effects", text, model=model, **shared)
+        yield Finding(Topic.TREATMENT, "treatment_effects", text, model=model, **shared)
         yield from _medians(results, verdict)
     yield from _responses(results, verdict)
     yield from _evaluable(results, verdict)
@@ -109,10 +109,10 @@ def _interaction(results: Results, verdict: pd.Series) -> Iterator[Finding]:
         if text := _qualification(results, verdict, row):
             names = ("test", "p_value", "patients", "events")
             figures = {name: getattr(row, name) for name in names}
-            yield Finding(Question.TREATMENT, row.test, text, **shared, **figures)
+            yield Finding(Topic.TREATMENT, row.test, text, **shared, **figures)
     leads = _leads(results) if verdict["verdict"] != "predictive" else ""
     yield Finding(
-        Question.TREATMENT, "evidence", words.evidence_text(verdict["evidence"]) + leads, **shared
+        Topic.TREATMENT, "evidence", words.evidence_text(verdict["evidence"]) + leads, **shared
     )
 
 
@@ -187,7 +187,7 @@ def _responses(results: Results, verdict: pd.Series) -> Iterator[Finding]:
             f"{r.rate:.0%} with {r.arm}" for r in own.itertuples()
         )
     shared = {"population": verdict["cohort"], "endpoint": endpoint}
-    yield Finding(Question.TREATMENT, "arm_responses", f"{text}.", **shared)
+    yield Finding(Topic.TREATMENT, "arm_responses", f"{text}.", **shared)
 
 
 def _medians(results: Results, verdict: pd.Series) -> Iterator[Finding]:
@@ -200,7 +200,7 @@ def _medians(results: Results, verdict: pd.Series) -> Iterator[Finding]:
         ]
         text = f"In all patients, the median in months is {words.join(medians)}."
         shared = {"population": own["cohort"], "endpoint": own["endpoint"]}
-        yield Finding(Question.TREATMENT, "arm_medians", text, **shared)
+        yield Finding(Topic.TREATMENT, "arm_medians", text, **shared)
 
 
 def _evaluable(results: Results, verdict: pd.Series) -> Iterator[Finding]:
@@ -215,7 +215,7 @@ def _evaluable(results: Results, verdict: pd.Series) -> Iterator[Finding]:
         for row in results.table("survival_tests", test=test, **own).itertuples():
             if row.p_value < ALPHA:
                 yield Finding(
-                    Question.TREATMENT,
+                    Topic.TREATMENT,
                     "evaluable",
                     f"Patients with a group differ from those without in {what} "
                     f"({words.p_text(row.p_value)}), so they may not stand for the whole trial.",
@@ -250,11 +250,11 @@ def _prognosis(results: Results, verdict: pd.Series) -> Finding:
     p_value, cohort = verdict["prognostic_p_value"], verdict["prognostic_cohort"]
     if pd.isna(p_value):
         return Finding(
-            Question.TREATMENT, "prognosis", "Prognosis could not be tested.", "not_testable"
+            Topic.TREATMENT, "prognosis", "Prognosis could not be tested.", "not_testable"
         )
     where = "discovery" if cohort == "discovery" else "validation"
     analysis = {key: verdict[f"prognostic_{key}"] for key in ("cohort", "endpoint", "evidence")}
-    found = Comparison(results, Question.TREATMENT, **analysis)
+    found = Comparison(results, Topic.TREATMENT, **analysis)
     answer, name = answer_to(p_value), found.name
     test = f"{words.test_p_text(found.test['test'], p_value)} in {where}"
     text = f"Prognostic {results.nouns}: {name} differs between them, over all arms ({test})."
@@ -279,7 +279,7 @@ def _prognosis(results: Results, verdict: pd.Series) -> Finding:
                 f"({visit}), but {name} {'may have come before it' if found.is_response else why}."
             )
     return Finding(
-        Question.TREATMENT,
+        Topic.TREATMENT,
         "prognosis",
         text,
         answer,

@@ -4,7 +4,7 @@ import pandas as pd
 
 from subtype_assets.report.blocks import Figure, Section, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_oncoprint, heat_map_size
-from subtype_assets.report.findings.marks import BURDENS
+from subtype_assets.report.findings.profiles import BURDENS
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.markers import by_group
 

@@ -7,7 +7,7 @@ import pandas as pd
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
-from subtype_assets.report.findings.marks import raised_features
+from subtype_assets.report.findings.profiles import raised_features
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.across_cohorts import features_by_cohort
 from subtype_assets.report.sections.pairwise import pairwise_heat_maps

@@ -9,7 +9,7 @@ from subtype_assets.audit.contents import may_hold, members_of, texts
 from subtype_assets.audit.erasure.redaction import Redactor, id_columns
 from subtype_assets.audit.people.person import Person, form
 from subtype_assets.audit.people.tokens import Tokens
-from subtype_assets.ingest.roster import read_roster
+from subtype_assets.ingest.sample_map import read_sample_map
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.steps.removed import screened
 from subtype_assets.store.layout import Layout
@@ -44,11 +44,11 @@ class Erased:
         if not (tokens := [*(tokens or []), *screened(inputs, "erased")]):
             return
         self._id_columns = id_columns(spec.model_dump(exclude_unset=True))
-        roster = read_roster(spec, inputs.locate)
+        sample_map = read_sample_map(spec, inputs.locate)
         known = Tokens(self._layout, tokens)
         self._paths = inputs.files
-        own = [f if "patient" in f else roster.describe(f["sample"]) for f in ids]
-        rows = pd.concat([roster.samples.rename_axis("sample").reset_index(), *own])
+        own = [f if "patient" in f else sample_map.describe(f["sample"]) for f in ids]
+        rows = pd.concat([sample_map.samples.rename_axis("sample").reset_index(), *own])
         rows = rows[["sample", "patient"]].fillna({"sample": ""})
         is_erased = known.covers(rows)
         others = frozenset(map(form, set(rows[~is_erased].to_numpy().ravel()) - {""}))
@@ -58,8 +58,8 @@ class Erased:
             named.samples.union(rows["sample"][is_erased]) - {""},
             others,
         )
-        if roster.samples["patient"].isin(self.person.patients).any():
-            self._listed = {table.path for table in spec.roster_tables()}
+        if sample_map.samples["patient"].isin(self.person.patients).any():
+            self._listed = {table.path for table in spec.sample_map_tables()}
         if any(frame["patient"].isin(self.person.patients).any() for frame in own):
             self._listed |= {listed_in} if listed_in else set(self._paths)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from subtype_assets.audit.erasure.downloads import redact_download
 from subtype_assets.audit.erasure.redaction import id_columns
 from subtype_assets.audit.people.person import Person, form
-from subtype_assets.audit.people.recognition import Cohort, View, are_same_people
+from subtype_assets.audit.people.recognition import CohortValues, ViewValues, are_same_people
 from subtype_assets.audit.people.removals import UnsettledIds
 from subtype_assets.audit.people.tokens import VALUES, Tokens, tokens_of
 from subtype_assets.ingest.cohort import read_samples
@@ -56,7 +56,7 @@ def build(
     for source, theirs in elsewhere.items():
         removed = theirs["removed"]
         if any((is_covered(removed[kind]) & ~is_covered(known[kind])).any() for kind in found):
-            is_same = are_same_people(Cohort.stored(inputs.objects, theirs["tables"]), ours)
+            is_same = are_same_people(CohortValues.stored(inputs.objects, theirs["tables"]), ours)
             unsettled += [source] if is_same is None else []
             found = {kind: found[kind].union(removed[kind] if is_same else ()) for kind in found}
     is_erased = is_covered([*known["erased"], *found["erased"]])
@@ -73,7 +73,7 @@ def build(
     )
 
 
-def _read(inputs: Inputs, parts: dict[str, Any]) -> tuple[Cohort, pd.DataFrame]:
+def _read(inputs: Inputs, parts: dict[str, Any]) -> tuple[CohortValues, pd.DataFrame]:
     """The cohort as delivered, and every pair of sample and patient in it."""
     read = {
         part: getattr(readers, part if part in RESERVED_NAMES else "view")(inputs, part, own).tables
@@ -84,10 +84,10 @@ def _read(inputs: Inputs, parts: dict[str, Any]) -> tuple[Cohort, pd.DataFrame]:
     ids = {part: found[tables.COHORT_VALUES].rows["sample"] for part, found in measured.items()}
     samples = read_samples(Excerpt(**parts["samples"]), inputs.locate, ids)
     views = [
-        View.of(samples, found[tables.COHORT_VALUES], found[tables.COHORT_FEATURES])
+        ViewValues.of(samples, found[tables.COHORT_VALUES], found[tables.COHORT_FEATURES])
         for found in measured.values()
     ]
     frames = [f for found in read.values() for t, f in found.items() if "patient" in t.columns]
     listed = (frame.filter(["sample", "patient"]).astype(object) for frame in [samples, *frames])
     rows = pd.concat(listed).fillna({"sample": ""}).drop_duplicates(ignore_index=True)
-    return Cohort(views, read["clinical"][tables.CLINICAL]), rows
+    return CohortValues(views, read["clinical"][tables.CLINICAL]), rows

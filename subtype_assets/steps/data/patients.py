@@ -8,8 +8,8 @@ from subtype_assets.errors import InputError
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import level_keys, pick, spelled_alike
 from subtype_assets.steps.data.conditions import holds
-from subtype_assets.steps.data.roster import choose_in_view, describe_samples
 from subtype_assets.steps.data.sample_screen import COPY, FAILURES, SUSPECTS
+from subtype_assets.steps.data.samples import choose_in_view, describe_samples
 from subtype_assets.steps.data.within import OUTSIDE, is_outside
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.loading import KEY, aligned

@@ -145,7 +145,7 @@ def add_cohort(graph: Graph, ledger: Ledger, name: str, text: str, where: str) -
             inputs=(views if part == "samples" else {}) | screen,
             files={p: locate(ledger.layout.cohorts, p, name) for p in parts[part].paths},
             marks=(OUTCOME,) if _reads_outcome(spec, part) else (),
-            is_gate=True,
+            builds_first=True,
         )
         for part in parts
     ]
@@ -159,7 +159,7 @@ def add_cohort(graph: Graph, ledger: Ledger, name: str, text: str, where: str) -
         },
         inputs={part: cohort.key(part) for part in parts} | cohort.screen,
         commits=True,
-        is_gate=True,
+        builds_first=True,
     )
     if screening:
         first = Node(
@@ -169,7 +169,7 @@ def add_cohort(graph: Graph, ledger: Ledger, name: str, text: str, where: str) -
             params={"cohort": name, "parts": {n: p.settings for n, p in parts.items()}} | screening,
             files={written: path for node in nodes for written, path in node.files.items()},
             keeps_files=False,
-            is_gate=True,
+            builds_first=True,
         )
         nodes.insert(0, first)
     graph.add_scope([*nodes, version])

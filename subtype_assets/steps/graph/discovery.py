@@ -27,7 +27,7 @@ def add_patients(study: StudyGraph) -> None:
         "One row is a sample whose values look failed, outlying or copied.",
         inputs=study.parts("samples") | views,
         params={"withdrawn": {c.name: c.origin.get("withdrawn", []) for c in study.discovery}},
-        is_gate=True,
+        builds_first=True,
     )
     arms = {cohort.origin["arm"] for cohort in study.discovery} - {None}
     study.add(
@@ -46,7 +46,7 @@ def add_patients(study: StudyGraph) -> None:
         }
         | ({"classes": spec.classes, "least": spec.min_subtype_size} if spec.classes else {}),
         marks=study.marks_of(words),
-        is_gate=True,
+        builds_first=True,
     )
     study.add(
         "sample_checks",
@@ -55,7 +55,7 @@ def add_patients(study: StudyGraph) -> None:
         inputs=study.own("sample_screen", "patients")
         | study.parts("samples")
         | study.parts("clinical"),
-        is_gate=True,
+        builds_first=True,
     )
     if spec.guide:
         if study.is_outcome(spec.guide):
@@ -109,7 +109,7 @@ def add_preparation(study: StudyGraph, is_for_tree: bool = False) -> None:
                 "seed": spec.seed,
             },
             files=study.files(genes) if isinstance(genes, str) else {},
-            is_gate=bool(measured_in),
+            builds_first=bool(measured_in),
         )
     if spec.batch_factors:
         description = "One row is a patient's plate, site or other possible batch."
@@ -134,7 +134,7 @@ def add_preparation(study: StudyGraph, is_for_tree: bool = False) -> None:
             "known": spec.compare_with,
             "outcomes": sorted(study.outcome_columns),
         },
-        is_gate=True,
+        builds_first=True,
     )
 
 
@@ -220,7 +220,7 @@ def _add_outcome_screen(study: StudyGraph) -> None:
             "One row is a view in which no feature has the values of an outcome.",
             inputs=study.own("patients", "guide", "classes") | outcomes | _delivered(study),
             params={"responses": responses},
-            is_gate=True,
+            builds_first=True,
         )
 
 

@@ -25,7 +25,7 @@ def add_perturbation(study: StudyGraph) -> None:
         | (study.measured(view) if rule.measured_in else {}),
         params={"view": view, "genes": rule.genes},
         files=study.files(rule.genes) if isinstance(rule.genes, str) else {},
-        is_gate=True,
+        builds_first=True,
     )
     study.add(
         "network",

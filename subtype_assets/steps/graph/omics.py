@@ -32,7 +32,7 @@ def _add_adjustment(study: StudyGraph) -> None:
             "One row is a patient's values in what the tests of features are adjusted for.",
             inputs=study.own("patients") | study.parts("samples") | study.parts("clinical"),
             params={"columns": columns, "factors": study.spec.batch_factors},
-            is_gate=True,
+            builds_first=True,
         )
 
 

@@ -59,7 +59,7 @@ def add_clinical(study: StudyGraph) -> None:
             description,
             inputs=study.own("patients") | study.parts("samples") | study.parts("clinical"),
             params={"outcomes": sorted(study.outcome_columns | given)},
-            is_gate=True,
+            builds_first=True,
         )
     add_clustered(study, study.sources | study.own("variables"))
     study.add(
@@ -99,7 +99,9 @@ def add_features_by_cohort(study: StudyGraph) -> None:
 def add_clustered(study: StudyGraph, inputs: dict[str, str]) -> None:
     """`inputs` are discovery's variables and harmonised views."""
     description = "One row is a clinical variable that was clustered, and so can confirm nothing."
-    study.add("clustered", "profiles.clustered:build", description, inputs=inputs, is_gate=True)
+    study.add(
+        "clustered", "profiles.clustered:build", description, inputs=inputs, builds_first=True
+    )
 
 
 def add_mutations(study: StudyGraph) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from subtype_assets.errors import InputError
-from subtype_assets.specs.signature import CHECKPOINTS, Signature
+from subtype_assets.specs.signature import CHECKPOINTS, SignatureSpec
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
 from subtype_assets.steps.graph.validation import model_settings, other_arm_views
@@ -85,7 +85,7 @@ def add_descriptions(study: StudyGraph) -> None:
 
 def add_validation(study: StudyGraph) -> None:
     """The risk score in each validation cohort."""
-    settings = Signature.model_validate(model_settings(study)["signature"])
+    settings = SignatureSpec.model_validate(model_settings(study)["signature"])
     for cohort in study.validation:
         name, outcomes = cohort.name, cohort.outline.outcome_columns
         inputs = study.own("model", f"assignments/{name}", f"validation_samples/{name}")
@@ -122,13 +122,13 @@ def add_profiles(study: StudyGraph) -> None:
     _add_drugs(study, view)
 
 
-def _procedure(settings: Signature) -> dict[str, Any]:
+def _procedure(settings: SignatureSpec) -> dict[str, Any]:
     chosen = settings.model_dump(include={"selection", "min_prevalence", "max_p", "max_pairs"})
     is_youden = settings.cut_off == "youden"
     return chosen | {"youden_horizon": settings.horizon_days[-1] if is_youden else None}
 
 
-def _add_candidates(study: StudyGraph, settings: Signature, view: str) -> None:
+def _add_candidates(study: StudyGraph, settings: SignatureSpec, view: str) -> None:
     rule = study.spec.features.of(view)
     for key in _FOR_LEARNERS:
         if getattr(rule, key):
@@ -144,11 +144,11 @@ def _add_candidates(study: StudyGraph, settings: Signature, view: str) -> None:
         params={"view": view, "genes": rule.genes, "most": rule.most_variable or _MOST_GENES}
         | settings.model_dump(include={"max_fdr", "min_log2_fold_change"}),
         files=study.files(rule.genes) if isinstance(rule.genes, str) else {},
-        is_gate=True,
+        builds_first=True,
     )
 
 
-def _add_clinical(study: StudyGraph, settings: Signature) -> None:
+def _add_clinical(study: StudyGraph, settings: SignatureSpec) -> None:
     description = "One row is a patient's clinical columns that the signature should improve on."
     if outcomes := [name for name in settings.clinical or [] if study.is_outcome(name)]:
         raise InputError(
@@ -160,7 +160,7 @@ def _add_clinical(study: StudyGraph, settings: Signature) -> None:
     elif settings.clinical is None:
         inputs = study.own("patients") | study.parts("samples") | study.parts("clinical")
         step = "signature.training:project_stage"
-        study.add("signature_clinical", step, description, inputs=inputs, is_gate=True)
+        study.add("signature_clinical", step, description, inputs=inputs, builds_first=True)
 
 
 def _add_immune(study: StudyGraph, view: str) -> None:

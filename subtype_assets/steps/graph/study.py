@@ -180,7 +180,7 @@ class StudyGraph:
             inputs=self.own("patients") | self.parts("samples") | self.parts("clinical"),
             params={"columns": list(columns), "setting": artefact},
             marks=self.marks_of(columns),
-            is_gate=True,
+            builds_first=True,
         )
 
     def _validation_cohorts(self) -> list[Cohort]:

@@ -60,7 +60,7 @@ def _add_replication(study: StudyGraph) -> None:
     if inputs:
         description = "One row is a subtype's rank by risk in discovery."
         step = "trials.profile:build_risk_order"
-        study.add("risk_order", step, description, inputs=inputs, is_gate=True)
+        study.add("risk_order", step, description, inputs=inputs, builds_first=True)
         study.add(
             "replication",
             "outcomes.replication:build",
@@ -132,7 +132,7 @@ def _add_patients(study: StudyGraph, cohort: Cohort, planned: list[str]) -> None
             "origin": cohort.origin,
             "is_selected": any(map(study.is_marked, choosers)),
         },
-        is_gate=True,
+        builds_first=True,
     )
 
 

@@ -212,7 +212,7 @@ def _add_assignments(study: StudyGraph, cohort: Cohort, discovery: _Discovery) -
         inputs=inputs,
         reads_notes=bool(spec.release),
         params=params,
-        is_gate=True,
+        builds_first=True,
     )
     study.add(
         f"assignments/{name}",

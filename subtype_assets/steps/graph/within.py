@@ -37,7 +37,7 @@ def _add(
         inputs={"labels": parent.key("labels"), "letters": published} | calls,
         narrowed={published: "subtypes"},
         params={"within": study.spec.within},
-        is_gate=True,
+        builds_first=True,
     )
 
 

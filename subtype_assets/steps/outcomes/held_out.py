@@ -12,7 +12,7 @@ from subtype_assets.methods.alignment import best_matching
 from subtype_assets.methods.arrays import Ints
 from subtype_assets.methods.hierarchy.procedure import FEWEST, TreeProcedure
 from subtype_assets.methods.prepare.features import Preparation
-from subtype_assets.methods.procedure import FeatureRule, NoFeatureSelected, Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule, NoFeatureSelected
 from subtype_assets.methods.transfer.held_out import Refit, split_patients
 from subtype_assets.methods.transfer.model import LockedModel
 from subtype_assets.methods.transfer.rules import RULES
@@ -88,7 +88,7 @@ def build(
 
 def _procedure(
     inputs: Inputs, settings: dict[str, Any], is_tree: bool
-) -> Procedure | TreeProcedure:
+) -> ConsensusProcedure | TreeProcedure:
     """The study's, for half as many patients."""
     rules = {
         view: load_state(inputs, f"prepared/{view}", "rule", FeatureRule)
@@ -98,7 +98,7 @@ def _procedure(
     least = least and (least + 1) // 2
     if is_tree:
         return TreeProcedure(rules, ks, settings["seed"], max(least, FEWEST), nodes=0)
-    return replace(Procedure.of_study(settings), rules=rules, min_size=least)
+    return replace(ConsensusProcedure.of_study(settings), rules=rules, min_size=least)
 
 
 def _names(refitted: Ints, labels: Ints, names: list[str]) -> list[str]:

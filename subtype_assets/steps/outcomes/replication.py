@@ -3,7 +3,7 @@
 import pandas as pd
 
 from subtype_assets.methods.survival.comparison import deciding
-from subtype_assets.methods.transfer.order import Differences, replicate
+from subtype_assets.methods.transfer.order import OutcomeDifferences, replicate
 from subtype_assets.steps.outcomes.survival_tables import SURVIVAL_TESTS, load_risks
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import GROUP, SHARE, TEXT, Table, one_of
@@ -22,7 +22,10 @@ REPLICATION = Table(
 
 def build(inputs: Inputs) -> Result:
     discovery = _differences(inputs, "survival", "discovery")
-    validation, nobody = _differences(inputs, "pooled", "pooled"), Differences(1, pd.Series(), {})
+    validation, nobody = (
+        _differences(inputs, "pooled", "pooled"),
+        OutcomeDifferences(1, pd.Series(), {}),
+    )
     rows = [
         row | {"endpoint": endpoint}
         for endpoint, found in discovery.items()
@@ -31,7 +34,7 @@ def build(inputs: Inputs) -> Result:
     return Result({REPLICATION: rows}, {"differences_in_discovery": len(rows)})
 
 
-def _differences(inputs: Inputs, alias: str, cohort: str) -> dict[str, Differences]:
+def _differences(inputs: Inputs, alias: str, cohort: str) -> dict[str, OutcomeDifferences]:
     """By endpoint. An apparent difference is none, and a secondary one is adjusted."""
     tests, groups = (
         frame[frame["cohort"].eq(cohort) & frame["evidence"].ne("apparent")]
@@ -41,7 +44,7 @@ def _differences(inputs: Inputs, alias: str, cohort: str) -> dict[str, Differenc
     for row in deciding(tests).dropna(subset="p_value").itertuples():
         own = groups[groups["endpoint"] == row.endpoint].set_index("subtype")
         pairs = tests[tests["endpoint"].eq(row.endpoint) & tests["test"].str.endswith("_pairwise")]
-        found[row.endpoint] = Differences(
+        found[row.endpoint] = OutcomeDifferences(
             row.p_value if row.is_primary else row.fdr,
             own["risk"],
             {frozenset(pair.term.split(" vs ")): pair.p_value for pair in pairs.itertuples()},

@@ -25,7 +25,7 @@ from subtype_assets.steps.signature.tables import (
     judge_calibration,
     judge_scores,
 )
-from subtype_assets.steps.signature.training import Training, model_columns
+from subtype_assets.steps.signature.training import SignatureTraining, model_columns
 from subtype_assets.steps.tables import RISK_SCORES
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Table
@@ -62,7 +62,7 @@ def build(
     shuffles: int,
     seed: int,
 ) -> Result:
-    training = Training.load(inputs, view, endpoint, procedure)
+    training = SignatureTraining.load(inputs, view, endpoint, procedure)
     outcome, clinical = training.outcome, training.clinical(inputs)
     scores = aligned(training.patients, inputs.frame("labels", RISK_SCORES))["score"].to_numpy()
     analysis = {"cohort": "discovery", "endpoint": endpoint, "evidence": "apparent"}
@@ -87,7 +87,7 @@ def build(
     return Result(written, summary)
 
 
-def _pair_ratios(training: Training, pairs: pd.DataFrame) -> pd.DataFrame:
+def _pair_ratios(training: SignatureTraining, pairs: pd.DataFrame) -> pd.DataFrame:
     genes = pairs[["first_gene", "second_gene"]]
     if not len(genes):
         return pd.DataFrame()

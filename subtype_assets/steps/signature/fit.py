@@ -11,7 +11,7 @@ from subtype_assets.methods.signatures.signature import GROUP_NAMES, PairSignatu
 from subtype_assets.steps import tables
 from subtype_assets.steps.loading import load_state, state_rows
 from subtype_assets.steps.signature.candidates import load_candidates
-from subtype_assets.steps.signature.training import Training
+from subtype_assets.steps.signature.training import SignatureTraining
 from subtype_assets.steps.tables import RISK_SCORES
 from subtype_assets.steps.transfer.model import lock_signature
 from subtype_assets.store.step import Inputs, Result
@@ -27,7 +27,7 @@ SIGNATURE_PAIRS = Table(
 
 def build(inputs: Inputs, view: str, endpoint: str, procedure: dict[str, Any], seed: int) -> Result:
     """Patients without follow-up do not shape the signature, but are scored by it."""
-    training = Training.load(inputs, view, endpoint, procedure)
+    training = SignatureTraining.load(inputs, view, endpoint, procedure)
     signature = PairSignature.fit(*training.arguments, seed)
     patients, x, genes = load_candidates(inputs, view)
     labels = signature.predict(x, genes)

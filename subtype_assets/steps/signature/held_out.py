@@ -24,7 +24,7 @@ from subtype_assets.steps.signature.tables import (
     performance_rows,
     roc_rows,
 )
-from subtype_assets.steps.signature.training import Training, model_columns
+from subtype_assets.steps.signature.training import SignatureTraining, model_columns
 from subtype_assets.steps.transfer.calls import call_role
 from subtype_assets.steps.transfer.model import lock_signature
 from subtype_assets.store.step import Inputs, Result
@@ -40,7 +40,7 @@ def build(
     repeats: int,
     seed: int,
 ) -> Result:
-    training = Training.load(inputs, view, endpoint, procedure)
+    training = SignatureTraining.load(inputs, view, endpoint, procedure)
     outcome, clinical = training.outcome, training.clinical(inputs)
     found = cross_validate(*training.arguments, horizons, seed, repeats)
     analysis = {"cohort": "discovery", "endpoint": endpoint, "evidence": "cross_validated"}
@@ -83,7 +83,7 @@ def build(
 
 
 def _added_value_test(
-    training: Training, clinical: pd.DataFrame, found: CrossValidation
+    training: SignatureTraining, clinical: pd.DataFrame, found: CrossValidation
 ) -> dict[str, Any]:
     """Whether the score adds to the clinical columns in the held-out third."""
     clinical = clinical[found.is_held_out[clinical.index]]

@@ -20,7 +20,7 @@ from subtype_assets.store.step import Inputs, Result
 
 
 @dataclass(frozen=True)
-class Training:
+class SignatureTraining:
     """The discovery patients who have follow-up, with their values in the candidate genes."""
 
     patients: pd.DataFrame

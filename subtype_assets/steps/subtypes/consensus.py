@@ -7,7 +7,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL
-from subtype_assets.methods.procedure import Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure
 from subtype_assets.methods.registry import make
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import placeholders
@@ -45,7 +45,7 @@ def build(
         name: make(own.get("method", name), {key: own[key] for key in own if key != "method"})
         for name, own in learners.items()
     }
-    procedure = Procedure({}, made, make(ensemble, settings), ks, seeds, seed, min_size)
+    procedure = ConsensusProcedure({}, made, make(ensemble, settings), ks, seeds, seed, min_size)
     found = procedure.conclude(views, runs, load_guide(inputs, patients), candidates)
     chosen = found.consensus[found.k]
     sizes = np.bincount(chosen.labels)

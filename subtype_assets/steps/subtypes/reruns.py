@@ -18,8 +18,8 @@ from subtype_assets.methods.hierarchy.procedure import TreeProcedure
 from subtype_assets.methods.learners.base import Partitions
 from subtype_assets.methods.prepare.features import too_incomplete
 from subtype_assets.methods.procedure import (
+    ConsensusProcedure,
     FeatureRule,
-    Procedure,
     apply_preparations,
     partition,
     prepare,
@@ -204,7 +204,7 @@ def _labels(
 def _consensus(
     views: Views, procedure: Settings, kept: Mapping[str, list[Partitions]], guide: Ints | None
 ) -> Ints:
-    made = Procedure.of_study(procedure)
+    made = ConsensusProcedure.of_study(procedure)
     runs = dict(kept) | {
         name: partition(views, learner, made.ks, made.seeds, made.seed)
         for name, learner in made.learners.items()
@@ -218,7 +218,7 @@ def _consensus(
 def _for_views(procedure: Settings, count: int) -> Settings:
     if "learners" not in procedure:
         return procedure
-    made = Procedure.of_study(procedure).learners
+    made = ConsensusProcedure.of_study(procedure).learners
     able = {name: procedure["learners"][name] for name in made if made[name].min_views <= count}
     return procedure | {"learners": able}
 

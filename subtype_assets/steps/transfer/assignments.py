@@ -17,7 +17,7 @@ from subtype_assets.methods.transfer.case_mix import Declared
 from subtype_assets.methods.transfer.in_group import check_recurrence
 from subtype_assets.methods.transfer.model import LockedModel, Platform, training_set
 from subtype_assets.methods.transfer.platforms import (
-    Delivery,
+    CohortView,
     Fit,
     Origin,
     apply_platform,
@@ -128,7 +128,7 @@ def _declared(model: LockedModel, case_mix: str | dict[str, float] | None) -> De
     return np.array([case_mix.get(name, 0) for name in model.names], dtype=np.float64)
 
 
-def _locked_platform(inputs: Inputs, cohort: str, given: dict[str, Delivery]) -> Platform | None:
+def _locked_platform(inputs: Inputs, cohort: str, given: dict[str, CohortView]) -> Platform | None:
     """The release's, if it made calls and the cohort still has the same views and scales."""
     if f"platform/{cohort}" not in set(inputs.frame("model", tables.STATE)["name"]):
         return None
@@ -159,7 +159,7 @@ def _origin(inputs: Inputs) -> Origin:
 
 def _deliveries(
     inputs: Inputs, model: LockedModel, cohort: str, used: pd.DataFrame, patients: pd.DataFrame
-) -> dict[str, Delivery]:
+) -> dict[str, CohortView]:
     if not len(patients):
         raise InputError("None of its samples can be used: see the exclusions.")
     cases, controls = (used[used["role"] == role] for role in ("validation", "reference"))
@@ -173,7 +173,7 @@ def _deliveries(
                 wanted, offered = features_of(view.ids), inputs.frame(alias, tables.COHORT_FEATURES)
                 require_overlap(wanted, offered, match_features(wanted, offered), "the model", "It")
             references = gather(inputs, alias, view, controls, controls.drop_duplicates(KEY))
-            deliveries[view.delivered] = Delivery(
+            deliveries[view.delivered] = CohortView(
                 values, references, scale_of(inputs, alias), batch
             )
     if not deliveries:

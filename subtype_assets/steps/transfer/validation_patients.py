@@ -12,7 +12,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import pick
 from subtype_assets.steps.data.conditions import holds
-from subtype_assets.steps.data.roster import choose_in_view, describe_samples
+from subtype_assets.steps.data.samples import choose_in_view, describe_samples
 from subtype_assets.steps.data.within import OUTSIDE, is_outside
 from subtype_assets.steps.groups import codes_of
 from subtype_assets.steps.loading import KEY

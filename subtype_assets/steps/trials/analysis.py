@@ -10,7 +10,7 @@ from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.arms import baseline_by_arm, follow_up_by_arm
 from subtype_assets.steps.trials.data import Collected, Rows, TrialData, labellings
 from subtype_assets.steps.trials.profile import auc, baseline, benefit
-from subtype_assets.steps.trials.rows import Plan
+from subtype_assets.steps.trials.rows import TrialPlan
 from subtype_assets.store.step import Inputs, Result
 
 _WRITTEN = (
@@ -42,8 +42,8 @@ def build(
     from_landmark: list[str],
     settings: dict[str, Any],
 ) -> Result:
-    """Some `endpoints` are `binary`, and some count `from_landmark`. `settings` make a `Plan`."""
-    data, plan = TrialData.load(inputs), Plan(**settings)
+    """Some `endpoints` are `binary`; some count `from_landmark`. `settings` make a `TrialPlan`."""
+    data, plan = TrialData.load(inputs), TrialPlan(**settings)
     unlabelled, columns = labellings(inputs, data, is_discovery)
     collected, fixed = Collected(_WRITTEN), {"cohort": name, "evidence": unlabelled}
     collected.add(baseline(data.labelled("subtype"), plan.seed), **fixed)
@@ -69,7 +69,7 @@ def build(
 
 
 def _time_to_event(
-    inputs: Inputs, data: TrialData, endpoint: str, plan: Plan, columns: dict[str, str]
+    inputs: Inputs, data: TrialData, endpoint: str, plan: TrialPlan, columns: dict[str, str]
 ) -> Rows:
     horizon = effects.horizon_of(data, plan.rmst_months)
     cuts = effects.cuts_of(data.compared, plan.period_months)
@@ -91,7 +91,7 @@ def _time_to_event(
         yield from auc(inputs, labelled, endpoint, evidence, plan.auc_months, plan.seed)
 
 
-def _response(data: TrialData, plan: Plan, columns: dict[str, str]) -> Rows:
+def _response(data: TrialData, plan: TrialPlan, columns: dict[str, str]) -> Rows:
     yield from _rates(data, columns)
     if len(data.compared):
         yield from responses.overall(data.compared, plan)

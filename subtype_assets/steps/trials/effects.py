@@ -30,7 +30,7 @@ from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.data import Rows, TrialData
 from subtype_assets.steps.trials.rows import (
-    Plan,
+    TrialPlan,
     adjusted_row,
     can_compare_evaluable,
     interaction_row,
@@ -61,7 +61,7 @@ def cuts_of(data: TrialData, months: Sequence[float]) -> list[float]:
     return [round(days / DAYS["months"]) * DAYS["months"] or days]
 
 
-def overall(data: TrialData, plan: Plan, horizon: float, cuts: list[float]) -> Rows:
+def overall(data: TrialData, plan: TrialPlan, horizon: float, cuts: list[float]) -> Rows:
     """Everyone who was given an arm, with a subtype or without: the trial's own result."""
     outcome, arms = data.outcome("stratum"), data.column("arm")
     yield _ratios(overall_effects(outcome, arms, data.control), "treatment")
@@ -101,7 +101,7 @@ def _evaluable(data: TrialData) -> Rows:
     yield row_of_test(data, "evaluable_interaction", *differs)
 
 
-def within_subtypes(data: TrialData, plan: Plan, horizon: float, cuts: list[float]) -> Rows:
+def within_subtypes(data: TrialData, plan: TrialPlan, horizon: float, cuts: list[float]) -> Rows:
     arms, subtypes, trials = map(data.column, ("arm", "subtype", "cohort"))
     outcome = data.outcome("stratum")
     effects = treatment_effects(outcome, arms, subtypes, data.control, trials)
@@ -132,7 +132,7 @@ def within_subtypes(data: TrialData, plan: Plan, horizon: float, cuts: list[floa
         yield adjusted_row(known, "interaction_beyond_marker", differs, marker)
 
 
-def between_subtypes(data: TrialData, plan: Plan, horizon: float) -> Rows:
+def between_subtypes(data: TrialData, plan: TrialPlan, horizon: float) -> Rows:
     """Prognosis within arms, to which single-arm trials contribute too."""
     subtypes = data.column("subtype")
     if len(names := set(subtypes)) < 2:

@@ -15,7 +15,7 @@ from subtype_assets.methods.survival.treatment import subgroups_of
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.data import Rows, TrialData
 from subtype_assets.steps.trials.rows import (
-    Plan,
+    TrialPlan,
     adjusted_row,
     can_compare_evaluable,
     interaction_row,
@@ -33,7 +33,7 @@ def rates_by_arm(data: TrialData) -> Rows:
     yield declared.ARM_RESPONSES, rates.reset_index(names="arm")
 
 
-def overall(data: TrialData, plan: Plan) -> Rows:
+def overall(data: TrialData, plan: TrialPlan) -> Rows:
     """Everyone who was given an arm; then the evaluable against the others, and subgroups."""
     responded, arms = data.column("event"), data.column("arm")
     test = response_test(responded, arms, data.strata("stratum"))
@@ -55,7 +55,7 @@ def overall(data: TrialData, plan: Plan) -> Rows:
         yield declared.SUBGROUP_RESPONSES, subgroup_rows(pd.DataFrame(forest))
 
 
-def within_subtypes(data: TrialData, plan: Plan) -> Rows:
+def within_subtypes(data: TrialData, plan: TrialPlan) -> Rows:
     responded, arms, subtypes, trials = map(data.column, ("event", "arm", "subtype", "cohort"))
 
     def resampled(moved: np.ndarray) -> float:

@@ -18,7 +18,7 @@ _FEWEST_COMPARED, _FEWEST_EXPECTED = 10, 5
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrialPlan:
     """The study's `trial` block with `subgroups` filled in, its covariates and its seed."""
 
     subgroups: list[str]

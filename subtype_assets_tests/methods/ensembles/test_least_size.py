@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from subtype_assets.methods.ensembles.least_size import outlying
-from subtype_assets.methods.procedure import FeatureRule, Procedure
+from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.views import Views
 
@@ -18,7 +18,9 @@ def planted(sizes, seed=0, effect=1.0):
 
 def fit(x, ks, ensemble="vote", min_size=None):
     learners = {name: make(name, {}) for name in ("kmeans", "hierarchical")}
-    procedure = Procedure({"x": FeatureRule()}, learners, make(ensemble, {}), ks, 1, 1, min_size)
+    procedure = ConsensusProcedure(
+        {"x": FeatureRule()}, learners, make(ensemble, {}), ks, 1, 1, min_size
+    )
     return procedure.fit(Views.of({"x": x}))
 
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.mixture import GaussianMixture
 
 from subtype_assets.methods.agreement import adjusted_rand
-from subtype_assets.methods.learners._gan_network import WIDTH, Adam, Network
+from subtype_assets.methods.learners._gan_network import WIDTH, Adam, Autoencoder
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.learners.subtype_gan import SubtypeGAN, diagonal_mixture
 from subtype_assets_tests.methods.planted import planted
@@ -14,11 +14,11 @@ def test_gradients_match_finite_differences(player):
     random = np.random.default_rng(0)
     batch = [random.normal(size=(8, width)) for width in (5, 3, 2)]
     noise, prior_draws = random.normal(size=(2, 8, WIDTH))
-    start = Network.initial([5, 3, 2], random).weights
+    start = Autoencoder.initial([5, 3, 2], random).weights
     weights = {name: w + random.normal(0, 0.05, w.shape) for name, w in start.items()}
 
     def loss(changes):
-        network = Network(weights | changes)
+        network = Autoencoder(weights | changes)
         if player == "critic":
             return network.critic_loss(prior_draws, noise + 1)
         return network.autoencoder_loss(batch, network.encode(batch), noise)

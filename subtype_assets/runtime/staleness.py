@@ -16,7 +16,7 @@ MARKED = "marked.json"
 
 
 @dataclass(frozen=True)
-class Survey:
+class Staleness:
     """`failures` holds the message of each asset that failed with exactly its present inputs."""
 
     graph: Graph
@@ -31,13 +31,13 @@ class Survey:
         return set(map(scope_of, self.graph.downstream(set(self.failures))))
 
 
-def survey(
+def find_stale(
     layout: Layout,
     names: Sequence[str] = (),
     failed: Collection[str] = (),
     checks_methods: bool = False,
     plan_only: bool = False,
-) -> Survey:
+) -> Staleness:
     """A study that validates in a failing cohort is judged as a run would leave it."""
     ledger = Ledger(layout)
     graph = build_graph(layout, ledger, names, failed, checks_methods, plan_only)
@@ -47,8 +47,8 @@ def survey(
     failures = {key: message for key, message in tried.items() if message}
     failing = {scope_of(key) for key in failures if key.startswith("cohorts/")}
     if failing and not failed:
-        return survey(layout, names, failing, checks_methods, plan_only)
-    return Survey(graph, ledger, stale, failures, removed_scopes(layout, ledger, names))
+        return find_stale(layout, names, failing, checks_methods, plan_only)
+    return Staleness(graph, ledger, stale, failures, removed_scopes(layout, ledger, names))
 
 
 def distinct(messages: Collection[str]) -> list[str]:

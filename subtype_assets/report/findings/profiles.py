@@ -9,7 +9,7 @@ import pandas as pd
 from subtype_assets.methods.significance import ALPHA
 from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report import words
-from subtype_assets.report.findings.record import Finding, Question
+from subtype_assets.report.findings.record import Finding, Topic
 from subtype_assets.report.results import Results
 
 BURDENS = {
@@ -44,7 +44,7 @@ def findings(results: Results) -> Iterator[Finding]:
             if group in too_few:
                 continue
             yield Finding(
-                Question.MARKS,
+                Topic.MARKS,
                 table.removesuffix("_tests"),
                 text,
                 subtype=group,

@@ -1,4 +1,4 @@
-"""`python -m ...tether PARENT COMMAND ARGUMENT...` runs a command for as long as its parent lives.
+"""`python -m ...watchdog PARENT COMMAND ARGUMENT...` runs a command while its parent lives.
 
 However the parent ends, a kill included, this process and all its descendants end too.
 """

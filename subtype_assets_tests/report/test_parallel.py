@@ -6,8 +6,8 @@ import matplotlib
 import pytest
 
 from subtype_assets.report.blocks import Figure
-from subtype_assets.report.drawers import render_all
 from subtype_assets.report.drawing import render
+from subtype_assets.report.parallel import render_all
 from subtype_assets_tests.report.sketches import line, process_id
 
 FIGURES = [Figure(f"line {n}", "", line, {"heights": [0, n, 1]}) for n in range(12)]

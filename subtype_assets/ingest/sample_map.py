@@ -27,7 +27,7 @@ _YES = ("yes", "y", "1.0", "ffpe")
 
 
 @dataclass(frozen=True)
-class Roster:
+class SampleMap:
     """`samples` is indexed by sample, and holds patient, described type and fixation as text."""
 
     name: str
@@ -35,7 +35,7 @@ class Roster:
     patients: frozenset[str]
 
     @classmethod
-    def of(cls, tables: list[Rows]) -> "Roster":
+    def of(cls, tables: list[Rows]) -> "SampleMap":
         listed: list[pd.DataFrame] = []
         for frame in map(_listed_samples, tables):
             # The first file to name a patient decides how the id is spelled.
@@ -51,13 +51,13 @@ class Roster:
         name = ", ".join(dict.fromkeys(table.name for table in tables))
         return cls(name, samples, frozenset(samples["patient"]))
 
-    def with_samples(self, other: "Roster") -> "Roster":
+    def with_samples(self, other: "SampleMap") -> "SampleMap":
         """Also knowing whose the other's samples are."""
         samples = pd.concat([self.samples, other.samples])
         return replace(self, samples=samples[~samples.index.duplicated()])
 
     def listed_as(self, ids: Collection[str]) -> list[str]:
-        """Each id as the roster spells it. A long barcode is listed under its shorter form."""
+        """Each id as the sample map spells it. A long barcode is listed under its shorter form."""
         known = set(self.samples.index)
         spelling = respell(ids, known | self.patients)
 
@@ -88,11 +88,11 @@ class Roster:
             require_shared_ids(list(described["sample"]), name, self.samples.index, self.name)
 
 
-def read_roster(spec: CohortSpec, locate: Locate) -> Roster:
-    return Roster.of(roster_tables(spec, locate))
+def read_sample_map(spec: CohortSpec, locate: Locate) -> SampleMap:
+    return SampleMap.of(sample_map_tables(spec, locate))
 
 
-def roster_tables(spec: CohortSpec, locate: Locate) -> list[Rows]:
+def sample_map_tables(spec: CohortSpec, locate: Locate) -> list[Rows]:
     if spec.samples:
         tables = read_rows(spec.samples, locate, "samples")
     else:
