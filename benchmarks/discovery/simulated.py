@@ -9,12 +9,12 @@ from benchmarks.discovery.cohorts import SKEWED_CLOUDS, behind_factors, copula, 
 from benchmarks.discovery.known_classes import cohorts, data
 from benchmarks.validity.clouds import LAYOUTS, NULL_CLOUDS, planted
 from benchmarks.validity.suite import markdown
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.prepare.questionnaire import score
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.trough import trough_p_value
 from subtype_assets.methods.simulate.trials import Truth, simulate_trial
 from subtype_assets.methods.tree.growth import LEAST_SIZE, grow
-from subtype_assets.methods.tree.held_out import ALPHA
 from subtype_assets.methods.views import Views
 
 SIZES = (40, 200, 2000)

@@ -15,10 +15,11 @@ from subtype_assets.ingest.cohort import read_samples
 from subtype_assets.ingest.samples import choose_samples
 from subtype_assets.ingest.sources import Rows
 from subtype_assets.ingest.visits import AT_BASELINE, LATER_VISIT, settle_visit
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.selection.power import detectable_by_dip, detectable_by_trough
-from subtype_assets.methods.selection.verdict import ALPHA, judge
+from subtype_assets.methods.selection.verdict import judge
 from subtype_assets.methods.signatures.validation import performance
 from subtype_assets.methods.survival.covariates import adjust
 from subtype_assets.methods.survival.kaplan_meier import survival_summary

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.validity.suite import markdown
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.verdict import ALPHA
 from subtype_assets.methods.survival.comparison import GroupTest
 from subtype_assets.methods.survival.covariates import adjust
 from subtype_assets.methods.survival.cox import fit_cox

@@ -3,11 +3,11 @@
 import numpy as np
 
 from benchmarks.validity.suite import markdown
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.follow_up import FollowUp
 from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.verdict import ALPHA
 from subtype_assets.methods.survival.logrank import permutation_logrank
 from subtype_assets.methods.transfer.held_out import Refit, split_patients
 from subtype_assets.methods.transfer.rules import EuclideanCentroid

@@ -3,10 +3,11 @@
 import numpy as np
 
 from benchmarks.validity.clouds import LAYOUTS, NULL_CLOUDS, planted
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule
 from subtype_assets.methods.registry import make
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.selection.verdict import ALPHA, judge
+from subtype_assets.methods.selection.verdict import judge
 from subtype_assets.methods.views import View, Views
 from subtype_assets.specs.study import parse_study
 

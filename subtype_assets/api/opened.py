@@ -9,8 +9,8 @@ import pandas as pd
 from subtype_assets.audit.lineage import Lineage
 from subtype_assets.audit.people.tokens import Tokens
 from subtype_assets.audit.people.withdrawn import has_withdrawn, withdrawn_of, withdrawn_since
-from subtype_assets.report.patients import KEY, samples_of
-from subtype_assets.report.results import Results
+from subtype_assets.report.patients import samples_of
+from subtype_assets.report.results import KEY, Results
 from subtype_assets.specs.base import validate
 from subtype_assets.specs.figures import Figures
 from subtype_assets.steps.data.columns import joined, spelled_alike, with_clinical

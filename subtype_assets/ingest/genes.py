@@ -98,10 +98,8 @@ def require_overlap(
         )
 
 
-def align_values(
-    wanted: Features, offered: Features, values: np.ndarray, dictionary: Dictionary = None
-) -> np.ndarray:
-    return aligner(wanted, offered, dictionary)(values)
+def align_values(wanted: Features, offered: Features, values: np.ndarray) -> np.ndarray:
+    return aligner(wanted, offered)(values)
 
 
 def aligner(

@@ -4,9 +4,6 @@ import numpy as np
 
 from subtype_assets.methods.arrays import Floats
 
-ALPHA = 0.05  # the level of a single test
-FDR = 0.05  # the false discovery rate among many
-
 
 def permutation_p(observed: float, null: Floats) -> float:
     """(b + 1) / (B + 1) for b null values at least as large, so never zero."""

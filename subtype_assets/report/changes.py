@@ -5,9 +5,8 @@ import pandas as pd
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.report import words
-from subtype_assets.report.results import Results
+from subtype_assets.report.results import KEY, Results
 
-_KEY = ["cohort", "patient"]
 _BEYOND_CHANCE = 0.2
 
 
@@ -32,12 +31,12 @@ def patient_moves(before: Results, after: Results) -> pd.DataFrame:
     """Every patient of either: subtype `before` and `after`, and came, left, moved or stayed."""
     old, new = (_calls(results) for results in (before, after))
     old = under_new_names(old, new)
-    moves = old.merge(new, how="outer", on=_KEY, suffixes=("_old", "_new"), indicator="side")
+    moves = old.merge(new, how="outer", on=KEY, suffixes=("_old", "_new"), indicator="side")
     moves = moves.rename(columns={"subtype_old": "before", "subtype_new": "after"})
     change = moves["side"].astype(str).map({"left_only": "left", "right_only": "came"})
     is_same = moves["before"] == moves["after"]
     moves["change"] = change.where(change.notna(), is_same.map({True: "stayed", False: "moved"}))
-    return moves[[*_KEY, "change", "before", "after"]].sort_values(_KEY, ignore_index=True)
+    return moves[[*KEY, "change", "before", "after"]].sort_values(KEY, ignore_index=True)
 
 
 def compare_studies(before: Results, after: Results) -> pd.DataFrame:
@@ -69,8 +68,8 @@ def compare_studies(before: Results, after: Results) -> pd.DataFrame:
 def _calls(results: Results) -> pd.DataFrame:
     """Discovery's labels, and the calls in other cohorts."""
     frames = [results.table(name) for name in ("labels", "assignments") if results.has(name)]
-    calls = pd.concat(frames) if frames else pd.DataFrame(columns=[*_KEY, "subtype"])
-    return calls[[*_KEY, "subtype"]].drop_duplicates(_KEY).fillna({"subtype": "no call"})
+    calls = pd.concat(frames) if frames else pd.DataFrame(columns=[*KEY, "subtype"])
+    return calls[[*KEY, "subtype"]].drop_duplicates(KEY).fillna({"subtype": "no call"})
 
 
 def _facts(results: Results) -> dict[tuple[str, str], str]:

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.report.blocks import Block, Figure, listing
 from subtype_assets.report.figures.quartiles import draw_quartiles, quartiles_size
 from subtype_assets.report.results import Results
 
-FDR = 0.05
 DESCRIPTIVE = (
     "These comparisons are descriptive: expression values gave both the groups and these "
     "measures, so the p-values do not count as independent tests."

@@ -12,9 +12,8 @@ import pandas as pd
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.ingest.genes import find_genes
 from subtype_assets.report import words
-from subtype_assets.report.results import Results
+from subtype_assets.report.results import KEY, Results
 
-KEY = ["cohort", "patient"]
 MUTATION_LEVELS = ["wild type", "mutated"]
 
 _ID_COLUMNS = ("patient", "sample")

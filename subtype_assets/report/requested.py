@@ -11,6 +11,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.agreement import adjusted_rand
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Figure
 from subtype_assets.report.figures.alluvial import alluvial_size, draw_alluvial
@@ -30,14 +31,13 @@ from subtype_assets.report.figures.by_group import (
 from subtype_assets.report.figures.scatter import Cloud, clouds_size, draw_clouds
 from subtype_assets.report.findings.profiles import raised_features
 from subtype_assets.report.palette import COLOURS, MUTED
-from subtype_assets.report.patients import KEY, Patients, PatientVariable
-from subtype_assets.report.results import Results
+from subtype_assets.report.patients import Patients, PatientVariable
+from subtype_assets.report.results import KEY, Results
 from subtype_assets.report.sections.markers import titled
 from subtype_assets.report.sections.structure import component_points
 
 Item: TypeAlias = str | pd.Series
 
-_FDR = 0.05
 _MARKER_ROWS, _SET_ROWS, _MOST_ROWS, _MOST_PANELS, _MOST_TRACKS = 40, 20, 200, 24, 20
 _DEFAULT_TRACKS, _MOST_SHADES = 8, 4
 _UNKNOWN, _OTHER = "unknown", "all others"
@@ -134,12 +134,12 @@ def pathways(patients: Patients, request: FigureRequest) -> Figure:
     shown = words.set_titles(sets)
     data = {
         "nes": nes.loc[sets].set_axis(shown),
-        "is_marked": fdr.loc[sets] < _FDR,
+        "is_marked": fdr.loc[sets] < FDR,
         "colours": results.colours,
     }
     caption = (
         f"{what}: normalised enrichment scores (NES) of each group against the rest. A star marks "
-        f"FDR < {_FDR}, which is descriptive, since the same genes made the groups."
+        f"FDR < {FDR}, which is descriptive, since the same genes made the groups."
     )
     return Figure("pathways", caption, draw_set_grid, data, set_grid_size(shown, nes.shape[1]))
 

@@ -17,6 +17,8 @@ from subtype_assets.store.objects import Matrix, Objects
 from subtype_assets.store.records import Artefact, Manifest, Stored
 from subtype_assets.store.tables import name_column
 
+KEY = ["cohort", "patient"]
+
 
 class Results:
     """Tables by name, with subtypes under their letters.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats
-from subtype_assets.methods.significance import ALPHA
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.survival.power import interaction_patients, logrank_patients, shrunk
 from subtype_assets.report import words
 from subtype_assets.report.results import Results

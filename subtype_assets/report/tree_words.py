@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from subtype_assets.methods.significance import ALPHA
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.report import words
 from subtype_assets.report.results import Results
 

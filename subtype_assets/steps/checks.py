@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from subtype_assets.methods.error_rates import ALPHA
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Read = Callable[[str], "DataFrame"]
-
-_ALPHA = 0.05
 
 
 class Check(NamedTuple):
@@ -46,7 +46,7 @@ def _hazards(summary: dict[str, Any], read: Read) -> list[str]:
         f"{row.endpoint}: the hazard ratio of {row.term} changes over time (FDR {row.fdr:.2g})."
         for name in ("survival_tests", "unadjusted_tests")
         for row in read(name).itertuples()
-        if row.test == "proportional_hazards" and row.fdr < _ALPHA
+        if row.test == "proportional_hazards" and row.fdr < ALPHA
     ]
 
 

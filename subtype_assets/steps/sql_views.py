@@ -54,7 +54,7 @@ def open_views(
 ) -> "duckdb.DuckDBPyConnection":
     """The views of the whole lake, or of one cohort or study, as of a run or release."""
     from subtype_assets.audit.people.withdrawn import withdrawn_since
-    from subtype_assets.store.sql import connect
+    from subtype_assets.steps.sql_database import connect
 
     ledger = Ledger(layout)
     run = run_at(ledger, at)

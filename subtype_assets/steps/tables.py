@@ -16,6 +16,7 @@ from subtype_assets.store.tables import (
 PATIENT = {"cohort": TEXT, "patient": ID}
 PATIENT_KEY = ("cohort", "patient")
 EVIDENCE = one_of("blind", "independent", "cross_validated", "apparent", "unverified")
+ANALYSIS = {"cohort": TEXT, "endpoint": TEXT, "evidence": EVIDENCE}
 FEATURE = {
     "view": TEXT,
     "position": COUNT,

@@ -53,7 +53,6 @@ TEXT = Column("string")
 ID = Column("string", is_id=True)  # a patient or sample: erasure rewrites these rows
 GROUP = Column("string", is_group=True)  # holds placeholders for names that are given at commit
 FLAG = Column("boolean")
-INTEGER = Column("Int64")
 COUNT = Column("Int64", bounds=(0, np.inf))
 NUMBER = Column("float64")
 AMOUNT = Column("float64", bounds=(0, np.inf))

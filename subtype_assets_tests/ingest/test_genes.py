@@ -8,7 +8,6 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.features import describe
 from subtype_assets.ingest.gene_sets import read_gene_list, read_gene_sets
 from subtype_assets.ingest.genes import align_values, display_names, match_features, require_overlap
-from subtype_assets.ingest.new_samples import read_new_samples
 
 GENES = describe(
     pd.DataFrame(
@@ -52,22 +51,12 @@ def test_gene_sets_and_lists(tmp_path):
         read_gene_sets(tmp_path / "list")
 
 
-@pytest.mark.parametrize("text", ["x,new\naa,2\nbb,1\ncc,9\n", "x,bb,aa,cc\nnew,1,2,9\n"])
-def test_one_new_patient_either_way_round(tmp_path, text):
-    (tmp_path / "one.csv").write_text(text)
-    view = read_new_samples(tmp_path / "one.csv", ["bb", "zz", "aa"], "counts")
-    assert list(view.samples) == ["new"]
-    np.testing.assert_array_equal(
-        align_values(["bb", "zz", "aa"], view.features, view.values), [[1, np.nan, 2]]
-    )
-    with pytest.raises(InputError, match="0 of the model's 1 features"):
-        read_new_samples(tmp_path / "one.csv", ["zz"], "counts")
+def test_values_come_in_the_wanted_order():
+    aligned = align_values(["bb", "zz", "aa"], ["aa", "bb", "cc"], np.array([[2.0, 1, 9]]))
+    np.testing.assert_array_equal(aligned, [[1, np.nan, 2]])
 
 
-def test_one_patient_has_zero_for_the_levels_of_others(tmp_path):
-    (tmp_path / "one.csv").write_text("id,SEX,age,grade,note\nnew,m,61,2,hello\n")
+def test_one_patient_has_zero_for_the_levels_of_others():
     known = ["age", "grade=2", "grade=X", "sex=F", "sex=M", "smoker=yes"]
-    view = read_new_samples(tmp_path / "one.csv", known, "mixed")
-    np.testing.assert_array_equal(
-        align_values(known, view.features, view.values), [[61, 1, 0, 0, 1, np.nan]]
-    )
+    aligned = align_values(known, ["sex=m", "age", "grade=2"], np.array([[1.0, 61, 1]]))
+    np.testing.assert_array_equal(aligned, [[61, 1, 0, 0, 1, np.nan]])

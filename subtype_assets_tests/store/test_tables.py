@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from subtype_assets import InputError
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.objects import Matrix, Objects
-from subtype_assets.store.tables import FLAG, ID, INTEGER, NUMBER, SHARE, TEXT, SchemaFault, Table
+from subtype_assets.store.tables import COUNT, FLAG, ID, NUMBER, SHARE, TEXT, SchemaFault, Table
 
 TABLE = Table("shares", "A share.", {"patient": ID, "share": SHARE}, key=("patient",))
 LOOSE = Table("loose", "Anything.", {"text": TEXT.optional, "number": NUMBER.optional})
@@ -41,7 +41,7 @@ def test_a_fault_names_the_column_and_no_value(content, column):
 
 
 @pytest.mark.parametrize(
-    ("kind", "value"), [(NUMBER, "x"), (INTEGER, 1.5), (INTEGER, np.inf), (FLAG, "no"), (FLAG, 2)]
+    ("kind", "value"), [(NUMBER, "x"), (COUNT, 1.5), (COUNT, np.inf), (FLAG, "no"), (FLAG, 2)]
 )
 def test_a_value_of_another_type_is_refused(kind, value):
     with pytest.raises(SchemaFault, match='column "cell"'):

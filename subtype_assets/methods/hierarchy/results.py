@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Floats
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.hierarchy.factors import SEX, column_of
 from subtype_assets.methods.tree.growth import Tree, TreeNode
-from subtype_assets.methods.tree.held_out import ALPHA
 from subtype_assets.methods.tree.splits import Split
 
 ROOT = "all"

@@ -9,12 +9,11 @@ from scipy.special import chdtrc
 
 from subtype_assets.methods.agreement import cross_table
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.selection.coarseness import feature_steps
 from subtype_assets.methods.selection.gaps import border_p_values, gap_p_value
 from subtype_assets.methods.selection.gaussian_null import gaussian_null_test
 from subtype_assets.methods.space import centres, subsample
-
-ALPHA = 0.05
 
 _MAX_PATIENTS = 2000
 _COMPONENTS = 8

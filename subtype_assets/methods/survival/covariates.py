@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import Bools, one_hot
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.survival.cox import CoxModel, fit_cox
 from subtype_assets.methods.survival.imputation import PooledModel, impute
 from subtype_assets.methods.survival.logistic import LogisticModel, fit_logistic
@@ -23,7 +24,6 @@ from subtype_assets.methods.survival.terms import (
 )
 
 MAX_LEVELS = 30
-ALPHA = 0.05
 MOST_INCOMPLETE = 0.05  # of the patients; with more, missing values are imputed
 _LEAST_KNOWN = 10
 

@@ -61,11 +61,6 @@ class CoxModel:
         names = [*(term.name for term in self.terms), None]
         return _tests(names, proportional_hazards(self.terms, self.fit))
 
-    @property
-    def events_per_coefficient(self) -> float:
-        """Below about 10, the estimates are unstable."""
-        return self.events / self.fit.df if self.fit.df else np.nan
-
 
 def fit_cox(
     outcome: Outcome,

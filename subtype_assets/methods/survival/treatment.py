@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.survival.adjustment import MAX_NUMERIC_LEVELS
-from subtype_assets.methods.survival.covariates import ALPHA, MAX_LEVELS
+from subtype_assets.methods.survival.covariates import MAX_LEVELS
 from subtype_assets.methods.survival.inference import RATIO_COLUMNS, hazard_ratio
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton, likelihood_ratio
 from subtype_assets.methods.survival.outcome import Outcome, code_groups

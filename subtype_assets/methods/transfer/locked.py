@@ -11,6 +11,7 @@ import numpy as np
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.blocks import blocks
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.space import centres
 from subtype_assets.methods.state import Fitted
@@ -22,7 +23,6 @@ from subtype_assets.methods.transfer.tree import Descent, Tree, fit_classifier
 from subtype_assets.methods.transfer.typicality import Typicality
 
 MIN_COVERAGE = 0.8
-MAX_P = 0.05
 MIN_SHARED = 0.05  # of the classifier's features, for another to be derived
 MIN_KAPPA_KEPT = 2 / 3  # of the whole classifier's
 
@@ -141,7 +141,7 @@ class LockedClassifier(Caller):
         bars = {
             "low_coverage": coverage < self.min_coverage,
             "unlike_discovery": is_unlike,
-            "not_significant": np.zeros_like(is_unlike) if p_values is None else p_values >= MAX_P,
+            "not_significant": np.zeros_like(is_unlike) if p_values is None else p_values >= ALPHA,
         }
         reasons = np.select(list(bars.values()), list(bars), "")
         is_called = reasons == ""

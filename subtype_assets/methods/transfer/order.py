@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.significance import benjamini_hochberg
-
-ALPHA = 0.05
 
 _RISK_GROUPS = {"low": 1, "high": 2}
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, Texts
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.methods.state import Fitted
@@ -17,7 +18,6 @@ from subtype_assets.methods.transfer.templates import template_p_values
 Centring = Literal["none", "median", "mean", "z", "robust"]
 
 MIN_COVERAGE = 0.5
-MAX_FDR = 0.05
 
 _PSEUDO_COUNT = 0.25
 _MARGIN = 1.5
@@ -144,7 +144,7 @@ class PublishedClassifier(Fitted):
             "low_coverage": np.isnan(scores) | (is_measured.mean(axis=1) < MIN_COVERAGE),
             "unlike_centres": self._distances(values) > (self.limit or np.inf),
             "low_score": scores < (-np.inf if self.min_score is None else self.min_score),
-            "not_significant": adjusted > MAX_FDR,
+            "not_significant": adjusted > FDR,
         }
         reasons = np.select(list(bars.values()), list(bars), "")
         classes = np.array([*self.classes, None])[

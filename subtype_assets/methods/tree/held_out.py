@@ -12,13 +12,13 @@ import numpy as np
 from scipy.stats import entropy
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.selection.trough import trough_p_value
 from subtype_assets.methods.tree.lines import Line, find_lines, likeness, line_between
 from subtype_assets.methods.tree.markers import marker_places
 from subtype_assets.methods.tree.measurements import Measurements
 from subtype_assets.methods.tree.spaces import Space
 
-ALPHA = 0.05
 FOLDS = 5
 
 _LEAST_AGREEMENT = 0.6

@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
-from subtype_assets.methods.tree.held_out import ALPHA, Evidence, hold_out, holds_in, with_markers
+from subtype_assets.methods.error_rates import ALPHA
+from subtype_assets.methods.tree.held_out import Evidence, hold_out, holds_in, with_markers
 from subtype_assets.methods.tree.lines import Line, find_lines, line_between
 from subtype_assets.methods.tree.measurements import MANY_FEATURES, Measurements
 from subtype_assets.methods.tree.nuisance import Cause, find_cause

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.methods.significance import ALPHA
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.report import words
 from subtype_assets.report.findings.record import Finding, Topic

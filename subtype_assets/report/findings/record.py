@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
-from subtype_assets.methods.significance import ALPHA
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.store.tables import COUNT, NUMBER, SHARE, TEXT, Table, one_of
 
 Answer = Literal["yes", "partly", "no", "not_shown", "not_testable", "described"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from subtype_assets.methods.significance import ALPHA
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.survival.comparison import deciding
 from subtype_assets.report import words
 from subtype_assets.report.findings.outcome import Comparison

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.methods.significance import ALPHA
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.report import words
 from subtype_assets.report.findings.outcome import Comparison
 from subtype_assets.report.findings.record import Answer, Finding, Topic, answer_to

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.methods.significance import benjamini_hochberg
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, alternatives, listing
@@ -12,7 +13,6 @@ from subtype_assets.report.results import Results
 BOXES = "A box spans the quartiles, and its line is the median."
 QUARTILES = ["lower_quartile", "median", "upper_quartile"]
 
-_FDR = 0.05
 _MOST_NUMBERS = 8
 
 
@@ -60,14 +60,14 @@ def pairs_replicated(results: Results) -> list[Block]:
         return []
     is_own = pairs["cohort"] == "discovery"
     circular = results.table("clustered_variables").get("variable", [])
-    found = pairs[is_own & (pairs["fdr"] < _FDR) & ~pairs["variable"].isin(circular)]
+    found = pairs[is_own & (pairs["fdr"] < FDR) & ~pairs["variable"].isin(circular)]
     both = pairs[~is_own].dropna(subset="p_value").merge(found, on=key, suffixes=("", "_found"))
     if not len(both):
         return []
     p_values = both["p_value"].astype(float).groupby(both["cohort"])
     both["fdr"] = p_values.transform(lambda own: benjamini_hochberg(own.to_numpy()))
     is_same = (both["superiority"] - 0.5) * (both["superiority_found"] - 0.5) > 0
-    is_clear = both["fdr"] < _FDR
+    is_clear = both["fdr"] < FDR
     both["outcome"] = np.select(
         [is_clear & is_same, is_clear, is_same],
         ["replicated", "reversed", "same direction, not shown"],
@@ -75,7 +75,7 @@ def pairs_replicated(results: Results) -> list[Block]:
     )
     caption = (
         f"Differences in clinical numbers between two {results.nouns}, from discovery to each "
-        f"validation cohort. Those with FDR < {_FDR} in discovery were tested in each cohort that "
+        f"validation cohort. Those with FDR < {FDR} in discovery were tested in each cohort that "
         f"could: {(is_clear & is_same).sum():,} of {words.count(len(both), 'comparison')} "
         "replicated. The figures are the chance that a "
         "patient of the first group has the higher value; the FDR is among each cohort's rows."

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Listing, Section, alternatives, listing
 from subtype_assets.report.characteristics import table_one
@@ -10,7 +11,6 @@ from subtype_assets.report.figures.grids import draw_abundance
 from subtype_assets.report.results import Results
 from subtype_assets.report.sections.across_cohorts import clinical_numbers, pairs_replicated
 
-_FDR = 0.05
 _MOST_ROWS = 24
 
 
@@ -133,7 +133,7 @@ def _abundance(results: Results, tests: pd.DataFrame, variables: list[str]) -> l
         observed=cells["observed"] / cells["patients"],
         expected=share,
         margin=1.96 * np.sqrt(variance),
-        is_marked=cells["fdr"] < _FDR,
+        is_marked=cells["fdr"] < FDR,
     )
     caption = (
         "Observed share of each level (dot; filled if FDR < 0.05) against the 95% range that "

@@ -14,9 +14,8 @@ from subtype_assets.report.figures.cohesion import (
     draw_consensus_matrix,
     draw_silhouettes,
 )
-from subtype_assets.report.results import Results
+from subtype_assets.report.results import KEY, Results
 
-_KEY = ["cohort", "patient"]
 _GRID = np.arange(101) / 100
 
 
@@ -47,9 +46,9 @@ def section(results: Results) -> Section | None:
 
 def _consensus(results: Results) -> list[Figure]:
     runs = results.table("consensus_runs").dropna()
-    wide = runs.pivot(index=_KEY, columns=["learner", "seed"], values="cluster")
-    shown = results.table("consensus_runs")[_KEY].drop_duplicates().merge(results.table("labels"))
-    wide = wide.reindex(pd.MultiIndex.from_frame(shown[_KEY])).astype(float).fillna(NO_LABEL)
+    wide = runs.pivot(index=KEY, columns=["learner", "seed"], values="cluster")
+    shown = results.table("consensus_runs")[KEY].drop_duplicates().merge(results.table("labels"))
+    wide = wide.reindex(pd.MultiIndex.from_frame(shown[KEY])).astype(float).fillna(NO_LABEL)
     matrix = consensus_matrix([Voter(run[0], wide[run].to_numpy(int)) for run in wide])
     subtypes = shown["subtype"].to_numpy(str)
     members = {g: rows for g in results.groups if len(rows := np.flatnonzero(subtypes == g))}

@@ -8,9 +8,7 @@ from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_shares, draw_votes
 from subtype_assets.report.findings.structure import small_clusters
-from subtype_assets.report.results import Results
-
-_KEY = ["cohort", "patient"]
+from subtype_assets.report.results import KEY, Results
 
 _ENSEMBLES = {
     "vote": "aligned to a reference partition and combined by majority vote",
@@ -25,7 +23,7 @@ def section(results: Results) -> Section | None:
         return None
     labels, votes = results.table("labels"), results.table("votes")
     summary, settings = results.summary("labels"), results.settings
-    joined = votes.merge(labels, on=_KEY, suffixes=("", "_consensus"))
+    joined = votes.merge(labels, on=KEY, suffixes=("", "_consensus"))
     joined["agrees"] = joined["subtype"] == joined["subtype_consensus"]
     learners = joined.groupby("learner").agg(runs=("seed", "max"), agrees=("agrees", "mean"))
     fitted = {n: results.summary(f"base_partitions/{n}")["fitted"] for n in learners.index}
@@ -120,8 +118,8 @@ def _described(learner: tuple[str, dict]) -> str:
 
 def _bands(labels: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
     """Stretches of equal votes, with patients sorted so that there are few of them."""
-    wide = votes.pivot(index=_KEY, columns="learner", values="subtype")
-    wide.insert(0, "Consensus", labels.set_index(_KEY)["subtype"], allow_duplicates=True)
+    wide = votes.pivot(index=KEY, columns="learner", values="subtype")
+    wide.insert(0, "Consensus", labels.set_index(KEY)["subtype"], allow_duplicates=True)
     grid = wide.fillna("").to_numpy(str)
     grid = grid[np.lexsort(grid.T[::-1])]
     rows = []

@@ -5,10 +5,8 @@ import pandas as pd
 from subtype_assets.report.blocks import Figure, Section, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_oncoprint, heat_map_size
 from subtype_assets.report.findings.profiles import BURDENS
-from subtype_assets.report.results import Results
+from subtype_assets.report.results import KEY, Results
 from subtype_assets.report.sections.markers import by_group
-
-_KEY = ["cohort", "patient"]
 
 
 def section(results: Results) -> Section | None:
@@ -37,9 +35,9 @@ def section(results: Results) -> Section | None:
 
 def _oncoprint(results: Results) -> Figure:
     burden, calls = results.table("burden"), results.table("oncoprint")
-    sequenced = pd.MultiIndex.from_frame(burden.loc[burden["measure"] != "fraction_altered", _KEY])
+    sequenced = pd.MultiIndex.from_frame(burden.loc[burden["measure"] != "fraction_altered", KEY])
     genes = calls["gene"].value_counts().index
-    mutated = calls.value_counts([*_KEY, "gene"]).unstack().reindex(sequenced)[genes].notna()
+    mutated = calls.value_counts([*KEY, "gene"]).unstack().reindex(sequenced)[genes].notna()
     mutated, groups = by_group(results, mutated.sort_values(list(genes), ascending=False))
     figure = Figure(
         "oncoprint",

@@ -8,11 +8,10 @@ from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
 from subtype_assets.report.findings.profiles import raised_features
-from subtype_assets.report.results import Results
+from subtype_assets.report.results import KEY, Results
 from subtype_assets.report.sections.across_cohorts import features_by_cohort
 from subtype_assets.report.sections.pairwise import pairwise_heat_maps
 
-_KEY = ["cohort", "patient"]
 _ROWS_DRAWN = 48
 _ROWS_LISTED = 160
 
@@ -84,7 +83,7 @@ def _adjustment(results: Results) -> str:
 
 def by_group(results: Results, wide: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Rows indexed by cohort and patient, as nameless columns in order of group; and the sizes."""
-    groups = results.table("labels").set_index(_KEY)["subtype"].reindex(wide.index)
+    groups = results.table("labels").set_index(KEY)["subtype"].reindex(wide.index)
     order = groups.dropna().map(results.groups.index).sort_values(kind="stable").index
     sizes = groups[order].value_counts(sort=False).to_dict()
     return wide.loc[order].reset_index(drop=True).T, {"sizes": sizes, "colours": results.colours}
@@ -104,7 +103,7 @@ def _heat_map(results: Results, raised: pd.DataFrame) -> list[Figure]:
     if not results.has("heat_map"):
         return []
     cells = results.table("heat_map")
-    z = cells.astype({"z": float}).pivot(index=_KEY, columns=["view", "feature"], values="z")
+    z = cells.astype({"z": float}).pivot(index=KEY, columns=["view", "feature"], values="z")
     drawn = raised.merge(cells[["view", "feature"]].drop_duplicates())
     most = max(1, _ROWS_DRAWN // (drawn["view"].nunique() * len(results.groups)))
     drawn = drawn.groupby(["view", "subtype"]).head(most)

@@ -3,12 +3,12 @@
 import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_z_grid, z_grid_size
 from subtype_assets.report.results import Results
 
-_FDR = 0.05
 _GENES_DRAWN = 60
 _FLAGS = "*†‡§"
 
@@ -55,7 +55,7 @@ def section(results: Results) -> Section | None:
 
 def _heat_map(results: Results, tests: pd.DataFrame, lists: dict[str, set[str]]) -> Figure:
     genes = tests["gene"].drop_duplicates()
-    genes = genes.head(max(10, min(_GENES_DRAWN, tests.loc[tests["fdr"] < _FDR, "gene"].nunique())))
+    genes = genes.head(max(10, min(_GENES_DRAWN, tests.loc[tests["fdr"] < FDR, "gene"].nunique())))
     shown = tests[tests["gene"].isin(genes)]
     z, fdr = (
         shown.pivot(index="gene", columns="subtype", values=name).reindex(columns=results.groups)
@@ -63,7 +63,7 @@ def _heat_map(results: Results, tests: pd.DataFrame, lists: dict[str, set[str]])
     )
     if len(z) > 2:
         z = z.iloc[leaves_list(linkage(z.fillna(0).to_numpy(float), "ward", optimal_ordering=True))]
-    is_marked, flags = fdr.loc[z.index] < _FDR, dict(zip(_FLAGS, lists, strict=False))
+    is_marked, flags = fdr.loc[z.index] < FDR, dict(zip(_FLAGS, lists, strict=False))
     z.index = [
         f"{gene} {''.join(flag for flag, name in flags.items() if gene in lists[name])}".strip()
         for gene in z.index

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, alternatives, pooled
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
-from subtype_assets.report.results import Results
+from subtype_assets.report.results import KEY, Results
 
-_KEY = ["cohort", "patient"]
 _ROWS_DRAWN = 24
 
 
@@ -15,9 +15,9 @@ def pairwise_heat_maps(results: Results) -> list[Block]:
     if not results.has("pairwise_heat_map"):
         return []
     cells = results.table("pairwise_heat_map").astype({"z": float})
-    z = cells.pivot(index=_KEY, columns=["view", "feature"], values="z")
-    groups = results.table("labels").set_index(_KEY)["subtype"].reindex(z.index)
-    markers = results.table("markers").dropna(subset="other").query("fdr < 0.05")
+    z = cells.pivot(index=KEY, columns=["view", "feature"], values="z")
+    groups = results.table("labels").set_index(KEY)["subtype"].reindex(z.index)
+    markers = results.table("markers").dropna(subset="other").query(f"fdr < {FDR}")
     markers = markers.merge(cells[["view", "feature"]].drop_duplicates())
     panels: dict[str, list[Block]] = {}
     for pair, own in markers.groupby(["subtype", "other"]):

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, Tabs, listing, pooled
 from subtype_assets.report.figures.heat_maps import draw_heat_map, heat_map_size
-from subtype_assets.report.results import Results
+from subtype_assets.report.results import KEY, Results
 from subtype_assets.report.sections.markers import by_group
 from subtype_assets.report.set_dots import enrichment_dots, set_dots
 
-_KEY = ["cohort", "patient"]
 _ROWS_LISTED = 150
 _SETS_DRAWN = 24
 
@@ -81,7 +81,7 @@ def _add_targeted_sets(results: Results, found: Section, panels: dict[str, list[
 
 def _over_represented(results: Results, collection: str) -> list[Block]:
     table = results.table("over_representation", collection=collection)
-    table = table[table["fdr"] < 0.05].sort_values(["p_value", "gene_set"])
+    table = table[table["fdr"] < FDR].sort_values(["p_value", "gene_set"])
     if not len(table):
         return ["No set is over-represented at FDR < 0.05."]
     listed = listing(
@@ -113,7 +113,7 @@ def _preranked(results: Results) -> Block:
 
 
 def _scores(results: Results) -> Figure:
-    scores = results.table("gene_set_scores").pivot(index=_KEY, columns="gene_set", values="score")
+    scores = results.table("gene_set_scores").pivot(index=KEY, columns="gene_set", values="score")
     z, groups = by_group(results, (scores - scores.mean()) / scores.std())
     members = pd.Series(groups["sizes"]).pipe(lambda sizes: sizes.index.repeat(sizes))
     means = z.T.groupby(members, sort=False).mean()

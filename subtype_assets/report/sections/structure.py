@@ -12,9 +12,7 @@ from subtype_assets.report.blocks import (
     listing,
 )
 from subtype_assets.report.figures.scatter import Cloud, clouds_size, draw_clouds
-from subtype_assets.report.results import Results
-
-_KEY = ["cohort", "patient"]
+from subtype_assets.report.results import KEY, Results
 
 _INDICES = {
     "k": "k",
@@ -96,10 +94,10 @@ def component_points(results: Results) -> tuple[pd.DataFrame, tuple[str, ...]]:
 
 def patient_map(results: Results) -> Figure:
     points, axis_names = component_points(results)
-    named = points.merge(results.table("labels"), on=_KEY).rename(columns={"subtype": "group"})
+    named = points.merge(results.table("labels"), on=KEY).rename(columns={"subtype": "group"})
     clouds = [Cloud(f"By {results.noun}", named[["x", "y", "group"]], results.colours)]
     if guide := results.settings["guide"]:
-        levels = points.merge(results.part("guide", "columns"), on=_KEY).iloc[:, -1]
+        levels = points.merge(results.part("guide", "columns"), on=KEY).iloc[:, -1]
         group = levels.map(words.number, na_action="ignore")
         colours = results.colours_of(sorted(group.dropna().unique())[:8])
         clouds.insert(0, Cloud(f"By {guide}", points[["x", "y"]].assign(group=group), colours))
@@ -135,12 +133,12 @@ def _choice(results: Results, points: pd.DataFrame, axis_names: tuple[str, ...])
 def _at_k(
     results: Results, k: int, points: pd.DataFrame, axis_names: tuple[str, ...]
 ) -> list[Block]:
-    at_k = results.table("candidate_labels", k=k).merge(results.table("labels")[[*_KEY, "subtype"]])
+    at_k = results.table("candidate_labels", k=k).merge(results.table("labels")[[*KEY, "subtype"]])
     at_k["group"] = "Cluster " + at_k["cluster"].astype(str)
     colours = results.colours_of(list(at_k.sort_values("cluster")["group"].unique()))
     if at_k["is_chosen"].all():
         at_k["group"], colours = at_k["subtype"], results.colours
-    cloud = Cloud(f"k = {k}", points.merge(at_k, on=_KEY)[["x", "y", "group"]], colours)
+    cloud = Cloud(f"k = {k}", points.merge(at_k, on=KEY)[["x", "y", "group"]], colours)
     data = {"clouds": [cloud], "axis_names": axis_names}
     crossed = pd.crosstab(at_k["group"].rename(f"At k = {k}"), at_k["subtype"]).reset_index()
     return [

@@ -5,11 +5,11 @@ import json
 from subtype_assets.audit.plans.definitions import unplaced
 from subtype_assets.steps.graph import (
     discovery,
+    immune_and_drugs,
     network,
     omics,
     profiles,
     published,
-    signature,
     trial,
     validation,
     within,
@@ -35,7 +35,7 @@ def add_analyses(study: StudyGraph) -> None:
         profiles.add_enrichment(study)
         omics.add_profiles(study)
         _add_all(study, kind.profiles)
-        signature.add_profiles(study)
+        immune_and_drugs.add_profiles(study)
         network.add_profiles(study)
     study.stage = "6_validation"
     validation.add_validation(study, kind.is_calibrated)

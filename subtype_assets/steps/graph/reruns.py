@@ -6,8 +6,7 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.registry import make
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.study import StudyGraph
-
-_PROCEDURE = {"learners", "ensemble", "k", "seeds", "seed", "min_subtype_size"}
+from subtype_assets.steps.graph.validation import PROCEDURE_KEYS
 
 
 def add_reruns(study: StudyGraph) -> None:
@@ -42,7 +41,10 @@ def add_cohort_reruns(study: StudyGraph) -> None:
             "subtypes.reruns:in_cohort",
             "One row is a method, run afresh in a validation cohort.",
             inputs=study.as_called(cohort) | study.each("prepared"),
-            params={"cohort": cohort.name, "procedure": study.spec.model_dump(include=_PROCEDURE)},
+            params={
+                "cohort": cohort.name,
+                "procedure": study.spec.model_dump(include=PROCEDURE_KEYS),
+            },
         )
         add_method_outcomes(study, artefact, f"rerun_outcomes/cohort/{cohort.name}", cohort)
 
@@ -87,7 +89,7 @@ def _add(study: StudyGraph, kind: str, change: str, **params: Any) -> None:
         f"subtypes.reruns:by_{kind}",
         f"One row is a partition of the study's patients, with {change}.",
         inputs=inputs | ({} if study.spec.learners else study.own("factors")),
-        params=params | {"procedure": study.spec.model_dump(include=_PROCEDURE)},
+        params=params | {"procedure": study.spec.model_dump(include=PROCEDURE_KEYS)},
     )
     add_method_outcomes(study, f"reruns/{kind}", f"rerun_outcomes/{kind}")
 

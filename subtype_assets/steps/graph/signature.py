@@ -1,9 +1,9 @@
-"""The nodes of a gene-pair signature, and the immune and drug profiles of any groups."""
+"""The nodes of a gene-pair signature."""
 
 from typing import Any
 
 from subtype_assets.errors import InputError
-from subtype_assets.specs.signature import CHECKPOINTS, SignatureSpec
+from subtype_assets.specs.signature import SignatureSpec
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
 from subtype_assets.steps.graph.validation import model_settings, other_arm_views
@@ -109,19 +109,6 @@ def add_validation(study: StudyGraph) -> None:
         )
 
 
-def add_profiles(study: StudyGraph) -> None:
-    """Fractions and predictions read no labels, so new labels redo only the comparisons."""
-    spec, view = study.spec, study.expression_view
-    if not view:
-        asked = {"Immune profile": spec.immune, "Drug response": spec.drugs}
-        study.skipped |= {
-            name: "It needs a view of gene expression." for name in asked if asked[name]
-        }
-        return
-    _add_immune(study, view)
-    _add_drugs(study, view)
-
-
 def _procedure(settings: SignatureSpec) -> dict[str, Any]:
     chosen = settings.model_dump(include={"selection", "min_prevalence", "max_p", "max_pairs"})
     is_youden = settings.cut_off == "youden"
@@ -161,46 +148,3 @@ def _add_clinical(study: StudyGraph, settings: SignatureSpec) -> None:
         inputs = study.own("patients") | study.parts("samples") | study.parts("clinical")
         step = "signature.training:project_stage"
         study.add("signature_clinical", step, description, inputs=inputs, builds_first=True)
-
-
-def _add_immune(study: StudyGraph, view: str) -> None:
-    immune = study.spec.immune
-    if immune and immune.signature:
-        study.add(
-            "cell_fractions",
-            "profiles.immune:build_fractions",
-            "One row is a cell type's estimated share in a patient.",
-            inputs=study.own(f"harmonised/{view}"),
-            params={"view": view, "signature": immune.signature, "seed": study.spec.seed},
-            files=study.files(immune.signature),
-        )
-    else:
-        study.skipped["Cell types"] = "It needs a signature matrix under `immune` in the study."
-    study.add(
-        "immune_tests",
-        "profiles.immune:build_tests",
-        "One row is a cell type or a checkpoint gene in one group, against the other groups.",
-        inputs=study.own("labels", f"harmonised/{view}", "cell_fractions"),
-        params={"view": view, "checkpoints": immune.checkpoints if immune else CHECKPOINTS},
-    )
-
-
-def _add_drugs(study: StudyGraph, view: str) -> None:
-    if not (drugs := study.spec.drugs):
-        study.skipped["Drug response"] = "It needs cell lines under `drugs` in the study."
-        return
-    study.add(
-        "drug_response",
-        "profiles.drugs:build_predictions",
-        "One row is a drug's accuracy in cell lines. Beside it: each patient's predicted response.",
-        inputs=study.own(f"harmonised/{view}"),
-        params={"view": view, "seed": study.spec.seed} | drugs.model_dump(exclude={"min_spearman"}),
-        files=study.files(drugs.expression, drugs.response),
-    )
-    study.add(
-        "drug_tests",
-        "profiles.drugs:build_tests",
-        "One row is a well-predicted drug in one group, against the other groups.",
-        inputs=study.own("labels", "drug_response"),
-        params={"min_spearman": drugs.min_spearman},
-    )

@@ -14,7 +14,7 @@ from subtype_assets.store import history
 from subtype_assets.store.records import Manifest
 from subtype_assets.store.releases import locate_release
 
-_PROCEDURE = {"learners", "ensemble", "k", "seeds", "seed", "min_subtype_size"}
+PROCEDURE_KEYS = {"learners", "ensemble", "k", "seeds", "seed", "min_subtype_size"}
 _TRAINING = ("patients", "guide")
 _RESERVED = ("discovery", "pooled", "other_arms")
 
@@ -47,7 +47,7 @@ def add_model(study: StudyGraph) -> None:
         params=params | {"seed": spec.seed},
     )
     if study.is_marked(study.key("labels")) and (held := study.held_by(study.discovery)):
-        settings = spec.model_dump(include=_PROCEDURE)
+        settings = spec.model_dump(include=PROCEDURE_KEYS)
         settings["learners"] = {n: s for n, s in spec.learners.items() if "labels" not in s}
         inputs = inputs | study.own("patients", "guide") | study.parts("endpoints")
         inputs |= study.own("factors") if spec.preset == "tree" else {}

@@ -29,11 +29,9 @@ from subtype_assets.steps.outcomes.response_tables import (
     RESPONSE_DIFFERENCES,
     RESPONSE_RATES,
 )
-from subtype_assets.steps.tables import EVIDENCE
+from subtype_assets.steps.tables import ANALYSIS
 from subtype_assets.store.step import Inputs
 from subtype_assets.store.tables import AMOUNT, COUNT, FLAG, GROUP, SHARE, TEXT, Table
-
-ANALYSIS = {"cohort": TEXT, "endpoint": TEXT, "evidence": EVIDENCE}
 
 SURVIVAL_TESTS = Table(
     "survival_tests",

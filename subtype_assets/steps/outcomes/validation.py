@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import NO_LABEL
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.steps import tables
 from subtype_assets.steps.data.columns import (
     is_variable,
@@ -42,8 +43,6 @@ CLINICAL_RECURRENCE = Table(
     | {"discovery_z": NUMBER, "z": NUMBER, "p_value": SHARE.optional, "fdr": SHARE.optional}
     | {"is_same_direction": FLAG},
 )
-
-_FDR = 0.05
 
 
 def build(
@@ -89,7 +88,7 @@ def _clinical(
     alike = Groups(discovery.patients[kept], labels[kept], groups.names)
     marks = profile("", theirs.loc[kept, names].reset_index(drop=True), alike, seed)[CLINICAL_TESTS]
     is_circular = marks["variable"].isin(inputs.frame("clustered", CLUSTERED_VARIABLES)["variable"])
-    marks = marks[(marks["fdr"] < _FDR) & ~is_circular].rename(columns={"z": "discovery_z"})
+    marks = marks[(marks["fdr"] < FDR) & ~is_circular].rename(columns={"z": "discovery_z"})
     here, marks = (
         t.astype({"variable": object, "subtype": object}).assign(
             spelled=t["level"].astype("string").str.lower().fillna("")

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.methods.profiles.association import clinical_associations
 from subtype_assets.methods.profiles.characteristics import characteristics
 from subtype_assets.steps.groups import Groups
@@ -49,7 +50,7 @@ def build(inputs: Inputs, seed: int) -> Result:
     groups = load_groups(inputs)
     found = profile("discovery", load_columns(inputs, "variables", groups.patients), groups, seed)
     screen = found[CLINICAL_SCREEN]
-    return Result(found, {"variables": len(screen), "fdr_below_0.05": (screen["fdr"] < 0.05).sum()})
+    return Result(found, {"variables": len(screen), "fdr_below_0.05": (screen["fdr"] < FDR).sum()})
 
 
 def profile(

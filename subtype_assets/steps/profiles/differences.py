@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.methods.prepare.features import MAX_MISSING
 from subtype_assets.methods.profiles.adjusted import adjusted_t, adjusted_voom
 from subtype_assets.methods.profiles.exact_test import exact_test
@@ -19,8 +20,6 @@ from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import load_groups, load_view, rows_of
 from subtype_assets.steps.profiles.adjustment import load_adjustment
 from subtype_assets.store.step import Inputs
-
-FDR = 0.05
 
 LOG2 = "log2 fold change"
 _DEVIATIONS = "standard deviations"

@@ -6,6 +6,7 @@ import pandas as pd
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.genes import match_features, require_overlap
 from subtype_assets.ingest.reference_data import read_cell_signature
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES
 from subtype_assets.methods.signatures.deconvolution import deconvolve
 from subtype_assets.steps import tables
@@ -33,8 +34,6 @@ IMMUNE_TESTS = Table(
     {"kind": one_of("cell_type", "checkpoint"), "name": TEXT} | COMPARISON,
 )
 
-_ALPHA = 0.05
-
 
 def build_fractions(inputs: Inputs, view: str, signature: str, seed: int) -> Result:
     patients, values, features = load_view(inputs, view)
@@ -54,7 +53,7 @@ def build_fractions(inputs: Inputs, view: str, signature: str, seed: int) -> Res
     fit = deconvolve(mixtures, cells.values[:, used], seed)
     fractions = pd.DataFrame(fit.fractions, columns=cells.samples)
     fits = patients.assign(rmse=fit.rmse, correlation=fit.correlation, p_value=fit.p_value)
-    fits["is_reliable"] = fit.p_value < _ALPHA
+    fits["is_reliable"] = fit.p_value < ALPHA
     summary = {
         "cell_types": len(cells.samples),
         "genes": used.sum(),

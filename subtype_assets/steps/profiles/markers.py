@@ -8,11 +8,12 @@ import pandas as pd
 from subtype_assets.ingest.nomenclature import are_genes, keys_of, other_names
 from subtype_assets.methods.arrays import Bools, Floats
 from subtype_assets.methods.blocks import blocks, moments
+from subtype_assets.methods.error_rates import FDR
 from subtype_assets.methods.profiles.groups import REST
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.loading import load_groups, load_view, rows_of
-from subtype_assets.steps.profiles.differences import FDR, Differences, differences
+from subtype_assets.steps.profiles.differences import Differences, differences
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import (
     AMOUNT,

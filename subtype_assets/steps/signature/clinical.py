@@ -15,7 +15,6 @@ from subtype_assets.methods.survival.univariable import univariable_ratios
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import codes_of
 from subtype_assets.steps.loading import aligned, load_columns, load_follow_up
-from subtype_assets.steps.outcomes.survival_tables import ANALYSIS
 from subtype_assets.steps.profiles.clinical import QUARTILES
 from subtype_assets.steps.signature.tables import (
     HELD_OUT_SCORES,
@@ -25,7 +24,7 @@ from subtype_assets.steps.signature.tables import (
     roc_rows,
 )
 from subtype_assets.steps.signature.training import model_columns, usable_clinical
-from subtype_assets.steps.tables import RISK_SCORES
+from subtype_assets.steps.tables import ANALYSIS, RISK_SCORES
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import AMOUNT, COUNT, FLAG, NUMBER, SHARE, TEXT, Table
 

@@ -22,8 +22,7 @@ from subtype_assets.methods.survival.prediction import (
     calibration_slope,
 )
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
-from subtype_assets.steps.outcomes.survival_tables import ANALYSIS
-from subtype_assets.steps.tables import PATIENT_KEY, RISK_SCORES
+from subtype_assets.steps.tables import ANALYSIS, PATIENT_KEY, RISK_SCORES
 from subtype_assets.store.tables import AMOUNT, COUNT, NUMBER, SHARE, TEXT, Table, one_of
 
 METRIC = {"metric": one_of("c_index", "auc"), "horizon": AMOUNT.optional}

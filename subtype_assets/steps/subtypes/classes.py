@@ -7,8 +7,9 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, number_by_size
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.hierarchy.factors import SEX, groupings
-from subtype_assets.methods.selection.verdict import ALPHA, STRONG_ASSOCIATION, cramers_v
+from subtype_assets.methods.selection.verdict import STRONG_ASSOCIATION, cramers_v
 from subtype_assets.methods.transfer.cross_validation import measure_recovery
 from subtype_assets.specs.study import MAX_K
 from subtype_assets.steps import tables

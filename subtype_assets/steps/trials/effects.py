@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from subtype_assets.ingest.endpoints import DAYS
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.survival.adjustment import marker_by_arm
-from subtype_assets.methods.survival.covariates import ALPHA
 from subtype_assets.methods.survival.gray import gray_test
 from subtype_assets.methods.survival.logrank import logrank
 from subtype_assets.methods.survival.newton import fit_newton

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.significance import benjamini_hochberg
-from subtype_assets.methods.survival.covariates import ALPHA
 from subtype_assets.methods.survival.randomisation import p_after_migration
 from subtype_assets.methods.survival.treatment import has_enough_events
 from subtype_assets.steps.trials.data import TrialData

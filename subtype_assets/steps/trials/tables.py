@@ -1,8 +1,8 @@
 """The tables of a trial analysis. In each, `cohort` is a trial, `discovery` or `pooled`."""
 
-from subtype_assets.steps.outcomes.survival_tables import ANALYSIS, KAPLAN_MEIER
+from subtype_assets.steps.outcomes.survival_tables import KAPLAN_MEIER
 from subtype_assets.steps.profiles.clinical import CHARACTERISTIC
-from subtype_assets.steps.tables import EVIDENCE
+from subtype_assets.steps.tables import ANALYSIS, EVIDENCE
 from subtype_assets.store.tables import (
     AMOUNT,
     COUNT,
