@@ -16,9 +16,9 @@ from subtype_assets.store.records import Stored
 
 RELATIVE, ABSOLUTE = 1e-4, 1e-6
 
-Verdict = Literal["identical", "equal", "different"]
+Likeness = Literal["identical", "equal", "different"]
 
-_ORDER: list[Verdict] = ["identical", "equal", "different"]
+_ORDER: list[Likeness] = ["identical", "equal", "different"]
 _DIGEST = re.compile("[0-9a-f]{12,64}")
 
 
@@ -27,7 +27,7 @@ class Compared:
     """`tables` are those that earned the verdict, unless it is "identical"."""
 
     asset: str
-    verdict: Verdict
+    verdict: Likeness
     tables: list[str]
 
 
@@ -53,7 +53,7 @@ def compare(released: Side, rebuilt: Side) -> list[Compared]:
         if is_version or (old is released.lineage.study.report and not is_named):
             continue
         new = rebuilt.lineage.artefacts.get(rebuilt.lineage.study.head if is_named else key)
-        verdicts: dict[str, Verdict] = {}
+        verdicts: dict[str, Likeness] = {}
         for name, table in old.tables.items():
             if table.is_content and (table.groups or not is_named):
                 copy = new.tables.get(name) if new else None
@@ -67,7 +67,7 @@ def compare(released: Side, rebuilt: Side) -> list[Compared]:
 
 def _tables(
     released: tuple[Objects, Stored], rebuilt: tuple[Objects, Stored | None], names: dict[str, str]
-) -> Verdict:
+) -> Likeness:
     (old_objects, old), (new_objects, new) = released, rebuilt
     if not new or (old.rows, old.columns) != (new.rows, new.columns):
         return "different"

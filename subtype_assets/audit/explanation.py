@@ -13,7 +13,7 @@ from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Manifest, owner_of
 
-Rows = list[dict[str, Any]]
+ExplainedRows = list[dict[str, Any]]
 
 _NO_SAMPLE = "no sample in this version"
 _CALLS = {"labels": "clustered", "assignments": "assigned by the locked model"}
@@ -43,11 +43,11 @@ class PatientStory:
     role: str
     is_withdrawn: bool
     call: Call
-    positions: Rows
-    samples_used: Rows
-    exclusions: Rows
-    path: Rows
-    votes: Rows
+    positions: ExplainedRows
+    samples_used: ExplainedRows
+    exclusions: ExplainedRows
+    path: ExplainedRows
+    votes: ExplainedRows
     history: list[Call]
 
 
@@ -127,7 +127,7 @@ def _stories(ledger: Ledger, lineage: Lineage, patient: str) -> list[PatientStor
     return sampled or stories
 
 
-def _rows(commit: Manifest, objects: Objects, table: str, who: dict[str, str]) -> Rows:
+def _rows(commit: Manifest, objects: Objects, table: str, who: dict[str, str]) -> ExplainedRows:
     if table not in commit.tables:
         return []
     frame = objects.joined([piece.hash for piece in commit.tables[table]])
@@ -135,7 +135,9 @@ def _rows(commit: Manifest, objects: Objects, table: str, who: dict[str, str]) -
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
-def _path(commit: Manifest, objects: Objects, who: dict[str, str], subtype: str | None) -> Rows:
+def _path(
+    commit: Manifest, objects: Objects, who: dict[str, str], subtype: str | None
+) -> ExplainedRows:
     """Down to the last node of a discovery patient, and to the subtype of one who was assigned."""
     if "splits" not in commit.tables:
         return []
@@ -164,7 +166,7 @@ def _call(commit: Manifest, objects: Objects, who: dict[str, str]) -> Call | Non
     return Call(*when, None, None, f"left out: {'; '.join(reasons) or _NO_SAMPLE}")
 
 
-def _positions(version: Manifest, objects: Objects, own: pd.DataFrame) -> Rows:
+def _positions(version: Manifest, objects: Objects, own: pd.DataFrame) -> ExplainedRows:
     """The rows and columns of the source files that hold the patient."""
     found = []
     for key, made in version.own.items():

@@ -11,7 +11,7 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import require_numbers
 from subtype_assets.ingest.files import open_file
 from subtype_assets.ingest.gene_sets import read_gene_sets
-from subtype_assets.ingest.genes import Features, match_features
+from subtype_assets.ingest.genes import FeatureNames, match_features
 from subtype_assets.ingest.table_files import read_cells, read_table
 
 MOST_CLASSES = 26
@@ -28,7 +28,7 @@ class ClassProfiles:
     values: np.ndarray
     ids: pd.DataFrame
 
-    def columns_in(self, features: Features) -> np.ndarray:
+    def columns_in(self, features: FeatureNames) -> np.ndarray:
         """For each gene its place among the features, by the first id that finds it; or -1."""
         found = np.full(len(self.ids), -1)
         for _, ids in self.ids.items():

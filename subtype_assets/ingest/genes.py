@@ -12,7 +12,7 @@ from subtype_assets.ingest.cells import each
 from subtype_assets.ingest.features import describe_names
 from subtype_assets.ingest.nomenclature import are_genes, fold, keys_of, other_names
 
-Features: TypeAlias = pd.DataFrame | Sequence[str]
+FeatureNames: TypeAlias = pd.DataFrame | Sequence[str]
 Dictionary: TypeAlias = pd.DataFrame | Sequence[pd.DataFrame] | None
 
 OTHER_NAMES = "other_names"
@@ -21,7 +21,7 @@ _IDS = ("ensembl", "entrez", "symbol")
 
 
 def match_features(
-    wanted: Features, offered: Features, dictionary: Dictionary = None
+    wanted: FeatureNames, offered: FeatureNames, dictionary: Dictionary = None
 ) -> np.ndarray:
     """For each wanted feature, its row in `offered`, or -1. No row is given twice.
 
@@ -86,7 +86,11 @@ def _with_other_names(
 
 
 def require_overlap(
-    wanted: Features, offered: Features, found: np.ndarray, wanted_name: str, offered_name: str
+    wanted: FeatureNames,
+    offered: FeatureNames,
+    found: np.ndarray,
+    wanted_name: str,
+    offered_name: str,
 ) -> None:
     """Stop, with examples from both sides, if `match_features` found nothing."""
     if (found < 0).all():
@@ -98,12 +102,12 @@ def require_overlap(
         )
 
 
-def align_values(wanted: Features, offered: Features, values: np.ndarray) -> np.ndarray:
+def align_values(wanted: FeatureNames, offered: FeatureNames, values: np.ndarray) -> np.ndarray:
     return aligner(wanted, offered)(values)
 
 
 def aligner(
-    wanted: Features, offered: Features, dictionary: Dictionary = None
+    wanted: FeatureNames, offered: FeatureNames, dictionary: Dictionary = None
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Gives values the wanted features as their columns, with NaN for those not offered.
 
@@ -143,7 +147,7 @@ def display_names(features: pd.DataFrame) -> list[str]:
     return names
 
 
-def as_table(features: Features) -> pd.DataFrame:
+def as_table(features: FeatureNames) -> pd.DataFrame:
     return features if isinstance(features, pd.DataFrame) else describe_names(list(features))
 
 
@@ -165,7 +169,7 @@ def _owners(
     return owners
 
 
-def _completed(features: Features, dictionary: Dictionary) -> pd.DataFrame:
+def _completed(features: FeatureNames, dictionary: Dictionary) -> pd.DataFrame:
     """A features table with the ids that it lacks looked up by those that it has."""
     table = as_table(features).reset_index(drop=True)
     known = [dictionary] if isinstance(dictionary, pd.DataFrame) else list(dictionary or ())

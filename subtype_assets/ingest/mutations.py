@@ -20,7 +20,7 @@ from subtype_assets.ingest.sources import read_rows, select_rows
 from subtype_assets.ingest.table_files import read_cells
 from subtype_assets.specs.cohort_blocks import Mutations, TableSpec
 
-Read = tuple[File, pd.DataFrame, set[str]]
+MafFile = tuple[File, pd.DataFrame, set[str]]
 
 
 def read_calls(
@@ -90,11 +90,11 @@ def _read_list(file: File) -> set[str]:
     return set(map(canonical, listed or read_names(file, headings)))
 
 
-def _as_in_sheet(read: list[Read], folder: Folder, sample_map: SampleMap) -> list[Read]:
+def _as_in_sheet(read: list[MafFile], folder: Folder, sample_map: SampleMap) -> list[MafFile]:
     """Outside TCGA a MAF names an aliquot, and an empty one nobody. The sheet says whose it is."""
     sheet = gdc.sheet_files(read_cells(gdc.sample_files(folder)[0]))
     sample_of = dict(zip(sheet["file_name"].str.removesuffix(".gz"), sheet["sample"], strict=True))
-    found: list[Read] = []
+    found: list[MafFile] = []
     for file, calls, ids in read:
         sample = sample_of.get(file.base.removesuffix(".gz"), "")
         is_known = any(i in sample_map.samples.index or BARCODE.fullmatch(i) for i in ids)

@@ -12,7 +12,7 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.ensembles.base import Ensemble
 from subtype_assets.methods.ensembles.vote import Vote
-from subtype_assets.methods.frames import Tables, by_patient, line_up
+from subtype_assets.methods.frames import ViewsLike, by_patient, line_up
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.scikit import ScikitClusterer
 from subtype_assets.methods.procedure import ConsensusProcedure, Discovery, FeatureRule
@@ -43,7 +43,7 @@ class _Clustering(ClusterMixin, BaseEstimator):
 
     def _fit(
         self,
-        tables: Tables,
+        tables: ViewsLike,
         learners: Mapping[str, Learner],
         ensemble: Ensemble,
         seeds: int,
@@ -123,7 +123,7 @@ class LearnerClustering(_Clustering):
         self.min_size = min_size
         self.random_state = random_state
 
-    def fit(self, X: Tables, y: object = None) -> Self:
+    def fit(self, X: ViewsLike, y: object = None) -> Self:
         """Cluster the patients.
 
         Parameters
@@ -204,7 +204,7 @@ class EnsembleClustering(_Clustering):
         self.min_size = min_size
         self.random_state = random_state
 
-    def fit(self, X: Tables, y: object = None, guide: ArrayLike | None = None) -> Self:
+    def fit(self, X: ViewsLike, y: object = None, guide: ArrayLike | None = None) -> Self:
         """Run every learner, and combine their clusters.
 
         Parameters

@@ -13,11 +13,11 @@ from subtype_assets.methods.blocks import moments
 from subtype_assets.methods.prepare.features import too_incomplete
 from subtype_assets.methods.views import View, Views
 
-Table: TypeAlias = pd.DataFrame | ArrayLike
-Tables: TypeAlias = Table | Mapping[str, Table]
+ViewLike: TypeAlias = pd.DataFrame | ArrayLike
+ViewsLike: TypeAlias = ViewLike | Mapping[str, ViewLike]
 
 
-def line_up(tables: Tables) -> tuple[pd.Index, Ints, Views]:
+def line_up(tables: ViewsLike) -> tuple[pd.Index, Ints, Views]:
     """Every patient in the order met, the positions of those who have a view, and their views.
 
     The views list patients by their values, so that the order of the input cannot matter.
@@ -29,7 +29,7 @@ def line_up(tables: Tables) -> tuple[pd.Index, Ints, Views]:
     return patients, order, views.take(order)
 
 
-def frames_of(tables: Tables) -> dict[str, pd.DataFrame]:
+def frames_of(tables: ViewsLike) -> dict[str, pd.DataFrame]:
     """Each view as a data frame, by its name."""
     named = _named(tables)
     for name, table in named.items():
@@ -38,7 +38,7 @@ def frames_of(tables: Tables) -> dict[str, pd.DataFrame]:
     return {name: pd.DataFrame(table) for name, table in named.items()}
 
 
-def read_like(tables: Tables, columns: Mapping[str, pd.Index]) -> Views:
+def read_like(tables: ViewsLike, columns: Mapping[str, pd.Index]) -> Views:
     """New patients, in the order met, in all the views and `columns` that a model was fitted on."""
     named, given = _named(tables), frames_of(tables)
     for name, frame in given.items():
@@ -72,7 +72,7 @@ def by_patient(column: ArrayLike, patients: pd.Index, name: str) -> pd.Series:
     return values.reset_index(drop=True)
 
 
-def _named(tables: Tables) -> dict[str, Table]:
+def _named(tables: ViewsLike) -> dict[str, ViewLike]:
     given = tables if isinstance(tables, Mapping) else {"data": tables}
     if not given:
         raise InputError("There are no views. Pass a table, or a dict of tables.")
@@ -80,7 +80,7 @@ def _named(tables: Tables) -> dict[str, Table]:
 
 
 def _in_order_met(
-    named: Mapping[str, Table], keeps_incomplete: bool = False
+    named: Mapping[str, ViewLike], keeps_incomplete: bool = False
 ) -> tuple[pd.Index, Views]:
     matrices = {name: _matrix(name, frame) for name, frame in frames_of(named).items()}
     indexes = _indexes(named, matrices)
@@ -107,7 +107,7 @@ def _matrix(name: str, frame: pd.DataFrame) -> Floats:
         ) from None
 
 
-def _indexes(tables: Mapping[str, Table], matrices: Mapping[str, Floats]) -> dict[str, pd.Index]:
+def _indexes(tables: Mapping[str, ViewLike], matrices: Mapping[str, Floats]) -> dict[str, pd.Index]:
     indexes = {
         name: table.index for name, table in tables.items() if isinstance(table, pd.DataFrame)
     }

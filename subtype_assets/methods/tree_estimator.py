@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.checks.usable import usable_samples
-from subtype_assets.methods.frames import Tables, by_patient, frames_of, line_up, read_like
+from subtype_assets.methods.frames import ViewsLike, by_patient, frames_of, line_up, read_like
 from subtype_assets.methods.hierarchy.factors import informative, measured_factors
 from subtype_assets.methods.hierarchy.procedure import FEWEST, TreeProcedure
 from subtype_assets.methods.hierarchy.results import Hierarchy
@@ -88,7 +88,7 @@ class SubtypeTree(ClusterMixin, BaseEstimator):
 
     def fit(
         self,
-        X: Tables,
+        X: ViewsLike,
         y: object = None,
         technical: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
         guide: ArrayLike | None = None,
@@ -138,7 +138,7 @@ class SubtypeTree(ClusterMixin, BaseEstimator):
         self._report(Hierarchy(grown.tree, names, features), rows)
         return self
 
-    def predict(self, X: Tables) -> Ints:
+    def predict(self, X: ViewsLike) -> Ints:
         """Assign patients, who get the same call alone or in any company.
 
         Parameters

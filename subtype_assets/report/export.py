@@ -11,7 +11,7 @@ from subtype_assets.report.drawing import for_print
 from subtype_assets.report.fates import fates_of
 from subtype_assets.report.page import figures_of, sections_of
 from subtype_assets.report.parallel import render_all
-from subtype_assets.report.patients import Patients, Surroundings
+from subtype_assets.report.patients import LakeContext, Patients
 from subtype_assets.report.requested import exported
 from subtype_assets.report.results import Results
 from subtype_assets.report.spreadsheets import as_text, write_workbook
@@ -27,7 +27,7 @@ _OWN_FILE = re.compile(
 
 
 def export_study(
-    manifest: Manifest, results: Results, lake: Surroundings, folder: Path, source: str
+    manifest: Manifest, results: Results, lake: LakeContext, folder: Path, source: str
 ) -> list[Path]:
     """Write one commit's files, and remove those that an earlier export left beside them.
 

@@ -27,7 +27,7 @@ _LONG_COLUMNS = (  # table, what names a column, its values, and how the name is
 )
 
 
-class Surroundings(Protocol):
+class LakeContext(Protocol):
     """What the lake holds beside a study's own tables."""
 
     @property
@@ -73,7 +73,7 @@ class Patients:
     """Those of discovery, or of one `cohort`, who have a subtype. `results` are as shown."""
 
     results: Results
-    lake: Surroundings
+    lake: LakeContext
     cohort: str | None = None
 
     @cached_property

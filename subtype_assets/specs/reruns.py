@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from subtype_assets.specs.base import Spec, listed
 
-Tried = Annotated[list[Any], BeforeValidator(listed), Field(min_length=1, max_length=30)]
+Alternatives = Annotated[list[Any], BeforeValidator(listed), Field(min_length=1, max_length=30)]
 
 
 class Reruns(Spec):
@@ -15,7 +15,7 @@ class Reruns(Spec):
     views: bool = Field(False, description="Each view alone, each left out, and k-means on each.")
     learners: bool = Field(False, description="Each learner alone, and each left out.")
     seeds: int = Field(0, ge=0, le=100, description="Repeats with so many other seeds.")
-    settings: dict[str, dict[str, Tried]] = Field(
+    settings: dict[str, dict[str, Alternatives]] = Field(
         {}, description="By learner or ensemble: values to try for its settings, one at a time."
     )
     columns: Annotated[list[str], BeforeValidator(listed)] = Field(

@@ -45,10 +45,10 @@ def _feature_block(given: Any) -> Any:
     return {"genes": given} if isinstance(given, str | list) else given
 
 
-Names = Annotated[list[str], BeforeValidator(listed)]
+NameList = Annotated[list[str], BeforeValidator(listed)]
 Ks = Annotated[list[Annotated[int, Field(ge=2, le=MAX_K)]], BeforeValidator(listed)]
 Letter = Annotated[str, Field(pattern="^[A-Z]+$")]
-Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Methods = Annotated[
     dict[Annotated[str, Field(pattern=NAME_PATTERN)], dict[str, Any]],
     BeforeValidator(_named_settings),
@@ -97,7 +97,7 @@ class StudySpec(Spec):
     names: dict[Letter, Annotated[str, Field(pattern=r"^\S(.{0,38}\S)?$")]] = Field(
         {}, description="A name of up to 40 characters for each subtype's letter."
     )
-    discovery: Names = Field(
+    discovery: NameList = Field(
         [], description="Cohorts to find subtypes in: NAME, NAME@2 or trial_*."
     )
     within: str | None = Field(
@@ -107,13 +107,13 @@ class StudySpec(Spec):
         None, description="A column of known classes: learn to call them, and discover nothing."
     )
     release: str | None = Field(None, description="Validate STUDY@1 instead of discovering.")
-    validation: Names = Field([], description="Cohorts to assign with the locked model.")
-    case_mix: dict[str, Literal["discovery"] | dict[str, Share]] = Field(
+    validation: NameList = Field([], description="Cohorts to assign with the locked model.")
+    case_mix: dict[str, Literal["discovery"] | dict[str, NonNegative]] = Field(
         {}, description="By validation cohort: `discovery`, or each subtype's share of it."
     )
     where: str | None = Field(None, description="SQL condition: who discovery uses.")
-    reference: Names = Field([], description="SQL conditions that the controls all meet.")
-    views: Names = Field([], description="Default: all that the discovery cohorts have.")
+    reference: NameList = Field([], description="SQL conditions that the controls all meet.")
+    views: NameList = Field([], description="Default: all that the discovery cohorts have.")
     features: Annotated[Features, BeforeValidator(_feature_block)] = Field(default_factory=Features)
     keep_suspect_samples: bool = Field(
         False, description="Only flag failed samples and copies, and do not leave them out."
@@ -135,24 +135,26 @@ class StudySpec(Spec):
     )
     seed: int = Field(1, description="Every random choice derives from it.")
     guide: str | None = Field(None, description="A known grouping that may steer the result.")
-    compare_with: Names = Field([], description="Known classes, only compared afterwards.")
-    batch_factors: Names = Field(
+    compare_with: NameList = Field([], description="Known classes, only compared afterwards.")
+    batch_factors: NameList = Field(
         [], description="Technical columns: measured in the batch report, and set aside by a tree."
     )
-    endpoints: Names = Field([], description="The first is primary. Default: all.")
+    endpoints: NameList = Field([], description="The first is primary. Default: all.")
     pool_cohorts: bool = Field(
         False, description="Compare outcomes across the discovery cohorts, and not within each."
     )
-    covariates: Names = Field([], description="What the adjusted Cox model holds beside subtype.")
+    covariates: NameList = Field(
+        [], description="What the adjusted Cox model holds beside subtype."
+    )
     screen_covariates: bool = Field(
         True, description="Also show a model of the significant covariates alone."
     )
-    variables: Names = Field([], description="Clinical variables to profile. Default: all.")
-    gene_sets: Names = Field(
+    variables: NameList = Field([], description="Clinical variables to profile. Default: all.")
+    gene_sets: NameList = Field(
         [], description="GMT files, or names such as hallmark, reactome and go_bp."
     )
     permutations: int = Field(1000, ge=10, le=100_000, description="Permutations for GSEA.")
-    categories: dict[str, Names] | None = Field(
+    categories: dict[str, NameList] | None = Field(
         None, description="Keywords that put gene sets into each macro-category."
     )
     classifier: ClassifierSpec = Field(default_factory=ClassifierSpec)

@@ -8,7 +8,7 @@ from subtype_assets.methods.error_rates import ALPHA
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Read = Callable[[str], "DataFrame"]
+TableReader = Callable[[str], "DataFrame"]
 
 
 class Check(NamedTuple):
@@ -16,31 +16,31 @@ class Check(NamedTuple):
 
     name: str
     description: str
-    faults: Callable[[dict[str, Any], Read], list[str]]
+    faults: Callable[[dict[str, Any], TableReader], list[str]]
 
 
-def _verdict(summary: dict[str, Any], read: Read) -> list[str]:
+def _verdict(summary: dict[str, Any], read: TableReader) -> list[str]:
     found = read("structure")["verdict"][0]
     return [f"The verdict is {found}: see the report."] if found != "subtypes" else []
 
 
-def _batch(summary: dict[str, Any], read: Read) -> list[str]:
+def _batch(summary: dict[str, Any], read: TableReader) -> list[str]:
     found = read("structure").query("verdict == 'follows_batch'")
     return [f"The groups follow {factor}." for factor in found["batch_factor"]]
 
 
-def _confounding(summary: dict[str, Any], read: Read) -> list[str]:
+def _confounding(summary: dict[str, Any], read: TableReader) -> list[str]:
     return [f"These cannot be told apart: {names}." for names in summary.get("confounded", [])]
 
 
-def _samples(summary: dict[str, Any], read: Read) -> list[str]:
+def _samples(summary: dict[str, Any], read: TableReader) -> list[str]:
     counts = read("sample_checks").groupby(["cohort", "check", "outcome"])["sample"].nunique()
     return [
         f"{cohort}, {check}: {n:,} {outcome}." for (cohort, check, outcome), n in counts.items()
     ]
 
 
-def _hazards(summary: dict[str, Any], read: Read) -> list[str]:
+def _hazards(summary: dict[str, Any], read: TableReader) -> list[str]:
     """A validation cohort's tests are not yet adjusted across cohorts, and have another name."""
     return [
         f"{row.endpoint}: the hazard ratio of {row.term} changes over time (FDR {row.fdr:.2g})."
@@ -50,7 +50,7 @@ def _hazards(summary: dict[str, Any], read: Read) -> list[str]:
     ]
 
 
-def _losses(summary: dict[str, Any], read: Read) -> list[str]:
+def _losses(summary: dict[str, Any], read: TableReader) -> list[str]:
     return [f"{loss}." for loss in summary.get("losses", [])]
 
 

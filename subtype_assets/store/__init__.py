@@ -1,1 +1,1 @@
-"""Objects, ledger, planner and SQL views. Knows no biology."""
+"""Objects, ledger and planner. Knows no biology."""

@@ -11,7 +11,7 @@ from subtype_assets.audit.lineage import Lineage
 
 _ROW, _LANE, _LETTER = 28, 22, 7.6
 
-Group = tuple[str, int]
+BoxKey = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Box:
 
 def draw(lineage: Lineage) -> list[Box]:
     """Like assets share a box, and a line that a longer path implies is left out."""
-    members: dict[Group, list[str]] = {}
+    members: dict[BoxKey, list[str]] = {}
     for key in lineage.artefacts:
         is_version = key.startswith("cohorts/") and key.endswith("/version")
         is_head = any(key == member.study.head for member in lineage.family)
@@ -49,7 +49,7 @@ def draw(lineage: Lineage) -> list[Box]:
         sources = {group_of[source] for source in lineage.edges[key] if source in group_of}
         graph.add_edges_from((source, group) for source in sources - {group})
     graph = nx.transitive_reduction(graph)
-    boxes: dict[Group, Box] = {}
+    boxes: dict[BoxKey, Box] = {}
     x = 2
     for row, group in enumerate(_in_order(graph)):
         keys = members[group]
@@ -60,7 +60,7 @@ def draw(lineage: Lineage) -> list[Box]:
     return list(boxes.values())
 
 
-def _group(lineage: Lineage, key: str) -> Group:
+def _group(lineage: Lineage, key: str) -> BoxKey:
     """Cohorts by role, with their outcomes apart; a study's assets by folder and depth."""
     kind, name, part, *_ = key.split("/")
     if kind == "cohorts":
@@ -74,7 +74,7 @@ def _group(lineage: Lineage, key: str) -> Group:
     return part, lineage.depths[key]
 
 
-def _in_order(graph: nx.DiGraph) -> list[Group]:
+def _in_order(graph: nx.DiGraph) -> list[BoxKey]:
     """By depth; but a cohort's box lies just above the first step that reads it."""
     levels = {g: n for n, layer in enumerate(nx.topological_generations(graph)) for g in layer}
     for group in graph:

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from subtype_assets.audit.contents import members_of
 from subtype_assets.audit.erasure.changes import Changes
-from subtype_assets.audit.erasure.redacted_text import Inexact
+from subtype_assets.audit.erasure.redacted_text import CannotRedact
 from subtype_assets.audit.erasure.redaction import Redactor
 from subtype_assets.audit.people.person import Person
 from subtype_assets.errors import InputError
@@ -34,7 +34,7 @@ def download_changes(folder: Path, person: Person, staging: Path, columns: list[
     files, changes = members_of(folder / "files"), Changes()
     try:
         kept = Redactor(person, staging, columns).members(files)
-    except Inexact:
+    except CannotRedact:
         changes.delete(folder.rglob("*"))
         return changes
     changes.copies = {p: kept.get(name) for name, p in files.items() if kept.get(name) != p}

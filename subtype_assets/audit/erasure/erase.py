@@ -17,7 +17,7 @@ from subtype_assets.audit.erasure import erased_files
 from subtype_assets.audit.erasure.changes import Changes
 from subtype_assets.audit.erasure.erased_details import Blinder
 from subtype_assets.audit.erasure.erased_figures import empty_tables, reach_of
-from subtype_assets.audit.erasure.erased_tables import Copies, redact_tables, scopes_of
+from subtype_assets.audit.erasure.erased_tables import RedactedTables, redact_tables, scopes_of
 from subtype_assets.audit.erasure.purge import CHANGES, STAGING, finish
 from subtype_assets.audit.erasure.remains import remains
 from subtype_assets.audit.lineage import Lineage
@@ -122,7 +122,7 @@ def _erase(ledger: Ledger, identity: Identity, record: dict[str, Any], dry_run: 
 
 def _prepare(
     ledger: Ledger, identity: Identity, staging: Layout
-) -> tuple[Copies, dict[str, str | None], Changes, Blinder, Erasure]:
+) -> tuple[RedactedTables, dict[str, str | None], Changes, Blinder, Erasure]:
     layout, whole, scopes = ledger.layout, identity.whole, scopes_of(ledger, identity)
     copies = redact_tables(ledger, identity, Objects(staging))
     reads = erased_files.sources_read(ledger, scopes, copies)
@@ -164,7 +164,7 @@ def _is_lost(
     lineage: Lineage,
     layout: Layout,
     identity: Identity,
-    copies: Copies,
+    copies: RedactedTables,
     sources: dict[str, str | None],
 ) -> bool:
     """Whether a release loses a row or a source. A namesake in a shared file loses theirs too."""
@@ -185,7 +185,7 @@ def _is_lost(
     return False
 
 
-def _move_in(layout: Layout, staging: Layout, copies: Copies, changes: Changes) -> None:
+def _move_in(layout: Layout, staging: Layout, copies: RedactedTables, changes: Changes) -> None:
     for aside, folder in ((staging.objects, layout.objects), (staging.sources, layout.sources)):
         for path in files_in(aside):
             if not (folder / path.name).exists():

@@ -11,7 +11,7 @@ from collections import defaultdict
 from typing import Any
 
 from subtype_assets.audit.erasure.erased_figures import Reach, identity_of
-from subtype_assets.audit.erasure.erased_tables import Copies
+from subtype_assets.audit.erasure.erased_tables import RedactedTables
 from subtype_assets.store.details import FIELDS
 from subtype_assets.store.ledger import Entry, Ledger, with_copies
 from subtype_assets.store.records import ERASED, owner_of
@@ -32,7 +32,7 @@ class Blinder:
         The names of the old files from which a subtype could be read.
     """
 
-    def __init__(self, ledger: Ledger, reach: Reach, copies: Copies) -> None:
+    def __init__(self, ledger: Ledger, reach: Reach, copies: RedactedTables) -> None:
         entries = list(ledger.entries(*FIELDS))
         self._aliases: dict[str, str] = defaultdict(lambda: os.urandom(32).hex())
         self._spared = {identity_of(made.recipe, made.summary) for made in reach.spared}
@@ -55,7 +55,7 @@ class Blinder:
             if entry["kind"] == "build" and self._tells(old["artefact"], new["artefact"]):
                 self.telling.add(ledger.details_file(entry["number"]).name)
 
-    def copies(self, copies: Copies) -> Copies:
+    def copies(self, copies: RedactedTables) -> RedactedTables:
         """As an erasure's entry lists them."""
         return {
             scope: {self._hash(old): self._table(copy) for old, copy in changed.items()}

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from subtype_assets.audit.erasure.erased_tables import Copies
+from subtype_assets.audit.erasure.erased_tables import RedactedTables
 from subtype_assets.audit.lineage import Lineage
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
@@ -53,7 +53,7 @@ class Reach:
     releases: list[str]
 
 
-def reach_of(ledger: Ledger, copies: Copies) -> Reach:
+def reach_of(ledger: Ledger, copies: RedactedTables) -> Reach:
     released = {name: Lineage.named(ledger, name).study for name in ledger.subjects("release")}
     locked = {commit.number for commit in released.values()}
     apart, spared, touched, numbers = [], [], [], set()
@@ -80,11 +80,11 @@ def identity_of(recipe: str, summary: dict[str, Any]) -> str:
     return digest([recipe, summary])
 
 
-def empty_tables(reach: Reach, staging: Objects) -> Copies:
+def empty_tables(reach: Reach, staging: Objects) -> RedactedTables:
     """Write a copy without rows of each table that goes, and give their records."""
     staying = {table.hash for made in reach.spared for table in made.tables.values()}
     written: dict[str, dict[str, Any]] = {}
-    copies: Copies = {}
+    copies: RedactedTables = {}
     for scope, made in reach.emptied:
         for name, table in made.tables.items() if not made.is_erased else []:
             if table.rows and name not in _KEPT_TABLES and table.hash not in staying:
@@ -94,7 +94,7 @@ def empty_tables(reach: Reach, staging: Objects) -> Copies:
     return copies
 
 
-def _bearings(ledger: Ledger, copies: Copies) -> Iterator[tuple[Manifest, set[str]]]:
+def _bearings(ledger: Ledger, copies: RedactedTables) -> Iterator[tuple[Manifest, set[str]]]:
     """Each commit, with the keys of what held the patient or was made from such a thing."""
     for scope in ledger.subjects("commit"):
         follows_one, heads = False, set()

@@ -8,7 +8,7 @@ from subtype_assets.audit.contents import may_hold, texts
 from subtype_assets.audit.erasure.added_frames import SAVED, redact_saved
 from subtype_assets.audit.erasure.changes import Changes
 from subtype_assets.audit.erasure.downloads import download_changes, redact_download
-from subtype_assets.audit.erasure.erased_tables import Copies
+from subtype_assets.audit.erasure.erased_tables import RedactedTables
 from subtype_assets.audit.erasure.handed_out import handouts
 from subtype_assets.audit.erasure.redaction import Redactor, id_columns
 from subtype_assets.audit.people.id_spaces import declared_space
@@ -29,7 +29,7 @@ from subtype_assets.store.sources import kept_files
 
 
 @dataclass(frozen=True)
-class Read:
+class SourceRead:
     """A source as one scope read it. `is_listed`: the step gave rows of the patient."""
 
     scope: str
@@ -39,7 +39,9 @@ class Read:
     id_columns: tuple[str, ...]
 
 
-def sources_read(ledger: Ledger, scopes: dict[str, Person], copies: Copies) -> list[Read]:
+def sources_read(
+    ledger: Ledger, scopes: dict[str, Person], copies: RedactedTables
+) -> list[SourceRead]:
     reads = []
     for scope in scopes:
         for made in (made for commit in ledger.history(scope) for made in commit.own.values()):
@@ -51,12 +53,12 @@ def sources_read(ledger: Ledger, scopes: dict[str, Person], copies: Copies) -> l
             for written, source in made.sources.items():
                 has_ids = scope.startswith("cohorts/") or "labels" in settings
                 is_listed = lost and has_ids and written != genes.get("path")
-                reads.append(Read(scope, written, source, is_listed, columns))
+                reads.append(SourceRead(scope, written, source, is_listed, columns))
     return sorted(set(reads), key=lambda read: (not read.is_listed, read.scope, read.written))
 
 
 def redact_sources(
-    ledger: Ledger, reads: list[Read], scopes: dict[str, Person], whole: Person, staging: Path
+    ledger: Ledger, reads: list[SourceRead], scopes: dict[str, Person], whole: Person, staging: Path
 ) -> dict[str, str | None]:
     """Write the copies; give each one's checksum, or None, by that of its source."""
     copies: dict[str, str | None] = {}
@@ -90,7 +92,7 @@ def _are_whole(layout: Layout, kept: list[Path], lost: set[str]) -> bool:
     return not faulty
 
 
-def own_files(layout: Layout, reads: list[Read], scopes: dict[str, Person]) -> list[str]:
+def own_files(layout: Layout, reads: list[SourceRead], scopes: dict[str, Person]) -> list[str]:
     """The user's files that hold the patient, and those that cannot be looked at."""
     found = set()
     for read in reads:
@@ -108,7 +110,7 @@ def own_files(layout: Layout, reads: list[Read], scopes: dict[str, Person]) -> l
 
 
 def side_changes(
-    ledger: Ledger, scopes: dict[str, Person], copies: Copies, whole: Person, staging: Path
+    ledger: Ledger, scopes: dict[str, Person], copies: RedactedTables, whole: Person, staging: Path
 ) -> Changes:
     """Downloads, reports, exports, bundles, and whatever else lies in the store."""
     layout, changes = ledger.layout, Changes()
@@ -147,7 +149,7 @@ def figure_files(ledger: Ledger, runs: list[Manifest], details: set[str]) -> Ite
 
 
 def added_changes(
-    layout: Layout, reads: list[Read], scopes: dict[str, Person], staging: Path
+    layout: Layout, reads: list[SourceRead], scopes: dict[str, Person], staging: Path
 ) -> dict[Path, Path]:
     """The redacted copy of each object that `add` saved, where one can be made."""
     copies = {}

@@ -13,7 +13,7 @@ from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.records import Manifest, Stored, owner_of
 
-Copies = dict[str, dict[str, dict[str, Any]]]
+RedactedTables = dict[str, dict[str, dict[str, Any]]]
 
 _SEVERAL_COHORTS = ("discovery", "pooled")
 
@@ -35,13 +35,13 @@ def scopes_of(ledger: Ledger, identity: Identity) -> dict[str, Person]:
     return {manifest.scope: whole for manifest in users} | cohorts
 
 
-def redact_tables(ledger: Ledger, identity: Identity, staging: Objects) -> Copies:
+def redact_tables(ledger: Ledger, identity: Identity, staging: Objects) -> RedactedTables:
     """Write the copies, and give each one's record, by scope and then by the old hash.
 
     It is by scope because a cohort of another id space may have the very same table.
     """
     objects = Objects(ledger.layout)
-    copies: Copies = {}
+    copies: RedactedTables = {}
     for scope, person in scopes_of(ledger, identity).items():
         changed = {}
         for old, use in _uses(ledger.history(scope), person, objects).items():

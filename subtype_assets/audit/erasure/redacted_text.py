@@ -22,7 +22,7 @@ _GEO_ROW, _GEO_NOTE = "!Sample_", ("!Series_", "!series_")
 _ROWS_JUDGED = 2000
 
 
-class Inexact(Exception):
+class CannotRedact(Exception):
     """The patient cannot be taken out of this file with certainty that the rest is unchanged."""
 
 
@@ -43,7 +43,7 @@ class TextRedactor:
     def lines(self, lines: Iterator[str], layout: TextLayout) -> Iterator[str]:
         person, separator, width = self._person, layout.separator, len(layout.header)
         if layout.header[0].startswith(("{", "[", "<")) or separator == " ":
-            raise Inexact
+            raise CannotRedact
         keyed = None
         if person.is_searchable:
             columns = {at - width for at, name in enumerate(layout.header) if person.is_in(name)}
@@ -52,7 +52,7 @@ class TextRedactor:
             columns, keyed = self._places(first[layout.header_line :], layout)
             lines = chain(first, lines)
         if -width in columns:
-            raise Inexact
+            raise CannotRedact
         for number, line in enumerate(lines, 1):
             text, is_above = line.rstrip("\r\n"), number < layout.header_line
             is_own = bool(keyed) and number > layout.header_line and self._has(text, layout, keyed)
@@ -61,7 +61,7 @@ class TextRedactor:
             elif line.startswith(_GEO_NOTE):
                 yield person.scrub(line)
             elif is_above and not (columns and line.startswith(_GEO_ROW)):
-                raise Inexact  # a comment may describe columns by their place, as a GCT's does
+                raise CannotRedact  # a comment may describe columns by their place, as a GCT's does
             else:
                 is_header = number == layout.header_line  # R leaves out its corner cell
                 kept = self._kept(text, layout, columns, is_header)
@@ -74,14 +74,14 @@ class TextRedactor:
         cells = text.split(layout.separator)
         is_open = any(cell.count('"') % 2 for cell in cells)
         if text.count('"') % 2 or (columns and is_open):
-            raise Inexact
+            raise CannotRedact
         if len(cells) != len(layout.header) and not is_header and not is_open:
-            raise Inexact
+            raise CannotRedact
         return [cell for at, cell in enumerate(cells, -len(cells)) if at not in columns]
 
     def _scrubbed(self, text: str) -> str:
         if not self._person.is_searchable and self._person.is_in(text):
-            raise Inexact  # it may be a mention, or a measurement
+            raise CannotRedact  # it may be a mention, or a measurement
         return self._person.scrub(text)
 
     def _is_anothers(self, cells: list[str]) -> bool:
@@ -95,7 +95,7 @@ class TextRedactor:
         if not any(is_other) or is_own[0]:
             return False
         if any(is_own) and not is_other[0]:
-            raise Inexact  # two people's ids, and no telling which column says whose row it is
+            raise CannotRedact  # two people's ids, and no telling which column says whose row it is
         return True
 
     def _places(
@@ -122,12 +122,12 @@ class TextRedactor:
             return {at - len(header) for at in own}, None
         is_ambiguous = samples != person.patients and person.others & set(map(form, person.ids))
         if is_wide or not is_long or is_ambiguous:
-            raise Inexact
+            raise CannotRedact
         return set(), (header.index(column), person.ids)
 
     def _has(self, text: str, layout: TextLayout, keyed: tuple[int, frozenset[str]] | None) -> bool:
         assert keyed
         if text.count('"') % 2:
-            raise Inexact  # a cell goes on in the next line
+            raise CannotRedact  # a cell goes on in the next line
         cells = split([text], layout.separator)[0]
         return len(cells) > keyed[0] and self._person.owns(cells[keyed[0]], keyed[1])

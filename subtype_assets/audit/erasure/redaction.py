@@ -21,7 +21,7 @@ from subtype_assets.audit.contents import (
     is_text,
     may_hold,
 )
-from subtype_assets.audit.erasure.redacted_text import Inexact, TextRedactor
+from subtype_assets.audit.erasure.redacted_text import CannotRedact, TextRedactor
 from subtype_assets.audit.people.person import Person
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.layout import find_layout
@@ -44,7 +44,7 @@ class Redactor:
         """The checksum of a copy of a file, or of a folder's files. None if there can be none."""
         try:
             return self.file(source) if isinstance(source, Path) else self._listing(source)
-        except Inexact:
+        except CannotRedact:
             return None
 
     def members(self, files: dict[str, Path]) -> dict[str, Path]:
@@ -75,7 +75,7 @@ class Redactor:
                 else:
                     self._copy_archive(given, copy)
         except (InputError, UnicodeError, *DAMAGE):
-            raise Inexact from None
+            raise CannotRedact from None
         checksum = file_checksum(draft)
         draft.replace(self._folder / checksum)
         return checksum
@@ -91,7 +91,7 @@ class Redactor:
     def _copy_archive(self, given: IO[bytes], copy: IO[bytes]) -> None:
         """The same members give the same bytes, as no time is written."""
         if not (kind := archive_kind(given)):
-            raise Inexact
+            raise CannotRedact
         with TemporaryDirectory(dir=self._folder, prefix=".") as folder:
             files = {}
             for number, (name, member) in enumerate(archive_members(given, kind)):
@@ -99,7 +99,7 @@ class Redactor:
                 with files[name].open("wb") as file:
                     shutil.copyfileobj(member, file)
             if not all(map(is_text, files.values())):
-                raise Inexact
+                raise CannotRedact
             inner = Redactor(self._person, Path(folder))
             inner._text = self._text
             _pack(inner.members(files), kind, copy)

@@ -1,13 +1,15 @@
 """What releases, and entries of 0.1.0, which cannot change, reveal of an erased patient."""
 
-from subtype_assets.audit.erasure.erased_tables import Copies
+from subtype_assets.audit.erasure.erased_tables import RedactedTables
 from subtype_assets.audit.people.identity import Identity
 from subtype_assets.methods.transfer.model import LEAST_LOCKED
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 
 
-def remains(ledger: Ledger, identity: Identity, copies: Copies, releases: list[str]) -> list[str]:
+def remains(
+    ledger: Ledger, identity: Identity, copies: RedactedTables, releases: list[str]
+) -> list[str]:
     objects, found = Objects(ledger.layout), []
     if releases:
         found.append(

@@ -18,7 +18,7 @@ _HEADLINES = {
 
 
 @dataclass(frozen=True)
-class Tried:
+class TriedCommit:
     """One commit of a study.
 
     Attributes
@@ -39,7 +39,7 @@ class Tried:
     releases: list[str]
 
 
-def settings_tried(ledger: Ledger, lineage: Lineage) -> list[Tried]:
+def settings_tried(ledger: Ledger, lineage: Lineage) -> list[TriedCommit]:
     """The commits of its own studies, and of any that shares a cohort with them, oldest first."""
     plans = {member.name: Plan.of(member.study, ledger.layout) for member in lineage.chain}
     cohorts = {name for plan in plans.values() for name in plan.cohorts}
@@ -55,7 +55,7 @@ def settings_tried(ledger: Ledger, lineage: Lineage) -> list[Tried]:
         against = own[-1] if own else lineage.chain[-1 if plan.release else 0].name
         differences = changes(plans[against].everything, plan.everything)
         found.append(
-            Tried(
+            TriedCommit(
                 commit,
                 against,
                 [change for change in differences if change.setting != Setting("", MODEL)],

@@ -13,8 +13,8 @@ from subtype_assets.audit.plans.plan import (
     TESTED,
     Change,
     Plan,
+    PlanSettings,
     Setting,
-    Settings,
     as_text,
     changes,
 )
@@ -94,11 +94,11 @@ def deviations(
     return found
 
 
-def declares_endpoints(settings: Settings, cohort: str) -> bool:
+def declares_endpoints(settings: PlanSettings, cohort: str) -> bool:
     return any(setting.cohort == cohort and setting.block == "endpoints" for setting in settings)
 
 
-def _expected(locked: Plan, later: list[Plan]) -> Settings:
+def _expected(locked: Plan, later: list[Plan]) -> PlanSettings:
     """The locked settings. What they leave open is fixed by the first commit that states it.
 
     That is a cohort that had not come yet, and the blocks that come with a cohort's outcomes.
@@ -118,11 +118,11 @@ def _expected(locked: Plan, later: list[Plan]) -> Settings:
     return expected
 
 
-def _of(cohort: str, settings: Settings) -> Settings:
+def _of(cohort: str, settings: PlanSettings) -> PlanSettings:
     return {setting: value for setting, value in settings.items() if setting.cohort == cohort}
 
 
-def _inherited(settings: Settings) -> Settings:
+def _inherited(settings: PlanSettings) -> PlanSettings:
     """Those by which a release binds another study."""
     free = {*PARTICULAR, MODEL}
     return {s: value for s, value in settings.items() if s.cohort or s.block not in free}

@@ -50,7 +50,7 @@ class Setting(NamedTuple):
         return self.key.rpartition(".")[2]
 
 
-Settings = dict[Setting, Any]
+PlanSettings = dict[Setting, Any]
 
 
 @dataclass(frozen=True)
@@ -128,19 +128,19 @@ class Plan:
         return next((e for e in self.endpoints if e in held), next(iter(self.endpoints), None))
 
     @cached_property
-    def everything(self) -> Settings:
+    def everything(self) -> PlanSettings:
         """Each setting that has a value, and the cohorts' versions."""
         first = next(iter(self.endpoints), None)
         own = {PRIMARY: first, TESTED: None if self.primary == first else self.primary}
         own |= dict(_study_keys(StudySpec, self.definition)) | {MODEL: self.model or None}
-        found: Settings = {Setting("", key): value for key, value in own.items()}
+        found: PlanSettings = {Setting("", key): value for key, value in own.items()}
         for name, definition in sorted(self.cohorts.items()):
             keys = {ROLE: self.roles[name], VERSION: self.versions.get(name)} | definition
             found |= {Setting(name, key): value for key, value in _leaves(keys)}
         return {setting: value for setting, value in found.items() if value is not None}
 
     @cached_property
-    def settings(self) -> Settings:
+    def settings(self) -> PlanSettings:
         """Those that a release locks. New data are no change of plan."""
         return {
             setting: value
@@ -167,7 +167,7 @@ class Change:
     after: Any
 
 
-def changes(before: Settings, after: Settings) -> list[Change]:
+def changes(before: PlanSettings, after: PlanSettings) -> list[Change]:
     """A cohort that came or went is one change, of its role."""
     either = {setting.cohort for setting in before} ^ {setting.cohort for setting in after}
     return [

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from subtype_assets.audit.plans.plan import Plan, Setting, Settings
+from subtype_assets.audit.plans.plan import Plan, PlanSettings, Setting
 
 Spell = Callable[[Any, Setting], str]
 
@@ -94,7 +94,7 @@ def _population(plan: Plan, cohort: str, spell: Spell) -> str:
     return f"{cohort} ({role}): {_spelled(chosen, spell) or 'every patient delivered'}"
 
 
-def _spelled(settings: Settings, spell: Spell, start: str = "") -> str:
+def _spelled(settings: PlanSettings, spell: Spell, start: str = "") -> str:
     given = {setting: value for setting, value in settings.items() if value not in (None, [])}
     return "; ".join(f"{s.key.removeprefix(start)} `{spell(v, s)}`" for s, v in given.items())
 

@@ -16,7 +16,7 @@ from subtype_assets.ingest.headings import heading, unit_in
 from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.inspect.pairing import (
     UNNAMED,
-    Pair,
+    EndpointColumns,
     find_pairs,
     find_start,
     holds_dates,
@@ -47,7 +47,7 @@ class _EndpointReader:
     def __post_init__(self) -> None:
         self.used: set[str] = set()
 
-    def settle(self, name: str, pair: Pair) -> tuple[str, dict[str, Any]]:
+    def settle(self, name: str, pair: EndpointColumns) -> tuple[str, dict[str, Any]]:
         timing = self._timing(name, pair)
         endpoint = Endpoint(**timing, event=pair.status)
         days = read_days(endpoint, self.table, self.where)
@@ -94,7 +94,7 @@ class _EndpointReader:
     def bare(self, option: str) -> list[str]:
         return self.draft.options.bare(option, [*self.names, "os", *self.draft.cohort["endpoints"]])
 
-    def _timing(self, name: str, pair: Pair) -> dict[str, Any]:
+    def _timing(self, name: str, pair: EndpointColumns) -> dict[str, Any]:
         table, times = self.table, pair.times if len(pair.times) > 1 else pair.times[0]
         if pair.start or holds_dates(table[pair.times[0]]):
             start = pair.start or find_start(name, pair, table, self.where)
@@ -208,7 +208,7 @@ def add_endpoints(draft: Draft) -> None:
 
 
 def _settle_all(
-    reader: _EndpointReader, pairs: dict[str, Pair]
+    reader: _EndpointReader, pairs: dict[str, EndpointColumns]
 ) -> tuple[dict[str, Any], list[str]]:
     found, left_out = {}, []
     for name, pair in pairs.items():

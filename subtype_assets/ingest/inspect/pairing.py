@@ -24,7 +24,7 @@ _GRAMMAR = (
 
 
 @dataclass(frozen=True)
-class Pair:
+class EndpointColumns:
     """`is_optional` marks a guess that is not worth a question."""
 
     times: list[str]
@@ -33,7 +33,7 @@ class Pair:
     is_optional: bool = False
 
 
-def named_pair(text: str, table: pd.DataFrame, where: str) -> Pair:
+def named_pair(text: str, table: pd.DataFrame, where: str) -> EndpointColumns:
     """The TIME,STATUS of --endpoint. A column's own name may hold commas and plus signs."""
     splits = [(text[: comma.start()], text[comma.end() :]) for comma in re.finditer(",", text)]
     if not splits:
@@ -43,12 +43,12 @@ def named_pair(text: str, table: pd.DataFrame, where: str) -> Pair:
     parts = [ends] if find_column(table, ends) else ends.split("+")
     times = [require_column(table, part, where) for part in parts]
     first = require_column(table, start, where) if start else None
-    return Pair(times, require_column(table, status, where), first)
+    return EndpointColumns(times, require_column(table, status, where), first)
 
 
 def find_pairs(
     table: pd.DataFrame, where: str, skipped: set[str]
-) -> tuple[dict[str, Pair], list[str]]:
+) -> tuple[dict[str, EndpointColumns], list[str]]:
     """The pairs that names propose and values allow; and why other such columns have no pair."""
     times: dict[str | None, list[str]] = {}
     statuses: dict[str | None, list[str]] = {}
@@ -71,7 +71,7 @@ def find_pairs(
         lone = [kind for kind in times if kind and kind not in statuses]
         only = None if None in times or len(lone) != 1 else lone[0]
         if not pairs and not skipped and (time := _one_time(times.get(only, []), table, where)):
-            pairs[only or UNNAMED] = Pair([time], statuses[None][0])
+            pairs[only or UNNAMED] = EndpointColumns([time], statuses[None][0])
     for kind in sorted(filter(None, {*times, *statuses} - {*pairs, *skipped})):
         if kind in statuses:
             unused.append(f'"{statuses[kind][0]}" has no usable time column')
@@ -82,7 +82,7 @@ def find_pairs(
     return pairs, unused
 
 
-def find_start(name: str, pair: Pair, table: pd.DataFrame, where: str) -> str:
+def find_start(name: str, pair: EndpointColumns, table: pd.DataFrame, where: str) -> str:
     """The date from which an endpoint's dates are counted."""
     others = [column for column in table if column not in pair.times and _START.search(column)]
     starts = [column for column in others if is_dates(table[column], _is_dated(column))]
@@ -113,7 +113,7 @@ def _pair(
     statuses: dict[str | None, list[str]],
     table: pd.DataFrame,
     where: str,
-) -> Pair | None:
+) -> EndpointColumns | None:
     own = [name for name in times.get(kind, []) if not heading(name).happening]
     until = [name for name in times.get(kind, []) if heading(name).happening]
     general = times.get(None, [])
@@ -123,7 +123,9 @@ def _pair(
         named = [name for name in statuses.get(None, []) if not _tells_of_relapse(table[name])]
     is_optional = kind != "os" and not (own and named and not heading(named[0]).happening)
     if own and named:
-        return Pair([_one_time(own, table, where) or own[0]], named[0], None, is_optional)
+        return EndpointColumns(
+            [_one_time(own, table, where) or own[0]], named[0], None, is_optional
+        )
     if until:
         # Only those who had the event have a time to it. The others have their last contact.
         first = min(until, key=lambda name: holds_dates(table[name]))
@@ -133,11 +135,11 @@ def _pair(
         last = [name for name in followed if kinds[name] == kinds[first]]
         is_whole = named and table[first].count() >= table[named[0]].count()
         if named and (last or is_whole or not general):
-            return Pair([first, *last * (not is_whole)], named[0], None, is_optional)
+            return EndpointColumns([first, *last * (not is_whole)], named[0], None, is_optional)
         if last and kind == "os" and table[first].isna().any():
-            return Pair([first, *last], first)
+            return EndpointColumns([first, *last], first)
     if kind == "os" and named and (time := _one_time(general, table, where)):
-        return Pair([time], named[0])
+        return EndpointColumns([time], named[0])
     return None
 
 

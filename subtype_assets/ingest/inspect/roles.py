@@ -18,7 +18,7 @@ from subtype_assets.ingest.matrix import feature_likeness
 from subtype_assets.ingest.matrix_files import first_rows
 from subtype_assets.ingest.portals import gdc, maf
 
-Role = Literal[
+FileRole = Literal[
     "matrix",
     "series",
     "anndata",
@@ -38,10 +38,10 @@ _DESCRIBES_SAMPLE = ("sample_type", "tissue_type", "is_ffpe", "plate")
 
 
 @dataclass(frozen=True)
-class Glance:
+class Preview:
     """A file's first rows, and its role if its format settles that."""
 
-    role: Role | None
+    role: FileRole | None
     header: list[str]
     rows: list[list[str]]
 
@@ -51,7 +51,7 @@ class Glance:
         return id_keys(c for row in self.rows for c in row[:3] if c and not could_be_number(c))
 
 
-def find_roles(files: dict[str, File], options: Options) -> dict[str, tuple[Role, str]]:
+def find_roles(files: dict[str, File], options: Options) -> dict[str, tuple[FileRole, str]]:
     """Each file's role and, for a table, why it is not a matrix."""
     glances = {path: _glance(file, options.sheet) for path, file in files.items()}
     roles = {}
@@ -68,7 +68,7 @@ def find_roles(files: dict[str, File], options: Options) -> dict[str, tuple[Role
     return roles
 
 
-def _is_mostly_genes(glance: Glance) -> bool:
+def _is_mostly_genes(glance: Preview) -> bool:
     columns = zip(glance.header, *glance.rows, strict=False)
     measures = [
         name
@@ -80,17 +80,17 @@ def _is_mostly_genes(glance: Glance) -> bool:
     return len(measures) >= max(10, 0.7 * len(glance.header))
 
 
-def _glance(file: File, sheet: str | None) -> Glance:
+def _glance(file: File, sheet: str | None) -> Preview:
     if file.suffix in grids.ANNDATA:
-        return Glance("anndata", [], [])
+        return Preview("anndata", [], [])
     is_other_json = file.suffix == ".json" and not dataset_json.is_dataset(file)
     if file.suffix == ".gmt" or is_other_json or "manifest" in file.base.lower():
-        return Glance("other", [], [])
+        return Preview("other", [], [])
     if grids.is_grid(file):
         header, grid = grids.read_grid(file, sheet)
-        return Glance(None, header, first_rows(grid))
+        return Preview(None, header, first_rows(grid))
     layout = layout_of(file)
-    role: Role | None = None
+    role: FileRole | None = None
     if any(line.startswith("!Series_") for line in layout.comments):
         role = "series"
     elif any(line.startswith("!platform_table_begin") for line in layout.comments):
@@ -99,10 +99,10 @@ def _glance(file: File, sheet: str | None) -> Glance:
         role = "matrix"
     elif per_sample.sample_layout(layout) or segments.is_segments(layout.header):
         role = None if maf.is_maf(layout.header) else "matrix"
-    return Glance(role, layout.header, layout.sample)
+    return Preview(role, layout.header, layout.sample)
 
 
-def _role(glance: Glance, options: Options, others: set[str]) -> tuple[Role, str]:
+def _role(glance: Preview, options: Options, others: set[str]) -> tuple[FileRole, str]:
     header = glance.header
     if glance.role:
         return glance.role, ""

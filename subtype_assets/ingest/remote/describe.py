@@ -8,7 +8,7 @@ from subtype_assets.ingest.files import File, Folder, open_path
 from subtype_assets.ingest.matrix import guess_orientation
 from subtype_assets.ingest.matrix_files import open_matrix
 from subtype_assets.ingest.portals import cbioportal
-from subtype_assets.ingest.remote.files import Named, Received
+from subtype_assets.ingest.remote.files import CachedFile, PathPlaceholder
 from subtype_assets.ingest.scale_guess import guess_scale
 from subtype_assets.ingest.scales import VIEW_OF_SCALE
 from subtype_assets.ingest.table_files import read_cells
@@ -16,9 +16,9 @@ from subtype_assets.ingest.table_files import read_cells
 _ENDPOINTS = ("OS", "PFI", "PFS", "DSS", "DFI", "DFS")
 
 
-def describe(file: Received, **view_keys: Any) -> dict[str, Any]:
+def describe(file: CachedFile, **view_keys: Any) -> dict[str, Any]:
     """Keys for a cBioPortal archive, or for any matrix that the readers take."""
-    source, path = open_path(file.path, file.name), Named(file.name)
+    source, path = open_path(file.path, file.name), PathPlaceholder(file.name)
     if isinstance(source, Folder) and cbioportal.is_study(source):
         return _describe_study(source, path)
     scale = _scale(source)
@@ -42,7 +42,7 @@ def _scale(source: File | Folder, layer: str | None = None) -> str:
     return guess_scale(matrix.values if is_turned else matrix.values.T, source.name)
 
 
-def _describe_study(study: Folder, path: Named) -> dict[str, Any]:
+def _describe_study(study: Folder, path: PathPlaceholder) -> dict[str, Any]:
     """One view: messenger RNA if there is any, sequenced rather than arrayed; never z-scores."""
     cohort: dict[str, Any] = {}
     kinds = list(cbioportal.VIEW_OF_PROFILE)

@@ -17,7 +17,7 @@ from rich.progress import Progress, TaskID
 
 from subtype_assets.ingest.files import File, open_file
 from subtype_assets.ingest.remote.delivery import address_key, without_secrets
-from subtype_assets.ingest.remote.files import Received, digest, write_if_different
+from subtype_assets.ingest.remote.files import CachedFile, digest, write_if_different
 from subtype_assets.ingest.remote.web import AbsentError, TransientError, Web
 
 PARALLEL_DOWNLOADS = 4
@@ -27,7 +27,7 @@ _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RemoteFile:
     """A file to get, and what is known of it beforehand.
 
     `checksum` is an algorithm and a digest. `ending` is the last line of a file that is generated
@@ -48,7 +48,7 @@ class Downloads:
         self.progress = progress
         cache.mkdir(parents=True, exist_ok=True)
 
-    def get(self, wanted: Wanted) -> Received:
+    def get(self, wanted: RemoteFile) -> CachedFile:
         """The file as it is now on the server; its bytes are sent only if they are new."""
         path = self.cache / address_key(wanted.url)
         note = _intact_note(path)
@@ -61,9 +61,9 @@ class Downloads:
             finally:
                 self.progress.remove_task(bar)
         url = without_secrets(wanted.url)
-        return Received(wanted.name, url, path, note["sha256"], note.get("Last-Modified"))
+        return CachedFile(wanted.name, url, path, note["sha256"], note.get("Last-Modified"))
 
-    def first(self, choices: Sequence[Wanted]) -> Received | None:
+    def first(self, choices: Sequence[RemoteFile]) -> CachedFile | None:
         """The first of these that the server has."""
         for wanted in choices:
             try:
@@ -72,7 +72,7 @@ class Downloads:
                 continue
         return None
 
-    def all(self, title: str, wanted: Sequence[Wanted]) -> list[Received]:
+    def all(self, title: str, wanted: Sequence[RemoteFile]) -> list[CachedFile]:
         """Every file, a few at a time. The first failure stops the rest."""
         bar = self.progress.add_task(title, total=sum(file.size or 0 for file in wanted))
         with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
@@ -87,23 +87,25 @@ class Downloads:
                 raise
         return [job.result() for job in jobs]
 
-    def keep(self, name: str, url: str, content: bytes) -> Received:
+    def keep(self, name: str, url: str, content: bytes) -> CachedFile:
         """A file that was made here from the replies of `url`."""
         sha256 = hashlib.sha256(content).hexdigest()
         write_if_different(self.cache / sha256, content)
-        return Received(name, without_secrets(url), self.cache / sha256, sha256)
+        return CachedFile(name, without_secrets(url), self.cache / sha256, sha256)
 
-    def derive(self, name: str, origin: Received, write: Callable[[File, Path], None]) -> Received:
+    def derive(
+        self, name: str, origin: CachedFile, write: Callable[[File, Path], None]
+    ) -> CachedFile:
         """A file that `write` makes from another, once for each version of that other."""
         path = self.cache / address_key(f"{origin.sha256}/{name}")
         if not (note := _intact_note(path)):
             write(open_file(origin.path, origin.name), path.with_suffix(".part"))
             path.with_suffix(".part").replace(path)
             _write_note(path, note := {"sha256": digest(path)})
-        return Received(name, origin.url, path, note["sha256"])
+        return CachedFile(name, origin.url, path, note["sha256"])
 
     def _attempt(
-        self, wanted: Wanted, path: Path, held: dict[str, str], bar: TaskID
+        self, wanted: RemoteFile, path: Path, held: dict[str, str], bar: TaskID
     ) -> dict[str, str]:
         part = path.with_suffix(".part")
         offset, headers = _resume(wanted, part)
@@ -123,7 +125,7 @@ class Downloads:
         return note
 
     def _receive(
-        self, wanted: Wanted, response: httpx.Response, part: Path, offset: int, bar: TaskID
+        self, wanted: RemoteFile, response: httpx.Response, part: Path, offset: int, bar: TaskID
     ) -> None:
         if response.headers.get("Content-Type", "").startswith("text/html") and response.is_success:
             raise TransientError("the reply is a web page, not a data file")
@@ -147,12 +149,12 @@ class Downloads:
             raise TransientError("only part of the file came")
 
 
-def _is_packed(wanted: Wanted, response: httpx.Response) -> bool:
+def _is_packed(wanted: RemoteFile, response: httpx.Response) -> bool:
     """Whether the server compressed the body for transport; some say so of any .gz file."""
     return "Content-Encoding" in response.headers and not wanted.name.endswith(_GZIP_SUFFIXES)
 
 
-def _describe(wanted: Wanted, response: httpx.Response) -> dict[str, str]:
+def _describe(wanted: RemoteFile, response: httpx.Response) -> dict[str, str]:
     """What identifies this version of the file."""
     note = {key: response.headers[key] for key in _CONDITIONS if key in response.headers}
     if wanted.checksum:
@@ -160,7 +162,7 @@ def _describe(wanted: Wanted, response: httpx.Response) -> dict[str, str]:
     return note | ({"packed": "yes"} if _is_packed(wanted, response) else {})
 
 
-def _resume(wanted: Wanted, part: Path) -> tuple[int, dict[str, str]]:
+def _resume(wanted: RemoteFile, part: Path) -> tuple[int, dict[str, str]]:
     """Where to carry on, provided that two versions of the file cannot be spliced unnoticed."""
     note, headers = _read_note(part), {"Accept-Encoding": "identity"}
     if not note or "packed" in note:
@@ -174,7 +176,7 @@ def _resume(wanted: Wanted, part: Path) -> tuple[int, dict[str, str]]:
     return offset, headers | ({"Range": f"bytes={offset}-"} if offset else {})
 
 
-def _fault(wanted: Wanted, path: Path) -> str | None:
+def _fault(wanted: RemoteFile, path: Path) -> str | None:
     size = path.stat().st_size
     if size == 0:
         return "the file is empty"

@@ -14,13 +14,13 @@ from rich.progress import DownloadColumn, Progress
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.remote import gdc, geo, single_file, xena
 from subtype_assets.ingest.remote.delivery import Delivery, without_secrets
-from subtype_assets.ingest.remote.downloads import Downloads, Wanted
-from subtype_assets.ingest.remote.files import Shipment
+from subtype_assets.ingest.remote.downloads import Downloads, RemoteFile
+from subtype_assets.ingest.remote.files import Snapshot
 from subtype_assets.ingest.remote.publish import CACHE, publish
 from subtype_assets.ingest.remote.web import TIMEOUT, SourceError, Web
 
 # A pattern's groups are the arguments of its function.
-_SOURCES: dict[str, Callable[..., Shipment]] = {
+_SOURCES: dict[str, Callable[..., Snapshot]] = {
     r"gdc:(\w[\w.-]*)": gdc.collect,
     r"cbioportal:(\w[\w.-]*)": single_file.collect_cbioportal,
     r"xena:([a-z0-9-]+)((?:/\w[\w.+-]*)+)": xena.collect,
@@ -75,7 +75,7 @@ def fetch_file(url: str, folder: Path) -> Path:
     """Download one file into a folder, under the name that it has in its address."""
     name = url.rpartition("/")[2]
     with _downloads(folder, progress=True) as downloads:
-        return downloads.get(Wanted(name, url)).path.replace(folder / name)
+        return downloads.get(RemoteFile(name, url)).path.replace(folder / name)
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def _downloads(cache: Path, progress: bool) -> Iterator[Downloads]:
         yield Downloads(Web(client), cache, bars)
 
 
-def _parse(source: str) -> tuple[Callable[..., Shipment], tuple[str | None, ...]]:
+def _parse(source: str) -> tuple[Callable[..., Snapshot], tuple[str | None, ...]]:
     for pattern, collect in _SOURCES.items():
         if (match := re.fullmatch(pattern, source, re.IGNORECASE)) and _is_well_formed(source):
             return collect, match.groups()

@@ -9,7 +9,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Received:
+class CachedFile:
     """A verified file in the cache. `name` is `PART/...`; a part's files are read together."""
 
     name: str
@@ -20,21 +20,21 @@ class Received:
 
 
 @dataclass(frozen=True)
-class Named:
+class PathPlaceholder:
     """Stands, in a cohort's keys, for the path that a part or a file will be delivered at."""
 
     name: str
 
 
 @dataclass(frozen=True)
-class Shipment:
+class Snapshot:
     """All that a source has now, not yet published.
 
     `describe` gives the cohort's keys. It may read the files, so it is called only for new ones.
     """
 
     release: str | None
-    files: list[Received]
+    files: list[CachedFile]
     describe: Callable[[], dict[str, Any]]
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from subtype_assets.ingest.remote.downloads import Downloads, Wanted
-from subtype_assets.ingest.remote.files import Named, Received, Shipment, safe_name
+from subtype_assets.ingest.remote.downloads import Downloads, RemoteFile
+from subtype_assets.ingest.remote.files import CachedFile, PathPlaceholder, Snapshot, safe_name
 from subtype_assets.ingest.remote.gdc_tables import Hit, clinical_table, sample_sheet, with_aliquots
 from subtype_assets.ingest.remote.web import SourceError, TransientError, Web, base_url
 
@@ -29,7 +29,7 @@ _FILE_FIELDS = (
 )
 
 
-def collect(downloads: Downloads, project: str) -> Shipment:
+def collect(downloads: Downloads, project: str) -> Snapshot:
     web, base = downloads.web, base_url("SUBTYPE_GDC_URL", "https://api.gdc.cancer.gov")
     project = project.upper()
     release = web.ask(f"{base}/status", lambda reply: str(reply.json()["data_release"]))
@@ -54,14 +54,14 @@ def collect(downloads: Downloads, project: str) -> Shipment:
         if hits:
             files += _download_folder(downloads, base, project, part, hits)
     cohort: dict[str, Any] = {
-        "views": {"mrna": {"path": Named("counts"), "scale": "counts"}},
-        "clinical": Named("clinical/clinical.tsv"),
-        "samples": Named("samples/gdc_sample_sheet.tsv"),
+        "views": {"mrna": {"path": PathPlaceholder("counts"), "scale": "counts"}},
+        "clinical": PathPlaceholder("clinical/clinical.tsv"),
+        "samples": PathPlaceholder("samples/gdc_sample_sheet.tsv"),
         "endpoints": {"os": {"time": "os_days", "event": "os_event", "unit": "days"}},
     }
     if found["mutations"]:
-        cohort["mutations"] = Named("mutations")
-    return Shipment(release, files, lambda: cohort)
+        cohort["mutations"] = PathPlaceholder("mutations")
+    return Snapshot(release, files, lambda: cohort)
 
 
 def _find_files(web: Web, base: str, project: str, data_type: str, workflow: str) -> list[Hit]:
@@ -81,10 +81,10 @@ def _find_files(web: Web, base: str, project: str, data_type: str, workflow: str
 
 def _download_folder(
     downloads: Downloads, base: str, project: str, part: str, hits: list[Hit]
-) -> list[Received]:
+) -> list[CachedFile]:
     """Files and their sample sheet, laid out as the portal's download is."""
     wanted = [
-        Wanted(
+        RemoteFile(
             f"{part}/{hit['file_id']}/{hit['file_name']}",
             f"{base}/data/{hit['file_id']}",
             ("md5", hit["md5sum"]),

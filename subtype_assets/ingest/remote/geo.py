@@ -12,29 +12,31 @@ from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import find_column
 from subtype_assets.ingest.files import open_file
 from subtype_assets.ingest.remote.describe import describe
-from subtype_assets.ingest.remote.downloads import Downloads, Wanted
-from subtype_assets.ingest.remote.files import Named, Received, Shipment
+from subtype_assets.ingest.remote.downloads import Downloads, RemoteFile
+from subtype_assets.ingest.remote.files import CachedFile, PathPlaceholder, Snapshot
 from subtype_assets.ingest.remote.web import SourceError, base_url
 from subtype_assets.ingest.sample_doubts import type_column
 from subtype_assets.ingest.table_files import read_cells
 from subtype_assets.specs.cohort_blocks import TYPE_COLUMNS
 
 
-def collect(downloads: Downloads, series: str, platform: str | None) -> Shipment:
+def collect(downloads: Downloads, series: str, platform: str | None) -> Snapshot:
     base = base_url("SUBTYPE_GEO_URL", "https://ftp.ncbi.nlm.nih.gov/geo")
     series = series.upper()
     folder = f"{base}/series/{_stub(series)}/{series}/matrix/"
     name = _choose_matrix(downloads.web.ask(folder, lambda reply: reply.text), series, platform)
-    matrix = downloads.get(Wanted(f"matrix/{name}", folder + name))
+    matrix = downloads.get(RemoteFile(f"matrix/{name}", folder + name))
     platform_id, release = _read_header(matrix.path, series)
     if platform and platform.upper() != platform_id:
         raise InputError(f"{series} is on {platform_id} alone. Write geo:{series}.")
     annotation = _annotation(downloads, base, platform_id)
-    return Shipment(release, [matrix, annotation], lambda: _describe(matrix, annotation))
+    return Snapshot(release, [matrix, annotation], lambda: _describe(matrix, annotation))
 
 
-def _describe(matrix: Received, annotation: Received) -> dict[str, Any]:
-    cohort = describe(matrix, genes=Named(annotation.name)) | {"clinical": Named(matrix.name)}
+def _describe(matrix: CachedFile, annotation: CachedFile) -> dict[str, Any]:
+    cohort = describe(matrix, genes=PathPlaceholder(annotation.name)) | {
+        "clinical": PathPlaceholder(matrix.name)
+    }
     cells = read_cells(open_file(matrix.path, matrix.name))
     column = not find_column(cells, *TYPE_COLUMNS) and type_column(cells)
     return cohort | ({"sample_type": column} if column else {})
@@ -76,10 +78,10 @@ def _header_lines(lines: Iterable[bytes]) -> Iterable[bytes]:
     return takewhile(lambda line: not line.startswith(b"!series_matrix_table_begin"), lines)
 
 
-def _annotation(downloads: Downloads, base: str, platform: str) -> Received:
+def _annotation(downloads: Downloads, base: str, platform: str) -> CachedFile:
     """GEO's curated annotation where there is one, otherwise the submitter's table."""
     name = f"{platform}.annot.gz"
-    curated = Wanted(
+    curated = RemoteFile(
         f"platform/{name}", f"{base}/platforms/{_stub(platform)}/{platform}/annot/{name}"
     )
     if received := downloads.first([curated]):
@@ -88,6 +90,6 @@ def _annotation(downloads: Downloads, base: str, platform: str) -> Received:
     query = f"?targ=self&acc={platform}&form=text&view=full"
     ending = b"!platform_table_end"
     received = downloads.get(
-        Wanted(f"platform/{platform}.soft", f"{page}/acc.cgi{query}", ending=ending)
+        RemoteFile(f"platform/{platform}.soft", f"{page}/acc.cgi{query}", ending=ending)
     )
     return dataclasses.replace(received, url=received.url + query)

@@ -20,14 +20,20 @@ from subtype_assets.ingest.remote.delivery import (
     current_delivery,
     without_secrets,
 )
-from subtype_assets.ingest.remote.files import Named, Received, Shipment, digest, write_if_different
+from subtype_assets.ingest.remote.files import (
+    CachedFile,
+    PathPlaceholder,
+    Snapshot,
+    digest,
+    write_if_different,
+)
 from subtype_assets.ingest.remote.web import SourceError
 
 CACHE = "cache"
 _FILES = "files"
 
 
-def publish(source: str, shipment: Shipment, folder: Path) -> Delivery:
+def publish(source: str, shipment: Snapshot, folder: Path) -> Delivery:
     """Make the shipment current. The delivery before it stays, for a run that is reading it."""
     previous, homes = current_delivery(folder), _homes(shipment.files)
     before = _folders(previous) if previous else set()
@@ -47,7 +53,7 @@ def publish(source: str, shipment: Shipment, folder: Path) -> Delivery:
     return dataclasses.replace(delivery, is_changed=is_changed)
 
 
-def _draft(source: str, shipment: Shipment, homes: dict[str, str]) -> Delivery:
+def _draft(source: str, shipment: Snapshot, homes: dict[str, str]) -> Delivery:
     files = [
         DeliveredFile(_path(file.name, homes), file.url, file.path.stat().st_size, file.sha256)
         for file in shipment.files
@@ -62,7 +68,7 @@ def _draft(source: str, shipment: Shipment, homes: dict[str, str]) -> Delivery:
     )
 
 
-def _homes(files: list[Received]) -> dict[str, str]:
+def _homes(files: list[CachedFile]) -> dict[str, str]:
     contents = defaultdict(list)
     for file in files:
         contents[file.name.partition("/")[0]].append((file.name, file.sha256))
@@ -84,7 +90,7 @@ def _folders(delivery: Delivery) -> set[str]:
 def _locate(value: Any, homes: dict[str, str]) -> Any:
     if isinstance(value, dict):
         return {key: _locate(item, homes) for key, item in value.items()}
-    return _path(value.name, homes) if isinstance(value, Named) else value
+    return _path(value.name, homes) if isinstance(value, PathPlaceholder) else value
 
 
 def _require_same_parts(previous: Delivery, homes: dict[str, str], folder: Path) -> None:
@@ -96,7 +102,7 @@ def _require_same_parts(previous: Delivery, homes: dict[str, str], folder: Path)
         )
 
 
-def _place(file: Received, target: Path) -> None:
+def _place(file: CachedFile, target: Path) -> None:
     if target.exists() and (target.samefile(file.path) or digest(target) == file.sha256):
         return
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -115,7 +121,7 @@ def _remove_parts(folder: Path, kept: set[str]) -> None:
             shutil.rmtree(home)
 
 
-def _remove_from_cache(folder: Path, shipment: Shipment) -> None:
+def _remove_from_cache(folder: Path, shipment: Snapshot) -> None:
     kept = {file.path.name for file in shipment.files}
     for path in (folder / CACHE).glob("[0-9a-f]" * 32 + "*"):
         if path.name.removesuffix(".json") not in kept:

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 
 from subtype_assets.ingest.files import File, open_file, parsing
 from subtype_assets.ingest.remote.describe import find_endpoints
-from subtype_assets.ingest.remote.downloads import Downloads, Wanted
-from subtype_assets.ingest.remote.files import Named, Received, Shipment, safe_name
+from subtype_assets.ingest.remote.downloads import Downloads, RemoteFile
+from subtype_assets.ingest.remote.files import CachedFile, PathPlaceholder, Snapshot, safe_name
 from subtype_assets.ingest.remote.web import SourceError, base_url
 
 # Matched against a dataset's name and stated unit, in this order. Expression comes logged.
@@ -31,15 +31,15 @@ _KINDS = (
 _ROWS_AT_ONCE = 5000
 
 
-def collect(downloads: Downloads, hub: str, path: str) -> Shipment:
+def collect(downloads: Downloads, hub: str, path: str) -> Snapshot:
     hub, dataset = hub.lower(), path.lstrip("/").removesuffix(".gz")
     base = base_url("SUBTYPE_XENA_URL", "https://{hub}.xenahubs.net").replace("{hub}", hub)
 
-    def get(part: str, names: list[str]) -> Received | None:
+    def get(part: str, names: list[str]) -> CachedFile | None:
         # Unquoted, the plus signs in some datasets' names would be read as spaces.
         return downloads.first(
             [
-                Wanted(f"{part}/{safe_name(name)}", f"{base}/download/{quote(name)}")
+                RemoteFile(f"{part}/{safe_name(name)}", f"{base}/download/{quote(name)}")
                 for name in names
             ]
         )
@@ -56,7 +56,7 @@ def collect(downloads: Downloads, hub: str, path: str) -> Shipment:
     if scale == "counts":
         parts["counts"] = downloads.derive("counts/counts.parquet", matrix, _write_counts)
     release = metadata.get("version") or matrix.modified
-    return Shipment(release, list(parts.values()), lambda: _describe(parts, view, scale))
+    return Snapshot(release, list(parts.values()), lambda: _describe(parts, view, scale))
 
 
 def _companions(hub: str, dataset: str) -> dict[str, list[str]]:
@@ -83,7 +83,7 @@ def _companions(hub: str, dataset: str) -> dict[str, list[str]]:
     return names
 
 
-def _read_metadata(sidecar: Received) -> dict[str, str]:
+def _read_metadata(sidecar: CachedFile) -> dict[str, str]:
     try:
         return {key: str(value) for key, value in json.loads(sidecar.path.read_bytes()).items()}
     except (ValueError, AttributeError):
@@ -109,8 +109,8 @@ def _write_counts(logged: File, target: Path) -> None:
                 writer.write_table(table)
 
 
-def _describe(parts: dict[str, Received], view: str, scale: str) -> dict[str, Any]:
-    paths = {part: Named(file.name) for part, file in parts.items()}
+def _describe(parts: dict[str, CachedFile], view: str, scale: str) -> dict[str, Any]:
+    paths = {part: PathPlaceholder(file.name) for part, file in parts.items()}
     matrix = paths.get("counts", paths["matrix"])
     keys = {"path": matrix, "scale": scale, "orientation": "features_in_rows"}
     if "genes" in paths:

@@ -12,7 +12,7 @@ from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.learners._features import is_yes, standardised, varying
 from subtype_assets.methods.views import View
 
-Likelihood = Literal["gaussian", "binomial", "poisson", "multinomial"]
+Family = Literal["gaussian", "binomial", "poisson", "multinomial"]
 
 _ROUNDS, _TOLERANCE = 60, 2e-3
 _MOST_LEVELS = 10
@@ -20,7 +20,7 @@ _LONGEST_STEP = 1.0  # on the scale of the link
 
 
 @dataclass
-class Block:
+class GlmBlock:
     """One view and its part of the model. A multinomial feature has a column for each level.
 
     Attributes
@@ -31,7 +31,7 @@ class Block:
         Factors by columns.
     """
 
-    likelihood: Likelihood
+    likelihood: Family
     values: Floats
     starts: Ints
     intercepts: Floats
@@ -39,7 +39,7 @@ class Block:
     noise: Floats
 
     @classmethod
-    def of(cls, view: View, likelihood: Likelihood, factors: int) -> Self:
+    def of(cls, view: View, likelihood: Family, factors: int) -> Self:
         values: Floats = varying(view).astype(np.float64)
         starts = np.zeros(0, np.int64)
         if likelihood == "gaussian":
@@ -109,7 +109,7 @@ class Block:
         return float(-2 * cells.sum() + np.count_nonzero(self.loadings) * np.log(x.size))
 
 
-def fit_factors(blocks: Sequence[Block], start: Floats, penalty: float) -> Floats | None:
+def fit_factors(blocks: Sequence[GlmBlock], start: Floats, penalty: float) -> Floats | None:
     """The patients' posterior modes, from standardised `start`. None if no feature is ever kept."""
     factors, count = start, start.shape[1]
     covariance, found = np.zeros((count, count)), None

@@ -12,7 +12,7 @@ from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import Floats, Ints, fix_signs
 from subtype_assets.methods.learners._eigen import approximate_svd
 from subtype_assets.methods.learners._features import standardised
-from subtype_assets.methods.learners._latent_glm import Block, Likelihood, fit_factors
+from subtype_assets.methods.learners._latent_glm import Family, GlmBlock, fit_factors
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
@@ -37,7 +37,7 @@ class IClusterPlus(Learner):
     is_stochastic = False
 
     penalty: NonNegativeFloat | Literal["bic"] = 0.03
-    likelihoods: dict[str, Likelihood] = field(default_factory=dict, hash=False)
+    likelihoods: dict[str, Family] = field(default_factory=dict, hash=False)
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
         factors = self.factors(views, [max(k - 1, 1) for k in ks])
@@ -64,7 +64,7 @@ class IClusterPlus(Learner):
             fits = []
             for penalty in _PENALTIES if self.penalty == "bic" else [self.penalty]:
                 pairs = zip(views, kinds, strict=True)
-                blocks = [Block.of(view, kind, start.shape[1]) for view, kind in pairs]
+                blocks = [GlmBlock.of(view, kind, start.shape[1]) for view, kind in pairs]
                 if (own := fit_factors(blocks, start * np.sqrt(len(start)), penalty)) is not None:
                     fits.append((sum(block.bic(own) for block in blocks), own))
             if not fits:
@@ -128,7 +128,7 @@ class _Model:
                 return
 
 
-def _usual_likelihood(view: View) -> Likelihood:
+def _usual_likelihood(view: View) -> Family:
     values = view.values
     low, high = values.min(axis=0), values.max(axis=0)
     is_binary = view.is_binary or all(np.all((row == low) | (row == high)) for row in values)

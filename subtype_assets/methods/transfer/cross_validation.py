@@ -10,7 +10,7 @@ from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.space import deal_folds, subsample
 from subtype_assets.methods.transfer.base import Rule, ratio
-from subtype_assets.methods.transfer.tree import Tree, fit_classifier
+from subtype_assets.methods.transfer.tree import Branches, fit_classifier
 
 CONFIDENT = 0.9
 
@@ -86,7 +86,7 @@ class HeldOutCalls:
 
 
 def cross_validate(
-    values: Floats, labels: Ints, rule: type[Rule], seed: int, tree: Tree | None = None
+    values: Floats, labels: Ints, rule: type[Rule], seed: int, tree: Branches | None = None
 ) -> Recovery:
     """How well `call_held_out` reproduces the labels."""
     return call_held_out(values, labels, rule, seed, tree)[0].recovery(seed)
@@ -97,7 +97,7 @@ def call_held_out(
     labels: Ints,
     rule: type[Rule],
     seed: int,
-    tree: Tree | None = None,
+    tree: Branches | None = None,
     disturb: Callable[[Floats], Floats] | None = None,
 ) -> tuple[HeldOutCalls, HeldOutCalls]:
     """Five stratified folds of at most 5,000 patients, with features selected inside each.

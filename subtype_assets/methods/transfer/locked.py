@@ -19,7 +19,7 @@ from subtype_assets.methods.transfer.base import Classifier, Rule, draw_labelled
 from subtype_assets.methods.transfer.caller import Caller, Calls, Carried, Doubt, Training
 from subtype_assets.methods.transfer.cross_validation import HeldOutCalls, call_held_out
 from subtype_assets.methods.transfer.rules import EuclideanCentroid
-from subtype_assets.methods.transfer.tree import Descent, Tree, fit_classifier
+from subtype_assets.methods.transfer.tree import Branches, Descent, fit_classifier
 from subtype_assets.methods.transfer.typicality import Typicality
 
 MIN_COVERAGE = 0.8
@@ -66,7 +66,7 @@ class LockedClassifier(Caller):
         labels: Ints,
         seed: int,
         rule: type[Rule] = EuclideanCentroid,
-        tree: Tree | None = None,
+        tree: Branches | None = None,
     ) -> Self:
         """For a platform that lacks features, pass discovery's values of the shared ones only."""
         classifier = fit_classifier(values, labels, rule, tree)

@@ -14,7 +14,7 @@ from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import Classifier, Rule, chances_at, row_products
 
-Tree: TypeAlias = list["int | Tree"]
+Branches: TypeAlias = list["int | Branches"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Descent(Fitted):
         return np.unique(np.concatenate([split.features for split in self.splits]))
 
     @property
-    def tree(self) -> Tree:
+    def tree(self) -> Branches:
         return [branch if isinstance(branch, int) else branch.tree for branch in self.branches]
 
     def placed(self, columns: Ints) -> Self:
@@ -91,7 +91,7 @@ class Descent(Fitted):
 
 
 def fit_classifier(
-    values: Floats, labels: Ints, rule: type[Rule], tree: Tree | None = None
+    values: Floats, labels: Ints, rule: type[Rule], tree: Branches | None = None
 ) -> Classifier | Descent:
     """Each split chooses its features afresh, among its own patients. Default: one flat split."""
     tree = _pruned(tree or [], set(np.unique(labels).tolist()))
@@ -110,7 +110,7 @@ def fit_classifier(
     return Descent(Classifier.fit(values, labels, rule, taken), branches)
 
 
-def tree_of(labels: Ints, nodes: Iterable[Ints]) -> Tree:
+def tree_of(labels: Ints, nodes: Iterable[Ints]) -> Branches:
     """The tree above the labels, given the positions of each node's patients.
 
     Nodes that cut through a label's group are passed over, as are patients without a label.
@@ -121,7 +121,7 @@ def tree_of(labels: Ints, nodes: Iterable[Ints]) -> Tree:
         held = np.bincount(labels[rows] + 1, minlength=len(sizes) + 1)[1:]
         if np.all((held == 0) | (held == sizes)):
             unions.add(tuple(np.flatnonzero(held).tolist()))
-    tree: Tree = list(np.flatnonzero(sizes).tolist())
+    tree: Branches = list(np.flatnonzero(sizes).tolist())
     for union in sorted(unions, key=lambda own: (len(own), own)):
         inside = [branch for branch in tree if set(_leaves(branch)) <= set(union)]
         if 1 < len(inside) < len(tree):
@@ -129,13 +129,13 @@ def tree_of(labels: Ints, nodes: Iterable[Ints]) -> Tree:
     return tree
 
 
-def _leaves(tree: "int | Tree") -> list[int]:
+def _leaves(tree: "int | Branches") -> list[int]:
     return [tree] if isinstance(tree, int) else [leaf for part in tree for leaf in _leaves(part)]
 
 
-def _pruned(tree: Tree, present: Collection[int]) -> Tree:
+def _pruned(tree: Branches, present: Collection[int]) -> Branches:
     """Without the labels that no patient has, as in a fold, and so without splits of one branch."""
-    kept: Tree = []
+    kept: Branches = []
     for branch in tree:
         if isinstance(branch, int):
             kept += [branch] if branch in present else []

@@ -17,7 +17,7 @@ from subtype_assets.methods.tree.spaces import Space, node_spaces
 _LINE_SHARES = (0.7, 0.2, 0.1)  # of a node's error rate, for its lines in the search's order
 _MAX_SET_ASIDE = 6
 
-Verdict: TypeAlias = Literal["gap", "stratum", "forced", "set_aside"]
+SplitVerdict: TypeAlias = Literal["gap", "stratum", "forced", "set_aside"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Split:
     """
 
     side: Bools
-    verdict: Verdict
+    verdict: SplitVerdict
     p_value: float
     evidence: Evidence
     view: str | None
@@ -140,13 +140,15 @@ def _sharpened(
 
 
 def _judge(line: Line, evidence: Evidence, p_value: float) -> Split:
-    verdict: Verdict = "gap" if p_value < ALPHA else "stratum" if evidence.reproduces else "forced"
+    verdict: SplitVerdict = (
+        "gap" if p_value < ALPHA else "stratum" if evidence.reproduces else "forced"
+    )
     if line.side.mean() <= 0.5:
         return Split(line.side, verdict, p_value, evidence, line.space.view)
     return Split(~line.side, verdict, p_value, evidence.flipped(), line.space.view)
 
 
-def _named(split: Split, cause: Cause | None, verdict: Verdict) -> Split:
+def _named(split: Split, cause: Cause | None, verdict: SplitVerdict) -> Split:
     if not cause:
         return split
     return replace(split, verdict=verdict, follows=cause.name, feature=cause.feature)

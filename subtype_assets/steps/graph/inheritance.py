@@ -11,7 +11,7 @@ from subtype_assets.specs.study import StudySpec
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.records import Manifest
 
-Block = TypeVar("Block", bound=Spec)
+AnyBlock = TypeVar("AnyBlock", bound=Spec)
 
 
 def inherit(spec: StudySpec, released: Manifest, layout: Layout) -> StudySpec:
@@ -20,7 +20,7 @@ def inherit(spec: StudySpec, released: Manifest, layout: Layout) -> StudySpec:
     return _over(spec, {key: value for key, value in settings.items() if key not in PARTICULAR})
 
 
-def _over(own: Block, locked: dict[str, Any]) -> Block:
+def _over(own: AnyBlock, locked: dict[str, Any]) -> AnyBlock:
     """Within a block, key by key. An empty list says nothing."""
     fields, taken = type(own).model_fields, {}
     for key in locked.keys() & fields.keys():

@@ -19,7 +19,7 @@ from subtype_assets.steps.subtypes.method_labels import (
     COMPARED,
     ENSEMBLE_LABELS,
     METHOD_LABELS,
-    Methods,
+    MethodLabels,
     load_methods,
     method_rows,
 )
@@ -67,7 +67,7 @@ def build_ensemble(inputs: Inputs, ensemble: str, seed: int) -> Result:
 def build(inputs: Inputs, ensemble: str, seed: int) -> Result:
     patients, views = load_prepared(inputs)
     k, consensus = _chosen_k(inputs), load_groups(inputs).labels
-    methods: Methods = {("ensemble", ensemble): consensus}
+    methods: MethodLabels = {("ensemble", ensemble): consensus}
     for name in inputs.under("ensembles"):
         methods |= load_methods(inputs, f"ensembles/{name}", ENSEMBLE_LABELS)[1]
     for name, runs in load_runs(inputs, patients).items():
@@ -90,7 +90,7 @@ def side_by_side(
     cohort: str,
     patients: pd.DataFrame,
     views: Views,
-    methods: Methods,
+    methods: MethodLabels,
     own: Ints,
     known: dict[str, Ints],
     seed: int,

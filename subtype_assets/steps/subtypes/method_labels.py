@@ -11,7 +11,7 @@ from subtype_assets.steps.loading import KEY
 from subtype_assets.store.step import Inputs
 from subtype_assets.store.tables import COUNT, TEXT, Table, one_of
 
-Methods: TypeAlias = dict[tuple[str, str], Ints]  # labels by kind and name
+MethodLabels: TypeAlias = dict[tuple[str, str], Ints]  # labels by kind and name
 
 _RERUNS = ("views", "learners", "seeds", "settings", "columns", "cohort")
 
@@ -30,7 +30,7 @@ ENSEMBLE_LABELS = Table(
 )
 
 
-def method_rows(patients: pd.DataFrame, methods: Methods) -> pd.DataFrame:
+def method_rows(patients: pd.DataFrame, methods: MethodLabels) -> pd.DataFrame:
     return pd.concat(
         patients.assign(kind=kind, method=name, cluster=np.where(at == NO_LABEL, np.nan, at + 1))
         for (kind, name), at in methods.items()
@@ -39,7 +39,7 @@ def method_rows(patients: pd.DataFrame, methods: Methods) -> pd.DataFrame:
 
 def load_methods(
     inputs: Inputs, alias: str, table: Table = METHOD_LABELS
-) -> tuple[pd.DataFrame, Methods]:
+) -> tuple[pd.DataFrame, MethodLabels]:
     """The patients and partitions that `method_rows` was given."""
     stored = inputs.frame(alias, table)
     methods = {

@@ -35,13 +35,13 @@ from subtype_assets.steps.loading import (
     load_state,
 )
 from subtype_assets.steps.subtypes.comparison import known_classes, side_by_side
-from subtype_assets.steps.subtypes.method_labels import METHOD_LABELS, Methods
+from subtype_assets.steps.subtypes.method_labels import METHOD_LABELS, MethodLabels
 from subtype_assets.steps.subtypes.partitions import load_runs
 from subtype_assets.steps.transfer.measured import load_measured
 from subtype_assets.store.step import Inputs, Result
 
 Settings = dict[str, Any]  # the keys of a study that make its procedure
-Reruns = dict[str, Callable[[], Ints]]
+Refits = dict[str, Callable[[], Ints]]
 
 _ALONE: Settings = {"ensemble": {"vote": {}}}
 
@@ -52,7 +52,7 @@ def by_views(inputs: Inputs, procedure: Settings) -> Result:
     subsets = {f"{view.name} alone": [view] for view in views}
     if len(views) > 2:
         subsets |= {f"without {out.name}": [v for v in views if v is not out] for out in views}
-    reruns: Reruns = {
+    reruns: Refits = {
         name: partial(_in_views, inputs, procedure, part) for name, part in subsets.items()
     }
     for name, part in ({view.name: [view] for view in views} | {"all views": [*views]}).items():
@@ -66,18 +66,18 @@ def by_learners(inputs: Inputs, procedure: Settings) -> Result:
         for out in learners:
             others = {name: own for name, own in learners.items() if name != out}
             changes[f"without {out}"] = {"learners": others}
-    reruns: Reruns = {n: partial(_changed, inputs, procedure, c) for n, c in changes.items()}
+    reruns: Refits = {n: partial(_changed, inputs, procedure, c) for n, c in changes.items()}
     return _in_discovery(inputs, "learners", reruns, procedure)
 
 
 def by_seeds(inputs: Inputs, procedure: Settings, count: int) -> Result:
     seeds = range(procedure["seed"] + 1, procedure["seed"] + 1 + count)
-    reruns: Reruns = {f"seed {n}": partial(_changed, inputs, procedure, {"seed": n}) for n in seeds}
+    reruns: Refits = {f"seed {n}": partial(_changed, inputs, procedure, {"seed": n}) for n in seeds}
     return _in_discovery(inputs, "seeds", reruns, procedure)
 
 
 def by_settings(inputs: Inputs, procedure: Settings, tried: dict[str, dict[str, list]]) -> Result:
-    reruns: Reruns = {}
+    reruns: Refits = {}
     for name, settings in tried.items():
         block = "learners" if name in procedure["learners"] else "ensemble"
         for key, values in settings.items():
@@ -126,7 +126,7 @@ def in_cohort(inputs: Inputs, cohort: str, procedure: Settings) -> Result:
     part, rows = apply_preparations(part, preparations), np.flatnonzero(has_any)
     procedure = _for_views(procedure, len(part))
     changes: dict[str, Settings] = {"the whole procedure": {}} | _each_alone(procedure)
-    reruns: Reruns = {
+    reruns: Refits = {
         name: partial(_consensus, part, procedure | change, {}, None)
         for name, change in list(changes.items())[: None if len(changes) > 2 else 1]
     }
@@ -136,7 +136,7 @@ def in_cohort(inputs: Inputs, cohort: str, procedure: Settings) -> Result:
     return Result(written, summary)
 
 
-def _in_discovery(inputs: Inputs, kind: str, reruns: Reruns, procedure: Settings) -> Result:
+def _in_discovery(inputs: Inputs, kind: str, reruns: Refits, procedure: Settings) -> Result:
     patients, views = load_prepared(inputs)
     methods, summary = _attempt(kind, reruns)
     own, known = load_groups(inputs).labels, known_classes(inputs, patients)
@@ -144,7 +144,7 @@ def _in_discovery(inputs: Inputs, kind: str, reruns: Reruns, procedure: Settings
     return Result(written, summary)
 
 
-def _attempt(kind: str, reruns: Reruns) -> tuple[Methods, dict[str, Any]]:
+def _attempt(kind: str, reruns: Refits) -> tuple[MethodLabels, dict[str, Any]]:
     """One that these data do not allow gives no row, and the report says why."""
     methods, refusals = {}, {}
     for name, rerun in reruns.items():

@@ -28,7 +28,7 @@ from subtype_assets.methods.transfer.model import (
 )
 from subtype_assets.methods.transfer.risk import RiskRule
 from subtype_assets.methods.transfer.rules import RULES
-from subtype_assets.methods.transfer.tree import Tree, tree_of
+from subtype_assets.methods.transfer.tree import Branches, tree_of
 from subtype_assets.methods.views import Views
 from subtype_assets.steps import tables
 from subtype_assets.steps.groups import Groups
@@ -124,7 +124,7 @@ def groups_of(inputs: Inputs, patients: pd.DataFrame) -> Groups:
     return Groups.of(patients.assign(subtype=subtypes))
 
 
-def _tree(inputs: Inputs, groups: Groups) -> Tree | None:
+def _tree(inputs: Inputs, groups: Groups) -> Branches | None:
     if not inputs.has("labels", tables.MEMBERSHIPS):
         return None
     members = inputs.frame("labels", tables.MEMBERSHIPS)

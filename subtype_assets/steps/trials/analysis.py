@@ -8,7 +8,7 @@ from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS
 from subtype_assets.steps.trials import effects, responses
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.arms import baseline_by_arm, follow_up_by_arm
-from subtype_assets.steps.trials.data import Collected, Rows, TrialData, labellings
+from subtype_assets.steps.trials.data import RowCollector, TableRows, TrialData, labellings
 from subtype_assets.steps.trials.profile import auc, baseline, benefit
 from subtype_assets.steps.trials.rows import TrialPlan
 from subtype_assets.store.step import Inputs, Result
@@ -45,7 +45,7 @@ def build(
     """Some `endpoints` are `binary`; some count `from_landmark`. `settings` make a `TrialPlan`."""
     data, plan = TrialData.load(inputs), TrialPlan(**settings)
     unlabelled, columns = labellings(inputs, data, is_discovery)
-    collected, fixed = Collected(_WRITTEN), {"cohort": name, "evidence": unlabelled}
+    collected, fixed = RowCollector(_WRITTEN), {"cohort": name, "evidence": unlabelled}
     collected.add(baseline(data.labelled("subtype"), plan.seed), **fixed)
     collected.add(baseline_by_arm(data.described, plan.seed), **fixed)
     for evidence, column in columns.items():
@@ -70,7 +70,7 @@ def build(
 
 def _time_to_event(
     inputs: Inputs, data: TrialData, endpoint: str, plan: TrialPlan, columns: dict[str, str]
-) -> Rows:
+) -> TableRows:
     horizon = effects.horizon_of(data, plan.rmst_months)
     cuts = effects.cuts_of(data.compared, plan.period_months)
     if len(data.compared):
@@ -91,7 +91,7 @@ def _time_to_event(
         yield from auc(inputs, labelled, endpoint, evidence, plan.auc_months, plan.seed)
 
 
-def _response(data: TrialData, plan: TrialPlan, columns: dict[str, str]) -> Rows:
+def _response(data: TrialData, plan: TrialPlan, columns: dict[str, str]) -> TableRows:
     yield from _rates(data, columns)
     if len(data.compared):
         yield from responses.overall(data.compared, plan)
@@ -100,7 +100,7 @@ def _response(data: TrialData, plan: TrialPlan, columns: dict[str, str]) -> Rows
             yield from _keyed(responses.within_subtypes(compared, plan), evidence=evidence)
 
 
-def _rates(data: TrialData, columns: dict[str, str]) -> Rows:
+def _rates(data: TrialData, columns: dict[str, str]) -> TableRows:
     for key, part in data.described.populations():
         yield from _keyed(responses.rates_by_arm(part), **key)
     for evidence, column in columns.items():
@@ -108,5 +108,5 @@ def _rates(data: TrialData, columns: dict[str, str]) -> Rows:
             yield from _keyed(responses.rates_by_arm(part), evidence=evidence, **key)
 
 
-def _keyed(rows: Rows, **key: str) -> Rows:
+def _keyed(rows: TableRows, **key: str) -> TableRows:
     return ((table, frame.assign(**key)) for table, frame in rows)

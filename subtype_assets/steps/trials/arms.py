@@ -15,14 +15,14 @@ from subtype_assets.methods.survival.kaplan_meier import (
 from subtype_assets.methods.survival.landmarks import landmark_rates
 from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets.steps.trials import tables as declared
-from subtype_assets.steps.trials.data import Rows, TrialData
+from subtype_assets.steps.trials.data import TableRows, TrialData
 
 _NAMES = {"group": "arm", "time": "time_days"}
 _MEDIANS = {"median": "median_days", "lower": "lower_days", "upper": "upper_days"}
 _MEDIANS |= {"median_follow_up": "follow_up_days"}
 
 
-def follow_up_by_arm(data: TrialData, months: list[float]) -> Rows:
+def follow_up_by_arm(data: TrialData, months: list[float]) -> TableRows:
     """An arm of under five patients is only counted: its curve would be their own times.
 
     Under competing events the curves and rates are cumulative incidences, and there is no median.
@@ -51,7 +51,7 @@ def follow_up_by_arm(data: TrialData, months: list[float]) -> Rows:
     yield declared.ARM_SUMMARY, counts.reset_index()
 
 
-def baseline_by_arm(data: TrialData, seed: int) -> Rows:
+def baseline_by_arm(data: TrialData, seed: int) -> TableRows:
     """Arms are not tested: randomisation made their differences. Who is evaluable is."""
     varied = data.variables.loc[:, data.variables.nunique() > 1]
     is_evaluable = data.patients["subtype"].notna().to_numpy(np.int64)

@@ -17,7 +17,7 @@ from subtype_assets.steps.trials.patients import TRIAL_PATIENTS, TRIALS
 from subtype_assets.store.step import Inputs
 from subtype_assets.store.tables import Table
 
-Rows = Iterator[tuple[Table, pd.DataFrame]]
+TableRows = Iterator[tuple[Table, pd.DataFrame]]
 
 
 @dataclass(frozen=True)
@@ -158,13 +158,13 @@ def labellings(inputs: Inputs, data: TrialData, is_discovery: bool) -> tuple[str
     return "blind", {"unverified" if UNKNOWN_ORIGIN in inputs.marks else "blind": "subtype"}
 
 
-class Collected:
+class RowCollector:
     """The rows of a step's tables. A column that a row lacks is missing."""
 
     def __init__(self, written: Iterable[Table]) -> None:
         self._rows: dict[Table, list[dict[str, Any]]] = {table: [] for table in written}
 
-    def add(self, rows: Rows, **fixed: Any) -> None:
+    def add(self, rows: TableRows, **fixed: Any) -> None:
         """`fixed` fills the columns that the rows do not have."""
         for table, frame in rows:
             self._rows[table] += (fixed | row for row in frame.to_dict("records"))

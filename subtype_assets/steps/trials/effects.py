@@ -28,7 +28,7 @@ from subtype_assets.methods.survival.treatment import (
 )
 from subtype_assets.steps.outcomes.survival_tables import HAZARD_RATIOS
 from subtype_assets.steps.trials import tables as declared
-from subtype_assets.steps.trials.data import Rows, TrialData
+from subtype_assets.steps.trials.data import TableRows, TrialData
 from subtype_assets.steps.trials.rows import (
     TrialPlan,
     adjusted_row,
@@ -61,7 +61,7 @@ def cuts_of(data: TrialData, months: Sequence[float]) -> list[float]:
     return [round(days / DAYS["months"]) * DAYS["months"] or days]
 
 
-def overall(data: TrialData, plan: TrialPlan, horizon: float, cuts: list[float]) -> Rows:
+def overall(data: TrialData, plan: TrialPlan, horizon: float, cuts: list[float]) -> TableRows:
     """Everyone who was given an arm, with a subtype or without: the trial's own result."""
     outcome, arms = data.outcome("stratum"), data.column("arm")
     yield _ratios(overall_effects(outcome, arms, data.control), "treatment")
@@ -83,7 +83,7 @@ def overall(data: TrialData, plan: TrialPlan, horizon: float, cuts: list[float])
     yield from _evaluable(data)
 
 
-def _evaluable(data: TrialData) -> Rows:
+def _evaluable(data: TrialData) -> TableRows:
     """Whether those who have a subtype stand for the trial, in prognosis and in benefit."""
     has_subtype = data.patients["subtype"].notna().to_numpy()
     if has_subtype.all() or not has_subtype.any():
@@ -101,7 +101,9 @@ def _evaluable(data: TrialData) -> Rows:
     yield row_of_test(data, "evaluable_interaction", *differs)
 
 
-def within_subtypes(data: TrialData, plan: TrialPlan, horizon: float, cuts: list[float]) -> Rows:
+def within_subtypes(
+    data: TrialData, plan: TrialPlan, horizon: float, cuts: list[float]
+) -> TableRows:
     arms, subtypes, trials = map(data.column, ("arm", "subtype", "cohort"))
     outcome = data.outcome("stratum")
     effects = treatment_effects(outcome, arms, subtypes, data.control, trials)
@@ -132,7 +134,7 @@ def within_subtypes(data: TrialData, plan: TrialPlan, horizon: float, cuts: list
         yield adjusted_row(known, "interaction_beyond_marker", differs, marker)
 
 
-def between_subtypes(data: TrialData, plan: TrialPlan, horizon: float) -> Rows:
+def between_subtypes(data: TrialData, plan: TrialPlan, horizon: float) -> TableRows:
     """Prognosis within arms, to which single-arm trials contribute too."""
     subtypes = data.column("subtype")
     if len(names := set(subtypes)) < 2:
@@ -147,7 +149,7 @@ def between_subtypes(data: TrialData, plan: TrialPlan, horizon: float) -> Rows:
     yield declared.SUBGROUP_EFFECTS, subgroup_rows(forest).assign(contrast="subtype")
 
 
-def _subtype_ratios(effects: TreatmentEffects, kind: str = "") -> Rows:
+def _subtype_ratios(effects: TreatmentEffects, kind: str = "") -> TableRows:
     model, term = (f"_{kind}", f", {kind}") if kind else ("", "")
     within, ratios = effects.within_subtypes, effects.interactions
     yield _ratios(within, f"treatment_in_subtype{model}", " in " + within["subtype"] + term)
@@ -169,7 +171,7 @@ def _ratios(
     )
 
 
-def _restricted(data: TrialData, column: str, reference: str, horizon: float) -> Rows:
+def _restricted(data: TrialData, column: str, reference: str, horizon: float) -> TableRows:
     """None under competing events, where the area under a Kaplan-Meier curve means nothing."""
     if not data.has_competing:
         means = restricted_differences(data.outcome(), data.column(column), reference, horizon)
@@ -178,7 +180,7 @@ def _restricted(data: TrialData, column: str, reference: str, horizon: float) ->
         yield declared.RESTRICTED_MEANS, means.assign(**fixed)
 
 
-def _periods(data: TrialData, cuts: list[float]) -> Rows:
+def _periods(data: TrialData, cuts: list[float]) -> TableRows:
     if cuts:
         effects = effects_by_period(data.outcome("stratum"), data.column("arm"), data.control, cuts)
         yield (

@@ -9,11 +9,11 @@ from subtype_assets.steps.groups import Groups
 from subtype_assets.steps.outcomes.performance import PERFORMANCE
 from subtype_assets.steps.outcomes.survival_tables import load_risks
 from subtype_assets.steps.trials import tables as declared
-from subtype_assets.steps.trials.data import Rows, TrialData
+from subtype_assets.steps.trials.data import TableRows, TrialData
 from subtype_assets.store.step import Inputs, Result
 
 
-def baseline(data: TrialData, seed: int) -> Rows:
+def baseline(data: TrialData, seed: int) -> TableRows:
     if not len(data):
         return
     groups = Groups.of(data.patients)
@@ -24,7 +24,7 @@ def baseline(data: TrialData, seed: int) -> Rows:
         yield declared.BASELINE_TABLE, rows if len(data.trials) > 1 else rows.merge(tests)
 
 
-def benefit(data: TrialData) -> Rows:
+def benefit(data: TrialData) -> TableRows:
     for measure in declared.MEASURES:
         known = data.where(data.patients[measure].notna())
         if not len(known):
@@ -44,7 +44,7 @@ def benefit(data: TrialData) -> Rows:
 
 def auc(
     inputs: Inputs, data: TrialData, endpoint: str, evidence: str, months: list[float], seed: int
-) -> Rows:
+) -> TableRows:
     """By discovery's order of risk where there is one; otherwise by that of the other half."""
     if data.patients["subtype"].nunique() < 2 or data.has_competing:
         return

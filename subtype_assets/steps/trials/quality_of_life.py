@@ -22,7 +22,7 @@ from subtype_assets.steps import tables
 from subtype_assets.steps.loading import load_follow_up
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.arms import follow_up_by_arm
-from subtype_assets.steps.trials.data import Collected, Rows, TrialData, labellings
+from subtype_assets.steps.trials.data import RowCollector, TableRows, TrialData, labellings
 from subtype_assets.store.step import Inputs, Result
 
 _WRITTEN = (declared.QOL_COMPLETION, declared.QOL_CHANGE, declared.QOL_DETERIORATION)
@@ -45,7 +45,7 @@ def build(inputs: Inputs, cohort: str, is_discovery: bool, settings: dict[str, A
     if inputs.under("endpoints"):
         found = load_follow_up(inputs, data.patients, settings["death"], data.patients["cohort"])
         ends = ends.assign(time=found.time, event=found.event)
-    collected, fixed = Collected(_WRITTEN), {"cohort": cohort, "evidence": evidence}
+    collected, fixed = RowCollector(_WRITTEN), {"cohort": cohort, "evidence": evidence}
     parts = [({"population": "itt"}, data), *data.subtypes()]
     for key, part in parts:
         collected.add(_completion(part, scores, visits, ends["time"]), **fixed, **key)
@@ -78,7 +78,7 @@ def _visits(scores: pd.DataFrame) -> pd.DataFrame:
 
 def _completion(
     data: TrialData, scores: pd.DataFrame, visits: pd.DataFrame, followed: pd.Series
-) -> Rows:
+) -> TableRows:
     """A form is expected of whoever gave one, or had not died or left by the visit's median day."""
     patients = data.patients["patient"]
     for visit, day, is_baseline in visits.itertuples():
@@ -91,7 +91,7 @@ def _completion(
         yield declared.QOL_COMPLETION, rows.assign(**when)
 
 
-def _changes(data: TrialData, later: pd.DataFrame, visits: pd.DataFrame) -> Rows:
+def _changes(data: TrialData, later: pd.DataFrame, visits: pd.DataFrame) -> TableRows:
     later = later.merge(data.patients[["patient", "arm"]].astype(object))
     later = later[later.groupby(["visit", "arm"])["arm"].transform("size") >= MIN_DESCRIBED]
     rows = [
@@ -102,7 +102,7 @@ def _changes(data: TrialData, later: pd.DataFrame, visits: pd.DataFrame) -> Rows
     yield declared.QOL_CHANGE, pd.DataFrame(rows, columns=["visit", "time_days", *CHANGE_COLUMNS])
 
 
-def _deterioration(data: TrialData, times: pd.DataFrame) -> Rows:
+def _deterioration(data: TrialData, times: pd.DataFrame) -> TableRows:
     data = data.where(data.patients["patient"].isin(times.index))
     data = replace(data, patients=data.patients.join(times, "patient"))
     ratios = []

@@ -13,7 +13,7 @@ from subtype_assets.methods.survival.response import (
 )
 from subtype_assets.methods.survival.treatment import subgroups_of
 from subtype_assets.steps.trials import tables as declared
-from subtype_assets.steps.trials.data import Rows, TrialData
+from subtype_assets.steps.trials.data import TableRows, TrialData
 from subtype_assets.steps.trials.rows import (
     TrialPlan,
     adjusted_row,
@@ -26,14 +26,14 @@ from subtype_assets.steps.trials.rows import (
 _ODDS = {"level": "arm", "lower": "odds_ratio_lower", "upper": "odds_ratio_upper"}
 
 
-def rates_by_arm(data: TrialData) -> Rows:
+def rates_by_arm(data: TrialData) -> TableRows:
     rates = response_rates(data.column("event"), data.column("arm")).set_index("group")
     contrasts = _contrasts(data).drop(columns=["patients", "responders"]).rename(columns=_ODDS)
     rates = rates.join(contrasts.set_index("arm")).assign(is_control=rates.index == data.control)
     yield declared.ARM_RESPONSES, rates.reset_index(names="arm")
 
 
-def overall(data: TrialData, plan: TrialPlan) -> Rows:
+def overall(data: TrialData, plan: TrialPlan) -> TableRows:
     """Everyone who was given an arm; then the evaluable against the others, and subgroups."""
     responded, arms = data.column("event"), data.column("arm")
     test = response_test(responded, arms, data.strata("stratum"))
@@ -55,7 +55,7 @@ def overall(data: TrialData, plan: TrialPlan) -> Rows:
         yield declared.SUBGROUP_RESPONSES, subgroup_rows(pd.DataFrame(forest))
 
 
-def within_subtypes(data: TrialData, plan: TrialPlan) -> Rows:
+def within_subtypes(data: TrialData, plan: TrialPlan) -> TableRows:
     responded, arms, subtypes, trials = map(data.column, ("event", "arm", "subtype", "cohort"))
 
     def resampled(moved: np.ndarray) -> float:

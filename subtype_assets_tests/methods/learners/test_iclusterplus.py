@@ -6,7 +6,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.learners._latent_glm import Block
+from subtype_assets.methods.learners._latent_glm import GlmBlock
 from subtype_assets.methods.learners.iclusterplus import IClusterPlus
 from subtype_assets.methods.views import View, Views
 
@@ -52,7 +52,7 @@ def test_two_levels_are_binomial_unasked():
     [("binomial", LogisticRegression(C=1e9)), ("poisson", PoissonRegressor(alpha=0))],
 )
 def test_loadings_without_a_penalty_are_scikit_learns(likelihood, model):
-    block = Block.of(View("x", DRAWN[likelihood][:, :3]), likelihood, 1)
+    block = GlmBlock.of(View("x", DRAWN[likelihood][:, :3]), likelihood, 1)
     for _ in range(200):
         block.refit(FACTOR, np.zeros((1, 1)), 0)
     expected = [model.fit(FACTOR, column).coef_.item() for column in block.values.T]
