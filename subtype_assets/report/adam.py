@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyreadstat
 
@@ -50,7 +51,7 @@ def calls_dataset(
         PARAMCD="SUBTCONF", PARAM="Confidence of the Call", AVAL=fates["confidence"]
     )
     records = pd.concat([calls, sure[sure["AVAL"].notna()]])[list(_LABELS)]
-    texts = {column: records[column].map(_as_text) for column in _LABELS if column != "AVAL"}
+    texts = {column: _as_texts(records[column]) for column in _LABELS if column != "AVAL"}
     records = records.assign(**texts, AVAL=records["AVAL"].astype(float))
     return records.sort_values("USUBJID", kind="stable", ignore_index=True)
 
@@ -64,6 +65,11 @@ def write_transport(path: Path, records: pd.DataFrame) -> None:
         column_labels=[_LABELS[column] for column in records],
         file_format_version=5,
     )
+
+
+def _as_texts(values: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    return np.array(list(map(_as_text, distinct)), object)[codes]
 
 
 def _as_text(value: object) -> str:

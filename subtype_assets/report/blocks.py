@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from subtype_assets.specs.figures import Figures
@@ -90,12 +91,12 @@ def alternatives(panels: dict[str, list[Block]]) -> list[Block]:
     return [Tabs(filled)] if len(filled) > 1 else next(iter(filled.values()), [])
 
 
-def in_fives(sizes: Iterable[int]) -> list[int]:
+def in_fives(sizes: Iterable[int]) -> np.ndarray:
     """For patients in groups of these sizes, a number that each shares with a few neighbours."""
-    runs: list[int] = []
+    runs = np.zeros(0, int)
     for size in sizes:
         last = max(size // _POOLED - 1, 0)
-        runs += [len(runs) + min(at // _POOLED, last) for at in range(size)]
+        runs = np.append(runs, len(runs) + np.minimum(np.arange(size) // _POOLED, last))
     return runs
 
 

@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colorizer import ColorizingArtist
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
@@ -43,6 +46,7 @@ _STYLE = {
 }
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _SCREEN_DPI = 110
+_MOST_VECTOR_MARKS = 5_000  # in a panel; each takes 100 bytes of an SVG
 
 
 def house_style(font: str | None = None) -> AbstractContextManager[None]:
@@ -70,6 +74,8 @@ class Canvas(Figure):
         with house_style():
             if kind not in ("tif", "tiff"):
                 options.setdefault("metadata", _NO_DATE.get(kind))
+                if kind == "png":  # in half the default's time, and a fifth larger
+                    options.setdefault("pil_kwargs", {"compress_level": 3})
                 super().savefig(fname, **options)
                 return
             options["format"] = "png"
@@ -93,6 +99,8 @@ class Canvas(Figure):
                 text.set_fontsize(scale * float(text.get_fontsize()))
             if isinstance(text, Annotation) and text.anncoords == "offset points":
                 text.xyann = (scale * text.xyann[0], scale * text.xyann[1])
+        for axes in self.axes:
+            _rasterise_crowd(axes)
         if look.colour_scale:
             colours = LinearSegmentedColormap.from_list("chosen", look.colour_scale)
             for artist in self.findobj(ColorizingArtist):
@@ -116,6 +124,19 @@ class Canvas(Figure):
         for axis, pairs in ticks.items():  # a tick's text is written anew at each drawing
             if any(old != new for old, new in pairs):
                 axis.set_ticks(axis.get_ticklocs(), [new for _, new in pairs])
+
+
+def _rasterise_crowd(axes: Axes) -> None:
+    """A panel's points become an image, if they are many. Its text and lines stay as they are."""
+    dots = {
+        line: np.size(line.get_xdata()) for line in axes.lines if line.get_linestyle() == "None"
+    }
+    shaded = {
+        c: np.shape(c.get_offsets())[0] for c in axes.collections if isinstance(c, PathCollection)
+    }
+    if sum(dots.values()) + sum(shaded.values()) > _MOST_VECTOR_MARKS:
+        for marks in (*dots, *shaded):
+            marks.set_rasterized(True)
 
 
 def _make_legible(text: Text) -> None:

@@ -14,8 +14,9 @@ from subtype_assets.report.parallel import render_all
 from subtype_assets.report.patients import LakeContext, Patients
 from subtype_assets.report.requested import exported
 from subtype_assets.report.results import Results
-from subtype_assets.report.spreadsheets import as_text, write_workbook
+from subtype_assets.report.spreadsheets import as_text
 from subtype_assets.report.word import write_word_tables
+from subtype_assets.report.workbook import write_workbook
 from subtype_assets.store.files import publish, publishing
 from subtype_assets.store.records import Manifest
 
@@ -48,7 +49,7 @@ def export_study(
     own = figures_of(results.shown(), lake.shown_rows) if lake.is_behind else figures_in(blocks)
     figures = [*own, *exported(Patients(results.shown(), lake))]
     figures = [for_print(figure, results.look) for figure in figures]
-    images = render_all(figures, *_FORMATS)
+    images = render_all(figures, *_FORMATS)  # other processes draw while this one writes tables
 
     shown = {n: pieces for n, pieces in sorted(manifest.tables.items()) if pieces[0].is_view}
     tables = {name: lake.shown_rows(results.table(name)) for name in shown if results.has(name)}

@@ -14,10 +14,16 @@ _IDLE_SECONDS = 5  # so that none stays long after a run, even one that was kill
 
 
 def render_all(figures: Iterable[Figure], *formats: str) -> Iterator[list[bytes]]:
-    """Each figure in each format, in order."""
+    """Each figure in each format, in order. Other processes, if any, start on them at once."""
     jobs = [delayed(render)(figure, *formats) for figure in figures]
     worthwhile = len(jobs) * len(formats) // _IMAGES_PER_PROCESS
     processes = max(1, min(thread_count(), _MOST_PROCESSES, worthwhile))
-    return iter(
-        Parallel(processes, "loky", max_nbytes=None, idle_worker_timeout=_IDLE_SECONDS)(jobs)
-    )
+    return Parallel(
+        processes,
+        "loky",
+        return_as="generator",
+        pre_dispatch="all",
+        batch_size=1,
+        max_nbytes=None,
+        idle_worker_timeout=_IDLE_SECONDS,
+    )(jobs)

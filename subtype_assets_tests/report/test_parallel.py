@@ -26,7 +26,7 @@ def test_other_processes_give_the_same_bytes_in_order():
 
 def test_a_faulty_figure_raises_its_own_error():
     with pytest.raises(TypeError, match="heights"):
-        render_all([*FIGURES, Figure("", "", line, {})], "svg", "pdf")
+        list(render_all([*FIGURES, Figure("", "", line, {})], "svg", "pdf"))
 
 
 def test_a_user_s_matplotlib_settings_do_not_reach_the_figures():

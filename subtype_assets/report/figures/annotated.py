@@ -1,14 +1,20 @@
 """A heat map with a column for each patient, under tracks of what else is known of them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from subtype_assets.report import words
 from subtype_assets.report.figures.grids import name_rows
-from subtype_assets.report.figures.heat_maps import draw_z_scores, name_groups
+from subtype_assets.report.figures.heat_maps import (
+    draw_cells,
+    draw_z_scores,
+    drawn_columns,
+    name_groups,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,12 +32,15 @@ class Track(NamedTuple):
     key: Mapping[str, str]
 
 
-def shades(ramp: str, shares: Iterable[float]) -> list[str]:
+def shades(ramp: str, shares: ArrayLike) -> list[str]:
     """From light at 0 to dark at 1, short of white, which means unknown."""
     from matplotlib import colormaps
     from matplotlib.colors import to_hex
 
-    return [to_hex(rgba) for rgba in colormaps[ramp]([0.25 + 0.7 * share for share in shares])]
+    colours = colormaps[ramp]
+    palette = np.array([to_hex(rgba) for rgba in colours(np.arange(colours.N))])
+    places = colours.N * (0.25 + 0.7 * np.asarray(shares, float))
+    return palette[places.astype(int)].tolist()
 
 
 def annotated_size(rows: int, tracks: Sequence[Track]) -> tuple[float, float]:
@@ -52,9 +61,9 @@ def draw_annotated(
 
     heights = [_TRACK * len(tracks), _map_height(len(z))]
     above, axes = figure.subplots(2, height_ratios=heights, gridspec_kw={"hspace": 0})
-    cells = np.array([to_rgba_array(track.colours) for track in tracks])
-    extent = (0, z.shape[1], len(tracks) - 0.5, -0.5)
-    above.imshow(cells, aspect="auto", interpolation="none", extent=extent)
+    drawn = np.array([np.array(track.colours)[drawn_columns(z.shape[1])] for track in tracks])
+    palette, codes = np.unique(drawn, return_inverse=True)
+    draw_cells(above, to_rgba_array(palette.tolist())[codes.reshape(drawn.shape)], z.shape[1])
     above.hlines(np.arange(1, len(tracks)) - 0.5, 0, z.shape[1], "white", linewidth=1.2)
     name_rows(above, [track.name for track in tracks], size=7.5)
     name_groups(above, sizes, colours)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _ABSENT = "#C9CED4"
 _WILD_TYPE = "#F1F3F5"
 _LIMIT = 2.5
+_MOST_COLUMNS = 10_000  # five to a pixel, across a page at 300 dpi
 
 
 def heat_map_size(rows: int) -> tuple[float, float]:
@@ -34,7 +35,8 @@ def draw_heat_map(
 
 def draw_z_scores(axes: "Axes", z: pd.DataFrame, sizes: Mapping[str, int]) -> None:
     axes.set_facecolor(_ABSENT)
-    image = _cells(axes, z.to_numpy(float), cmap=DIVERGING, vmin=-_LIMIT, vmax=_LIMIT)
+    values = z.iloc[:, drawn_columns(z.shape[1])].to_numpy(float)
+    image = draw_cells(axes, values, z.shape[1], cmap=DIVERGING, vmin=-_LIMIT, vmax=_LIMIT)
     name_rows(axes, list(z.index.get_level_values(1)), 70, 7)
     _part_groups(axes, sizes)
     panels = z.index.get_level_values(0).to_numpy()
@@ -57,16 +59,24 @@ def draw_oncoprint(
 
     axes = figure.subplots()
     group = np.repeat([to_rgb(colours[name]) for name in sizes], list(sizes.values()), axis=0)
-    weights = mutated.fillna(0).to_numpy(float)[..., None]
-    _cells(axes, weights * group + (1 - weights) * to_rgb(_WILD_TYPE))
+    drawn = drawn_columns(len(group))
+    weights = mutated.iloc[:, drawn].fillna(0).to_numpy(float)[..., None]
+    draw_cells(axes, weights * group[drawn] + (1 - weights) * to_rgb(_WILD_TYPE), len(group))
     axes.hlines(np.arange(len(mutated)) - 0.5, 0, len(group), "white", linewidth=1.5)
     shares = mutated.mean(axis=1)
     name_rows(axes, [f"{gene} ({share:.0%})" for gene, share in shares.items()], 24, 7.5)
     name_groups(axes, sizes, colours)
 
 
-def _cells(axes: "Axes", values: np.ndarray, **style: Any) -> Any:
-    extent = (0, values.shape[1], len(values) - 0.5, -0.5)
+def drawn_columns(patients: int) -> np.ndarray:
+    """All, or evenly spaced ones if no page could show them all."""
+    count = min(patients, _MOST_COLUMNS)
+    return np.arange(count) * patients // max(count, 1)
+
+
+def draw_cells(axes: "Axes", values: np.ndarray, patients: int, **style: Any) -> Any:
+    """`values` has the `drawn_columns` of so many patients."""
+    extent = (0, patients, len(values) - 0.5, -0.5)
     return axes.imshow(values, aspect="auto", interpolation="none", extent=extent, **style)
 
 

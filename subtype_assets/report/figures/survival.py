@@ -12,6 +12,8 @@ from subtype_assets.report.palette import INK, MUTED
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_STEPS = 2_000
+
 
 def curves_size(groups: int) -> tuple[float, float]:
     return 7.0, 3.3 + 0.17 * groups
@@ -67,7 +69,10 @@ def draw_curves(
                 *((1 - is_rising, curve[c]) for c in (height, "lower", "upper")),
             ]
         )
-        drops = np.append(True, curve["events"] > 0) | (x == x[-1])
+        drops = np.flatnonzero(np.append(True, curve["events"] > 0) | (x == x[-1]))
+        if len(drops) > _MOST_STEPS:  # the last of those that fall on one pixel
+            pixels = np.ceil(x[drops] / end * _MOST_STEPS)
+            drops = drops[(np.diff(pixels, append=np.inf) > 0) | (drops == 0)]
         band = x[drops], lower[drops], upper[drops]
         axes.fill_between(*band, step="post", color=colour, alpha=0.12, linewidth=0)
         label = f" {words.shorten(name)} ({curve['events'].sum():,} events)"
