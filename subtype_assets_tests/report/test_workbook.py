@@ -4,15 +4,18 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 from subtype_assets.report import workbook
 from subtype_assets.report.workbook import write_workbook
 
 
 def by_calamine(path):
-    sheets = pd.read_excel(path, None, header=None, dtype=object, engine="calamine")
+    book = CalamineWorkbook.from_path(path)
+    sheets = {n: book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names}
     return {
-        name: rows.where(rows.notna(), None).to_numpy().tolist() for name, rows in sheets.items()
+        n: [[None if c == "" else c for c in row] for row in s.to_python()]
+        for n, s in sheets.items()
     }
 
 
@@ -37,7 +40,7 @@ def test_each_kind_of_value_keeps_its_kind(written, read):
         "count": pd.array([1, None, -3, 2**40], "Int64"),
         "flag": pd.array([True, False, None, True], "boolean"),
         "unbounded": [np.inf, 2.5, -np.inf, np.nan],
-        "mixed": [2, True, "1", None],
+        "mixed": [1, True, "1", None],
         "level": pd.Categorical(["b", None, "a", "b"]),
         "empty": [None] * 4,
     }
