@@ -25,7 +25,7 @@ docs: .venv/.docs
 	@echo build/docs/index.html
 
 benchmark: .venv/.benchmarks
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks run
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras \

@@ -1,136 +1,145 @@
-"""The results as the Markdown tables of docs/benchmarks.md."""
+"""The results as Markdown, and each target as met or missed."""
 
-from collections.abc import Iterator
-from pathlib import Path
+import math
 
-from benchmarks.speed import features, targets
-from benchmarks.speed.methods import INPUTS, case_name
-from benchmarks.speed.ours import METHODS
-from benchmarks.speed.peers import HIGHER_TARGETS, PEERS, RECORDED, YARDSTICK
-from benchmarks.speed.session import Record
-from benchmarks.speed.targets import figure
-
-Results = dict[str, Record]
+from benchmarks.speed.verbs import BUILDS, INTERFACES, PRESETS, SIZES, VERBS
+from benchmarks.validity.suite import markdown
 
 START, END = "<!-- python -m benchmarks writes from here -->", "<!-- to here -->"
 
-_TITLES = {
-    "100": "100 simulated patients",
-    "1000": "1,000 simulated patients",
-    "10000": "10,000 simulated patients",
-    "stand_in": "MOVICS's ten on the stand-in",
-    "brca_769": "769 breast tumours",
-    "lung": "970 lung tumours",
+_LUNG = (
+    "k {k}; ARI {ari:.2f}; purity {purity:.2f}; p {logrank_p:.2g}; {markers:,} markers; {sets} sets"
+)
+_KNOWN = "ARI {ari:.3f}; {ari_set_aside:.3f} in those set aside"
+_PLANTED = "k {k}; ARI {ari:.2f}"
+_RARE = _PLANTED + "; recall {recall:.2f}; precision {precision:.2f}"
+_SIDES = {
+    "lung/ours": ("Lung: study", _LUNG),
+    "lung/r": ("Lung: R", _LUNG),
+    "lung/python": ("Lung: Python", _LUNG),
+    "known/ours": ("37 cohorts: estimator", _KNOWN),
+    "known/r": ("37 cohorts: R", _KNOWN),
+    "known/r_50": ("37 cohorts: R, 50 draws", _KNOWN),
+    "rare/ours": ("50,000 by 2,000: study", _RARE),
+    "rare/estimator": ("The same: estimator", _RARE),
+    "rare/scanpy": ("The same: scanpy", _RARE),
+    "rare/floor": ("The same: floor", ""),
+    "tall/whole": ("500,000 by 300", _RARE),
+    "tall/tenth": ("50,000 by 300", _RARE),
+    "wide/whole": ("1,000 by 850,000", _PLANTED),
+    "wide/tenth": ("1,000 by 85,000", _PLANTED),
 }
-_HEADER = ["Method", "Seconds", "MB", "Peer", "Its seconds", "Its MB", "Times as fast", "Agreement"]
-_HEADER += ["ARI with known classes", "Target"]
-_MISSED = "**missed**"
 
 
-def write(results: Results, page: Path) -> None:
-    before, _, rest = page.read_text().partition(START)
-    page.write_text(f"{before}{START}\n\n{render(results)}\n\n{END}{rest.partition(END)[2]}")
+class _Record(dict):
+    """A figure that is missing is NaN, which meets no target."""
+
+    def __missing__(self, key):
+        return math.nan
 
 
-def render(results: Results) -> str:
-    from benchmarks.validity.suite import markdown
+def write(results, page):
+    above, rest = page.read_text().split(START)
+    page.write_text(f"{above}{START}\n\n{render(results)}\n\n{END}{rest.split(END)[1]}")
 
-    if not results:
-        return "Nothing has been measured."
-    failures = [[f"`{name}`"] for name, record in results.items() if "error" in record]
-    sections = [
-        ("Studies and commands", targets.HEADER, list(targets.rows(results, "study"))),
-        ("Refreshing", targets.HEADER, list(targets.rows(results, "refresh"))),
-        ("Each interface at each size", features.HEADER, list(features.rows(results))),
-        ("Scale", targets.HEADER, list(targets.rows(results, "scale"))),
-        *((_TITLES[source], _HEADER, _method_rows(results, source)) for source in INPUTS),
-        ("Cases that failed to run", ["Case"], failures),
+
+def render(results):
+    def get(case, step="job"):
+        return _Record(results.get(case, {}).get(step, {}))
+
+    verdicts = [
+        [job, target, measured.replace("nan", "?"), "met" if is_met else "**missed**"]
+        for job, target, measured, is_met in _targets(get)
     ]
-    tables = [
-        f"### {title}\n\n{markdown(header, rows)}" for title, header, rows in sections if rows
+    sides = [_side(title, get(case), answer) for case, (title, answer) in _SIDES.items()]
+    sides.append(_side("10,000 patients: study", get("export", "cold"), "ARI {ari:.2f}"))
+    sides.append(_side("The same: `export`", get("export", "export"), ""))
+    sizes = [f"{size:,}" for size in SIZES]
+    parts = [
+        f"{results.get('machine', '')} {get('lung/r').get('versions', '')}".strip(),
+        markdown(["Job", "Target", "Measured", "Result"], verdicts),
+        markdown(["Side", "Seconds", "CPU seconds", "Peak GB", "Answer"], sides),
+        markdown(["Seconds by Python / command / Dagster", *sizes, "Peak GB"], _verbs(get)),
     ]
-    return "\n\n".join([_machine(results), *tables])
+    return "\n\n".join(parts)
 
 
-def _machine(results: Results) -> str:
-    machine = results["machine"]
-    versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
-    text = (
-        f"{machine['processor']}, {machine['cores']} cores, {machine['memory_gb']} GB. {versions}."
+def _targets(get):
+    """Each job, its target, what was measured, and whether that meets all of the target."""
+
+    def ratio(first, second):
+        """Times are compared only if both answers were scored."""
+        is_scored = all("ari" in get(case) or not _SIDES[case][1] for case in (first, second))
+        return get(first)["seconds"] / get(second)["seconds"] if is_scored else math.nan
+
+    for peer, name, least in (("lung/r", "R", 10), ("lung/python", "Python", 2)):
+        times = ratio(peer, "lung/ours")
+        yield f"Lung, against {name}", f"{least}× as fast", f"{times:.2f}×", times >= least
+
+    times, ours, theirs = ratio("known/r", "known/ours"), get("known/ours"), get("known/r")
+    measured = f"{times:.2f}×, {ours['ari']:.3f} to {theirs['ari']:.3f}"
+    is_met = times >= 10 and ours["ari"] > theirs["ari"]
+    yield "37 cohorts, against R", "10× as fast, higher ARI", measured, is_met
+
+    times, ours = ratio("rare/scanpy", "rare/ours"), get("rare/ours")
+    is_found = ours["recall"] >= 0.8 and ours["precision"] >= 0.8
+    measured = f"{times:.2f}×, {ours['ari']:.3f}, {'found' if is_found else 'not found'}"
+    is_met = times >= 2 and ours["ari"] >= 0.95 and is_found
+    yield (
+        "50,000 by 2,000, against scanpy",
+        "2× as fast, ARI 0.95, rare one found",
+        measured,
+        is_met,
     )
-    scale = _recorded_scale(results)
-    return text + (f" Recorded times are multiplied by {scale:.2f}." if scale else "")
+
+    for job, case, other, most, most_gb in (
+        ("The same, against the floor", "rare/ours", "rare/floor", 8, 2),
+        ("500,000 by 300, against a tenth", "tall/whole", "tall/tenth", 12, 4),
+        ("1,000 by 850,000, against a tenth", "wide/whole", "wide/tenth", 12, 4),
+    ):
+        times, peak = ratio(case, other), get(case)["peak_gb"]
+        is_met = times <= most and peak <= most_gb
+        yield job, f"{most}× the time, {most_gb} GB", f"{times:.2f}×, {peak:.2f} GB", is_met
+
+    share = get("export", "export")["seconds"] / get("export", "cold")["seconds"]
+    yield "`export`, against its study", "A third of the time", f"{share:.2f}×", share <= 1 / 3
 
 
-def _recorded_scale(results: Results) -> float | None:
-    ward = results.get(case_name("hierarchical", "lung", PEERS["hierarchical"][0]), {})
-    return None if ward.get("is_capped") or "seconds" not in ward else ward["seconds"] / YARDSTICK
+def _side(title, record, answer):
+    costs = [_seconds(record), _figure(record["cpu_seconds"]), _figure(record["peak_gb"])]
+    return [title, *costs, answer.format_map(record) if "ari" in record else ""]
 
 
-def _method_rows(results: Results, source: str) -> list[list[str]]:
-    rows, timed = [], {}
-    for method in METHODS:
-        if "seconds" in (ours := results.get(case_name(method, source), {})):
-            timed[method] = ours
-            for peer, theirs in list(_peers(results, method, source)) or [("", {})]:
-                rows.append(_row(f"`{method}`", ours, peer, theirs, HIGHER_TARGETS.get(method, 0)))
-    if source == "stand_in" and timed.keys() == RECORDED[source].keys():
-        recorded = sum(next(_peers(results, method, source))[1]["seconds"] for method in timed)
-        ours = {
-            "seconds": sum(record["seconds"] for record in timed.values()),
-            "is_capped": any(record.get("is_capped") for record in timed.values()),
-        }
-        rows.append(_row("**all ten**", ours, "R MOVICS (recorded)", {"seconds": recorded}, 50))
-    return rows
+def _verbs(get):
+    for step in (*BUILDS, *VERBS):
+        ways = INTERFACES if step in BUILDS else INTERFACES[:2]
+        cells = [[get(f"verbs/{size}/{way}", step) for way in ways] for size in SIZES]
+        yield _row(f"`run`, {step}" if step in BUILDS else f"`{step}`", cells, step == "cold")
+    for name in PRESETS:
+        cells = [[get(f"presets/{size}/{name}", "cold")] for size in SIZES]
+        yield _row(f"Preset `{name}`", cells, True)
 
 
-def _peers(results: Results, method: str, source: str) -> Iterator[tuple[str, Record]]:
-    for peer in PEERS.get(method, []):
-        if "seconds" in (record := results.get(case_name(method, source, peer), {})):
-            yield peer.name, record
-    if recorded := RECORDED.get(source, {}).get(method):
-        scale = _recorded_scale(results)
-        label = "recorded" if scale else "recorded, not scaled"
-        yield f"R {recorded[0]} ({label})", {"seconds": recorded[1] * (scale or 1)}
+def _row(title, cells, shows_ari):
+    texts = []
+    for records in cells:
+        text = " / ".join(map(_seconds, records))
+        if len({record["labels"] for record in records if "labels" in record}) > 1:
+            text += ", **labels differ**"
+        elif shows_ari and "ari" in records[0]:
+            text += f" ({records[0]['ari']:.2f})"
+        texts.append(text)
+    peaks = [record["peak_gb"] for records in cells for record in records if "peak_gb" in record]
+    return [title, *texts, _figure(max(peaks, default=math.nan))]
 
 
-def _row(method: str, ours: Record, peer: str, theirs: Record, wanted: float = 0) -> list[str]:
-    recovery = " / ".join(f"{who['recovery']:.2f}" for who in (ours, theirs) if "recovery" in who)
-    if not theirs:
-        return [method, *_cost(ours), "", "", "", "", "", recovery, ""]
-    ratio, verdict = _judge(ours, theirs, peer.startswith("R "), wanted)
-    return [
-        method,
-        *_cost(ours),
-        peer,
-        *_cost(theirs),
-        ratio,
-        _agreement(theirs),
-        recovery,
-        verdict,
-    ]
+def _seconds(record):
+    if "error" in record:
+        return "**failed**"
+    return _figure(record["seconds"]) + " with compiling" * ("compiled" in record)
 
 
-def _cost(record: Record) -> list[str]:
-    mark = "> " * record.get("is_capped", False) + "~" * ("share" in record)
-    return [
-        mark + figure(record["seconds"]),
-        figure(record["peak_mb"]) if "peak_mb" in record else "",
-    ]
-
-
-def _judge(ours: Record, theirs: Record, is_r: bool, wanted: float) -> tuple[str, str]:
-    """A peer that was stopped gives a lower bound, which can meet a target but not miss one."""
-    ratio, is_bound = theirs["seconds"] / ours["seconds"], theirs.get("is_capped", False)
-    wanted = wanted or (10 if is_r and (is_bound or theirs["seconds"] > 10) else 2)
-    if ours.get("is_capped"):
-        return "", f"{wanted}×: open"
-    verdict = "met" if ratio >= wanted else "open" if is_bound else _MISSED
-    if ours.get("recovery", 1) < theirs.get("recovery", 0) - 0.05:
-        verdict = f"{_MISSED}, answers worse"
-    return "> " * is_bound + figure(ratio), f"{wanted}×: {verdict}"
-
-
-def _agreement(record: Record) -> str:
-    forms = {"ari": "ARI {:.2f}", "jaccard": "edges {:.2f}", "difference": "within {:.0e}"}
-    return "".join(form.format(record[name]) for name, form in forms.items() if name in record)
+def _figure(value):
+    if math.isnan(value):
+        return "?"
+    return f"{value:,.0f}" if value >= 10 else f"{value:.{1 if value >= 1 else 2}f}"
