@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import subtype_assets
-from benchmarks.loopback import LoopbackCluster
 from subtype_assets.errors import InputError, RunError
 from subtype_assets.methods.learners.intnmf import IntNMF
 from subtype_assets.methods.parallel import fan_out
@@ -20,6 +19,7 @@ from subtype_assets.runtime.cluster import fan_out_to
 from subtype_assets.store.layout import Layout
 from subtype_assets_tests import lakes
 from subtype_assets_tests.orchestration import cluster_tasks as tasks
+from subtype_assets_tests.orchestration.loopback import LoopbackCluster
 
 MATRIX = np.random.default_rng(0).random((120, 200))
 

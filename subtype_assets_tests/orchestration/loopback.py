@@ -11,7 +11,7 @@ from typing import Self
 
 _START_SECONDS = 120
 _LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-_ROOT = str(Path(__file__).parents[1])
+_ROOT = str(Path(__file__).parents[2])
 
 
 class LoopbackCluster(ExitStack):
