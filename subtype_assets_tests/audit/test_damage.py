@@ -7,13 +7,16 @@ import shutil
 import stat
 from hashlib import sha256
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pandas as pd
 import pytest
 
 from subtype_assets import InputError, Lake
+from subtype_assets.audit import rebuilding
 from subtype_assets.audit.verification import verify
 from subtype_assets.steps.profiles import clinical
+from subtype_assets.store.code import code_of
 from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets_tests.audit.scenes import PLANTED, REASON, holders, rename, written
@@ -124,6 +127,15 @@ def test_a_table_that_comes_out_different_is_not_put_in_its_place(lake, monkeypa
     pd.testing.assert_frame_equal(lake.sql("from labels"), letters)
     monkeypatch.undo()
     assert not lake.repair().lost and len(lake.sql("from clinical_tests", "small@1"))
+
+
+def test_a_repair_goes_on_past_a_step_whose_module_is_gone(lake, monkeypatch):
+    table_file(lake, "studies/small", "clinical_tests").unlink()
+    gone = "subtype_assets.steps.gone:build"
+    monkeypatch.setattr(rebuilding, "code_of", lambda _: code_of(gone))
+    monkeypatch.setattr(rebuilding, "call_step", lambda *_: resolve_name(gone))
+    done = lake.repair()
+    assert done.republished == ["studies/small"] and not done.problems
 
 
 def test_a_repair_brings_no_erased_patient_back(lake):
