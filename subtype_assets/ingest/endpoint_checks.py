@@ -11,10 +11,11 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, each, find_column, level_key
-from subtype_assets.ingest.endpoints import DAYS, FLAGS, event_flag
+from subtype_assets.ingest.endpoints import FLAGS, event_flag
 from subtype_assets.ingest.headings import heading
 from subtype_assets.ingest.words import ALIVE, DEAD, fate
 from subtype_assets.specs.cohort_blocks import Endpoint
+from subtype_assets.units import DAYS
 
 SURE = 2.3  # standard errors: one chance in a hundred
 

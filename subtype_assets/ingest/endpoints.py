@@ -9,8 +9,7 @@ from subtype_assets.ingest.cells import as_text, each, level_key, require_column
 from subtype_assets.ingest.dates import is_dates, to_days
 from subtype_assets.ingest.words import SAYS_EVENT, fate
 from subtype_assets.specs.cohort_blocks import Endpoint
-
-DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
+from subtype_assets.units import DAYS
 
 FLAGS = {"1.0": True, "yes": True, "y": True, "0.0": False, "no": False, "n": False}
 

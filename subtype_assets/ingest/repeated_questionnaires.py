@@ -5,7 +5,6 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import find_column, require_column, require_numbers, typed
-from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.ingest.files import Locate, Notes
 from subtype_assets.ingest.questionnaire import scale_scores
 from subtype_assets.ingest.sample_map import read_sample_map
@@ -14,6 +13,7 @@ from subtype_assets.ingest.visits import after_baseline, require_baseline
 from subtype_assets.methods.prepare.questionnaire import is_scored_name
 from subtype_assets.specs.cohort import CohortSpec
 from subtype_assets.specs.cohort_blocks import QualityOfLife
+from subtype_assets.units import DAYS
 
 _ASSESSMENT = ["patient", "visit", "time_days", "is_baseline"]
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import find_column, require_column, typed
-from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.ingest.files import Notes
 from subtype_assets.ingest.sources import Rows
 from subtype_assets.specs.cohort_blocks import PatientTable, ViewSpec
+from subtype_assets.units import DAYS
 
 LATER_VISIT = "measured after baseline, at"
 LATER_DAYS = "days until that visit"

@@ -6,7 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-DAYS_PER_MONTH = 30.4375
+from subtype_assets.units import DAYS
+
+DAYS_PER_MONTH = DAYS["months"]
 
 EVIDENCE = {
     "blind": "no outcome was used to form the groups",

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from subtype_assets.specs.base import Spec
 from subtype_assets.specs.cohort_blocks import Values
+from subtype_assets.units import DAYS
 
 CHECKPOINTS = ["PDCD1", "CD274", "CTLA4", "PDCD1LG2", "LAG3", "HAVCR2", "TIGIT"]
 
@@ -43,7 +44,7 @@ class SignatureSpec(Spec):
 
     @property
     def horizon_days(self) -> list[float]:
-        return sorted({365.25 * years for years in self.horizon_years})
+        return sorted({DAYS["years"] * years for years in self.horizon_years})
 
 
 class Immune(Spec):

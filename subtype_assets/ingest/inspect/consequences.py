@@ -4,7 +4,7 @@ import pandas as pd
 
 from subtype_assets.errors import Question
 from subtype_assets.ingest import cohort as ingest
-from subtype_assets.ingest.endpoints import DAYS, event_flag
+from subtype_assets.ingest.endpoints import event_flag
 from subtype_assets.ingest.files import Notes, warn
 from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.questionnaire import score_view
@@ -12,6 +12,7 @@ from subtype_assets.ingest.sample_doubts import odd_names, strangers, unlisted
 from subtype_assets.ingest.sample_map import SampleMap, read_sample_map
 from subtype_assets.ingest.samples import choose_samples
 from subtype_assets.specs.cohort_blocks import Endpoint
+from subtype_assets.units import DAYS
 
 
 def rehearse(draft: Draft) -> None:

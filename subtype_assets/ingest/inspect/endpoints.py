@@ -11,7 +11,7 @@ from subtype_assets.ingest import endpoint_checks as checks
 from subtype_assets.ingest.cells import as_text, find_column, level_key, require_column
 from subtype_assets.ingest.clinical import join, read_patients
 from subtype_assets.ingest.dates import find_order
-from subtype_assets.ingest.endpoints import DAYS, read_days, read_events
+from subtype_assets.ingest.endpoints import read_days, read_events
 from subtype_assets.ingest.headings import heading, unit_in
 from subtype_assets.ingest.inspect.draft import Draft
 from subtype_assets.ingest.inspect.pairing import (
@@ -26,6 +26,7 @@ from subtype_assets.ingest.inspect.responses import MOST_LEVELS, find_responses,
 from subtype_assets.ingest.inspect.status import StatusColumn
 from subtype_assets.ingest.sample_map import read_sample_map
 from subtype_assets.specs.cohort_blocks import Endpoint
+from subtype_assets.units import DAYS
 
 _ENTRY = re.compile(r"(?i)(\b|_)(entry|enter|truncation|tstart)(\b|_)")
 

@@ -4,9 +4,10 @@ import csv
 import io
 from typing import Any
 
+from subtype_assets.units import DAYS
+
 Hit = dict[str, Any]
 
-_DAYS_IN_YEAR = 365.25
 _SAMPLE_COLUMNS = {
     "Sample ID": "submitter_id",
     "Tissue Type": "tissue_type",
@@ -70,7 +71,7 @@ def _clinical_row(case: Hit) -> Hit:
     return {
         "patient": case["submitter_id"],
         "sex": person.get("sex_at_birth") or person.get("gender"),
-        "age": None if age_days is None else round(age_days / _DAYS_IN_YEAR, 1),
+        "age": None if age_days is None else round(age_days / DAYS["years"], 1),
         "race": person.get("race"),
         "primary_diagnosis": diagnosis.get("primary_diagnosis"),
         "stage": diagnosis.get("ajcc_pathologic_stage") or diagnosis.get("figo_stage"),

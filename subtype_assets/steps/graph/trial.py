@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.steps.graph.cohort import Cohort
 from subtype_assets.steps.graph.outcome_names import is_outcome_name
 from subtype_assets.steps.graph.study import StudyGraph
 from subtype_assets.steps.graph.validation import model_settings
+from subtype_assets.units import DAYS
 
 DISCOVERY, POOLED = "discovery", "pooled"
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.steps import tables
 from subtype_assets.steps.loading import KEY, load_responses, stack
 from subtype_assets.steps.transfer.validation_patients import VALIDATION_SAMPLES
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import AMOUNT, COUNT, FLAG, ID, TEXT, Table
+from subtype_assets.units import DAYS
 
 ENDPOINT_EXCLUSIONS = Table(
     "endpoint_exclusions",

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.profiles.association import MIN_DESCRIBED, clinical_associations
 from subtype_assets.methods.profiles.characteristics import characteristics
 from subtype_assets.methods.survival.incidence import incidence_curves
@@ -16,6 +15,7 @@ from subtype_assets.methods.survival.landmarks import landmark_rates
 from subtype_assets.methods.survival.standardised import standardised_curves
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.data import TableRows, TrialData
+from subtype_assets.units import DAYS
 
 _NAMES = {"group": "arm", "time": "time_days"}
 _MEDIANS = {"median": "median_days", "lower": "lower_days", "upper": "upper_days"}

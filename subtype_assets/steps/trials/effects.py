@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.survival.adjustment import marker_by_arm
 from subtype_assets.methods.survival.gray import gray_test
@@ -38,6 +37,7 @@ from subtype_assets.steps.trials.rows import (
     subgroup_rows,
 )
 from subtype_assets.store.tables import Table
+from subtype_assets.units import DAYS
 
 
 def horizon_of(data: TrialData, months: float | None) -> float:

@@ -6,7 +6,6 @@ import pandas as pd
 
 from subtype_assets.errors import InputError
 from subtype_assets.ingest.cells import as_text, require_numbers
-from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.survival.benefit import clinical_benefit, response_categories
 from subtype_assets.methods.survival.randomisation import judge_design
 from subtype_assets.steps import tables
@@ -18,6 +17,7 @@ from subtype_assets.steps.transfer.validation_patients import NOT_INDEPENDENT
 from subtype_assets.steps.trials.variables import baseline_variables
 from subtype_assets.store.step import Inputs, Result
 from subtype_assets.store.tables import AMOUNT, COUNT, FLAG, GROUP, SHARE, TEXT, Table, one_of
+from subtype_assets.units import DAYS
 
 TRIAL_PATIENTS = Table(
     "trial_patients",

@@ -1,6 +1,5 @@
 """What describes the subtypes within a trial: baseline variables, response, and AUC."""
 
-from subtype_assets.ingest.endpoints import DAYS
 from subtype_assets.methods.profiles.association import clinical_associations
 from subtype_assets.methods.survival.benefit import benefit_tests
 from subtype_assets.methods.survival.group_auc import group_auc
@@ -11,6 +10,7 @@ from subtype_assets.steps.outcomes.survival_tables import load_risks
 from subtype_assets.steps.trials import tables as declared
 from subtype_assets.steps.trials.data import TableRows, TrialData
 from subtype_assets.store.step import Inputs, Result
+from subtype_assets.units import DAYS
 
 
 def baseline(data: TrialData, seed: int) -> TableRows:
