@@ -11,6 +11,7 @@ from subtype_assets.errors import RunError
 from subtype_assets.orchestration.assets import Names, make_assets
 from subtype_assets.orchestration.catalog import Asset, assets_of
 from subtype_assets.orchestration.instance import close_abandoned, command_tags, open_instance
+from subtype_assets.orchestration.interrupts import repeating_lost_interrupts
 from subtype_assets.orchestration.metadata import Shown
 from subtype_assets.orchestration.resources import RUN_TAG, build_step
 from subtype_assets.orchestration.sync import sync
@@ -32,7 +33,7 @@ class Command:
         run, names, failures = self.run, self.names, len(self.run.failures)
         assets = assets_of(run.planner.graph, run.ledger)
         chosen = {*keys, *(f"{scope_of(key)}/definition" for key in keys)}
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), repeating_lost_interrupts():
             warnings.filterwarnings("ignore", module="dagster")
             definitions = dg.Definitions(
                 make_assets([asset for asset in assets.values() if asset.key in chosen], names),

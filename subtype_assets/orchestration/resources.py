@@ -13,6 +13,7 @@ from subtype_assets.audit.erasure.purge import finish_erasures
 from subtype_assets.errors import InputError, RunError
 from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.catalog import Asset
+from subtype_assets.orchestration.interrupts import repeating_lost_interrupts
 from subtype_assets.orchestration.metadata import Shown
 from subtype_assets.orchestration.sync import sync
 from subtype_assets.report.index import write_index
@@ -97,7 +98,8 @@ class LakeResource(dg.ConfigurableResource):
             self._run = Run(layout, Graph(), reason, launch=launch, is_automatic=is_automatic)
             self._held.enter_context(fan_out_to(layout, None))
         try:
-            return self._materialise(context, self._run, assets)
+            with repeating_lost_interrupts():
+                return self._materialise(context, self._run, assets)
         except dg.DagsterExecutionInterruptedError:
             self._ended = context.run.run_id
             raise

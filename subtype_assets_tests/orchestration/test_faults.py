@@ -96,6 +96,13 @@ def test_ctrl_c_stops_the_run_and_records_no_failure(lake):
     assert "studies/small/labels" not in lake.run().built
 
 
+@pytest.mark.parametrize("is_launched", [False, True], ids=["by the command", "by Dagster"])
+def test_an_interrupt_that_python_drops_still_stops_the_run(lake, is_launched):
+    follow_up(lake)
+    child = mishaps.start(mishaps.run_until_signal_in_a_finaliser, lake, is_launched)
+    assert mishaps.exit_code(child) == 0
+
+
 @pytest.mark.parametrize("most_bytes", [1_000, 700_000, 2_000_000])
 def test_a_full_disk_ends_in_a_message_and_the_next_run_finishes(lake, most_bytes):
     old = contents(lake, "studies")
