@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -20,7 +20,8 @@ COMPOSE = EXAMPLES.parent / "compose.yaml"
 
 def stop(process):
     for member in [*psutil.Process(process.pid).children(recursive=True), process]:
-        member.kill()
+        with suppress(psutil.NoSuchProcess):  # a run's process ends just after the run
+            member.kill()
     process.wait()
 
 

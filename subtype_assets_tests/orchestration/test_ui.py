@@ -1,9 +1,10 @@
-"""`subtype ui` with its real webserver, daemon and a browser. Most tests share one, in order."""
+"""`subtype ui` with its real webserver, daemon and a browser. Most tests share one."""
 
 import re
 import signal
 import socket
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from types import SimpleNamespace
 
 import httpx
 import psutil
@@ -24,20 +25,29 @@ STUDY, SURVIVAL = "studies/small.yaml", "studies/small/survival"
 
 
 @pytest.fixture(scope="module")
-def served(first_results, tmp_path_factory):
-    """Built, but with no history in Dagster."""
-    return copy_of(first_results, tmp_path_factory.mktemp("ui") / "a lake's [1] folder?")
+def shared():
+    with ExitStack() as held:
+        yield SimpleNamespace(held=held, failures=None)
 
 
-@pytest.fixture(scope="module")
-def terminal(tmp_path_factory):
-    return tmp_path_factory.mktemp("terminal") / "errors.txt"
+@pytest.fixture
+def ui(shared, first_results, tmp_path_factory, request):
+    """After a failure, which may leave anything behind, the next test gets a new lake and UI."""
+    if shared.failures != request.session.testsfailed:
+        shared.held.close()
+        folder = tmp_path_factory.mktemp("ui")
+        shared.lake = copy_of(first_results, folder / "a lake's [1] folder?")
+        shared.terminal = folder / "errors.txt"
+        errors = shared.held.enter_context(shared.terminal.open("w"))
+        shared.ui = shared.held.enter_context(subtype_ui(shared.lake, errors=errors))
+        shared.failures = request.session.testsfailed
+    return shared.ui
 
 
-@pytest.fixture(scope="module")
-def ui(served, terminal):
-    with terminal.open("w") as errors, subtype_ui(served, errors=errors) as running:
-        yield running
+@pytest.fixture
+def served(shared, ui):
+    """At first it is built, but has no history in Dagster."""
+    return shared.lake
 
 
 @contextmanager
@@ -133,7 +143,6 @@ def test_a_run_that_is_terminated_is_not_launched_again(served, ui):
     before = len(ui.runs())
     with served.layout.turn("studies/small/labels"):
         edit(served, STUDY, k=3)
-        # Termination is one signal, which Python drops if a busy run is collecting garbage.
         waiting = ("subtype/waited_for", "studies/small/labels")
         [run] = wait_for(lambda: [r for r in ui.runs()[before:] if waiting in r["tags"].items()])
         ui.ask(f'mutation {{terminateRun(runId: "{run["id"]}") {{__typename}}}}')
@@ -167,6 +176,7 @@ def test_with_the_sensor_off_a_reload_marks_and_materialize_unsynced_mends(serve
 
 
 def test_materialising_one_asset_publishes_and_an_undo_is_shown(served, ui):
+    ui.switch_sensor(False)
     first = ui.shown(SURVIVAL)[0]
     edit(served, STUDY, k=5)
     ui.reload()
@@ -180,6 +190,7 @@ def test_materialising_one_asset_publishes_and_an_undo_is_shown(served, ui):
 
 
 def test_materialize_all_downloads_a_source(served, ui):
+    ui.switch_sensor(False)
     with Services() as services:
         services.files["/counts.tsv"] = DISEASE.batch("web", 20).counts.to_csv(sep="\t").encode()
         write(served, "cohorts/web.yaml", {"source": f"{services.url}/counts.tsv"})
@@ -199,14 +210,16 @@ def test_a_removed_study_is_gone_and_a_new_cohort_comes_with_its_schedule(served
     assert set(wait_for(lambda: ui.finished_runs("dagster/schedule_name"))) == {"SUCCESS"}
 
 
-def test_the_terminal_stayed_quiet(ui, terminal):
-    assert not re.search("DEBUG|Traceback|Stack Trace|Warning", terminal.read_text())
+def test_the_terminal_stayed_quiet(ui, shared):
+    assert not re.search("DEBUG|Traceback|Stack Trace|Warning", shared.terminal.read_text())
 
 
 def test_it_listens_on_loopback_alone_and_ctrl_c_ends_every_process(ui):
     family = ui.family()
-    servers = [psutil.Process(ui.process.pid), *family]
-    listening = [c for p in servers for c in p.net_connections() if c.status == psutil.CONN_LISTEN]
+    listening = []
+    for process in [psutil.Process(ui.process.pid), *family]:
+        with suppress(psutil.NoSuchProcess):  # a run's process ends just after the run
+            listening += [c for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
     assert {c.laddr.ip.removeprefix("::ffff:") for c in listening} == {"127.0.0.1"}
     ui.process.send_signal(signal.SIGINT)
     assert ui.process.wait(60) == 0
