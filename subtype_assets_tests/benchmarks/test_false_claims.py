@@ -1,22 +1,22 @@
-"""The validity suite's false claims, the slow ones in fewer runs."""
+"""The validity suite's false claims. A rate of 17% fails each test over 99 times in 100."""
 
 import pytest
 
-from benchmarks.validity import endpoints
-from benchmarks.validity.claims import CASES, false_claims
+from benchmarks.validity.claims import CASES
+from benchmarks.validity.endpoints import NULLS
+from subtype_assets.methods.seeds import generator
+from subtype_assets_tests.error_rates import assert_rare
 
-SLOW = ("No gap", "Over two", "missing", "ITT")
+
+def is_costly(name):
+    return any(part in name for part in ("No gap", "Over two", "missing", "ITT", "Cox"))
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_false_claim_is_rare(name):
-    """At a true rate of 5%, either bound is passed 99 times in 100."""
-    runs, most = (15, 3) if any(part in name for part in SLOW) else (200, 19)
-    assert false_claims(name, runs) <= most
+    assert_rare(lambda run: CASES[name](generator(run, name)), is_costly(name))
 
 
-@pytest.mark.parametrize("name", endpoints.NULLS)
+@pytest.mark.parametrize("name", NULLS)
 def test_each_kind_of_endpoint_keeps_its_level(name):
-    is_slow = any(part in name for part in ("Response", "Cox", "Landmark"))
-    runs, most = (5, 1) if "missing" in name else (15, 3) if is_slow else (200, 19)
-    assert endpoints.rejections(name, runs) <= most
+    assert_rare(lambda run: NULLS[name](generator(run, name)) < 0.05, is_costly(name))

@@ -7,6 +7,7 @@ from benchmarks.validity.outcomes import rejections
 from subtype_assets.methods.transfer.held_out import split_patients
 from subtype_assets.methods.transfer.locked import present_groups
 from subtype_assets.report.findings.record import Topic
+from subtype_assets_tests.error_rates import MOST, RUNS
 from subtype_assets_tests.lakes import add_cohort, build, small_lake, write
 from subtype_assets_tests.steps.test_validation import finding
 
@@ -23,10 +24,11 @@ def shuffle_outcomes(lake, among=None):
 
 
 def test_noise_outcomes_are_significant_only_the_papers_way():
-    rejected = rejections(40, patients=100, features=500)
-    assert rejected["blind"] <= 6
-    assert rejected["cross_validated"] <= 6
-    assert rejected["apparent"] >= 28
+    """At most 19 of 200: a true rate of 17% passes 2 times in 1,000, and one of 5% 997 times."""
+    rejected = rejections(RUNS, patients=100, features=500)
+    assert rejected["blind"] <= MOST
+    assert rejected["cross_validated"] <= MOST
+    assert rejected["apparent"] >= 0.7 * RUNS
 
 
 def test_shuffled_outcomes_leave_the_labels_identical(tmp_path):

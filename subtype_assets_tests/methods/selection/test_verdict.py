@@ -9,6 +9,7 @@ from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.selection.dip import dip, dip_p_value
 from subtype_assets.methods.selection.verdict import judge
 from subtype_assets.methods.views import View
+from subtype_assets_tests.error_rates import assert_rare
 
 
 def verdict_of(values, labels, batch=None):
@@ -35,8 +36,13 @@ def test_dip_p_values_of_uniform_samples_have_their_level(n):
 
 @pytest.mark.parametrize("name", NULL_CLOUDS)
 def test_clouds_without_subtypes_are_rarely_called(name):
-    clouds = (NULL_CLOUDS[name](np.random.default_rng(run), 200) for run in range(6))
-    assert sum(null_verdict(values, 1).verdict == "subtypes" for values in clouds) <= 1
+    """A true rate of 17% in any one kind of cloud fails over 99 times in 100."""
+
+    def is_called(run):
+        values = NULL_CLOUDS[name](np.random.default_rng(run), 200)
+        return null_verdict(values, 1).verdict == "subtypes"
+
+    assert_rare(is_called)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks.validity.arms import CASES, rejections
+from benchmarks.validity.arms import CASES
 from subtype_assets.methods.quality_of_life import mean_changes
+from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.survival.adjustment import marker_by_arm, with_missing_indicators
 from subtype_assets.methods.survival.benefit import counted_interaction, response_interaction
 from subtype_assets.methods.survival.incidence import incidence_curves
@@ -24,6 +25,7 @@ from subtype_assets.methods.survival.treatment import (
     overall_effects,
     treatment_effects,
 )
+from subtype_assets_tests.error_rates import assert_rare
 
 TRIAL = pd.read_csv(Path(__file__).with_name("arms_simulated.csv"))
 R = pd.read_csv(Path(__file__).with_name("arms_reference.csv")).groupby("name")["value"].agg(list)
@@ -95,5 +97,4 @@ def test_a_subtype_that_is_the_marker_has_nothing_beyond_it():
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_false_rejection_is_rare(name):
-    """At a true rate of 5%, the bound is passed 99 times in 100."""
-    assert rejections(name, 15) <= 3
+    assert_rare(lambda run: CASES[name](generator(run, name)) < 0.05)
