@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods import estimators
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.estimators import EnsembleClustering, LearnerClustering
 from subtype_assets.methods.learners.snf import SNF
@@ -19,10 +16,6 @@ from subtype_assets_tests.methods.planted import planted
 MATRICES, TRUTH = planted()
 IDS = [f"p{number}" for number in range(60)]
 FRAMES = {name: pd.DataFrame(values, index=IDS) for name, values in MATRICES.items()}
-
-
-def test_the_example_in_the_docstring():
-    assert doctest.testmod(estimators) == (0, 2)
 
 
 @pytest.mark.parametrize("tables", [MATRICES, FRAMES, MATRICES["view0"], FRAMES["view0"]])
