@@ -1,38 +1,26 @@
-"""How far two labellings of the same patients agree. Unlabelled patients are left out."""
+"""How far two labellings of the same patients agree. Unlabelled patients are left out.
 
-import numpy as np
+scikit-learn is imported where it is called: `export` and Dagster load this module and seldom call
+it, and would each start half a second later.
+"""
 
-from subtype_assets.methods.arrays import Floats, Ints, one_hot
-
-
-def cross_table(first: Ints, second: Ints) -> Floats:
-    """Patients in each pair of clusters; rows follow `first`."""
-    return one_hot(first).T @ one_hot(second)
+from subtype_assets.methods.arrays import NO_LABEL, Ints, cross_table
 
 
 def adjusted_rand(first: Ints, second: Ints) -> float:
     """Hubert and Arabie's index: 1 for the same partition, 0 on average for unrelated ones."""
-    table = cross_table(first, second)
-    both, rows, columns, total = (
-        float(np.sum(counts * (counts - 1)) / 2)
-        for counts in (table, table.sum(axis=1), table.sum(axis=0), table.sum())
-    )
-    if total == 0:
-        return float("nan")
-    expected = rows * columns / total
-    best = (rows + columns) / 2
-    return 1.0 if best == expected else (both - expected) / (best - expected)
+    from sklearn.metrics import adjusted_rand_score
+
+    first, second = _labelled(first, second)
+    return float(adjusted_rand_score(first, second)) if len(first) > 1 else float("nan")
 
 
 def normalised_mutual_information(first: Ints, second: Ints) -> float:
     """Mutual information over the geometric mean of the two entropies."""
-    table = cross_table(first, second)
-    joint, rows, columns = (
-        _entropy(counts) for counts in (table, table.sum(axis=1), table.sum(axis=0))
-    )
-    if rows == 0 or columns == 0:
-        return float(rows == columns)
-    return float((rows + columns - joint) / np.sqrt(rows * columns))
+    from sklearn.metrics import normalized_mutual_info_score
+
+    first, second = _labelled(first, second)
+    return float(normalized_mutual_info_score(first, second, average_method="geometric"))
 
 
 def purity(clusters: Ints, classes: Ints) -> float:
@@ -41,6 +29,6 @@ def purity(clusters: Ints, classes: Ints) -> float:
     return float(table.max(axis=1).sum() / table.sum())
 
 
-def _entropy(counts: Floats) -> float:
-    shares = counts[counts > 0] / counts.sum()
-    return float(-np.sum(shares * np.log(shares)))
+def _labelled(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    in_both = (first != NO_LABEL) & (second != NO_LABEL)
+    return first[in_both], second[in_both]

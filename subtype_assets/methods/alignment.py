@@ -4,8 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from subtype_assets.methods.agreement import cross_table
-from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
+from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, cross_table
 
 Alignment: TypeAlias = Literal["hungarian", "mode"]
 

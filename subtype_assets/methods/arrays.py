@@ -22,6 +22,11 @@ def one_hot(labels: Ints, k: int | None = None) -> Floats:
     return (labels[:, None] == np.arange(width)).astype(np.float64)
 
 
+def cross_table(first: Ints, second: Ints) -> Floats:
+    """Patients in each pair of clusters, empty ones included; rows follow `first`."""
+    return one_hot(first).T @ one_hot(second)
+
+
 def number_by_size(labels: Ints) -> Ints:
     """Renumber clusters from the largest; of two equally large, the one met first leads."""
     labelled = labels != NO_LABEL

@@ -1,23 +1,18 @@
-"""Tests on tables of counts, all conditional on the table's margins."""
+"""Tests on tables of counts, all conditional on the table's margins.
+
+SciPy's tests take one table. These take one for each gene, and those with equal margins share a
+null distribution.
+"""
 
 import numpy as np
-from scipy.special import chdtrc, gammaln
+from scipy.special import chdtrc
+from scipy.stats import hypergeom, random_table
 
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.significance import permutation_p
 
 _MIN_EXPECTED = 5
 _DRAWS = (1999, 19999)  # the second is used only where the first cannot resolve a small p
-
-
-def hypergeometric(total: int, carriers: int, drawn: int) -> Floats:
-    """The chance of each count of carriers, from 0 to `drawn`."""
-    counts = np.arange(max(0, drawn + carriers - total), min(carriers, drawn) + 1)
-    cells = [counts, carriers - counts, drawn - counts, total - carriers - drawn + counts]
-    logs = -gammaln(np.array(cells) + 1).sum(axis=0)
-    chances = np.zeros(drawn + 1)
-    chances[counts] = np.exp(logs - logs.max())
-    return chances / chances.sum()
 
 
 def cell_moments(carriers: Ints, sizes: Ints) -> tuple[Floats, Floats]:
@@ -41,7 +36,7 @@ def cell_tests(observed: Ints, sizes: Ints) -> tuple[Floats, Floats, Floats]:
     for count in np.unique(carriers):
         rows = np.flatnonzero(carriers == count)
         for group in np.flatnonzero(variances[rows[0]] > 0):
-            chances = hypergeometric(sizes.sum(), sizes[group], count)
+            chances = np.exp(hypergeom.logpmf(range(count + 1), sizes.sum(), sizes[group], count))
             ordered = np.sort(chances)
             rarer = np.searchsorted(ordered, chances[observed[rows, group]] * (1 + 1e-7), "right")
             p_values[rows, group] = np.minimum(np.cumsum(ordered)[rarer - 1], 1)
@@ -56,33 +51,19 @@ def chi_square_tests(tables: Ints, rng: np.random.Generator) -> tuple[Floats, Fl
     """
     rows, columns = tables[0].sum(axis=1), tables[0].sum(axis=0)
     expected = np.outer(rows, columns) / rows.sum()
-    statistics = ((tables - expected) ** 2 / expected).sum(axis=(1, 2))
+    statistics = _pearson(tables, expected)
     if expected.min() >= _MIN_EXPECTED:
         return statistics, chdtrc((len(rows) - 1) * (len(columns) - 1), statistics), "chi_square"
     if expected.shape == (2, 2):
         return statistics, cell_tests(tables[:, 0], columns)[2][:, 0], "fisher"
     distinct, inverse = np.unique(statistics, return_inverse=True)
     for draws in _DRAWS:
-        null = _random_statistics(rows, columns, expected, draws, rng)
+        null = _pearson(random_table(rows, columns).rvs(draws, random_state=rng), expected)
         p_values = np.array([permutation_p(statistic, null) for statistic in distinct])
         if p_values.min() > 0.01:
             break
     return statistics, p_values[inverse], "chi_square_monte_carlo"
 
 
-def _random_statistics(
-    rows: Ints, columns: Ints, expected: Floats, draws: int, rng: np.random.Generator
-) -> Floats:
-    """Fill tables cell by cell, each count hypergeometric given those before it."""
-    room = np.repeat(columns[:, None], draws, axis=1)
-    statistics = np.zeros(draws)
-    for row, means in zip(rows[:-1], expected[:-1], strict=True):
-        left, later = np.full(draws, row), room.sum(axis=0)
-        for column, mean in enumerate(means):
-            later -= room[column]
-            count = rng.hypergeometric(room[column], later, left)
-            room[column] -= count
-            left -= count
-            statistics += (count - mean) ** 2 / mean
-    last = expected[-1][:, None]
-    return statistics + ((room - last) ** 2 / last).sum(axis=0)
+def _pearson(tables: Ints, expected: Floats) -> Floats:
+    return ((tables - expected) ** 2 / expected).sum(axis=(1, 2))

@@ -13,10 +13,9 @@ def permutation_p(observed: float, null: Floats) -> float:
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
     """False discovery rates, in the shape given. Missing p-values stay missing and do not count."""
-    flat = np.asarray(p_values, dtype=np.float64).ravel()
-    tested = np.flatnonzero(~np.isnan(flat))
-    order = tested[np.argsort(flat[tested])[::-1]]
-    rates = np.full(len(flat), np.nan)
-    scaled = flat[order] * len(order) / np.arange(len(order), 0, -1)
-    rates[order] = np.minimum(np.minimum.accumulate(scaled), 1)
-    return rates.reshape(np.shape(p_values))
+    from scipy.stats import false_discovery_control  # `export` and Dagster seldom need it
+
+    rates = np.array(p_values, dtype=np.float64)
+    is_tested = ~np.isnan(rates)
+    rates[is_tested] = false_discovery_control(rates[is_tested].clip(0, 1))
+    return rates

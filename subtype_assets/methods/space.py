@@ -21,21 +21,16 @@ def centres(points: Floats, labels: Ints, k: int | None = None) -> Floats:
     return members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None]
 
 
-def squared_distances(first: Floats, second: Floats) -> Floats:
-    """Rows of `first` by rows of `second`."""
-    squared = -2 * first @ second.T
-    squared += np.einsum("ij,ij->i", first, first)[:, None]
-    squared += np.einsum("ij,ij->i", second, second)
-    return np.maximum(squared, 0, out=squared)
-
-
 def within_squares(points: Floats, labels: Ints) -> float:
     """The sum of squared distances from each point to its cluster's mean."""
     return float(np.sum((points - centres(points, labels)[labels]) ** 2))
 
 
 def deal_folds(labels: Ints, folds: int, rng: np.random.Generator) -> Ints:
-    """A fold for each patient, with every cluster spread evenly over the folds."""
+    """A fold for each patient, with every cluster spread evenly over the folds.
+
+    scikit-learn's `StratifiedKFold` warns of, or refuses, clusters smaller than `folds`.
+    """
     order = np.lexsort((rng.random(len(labels)), labels))
     return np.argsort(order) % folds
 

@@ -26,7 +26,7 @@ def test_trees_match_hclust(linkage):
 
 
 def test_indices_match_cluster_fpc_and_mclust():
-    assert_allclose(silhouettes(VALUES, {4: LABELS}, 1)[4], R["silhouettes"], rtol=1e-9)
+    assert_allclose(silhouettes(VALUES, {4: LABELS})[4], R["silhouettes"], rtol=1e-9)
     indices = compare_k(VALUES, {4: LABELS}, 1)
     assert_allclose(indices["calinski_harabasz"], R["calinski_harabasz"], rtol=1e-9)
     assert_allclose(adjusted_rand(LABELS, R["planted"]), R["adjusted_rand"], rtol=1e-9)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import median_abs_deviation, rankdata
+from sklearn.metrics import euclidean_distances
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.checks.measured import (
@@ -17,7 +18,6 @@ from subtype_assets.methods.checks.measured import (
     unit_rows,
     unlogged_samples,
 )
-from subtype_assets.methods.space import squared_distances
 
 _SCALES = ("counts", "tpm", "log2", "beta", "numeric")
 _MIN_SAMPLES = 8
@@ -163,7 +163,7 @@ def _neighbours(
     likeness = units[own] @ units.T
     np.fill_diagonal(likeness, -1)
     residuals = np.nan_to_num(values - profile).astype(np.float64)
-    apart = np.sqrt(np.sort(squared_distances(residuals, residuals), axis=1)[:, 1:_LEAST_GROUP])
+    apart = np.sort(euclidean_distances(residuals), axis=1)[:, 1:_LEAST_GROUP]
     fourth, usual = apart[own, -1], np.median(apart[np.isin(others, measured.typical), -1])
     return likeness.max(axis=1), apart[own, 0], (fourth > usual / 2) & (fourth < 1.25 * usual)
 

@@ -9,7 +9,7 @@ from subtype_assets.methods.arrays import Floats, Ints, one_hot
 from subtype_assets.methods.ensembles.base import Consensus, Ensemble, Voter
 from subtype_assets.methods.ensembles.comembership import CoMembership
 from subtype_assets.methods.ensembles.tally import settle
-from subtype_assets.methods.learners.hierarchical import build_tree, cut
+from subtype_assets.methods.learners.hierarchical import cut, weighted_ward
 from subtype_assets.methods.views import View, Views
 
 _MAX_PATTERNS = 2000
@@ -25,7 +25,7 @@ class CoAssociation(Ensemble):
         together = CoMembership(voters)
         rows, sizes = together.patterns(_MAX_PATTERNS, seed)
         profiles = View("profiles", together.shares(rows) * np.sqrt(sizes))
-        tree = build_tree(profiles.distances(), "ward.D", sizes)
+        tree = weighted_ward(profiles.distances(), sizes)
         return settle(together.spread(rows, cut(tree, k)), voters, views)
 
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, number_by_size
 from subtype_assets.methods.ensembles.base import Consensus, Voter
 from subtype_assets.methods.ensembles.tally import settle
 from subtype_assets.methods.extension import closeness_to_clusters, label_the_rest
-from subtype_assets.methods.selection.choice import default_min_size
-from subtype_assets.methods.space import centres, squared_distances
+from subtype_assets.methods.selection.thresholds import default_min_size
+from subtype_assets.methods.space import centres
 from subtype_assets.methods.views import View, Views
 
 _HANDFUL = 5
@@ -92,5 +93,5 @@ def _is_far(view: View, labels: Ints) -> Bools:
     if (labels == NO_LABEL).all():
         return np.zeros(len(labels), bool)
     means = centres(view.values, labels)[np.unique(labels[labels != NO_LABEL])]
-    squares = squared_distances(view.values, means).min(axis=1)
+    squares = cdist(view.values, means, "sqeuclidean").min(axis=1)
     return squares > _FAR**2 * np.median(squares)

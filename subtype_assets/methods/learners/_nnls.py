@@ -1,4 +1,7 @@
-"""Exact non-negative least squares for many right-hand sides that share one design."""
+"""Exact non-negative least squares for many right-hand sides that share one design.
+
+SciPy's `nnls` takes one right-hand side, and neither the design's Gram matrix nor a start.
+"""
 
 import numpy as np
 from numba import njit

@@ -1,4 +1,7 @@
-"""Exact t-SNE of given similarities, in any number of dimensions, with CIMLR's schedule."""
+"""Exact t-SNE of given similarities, in any number of dimensions, with CIMLR's schedule.
+
+scikit-learn's takes points or distances, and cannot be given the similarities themselves.
+"""
 
 import numpy as np
 from numba import njit

@@ -9,12 +9,11 @@ from pydantic import PositiveInt
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.learners._cimlr_graph import diffuse
 from subtype_assets.methods.learners._cimlr_kernels import Kernels
-from subtype_assets.methods.learners._eigen import EigenTracker
 from subtype_assets.methods.learners._simplex import project_rows
 from subtype_assets.methods.learners._tsne import embed
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
-from subtype_assets.methods.views import Views
+from subtype_assets.methods.views import Views, leading_eigenvectors
 
 _MAX_ROUNDS = 30
 _TIGHTENING_ROUNDS = 9
@@ -69,14 +68,13 @@ def learn_similarity(kernels: Kernels, k: int, neighbours: int) -> LearnedSimila
     similarity /= np.maximum(similarity.sum(axis=1, keepdims=True), 1e-30)
     similarity = ((similarity + similarity.T) / 2).astype(np.float32)
 
-    tracker = EigenTracker(len(distances), k + 1, tolerance=1e-5)
-    next_value, vectors = _lowest_eigenpairs(similarity, tracker)
+    next_value, vectors = _lowest_eigenpairs(similarity, k)
     embedding = _unit_rows(vectors)
     for step in range(_MAX_ROUNDS):
         previous, previous_value = similarity, next_value
         chosen = _choose_neighbours(distances, embedding, pull, spread)
         similarity = diffuse(0.8 * similarity + 0.2 * chosen, neighbours)
-        next_value, vectors = _lowest_eigenpairs(similarity, tracker)
+        next_value, vectors = _lowest_eigenpairs(similarity, k)
         # An eigenvector's sign is arbitrary, and averaging opposite signs would cancel it.
         signs = np.where((vectors * embedding).sum(axis=0) < 0, -1, 1)
         embedding = 0.2 * embedding + 0.8 * _unit_rows(vectors * signs)
@@ -111,12 +109,10 @@ def _choose_neighbours(distances: Floats, embedding: Floats, pull: float, spread
     return closeness
 
 
-def _lowest_eigenpairs(similarity: Floats, tracker: EigenTracker) -> tuple[float, Floats]:
+def _lowest_eigenpairs(similarity: Floats, k: int) -> tuple[float, Floats]:
     """The Laplacian's eigenvalue k + 1, and the k eigenvectors below it."""
-    degrees = similarity.sum(axis=1, keepdims=True)
-    values, vectors = tracker.leading(
-        lambda block: similarity @ block.astype(np.float32) - degrees * block
-    )
+    links = similarity.astype(np.float64)
+    values, vectors = leading_eigenvectors(links - np.diag(links.sum(axis=1)), k + 1)
     return -float(values[-1]), vectors[:, :-1]
 
 

@@ -9,8 +9,8 @@ from numba import njit
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.learners._eigen import approximate_svd
 from subtype_assets.methods.learners._features import is_yes, standardised
+from subtype_assets.methods.learners._svd import approximate_svd
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator

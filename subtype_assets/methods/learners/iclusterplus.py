@@ -10,9 +10,9 @@ from pydantic import NonNegativeFloat
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import Floats, Ints, fix_signs
-from subtype_assets.methods.learners._eigen import approximate_svd
 from subtype_assets.methods.learners._features import standardised
 from subtype_assets.methods.learners._latent_glm import Family, GlmBlock, fit_factors
+from subtype_assets.methods.learners._svd import approximate_svd
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator

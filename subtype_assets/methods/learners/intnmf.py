@@ -9,9 +9,9 @@ from pydantic import PositiveInt
 
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.learners._eigen import approximate_svd
 from subtype_assets.methods.learners._features import varying
 from subtype_assets.methods.learners._nnls import solve_nonnegative
+from subtype_assets.methods.learners._svd import approximate_svd
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.views import Views

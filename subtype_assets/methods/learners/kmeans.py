@@ -15,13 +15,10 @@ from pydantic import PositiveInt
 from subtype_assets.methods.arrays import Floats, Ints, number_by_size
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.tiles import gram_if_apart
 from subtype_assets.methods.views import Views
 
 _MAX_ROUNDS = 300
 _MAX_GRAM_ROWS = 5000
-_SHARED_GRAM_ROWS = 4000  # no other learner needs the Gram matrix of more patients
-_MAX_COPIED_VALUES = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +31,7 @@ class KMeans(Learner):
 
     def cluster(self, views: Views, ks: Sequence[int], seed: int) -> dict[int, Ints]:
         if _is_wide(*views.shape):
-            gram = _gram(views)
-            return {k: kmeans_from_gram(gram, k, seed, self.starts) for k in ks}
+            return {k: kmeans_from_gram(views.gram, k, seed, self.starts) for k in ks}
         return {k: kmeans(views.values, k, seed, self.starts) for k in ks}
 
 
@@ -59,15 +55,6 @@ def kmeans_from_gram(
     """`kmeans`, given the points' inner products."""
     gram, lengths = np.ascontiguousarray(gram), gram.diagonal().astype(np.float64)
     return _best_run(gram, np.empty((0, 0)), lengths, k, seed, starts, weights)
-
-
-def _gram(views: Views) -> Floats:
-    """The shared Gram matrix, or a single-precision one where that saves time and memory."""
-    n, p = views.shape
-    if n <= _SHARED_GRAM_ROWS or n * p > _MAX_COPIED_VALUES:
-        return views.gram
-    single = views.share("single gram", lambda: gram_if_apart(views.values))
-    return views.gram if single is None else single
 
 
 def _is_wide(n: int, p: int) -> bool:

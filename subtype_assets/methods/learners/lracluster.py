@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.linalg import svds
 from scipy.special import expit, logit
 
-from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.learners._eigen import EigenTracker
+from subtype_assets.methods.arrays import Floats, Ints, fix_signs
 from subtype_assets.methods.learners._features import is_yes
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.hierarchical import cluster_points
+from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.views import Views
 
 _MAX_ROUNDS = 500
@@ -46,13 +47,12 @@ def _fit_with_binary(views: Views, rank: int) -> Floats:
     answers = np.hstack([is_yes(view) for view in views if view.is_binary])
     baseline = logit(answers.mean(axis=0))
     gaussian = views.share("gaussian scores", lambda: _gaussian_scores(views))
-    n, width = gaussian.shape
-    tracker = EigenTracker(n, min(rank + 1, n), tolerance=1e-7)
+    width = gaussian.shape[1]
     means, log_odds = np.zeros_like(gaussian), np.zeros_like(answers)
     likelihood = -np.inf
     for _ in range(_MAX_ROUNDS):
         stepped = [(means + gaussian) / 2, log_odds + 2 * (answers - expit(baseline + log_odds))]
-        found, parameters = _shrink(np.hstack(stepped), rank, tracker)
+        found, parameters = _shrink(np.hstack(stepped), rank)
         means, log_odds = parameters[:, :width], parameters[:, width:]
         previous = likelihood
         likelihood = -0.5 * np.sum((gaussian - means) ** 2)
@@ -68,9 +68,14 @@ def _gaussian_scores(views: Views) -> Floats:
     return Views(gaussian).scores if gaussian else np.zeros((views.n_patients, 0))
 
 
-def _shrink(matrix: Floats, rank: int, tracker: EigenTracker) -> tuple[Floats, Floats]:
+def _shrink(matrix: Floats, rank: int) -> tuple[Floats, Floats]:
     """The coordinates of the shrunken matrix, and that matrix."""
-    squares, vectors = tracker.leading(lambda block: matrix @ (matrix.T @ block))
-    singular_values = np.sqrt(np.maximum(squares, 0))
+    if min(matrix.shape) > 10 * (rank + 1) and matrix.any():
+        start = generator(0, "lracluster").standard_normal(min(matrix.shape))
+        vectors, singular_values, _ = svds(matrix, rank + 1, v0=start)
+    else:
+        vectors, singular_values, _ = np.linalg.svd(matrix, full_matrices=False)
+    order = np.argsort(-singular_values, kind="stable")
+    vectors, singular_values = fix_signs(vectors[:, order]), singular_values[order]
     shrunken = vectors[:, :rank] * _shrinkage(singular_values, rank)
     return shrunken * singular_values[:rank], shrunken @ (vectors[:, :rank].T @ matrix)

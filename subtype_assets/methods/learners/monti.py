@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
-from numba import njit
 from pydantic import Field, PositiveInt
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, one_hot
@@ -110,25 +109,19 @@ class _Moments:
         self.sums = self.features.sum(axis=0, dtype=np.float64)
         self.products = (self.features.T @ self.features).astype(np.float64)
 
-    def distances(self, patients: Ints, left_out: Ints, room: "_Room") -> Floats:
-        """Between `patients`, on every feature but those `left_out`. It overwrites `room`."""
-        removed = _gather(self.features, left_out, patients, room.removed)
-        np.matmul(removed.T, removed, out=room.removed_products)
-        products = _subtract(self.products, patients, room.removed_products, room.products)
-        if self.is_pearson:
-            sums = self.sums[patients] - removed.sum(axis=0, dtype=np.float64)
-            return _one_minus_correlation(products, sums, len(self.features) - len(left_out))
-        lengths = np.diag(products)
-        return np.sqrt(np.maximum(np.add.outer(lengths, lengths) - 2 * products, 0))
-
-
-class _Room:
-    """A task's draws all work in the same memory: fresh pages for each would slow every core."""
-
-    def __init__(self, moments: _Moments, patients: int, left_out: int) -> None:
-        self.removed = np.empty((left_out, patients), moments.features.dtype)
-        self.removed_products = np.empty((patients, patients), moments.features.dtype)
-        self.products = np.empty((patients, patients))
+    def distances(self, patients: Ints, left_out: Ints) -> Floats:
+        """Between `patients`, on every feature but those `left_out`."""
+        removed = self.features[left_out][:, patients]
+        products = self.products[patients][:, patients] - removed.T @ removed
+        lengths = products.diagonal().copy()
+        if not self.is_pearson:
+            return np.sqrt(np.maximum(np.add.outer(lengths, lengths) - 2 * products, 0))
+        sums = self.sums[patients] - removed.sum(axis=0, dtype=np.float64)
+        products -= np.outer(sums, sums / (len(self.features) - len(left_out)))
+        # A patient whose values are all equal correlates with nobody.
+        varies = products.diagonal() > 1e-9 * np.abs(lengths) + 1e-12
+        scales = np.where(varies, products.diagonal(), np.inf) ** -0.5
+        return 1 - products * np.outer(scales, scales)
 
 
 def _cluster_draws(seeds: list[int], monti: Monti, moments: _Moments, ks: Sequence[int]) -> Ints:
@@ -136,48 +129,10 @@ def _cluster_draws(seeds: list[int], monti: Monti, moments: _Moments, ks: Sequen
     p, n = moments.features.shape
     labels = np.full((len(seeds), len(ks), n), NO_LABEL, dtype=np.int32)
     drawn, kept = max(2, int(monti.patient_share * n)), max(3, int(monti.feature_share * p))
-    room = _Room(moments, min(drawn, n), max(p - kept, 0))
     for draw, seed in enumerate(seeds):
         random = generator(seed)
         patients = np.sort(random.permutation(n)[:drawn])
         left_out = random.permutation(p)[kept:]
-        tree = build_tree(
-            moments.distances(patients, left_out, room), monti.linkage, overwrite=True
-        )
+        tree = build_tree(moments.distances(patients, left_out), monti.linkage)
         labels[draw][:, patients] = [cut(tree, k) for k in ks]
     return labels
-
-
-@njit(cache=True, nogil=True)
-def _gather(features: Floats, rows: Ints, patients: Ints, out: Floats) -> Floats:
-    for i in range(len(rows)):
-        whole, row = features[rows[i]], out[i]
-        for j in range(len(patients)):
-            row[j] = whole[patients[j]]
-    return out
-
-
-@njit(cache=True, nogil=True)
-def _subtract(products: Floats, patients: Ints, removed: Floats, out: Floats) -> Floats:
-    """The block of `products` for `patients`, less `removed`."""
-    for i in range(len(patients)):
-        whole, less, row = products[patients[i]], removed[i], out[i]
-        for j in range(len(patients)):
-            row[j] = whole[patients[j]] - less[j]
-    return out
-
-
-@njit(cache=True, nogil=True)
-def _one_minus_correlation(products: Floats, sums: Floats, count: int) -> Floats:
-    """Overwrites `products`. A patient whose values are all equal correlates with nobody."""
-    n = len(sums)
-    scales, share = np.zeros(n), 1 / count
-    for i in range(n):
-        spread = products[i, i] - sums[i] * sums[i] * share
-        if spread > 1e-9 * abs(products[i, i]) + 1e-12:
-            scales[i] = 1 / np.sqrt(spread)
-    for i in range(n):
-        row, total, scale = products[i], sums[i], scales[i]
-        for j in range(n):
-            row[j] = max(1 - (row[j] - total * sums[j] * share) * (scale * scales[j]), 0.0)
-    return products

@@ -7,15 +7,14 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field, PositiveInt
+from scipy.spatial.distance import cdist
 
-from subtype_assets.methods.agreement import cross_table
-from subtype_assets.methods.arrays import Floats, Ints, one_hot
+from subtype_assets.methods.arrays import Floats, Ints, cross_table, one_hot
 from subtype_assets.methods.extension import choose_fitted
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.hierarchical import build_tree, cut
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.space import squared_distances
 from subtype_assets.methods.views import Geometry, Views
 
 _AGREEING = 0.5  # the share of pairs on which all views agree
@@ -119,11 +118,11 @@ def _join(partitions: Ints, most: int) -> Stage:
     if _agreement(partitions) >= _AGREEING:
         # Distances between the rows of the matrix "together in every view".
         rows = one_hot(patterns) * np.sqrt(np.bincount(patterns))
-        tree = build_tree(np.sqrt(squared_distances(rows, rows)), "complete")
+        tree = build_tree(cdist(rows, rows), "complete")
         jumps = np.diff(tree[:, 2], prepend=0)[::-1]
         return int(jumps[: len(ks)].argmax()) + 2, lambda k: cut(tree, k)
     apart = np.mean([own[:, None] != own for own in partitions], axis=0)
-    tree, firsts = build_tree(apart.copy(), "average"), np.unique(patterns, return_index=True)[1]
+    tree, firsts = build_tree(apart, "average"), np.unique(patterns, return_index=True)[1]
 
     def best(k: int) -> tuple[float, Ints]:
         tried = _around_medoids(apart[firsts], k), cut(tree, k)

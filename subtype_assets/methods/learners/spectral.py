@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints, number_by_size, one_hot
 from subtype_assets.methods.blocks import STRIPE, blocks
-from subtype_assets.methods.learners._lanczos import Spectrum
 from subtype_assets.methods.learners.base import Learner
 from subtype_assets.methods.learners.kmeans import kmeans
-from subtype_assets.methods.views import Views
+from subtype_assets.methods.views import Views, leading_eigenvectors
+
+_BLOCK = 10
+_TIED = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +75,28 @@ def cuts(affinity: Floats, ks: Sequence[int]) -> dict[int, Ints]:
     """`cut` at each k, from shared eigenvectors."""
     spectrum = Spectrum(affinity)
     return {k: _discretise(spectrum.leading(k)[1]) for k in ks}
+
+
+class Spectrum:
+    """Eigenpairs of an affinity matrix scaled by its degrees, whatever was asked of it before."""
+
+    def __init__(self, affinity: Floats) -> None:
+        scale = 1 / np.sqrt(np.maximum(affinity.sum(axis=1), np.finfo(float).tiny))
+        self._solve = cache(partial(leading_eigenvectors, affinity * scale[:, None] * scale))
+
+    def leading(self, count: int) -> tuple[Floats, Floats]:
+        """Up to `count` largest eigenvalues, descending, and their vectors.
+
+        One that is zero or ties with the first left out is left out too: its direction would be
+        arbitrary, and would split identical patients. Those that mark components always stay.
+        """
+        # Whole blocks are solved, so that the vectors are the same whichever counts are asked.
+        values, vectors = self._solve((count // _BLOCK + 1) * _BLOCK)
+        following = values[count] if count < len(values) else -np.inf
+        values = values[:count]
+        is_clear = (values - following > _TIED) & (np.abs(values) > _TIED)
+        kept = np.flatnonzero(is_clear | (values > 1 - 1e-6))
+        return values[kept], vectors[:, kept]
 
 
 def _discretise(vectors: Floats) -> Ints:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field, PositiveInt
-from scipy.special import softmax
+from sklearn.mixture import GaussianMixture
 
-from subtype_assets.methods.arrays import Floats, Ints, one_hot
+from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.learners._features import varying
 from subtype_assets.methods.learners._gan_network import WIDTH, Adam, Autoencoder
 from subtype_assets.methods.learners.base import Learner
@@ -16,7 +16,7 @@ from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.views import Views
 
-_MIXTURE_ROUNDS = 100
+_LEAST_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,17 +53,18 @@ class SubtypeGAN(Learner):
 
 def diagonal_mixture(points: Floats, start: Ints) -> Ints:
     """Labels from a mixture of Gaussians with diagonal covariances, by EM from `start`."""
-    shares, squares = one_hot(start), points**2
-    for _ in range(_MIXTURE_ROUNDS):
-        sizes = shares.sum(axis=0)[:, None] + 1e-12
-        means = shares.T @ points / sizes
-        precisions = 1 / (np.maximum(shares.T @ squares / sizes - means**2, 0) + 1e-6)
-        constants = np.log(sizes[:, 0]) + (np.log(precisions) - means**2 * precisions).sum(1) / 2
-        log_densities = constants + points @ (means * precisions).T - squares @ precisions.T / 2
-        previous, shares = shares, softmax(log_densities, axis=1)
-        if np.abs(shares - previous).max() < 1e-3:
-            break
-    return shares.argmax(axis=1)
+    clusters = [points[start == label] for label in np.unique(start)]
+    if len(clusters) < 2:
+        return start
+    mixture = GaussianMixture(
+        len(clusters),
+        covariance_type="diag",
+        weights_init=[len(cluster) / len(points) for cluster in clusters],
+        means_init=[cluster.mean(axis=0) for cluster in clusters],
+        precisions_init=[1 / (cluster.var(axis=0) + _LEAST_VARIANCE) for cluster in clusters],
+        reg_covar=_LEAST_VARIANCE,
+    )
+    return mixture.fit_predict(points)
 
 
 def _unit_scale(block: Floats) -> Floats:

@@ -6,8 +6,7 @@ from typing import Literal
 import numpy as np
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.agreement import cross_table
-from subtype_assets.methods.arrays import Bools, Floats, Ints, Texts
+from subtype_assets.methods.arrays import Bools, Floats, Ints, Texts, cross_table
 from subtype_assets.methods.blocks import moments
 
 NEGLIGIBLE_SHARE = 0.05

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import kruskal, mannwhitneyu
 
-from subtype_assets.methods.arrays import NO_LABEL, Ints
+from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
 from subtype_assets.methods.contingency import cell_tests, chi_square_tests
-from subtype_assets.methods.profiles.ranks import kruskal_wallis, rank_sum
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.significance import benjamini_hochberg
 
@@ -82,10 +82,11 @@ def clinical_associations(clinical: pd.DataFrame, labels: Ints, seed: int = 0) -
         if min(table.shape) < 2 or column.dtype.kind in "mM":
             variables.append((name, "none", n, np.nan, np.nan))
         elif levels.dtype.kind == "f" and len(levels) > 2:
-            variables.append((name, "kruskal_wallis", n, *kruskal_wallis(table)))
-            quartiles += [(name, *row) for row in _quartiles(levels, groups, table)]
+            samples = [np.repeat(levels, counts) for counts in table.T]
+            variables.append((name, "kruskal_wallis", n, *kruskal(*samples)))
+            quartiles += [(name, *row) for row in _quartiles(groups, samples)]
             pairs += [
-                (name, groups[a], groups[b], *rank_sum(table[:, a], table[:, b]))
+                (name, groups[a], groups[b], *_rank_sum(samples[a], samples[b]))
                 for a, b in combinations(range(len(groups)), 2)
             ]
         elif len(levels) > min(MAX_LEVELS, n / 2):
@@ -122,15 +123,22 @@ def _cells(levels: np.ndarray, groups: Ints, table: Ints) -> list[tuple[Any, ...
     ]
 
 
-def _quartiles(levels: np.ndarray, groups: Ints, table: Ints) -> list[tuple[Any, ...]]:
-    rows, ties = [], table.sum(axis=1)
-    for group, counts in zip(groups, table.T, strict=True):
-        superiority, p_value = rank_sum(counts, ties - counts)
-        statistic, _ = kruskal_wallis(np.column_stack([counts, ties - counts]))
-        z = np.copysign(np.sqrt(statistic), superiority - 0.5)
-        quartiles = np.quantile(np.repeat(levels, counts), [0.25, 0.5, 0.75])
-        rows.append((group, counts.sum(), *quartiles, z, p_value))
+def _quartiles(groups: Ints, samples: list[Floats]) -> list[tuple[Any, ...]]:
+    rows = []
+    for at, own in enumerate(samples):
+        rest = np.concatenate(samples[:at] + samples[at + 1 :])
+        superiority, p_value = _rank_sum(own, rest)
+        z = np.copysign(np.sqrt(abs(kruskal(own, rest).statistic)), superiority - 0.5)
+        rows.append((groups[at], len(own), *np.quantile(own, [0.25, 0.5, 0.75]), z, p_value))
     return rows
+
+
+def _rank_sum(first: Floats, second: Floats) -> tuple[float, float]:
+    """The chance that a patient of `first` has the higher value (ties half), and Wilcoxon's p."""
+    if np.ptp(np.concatenate([first, second])) == 0:
+        return 0.5, np.nan
+    test = mannwhitneyu(first, second, method="asymptotic")
+    return test.statistic / (len(first) * len(second)), test.pvalue
 
 
 def _frame(rows: list[tuple[Any, ...]], columns: list[str]) -> pd.DataFrame:

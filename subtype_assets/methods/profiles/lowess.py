@@ -1,4 +1,8 @@
-"""Robust locally weighted regression (Cleveland 1979), with the conventions of R's `lowess`."""
+"""Robust locally weighted regression (Cleveland 1979), with the conventions of R's `lowess`.
+
+statsmodels' lacks R's limits on the weights, so voom would leave limma's figures in the eighth
+digit. Where a whole neighbourhood ties, it gives one point's value and not their mean.
+"""
 
 import numpy as np
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import hypergeom
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats
 from subtype_assets.methods.blocks import blocks, float_type
-from subtype_assets.methods.contingency import hypergeometric
 from subtype_assets.methods.profiles.gene_sets import GeneSets
 from subtype_assets.methods.significance import benjamini_hochberg
 
@@ -34,10 +34,9 @@ def over_representation(selected: Bools, sets: GeneSets) -> pd.DataFrame:
     1  planted        8              4.0
     """
     overlaps = np.bincount(sets.owners[selected[sets.members]], minlength=len(sets))
-    chosen, p_values = int(selected.sum()), np.ones(len(sets))
-    for size in np.unique(sets.sizes):
-        tails = np.cumsum(hypergeometric(sets.n_genes, chosen, size)[::-1])[::-1]
-        p_values[sets.sizes == size] = np.minimum(tails[overlaps[sets.sizes == size]], 1)
+    chosen = int(selected.sum())
+    (found, sizes), alike = np.unique([overlaps, sets.sizes], axis=1, return_inverse=True)
+    p_values = hypergeom.sf(found - 1, sets.n_genes, chosen, sizes)[alike.ravel()]
     return pd.DataFrame(
         {
             "gene_set": sets.names,

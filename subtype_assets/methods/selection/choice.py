@@ -4,30 +4,20 @@ Both take principal scores and {k: labels}, with a label for every patient. Neit
 """
 
 from itertools import combinations
-from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
 
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.selection import indices
-from subtype_assets.methods.space import centres, squared_distances, subsample
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-# Halving one cloud leaves its halves 2.7 standard deviations apart, or 3.5 if it is uniform.
-DISTINCT = 4.0
+from subtype_assets.methods.selection.thresholds import DISTINCT, default_min_size
+from subtype_assets.methods.space import centres, subsample
 
 _TIDYING_ROUNDS = 5
 _RULE_PATIENTS = 2000
 _RESAMPLED_PATIENTS = 500
 _RESAMPLED_COMPONENTS = 20
-
-
-def default_min_size(n_patients: int) -> int:
-    """The fewest patients that make a subtype: 3% of the cohort, and at least five."""
-    return max(5, ceil(0.03 * n_patients))
 
 
 def choose_k(
@@ -45,7 +35,7 @@ def choose_k(
     if distinct := [k for k in allowed if separation(scores, partitions[k]) >= DISTINCT]:
         return max(distinct)
     chosen = subsample(len(scores), _RULE_PATIENTS, seed)
-    widths = indices.silhouettes(scores[chosen], {k: partitions[k][chosen] for k in allowed}, seed)
+    widths = indices.silhouettes(scores[chosen], {k: partitions[k][chosen] for k in allowed})
     return max(allowed, key=lambda k: np.nan_to_num(widths[k].mean(), nan=-1))
 
 
@@ -78,23 +68,21 @@ def _tidied(points: Floats, labels: Ints, k: int) -> Ints:
     """
     tidied = labels
     for _ in range(_TIDYING_ROUNDS):
-        moved = squared_distances(points, centres(points, tidied)).argmin(axis=1)
+        moved = cdist(points, centres(points, tidied)).argmin(axis=1)
         if np.any(2 * np.bincount(labels[moved == labels], minlength=k) <= np.bincount(labels)):
             break
         tidied = moved
     return tidied
 
 
-def compare_k(scores: Floats, partitions: dict[int, Ints], seed: int) -> "pd.DataFrame":
+def compare_k(scores: Floats, partitions: dict[int, Ints], seed: int) -> pd.DataFrame:
     """One row per k.
 
     The columns are k, smallest (the smallest cluster's size), separation, silhouette,
     calinski_harabasz, davies_bouldin, gap, gap_error, pac and eigengap. The last four use the 20
     leading components of at most 500 patients; pac and eigengap do not depend on the labels.
     """
-    import pandas as pd
-
-    widths = indices.silhouettes(scores, partitions, seed)
+    widths = indices.silhouettes(scores, partitions)
     chosen = subsample(len(scores), _RESAMPLED_PATIENTS, seed)
     leading = scores[chosen, :_RESAMPLED_COMPONENTS]
     eigengaps = indices.eigengaps(leading)

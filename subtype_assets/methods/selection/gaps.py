@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import chdtrc
 
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import derive_seed, generator
 from subtype_assets.methods.selection.dip import dip_p_value
-from subtype_assets.methods.space import centres, deal_folds, squared_distances
+from subtype_assets.methods.space import centres, deal_folds
 
 Pair = tuple[int, int]
 
@@ -75,8 +76,11 @@ def _neighbour_p_values(points: Floats, steps: Floats, k: int, seed: int) -> lis
 
 
 def _spanning_tree(points: Floats) -> list[Pair]:
-    """The edges of the minimum spanning tree, by Prim's method."""
-    distances = squared_distances(points, points)
+    """The edges of the minimum spanning tree, by Prim's method, each from its end joined first.
+
+    SciPy's gives them in no such order, and takes two equal points for unlinked.
+    """
+    distances = cdist(points, points)
     joined, edges = [0], []
     while len(joined) < len(points):
         distances[:, joined] = np.inf
@@ -108,7 +112,7 @@ def _cross_fit(
             train = folds != fold
             chart = _Chart.fit(points[train], cluster(train, derive_seed(seed, deal, int(fold))))
             anchors = meant @ chart.whitener
-            match = squared_distances(anchors, chart.centres).argmin(axis=1)
+            match = cdist(anchors, chart.centres).argmin(axis=1)
             held_out, moves = points[~train] @ chart.whitener, steps @ chart.whitener
             for found, (a, b) in zip(places, pairs, strict=True):
                 if match[a] != match[b] and min(sizes[a], sizes[b]) >= _MIN_SIDE:

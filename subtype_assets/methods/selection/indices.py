@@ -4,94 +4,47 @@ Here every patient has a label. An index that is undefined for a partition is Na
 """
 
 import numpy as np
+from sklearn.metrics import (
+    calinski_harabasz_score,
+    davies_bouldin_score,
+    euclidean_distances,
+    silhouette_samples,
+)
 
-from subtype_assets.methods.arrays import Bools, Floats, Ints, one_hot
+from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.learners.kmeans import kmeans
 from subtype_assets.methods.seeds import derive_seed, generator
-from subtype_assets.methods.space import (
-    centres,
-    squared_distances,
-    subsample,
-    within_squares,
-)
-from subtype_assets.methods.tiles import Tile, in_single_precision, squares_if_apart, upper_tiles
+from subtype_assets.methods.space import subsample, within_squares
 
-_REFERENCE_PATIENTS = 10_000
 _GAP_DRAWS = 20
 _PAC_DRAWS = 40
 _NEIGHBOURS = 20
 
 
-def silhouettes(scores: Floats, partitions: dict[int, Ints], seed: int) -> dict[int, Floats]:
-    """Each patient's silhouette width (Rousseeuw 1987) in each partition; 0 for one who is alone.
-
-    Above 10,000 patients, the mean distances are to a seeded sample of that many.
-    """
-    is_reference = np.zeros(len(scores), dtype=bool)
-    is_reference[subsample(len(scores), _REFERENCE_PATIENTS, seed)] = True
-    order = np.argsort(~is_reference, kind="stable")
-    points = scores if is_reference.all() else scores[order]
-    members = {k: (one_hot(at) * is_reference[:, None])[order] for k, at in partitions.items()}
-    totals = {k: np.zeros_like(held) for k, held in members.items()}
-    single = in_single_precision(points)
-    for rows, columns in upper_tiles(len(points)):
-        if rows.start >= _REFERENCE_PATIENTS:
-            break
-        distances = _distances((rows, columns), points, single)
-        for k, held in members.items():
-            totals[k][order[rows]] += distances @ held[columns]
-            if rows != columns:
-                totals[k][order[columns]] += distances.T @ held[rows]
+def silhouettes(scores: Floats, partitions: dict[int, Ints]) -> dict[int, Floats]:
+    """Each patient's silhouette width in each partition; 0 for one who is alone."""
+    distances = euclidean_distances(scores)
     return {
-        k: _widths(totals[k], members[k].sum(axis=0), labels, is_reference)
+        k: silhouette_samples(distances, labels, metric="precomputed")
+        if _is_divided(labels)
+        else np.full(len(labels), np.nan)
         for k, labels in partitions.items()
     }
 
 
-def _distances(tile: Tile, points: Floats, single: Floats | None) -> Floats:
-    rows, columns = tile
-    squared = None if single is None else squares_if_apart(tile, single)
-    if squared is None:
-        origin = points[rows].mean(axis=0, dtype=np.float64)
-        squared = squared_distances(points[rows] - origin, points[columns] - origin)
-        if rows == columns:
-            np.fill_diagonal(squared, 0)
-    return np.sqrt(squared, out=squared).astype(np.float64, copy=False)
-
-
-def _widths(totals: Floats, sizes: Floats, labels: Ints, is_reference: Bools) -> Floats:
-    if np.count_nonzero(sizes) < 2:
-        return np.full(len(labels), np.nan)
-    own = np.arange(len(labels)), labels
-    companions = sizes[labels] - is_reference
-    inside = totals[own] / np.maximum(companions, 1)
-    means = np.where(sizes > 0, totals / np.maximum(sizes, 1), np.inf)
-    means[own] = np.inf
-    outside = means.min(axis=1)
-    widths = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-300)
-    return np.where(companions > 0, widths, 0.0)
-
-
 def calinski_harabasz(scores: Floats, labels: Ints) -> float:
     """Between- over within-cluster variance; higher is better."""
-    n, k = len(labels), len(np.unique(labels))
-    within = within_squares(scores, labels)
-    if k < 2 or within == 0:
-        return float("nan")
-    return float((n * scores.var(axis=0).sum() - within) / (k - 1) / (within / (n - k)))
+    is_defined = _is_divided(labels) and within_squares(scores, labels) > 0
+    return float(calinski_harabasz_score(scores, labels)) if is_defined else float("nan")
 
 
 def davies_bouldin(scores: Floats, labels: Ints) -> float:
     """The mean, over clusters, of the worst ratio of spread to distance; lower is better."""
-    labels = np.unique(labels, return_inverse=True)[1]
-    means = centres(scores, labels)
-    if len(means) < 2:
-        return float("nan")
-    radii = np.linalg.norm(scores - means[labels], axis=1)
-    spread = np.bincount(labels, radii) / np.bincount(labels)
-    distances = np.sqrt(squared_distances(means, means))
-    np.fill_diagonal(distances, np.inf)
-    return float(np.mean(np.max((spread[:, None] + spread) / distances, axis=1)))
+    return float(davies_bouldin_score(scores, labels)) if _is_divided(labels) else float("nan")
+
+
+def _is_divided(labels: Ints) -> bool:
+    return 1 < len(np.unique(labels)) < len(labels)
 
 
 def gap_statistic(scores: Floats, labels: Ints, seed: int) -> tuple[float, float]:
@@ -129,7 +82,7 @@ def eigengaps(scores: Floats) -> Floats:
     n = len(scores)
     if n < 2:
         return np.empty(0)
-    distances = squared_distances(scores, scores)
+    distances = euclidean_distances(scores, squared=True)
     np.fill_diagonal(distances, np.inf)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, : np.clip(n // 10, 1, _NEIGHBOURS)]
     graph = np.zeros((n, n))

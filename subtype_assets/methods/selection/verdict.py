@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.stats import chi2_contingency
 
-from subtype_assets.methods.agreement import cross_table
-from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
+from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, cross_table
 from subtype_assets.methods.error_rates import ALPHA
 from subtype_assets.methods.selection.coarseness import feature_steps
 from subtype_assets.methods.selection.gaps import border_p_values, gap_p_value
@@ -158,8 +157,7 @@ def cramers_v(labels: Ints, batch: Ints | None) -> tuple[float, float]:
     n, (rows, columns) = table.sum(), np.subtract(table.shape, 1)
     if min(rows, columns) < 1 or n <= max(table.shape):
         return float("nan"), float("nan")
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / n
-    chi_square = np.sum((table - expected) ** 2 / expected)
+    chi_square, p_value = chi2_contingency(table, correction=False)[:2]
     excess = max(0.0, chi_square / n - rows * columns / (n - 1))
     most = min(rows - rows**2 / (n - 1), columns - columns**2 / (n - 1))
-    return min(1.0, float(np.sqrt(excess / most))), float(chdtrc(rows * columns, chi_square))
+    return min(1.0, float(np.sqrt(excess / most))), float(p_value)

@@ -1,16 +1,18 @@
-"""Harrell's and Uno's C-index, as R's `concordance`, in O(n log n). A higher marker is riskier."""
+"""Harrell's and Uno's C-index, as R's `concordance`, in O(n log n). A higher marker is riskier.
+
+lifelines' index has no standard error, strata, delayed entry or weights.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats, Ints
+from subtype_assets.methods.survival.fenwick import tally_prefixes
 from subtype_assets.methods.survival.inference import share_limits
 from subtype_assets.methods.survival.kaplan_meier import Curve
 from subtype_assets.methods.survival.outcome import Outcome, split_by_group
 from subtype_assets.methods.survival.risk_sets import RiskSets
-
-_FEW_RANKS = 64
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,5 @@ def _concordance(outcome: Outcome, marker: Floats, weight: Floats) -> Concordanc
 def _tally(ranks: Ints, weight: Floats, queries: Ints, start: Ints, stop: Ints) -> Floats:
     """Per query, the weight of items `start:stop` that rank below, level with and above it."""
     size = int(max(ranks.max(initial=0), queries.max(initial=0))) + 2
-    if size <= _FEW_RANKS:  # as with groups; loading the compiled kernel would take far longer
-        running = np.zeros((len(ranks) + 1, size))
-        running[np.arange(len(ranks)) + 1, ranks] = weight
-        running = running.cumsum(axis=0)
-        within, side = running[stop] - running[start], np.sign(np.arange(size) - queries[:, None])
-        return np.column_stack([np.sum(within * (side == s), axis=1) for s in (-1, 0, 1)])
-    from subtype_assets.methods.survival.fenwick import tally_prefixes
-
     up_to_stop = tally_prefixes(ranks, weight, queries, stop, size)
     return up_to_stop - tally_prefixes(ranks, weight, queries, start, size)

@@ -1,4 +1,8 @@
-"""Kaplan-Meier curves and what is read off them, with the conventions of R's `survfit`."""
+"""Kaplan-Meier curves and what is read off them, with the conventions of R's `survfit`.
+
+lifelines has neither its log-scale limits, nor its median of a plateau, nor the standard error of
+a restricted mean, nor a censoring curve in which events leave first.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

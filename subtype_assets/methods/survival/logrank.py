@@ -1,4 +1,8 @@
-"""The log-rank test, within the outcome's strata: asymptotic, pairwise and by permutation."""
+"""The log-rank test, within the outcome's strata: asymptotic, pairwise and by permutation.
+
+lifelines' test has no strata or delayed entry. statsmodels' gives no expected counts, and fails
+on a group that is never at risk.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

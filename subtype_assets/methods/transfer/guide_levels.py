@@ -5,6 +5,7 @@ tell histologies apart, though not the subtypes within one.
 """
 
 import numpy as np
+from scipy.stats import rankdata
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, Texts
@@ -85,8 +86,4 @@ def _predict_by_ranks(values: Floats, discovery: Floats, strata: Ints, seed: int
 
 def _ranks(values: Floats) -> Floats:
     """Mid-ranks within each patient."""
-    ranks = np.empty(values.shape, dtype=np.float32)
-    for row, into in zip(values, ranks, strict=True):
-        _, levels, counts = np.unique(row, return_inverse=True, return_counts=True)
-        into[:] = (np.cumsum(counts) - counts / 2)[levels]
-    return ranks
+    return np.array([rankdata(row) for row in values], dtype=np.float32).reshape(values.shape)

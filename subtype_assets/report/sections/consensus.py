@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.selection.choice import DISTINCT
+from subtype_assets.methods.selection.thresholds import DISTINCT
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Section, listing
 from subtype_assets.report.figures.grids import draw_shares, draw_votes

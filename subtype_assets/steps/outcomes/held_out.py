@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from subtype_assets.errors import InputError
-from subtype_assets.methods.agreement import cross_table
 from subtype_assets.methods.alignment import best_matching
-from subtype_assets.methods.arrays import Ints
+from subtype_assets.methods.arrays import Ints, cross_table
 from subtype_assets.methods.hierarchy.procedure import FEWEST, TreeProcedure
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.procedure import ConsensusProcedure, FeatureRule, NoFeatureSelected

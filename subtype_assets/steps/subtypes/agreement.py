@@ -3,12 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from subtype_assets.methods.agreement import (
-    adjusted_rand,
-    cross_table,
-    normalised_mutual_information,
-    purity,
-)
+from subtype_assets.methods.agreement import adjusted_rand, normalised_mutual_information, purity
+from subtype_assets.methods.arrays import cross_table
 from subtype_assets.methods.procedure import common_space
 from subtype_assets.methods.selection.recovery import supervised_recovery, unsupervised_recovery
 from subtype_assets.steps.data.columns import MOST_LEVELS

@@ -41,7 +41,7 @@ def build(inputs: Inputs, seed: int) -> Result:
     k = len(np.unique(labels[rows]))
     if k < 2:
         return Result({SILHOUETTES: [], CONSENSUS_RUNS: []})
-    widths = silhouettes(scores, {k: labels[rows]}, seed)[k]
+    widths = silhouettes(scores, {k: labels[rows]})[k]
     widths = patients.iloc[rows].assign(subtype=subtypes.iloc[rows], silhouette=widths)
 
     runs = _votes(inputs, patients.iloc[shown_patients(labels, _MOST_SHOWN, seed)])

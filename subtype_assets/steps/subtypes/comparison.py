@@ -121,7 +121,7 @@ def _indices(views: Views, partitions: list[Ints], seed: int) -> dict[int, dict[
     """All on the same patients; none for a partition that leaves any of them out."""
     rows, space = common_space(views, seed)
     whole = {n: at[rows] for n, at in enumerate(partitions) if (at[rows] != NO_LABEL).all()}
-    widths = silhouettes(space.scores, whole, seed)
+    widths = silhouettes(space.scores, whole)
     return {
         n: {
             "silhouette": float(widths[n].mean()),

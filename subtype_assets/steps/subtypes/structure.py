@@ -84,7 +84,7 @@ def build(inputs: Inputs, seed: int) -> Result:
     batches = {name: own[rows] for name in technical for own in groupings(technical[name])[:1]}
     factor, verdict = judge_against(scores, labels, batches, seed, values=space.values)
     stability = bootstrap_stability(scores, labels, seed)
-    widths = pd.Series(silhouettes(scores, {chosen_k: labels}, seed)[chosen_k]).groupby(labels)
+    widths = pd.Series(silhouettes(scores, {chosen_k: labels})[chosen_k]).groupby(labels)
     indices = compare_k(scores, partitions, seed)
     present = np.arange(len(stability.jaccard))
     components, shares = leading_components(patients.iloc[rows], scores)

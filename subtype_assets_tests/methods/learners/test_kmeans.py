@@ -4,7 +4,6 @@ from sklearn.cluster import KMeans
 
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.learners.kmeans import kmeans, kmeans_from_gram
-from subtype_assets.methods.tiles import gram_if_apart
 
 
 def sum_of_squares(points, labels):
@@ -21,17 +20,6 @@ def test_fits_as_well_as_scikit_learn(width):
 def test_points_and_their_gram_matrix_give_the_same_labels():
     points = np.random.default_rng(1).normal(size=(300, 3))
     assert (kmeans(points, 6, seed=2) == kmeans_from_gram(points @ points.T, 6, seed=2)).all()
-
-
-def test_a_single_precision_gram_matrix_gives_the_same_labels():
-    points = np.random.default_rng(1).normal(size=(1100, 200)) / np.arange(1, 201) ** 0.3 + 1e3
-    assert (kmeans(points, 4, 2, 3) == kmeans_from_gram(gram_if_apart(points), 4, 2, 3)).all()
-
-
-def test_close_points_are_refused_single_precision():
-    points = np.random.default_rng(1).normal(size=(1100, 200))
-    points[-1] = points[0] + 1e-3
-    assert gram_if_apart(points) is None
 
 
 def test_a_weight_counts_as_repeated_points():

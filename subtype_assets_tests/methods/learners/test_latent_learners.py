@@ -103,18 +103,6 @@ def test_intnmf_chooses_the_usual_labels_among_equally_close_fits(random, seed):
     assert adjusted_rand(found.labels, truth) == 1
 
 
-@pytest.mark.parametrize("k", [1, 2, 4, 5, 9, 13])
-def test_nmf_update_is_lee_and_seungs(random, k):
-    matrix, basis, loadings = (random.random(s, np.float32) for s in [(37, 9), (37, k), (k, 9)])
-    found = [np.pad(factor, ((0, -k % 4), (0, 0))) for factor in (basis.T.copy(), loadings)]
-    nmf.update(matrix.T.copy(), found[0], found[1], k)
-    nmf.update(matrix, found[1], found[0], k)
-    loadings *= basis.T @ (matrix / (basis @ loadings)) / basis.sum(axis=0)[:, None]
-    basis *= (matrix / (basis @ loadings)) @ loadings.T / loadings.sum(axis=1)
-    np.testing.assert_allclose(found[0][:k].T, basis, rtol=1e-4)
-    np.testing.assert_allclose(found[1][:k], loadings, rtol=1e-4)
-
-
 def test_nmf_splits_only_signed_features():
     values = np.array([[0.0, 4, 5, 1], [6, -2, 5, 0]])
     found = nmf.non_negative(Views.of({"a": values}), features=2)

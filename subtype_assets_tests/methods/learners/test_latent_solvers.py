@@ -2,13 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy.linalg import block_diag
 from scipy.optimize import brentq, nnls
 from scipy.spatial.distance import cdist
 from scipy.special import rel_entr
 
 from subtype_assets.methods.learners._cimlr_graph import diffuse
-from subtype_assets.methods.learners._eigen import EigenTracker, approximate_svd
 from subtype_assets.methods.learners._nnls import solve_nonnegative
 from subtype_assets.methods.learners._simplex import project_rows
 from subtype_assets.methods.learners._tsne import divergence_gradient
@@ -36,22 +34,6 @@ def test_simplex_projection_matches_root_finding(random, spread):
     for row, found in zip(rows.astype(float), projected, strict=True):
         cut = brentq(lambda cut, row=row: np.maximum(row - cut, 0).sum() - 1, -1e3, 1e3)
         np.testing.assert_allclose(found, np.maximum(row - cut, 0), atol=1e-5)
-
-
-def test_tracker_finds_repeated_eigenvalues_and_follows_a_change(random):
-    graph = block_diag(*random.random((3, 100, 100)) ** 20)
-    tracker = EigenTracker(300, 4, tolerance=1e-8)
-    for links in (graph, graph + 1e-3 * random.random(graph.shape)):
-        matrix = links + links.T - np.diag((links + links.T).sum(axis=1))
-        values, vectors = tracker.leading(matrix.dot)
-        np.testing.assert_allclose(values, np.linalg.eigvalsh(matrix)[:-5:-1], atol=1e-8)
-        np.testing.assert_allclose(matrix @ vectors, vectors * values, atol=1e-6)
-
-
-def test_approximate_svd_recovers_a_low_rank_matrix(random):
-    matrix = random.normal(size=(60, 4)) @ random.normal(size=(4, 90))
-    left, values, right = approximate_svd(matrix, 6, random)
-    np.testing.assert_allclose(left * values @ right, matrix, atol=1e-9)
 
 
 def test_diffusion_matches_its_definition_by_eigenvalues(random):

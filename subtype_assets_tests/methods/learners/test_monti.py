@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from subtype_assets.methods.learners.monti import _Moments, _Room, consensus_matrix
+from subtype_assets.methods.learners.monti import _Moments, consensus_matrix
 
 
 @pytest.mark.parametrize("width", [12, 300])
@@ -12,7 +12,7 @@ def test_distances_of_a_draw_match_scipy(width, metric):
     patients, left_out = np.arange(2, 18), np.arange(0, width, 5)
     kept = np.delete(values, left_out, axis=1)[patients]
     moments = _Moments(values, metric == "correlation")
-    found = moments.distances(patients, left_out, _Room(moments, len(patients), len(left_out)))
+    found = moments.distances(patients, left_out)
     np.testing.assert_allclose(found, cdist(kept, kept, metric), atol=1e-4)
 
 

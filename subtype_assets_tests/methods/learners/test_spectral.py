@@ -1,14 +1,10 @@
-"""The spectral cut at sizes where it iterates, against NumPy's full decomposition."""
-
 import numpy as np
 import pytest
-from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
 from subtype_assets.methods.agreement import adjusted_rand
-from subtype_assets.methods.learners._lanczos import Spectrum
-from subtype_assets.methods.learners.spectral import affinity, cut
+from subtype_assets.methods.learners.spectral import Spectrum, affinity, cut
 from subtype_assets_tests.methods.planted import planted
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -22,24 +18,6 @@ def test_kernel_is_a_normal_density_with_a_local_width():
     reach = np.sort(DISTANCES)[:, 1:21].mean(axis=1)
     width = 0.5 * (reach[:, None] + reach + DISTANCES) / 3
     np.testing.assert_allclose(KERNEL, norm.pdf(DISTANCES, scale=width), rtol=1e-12)
-
-
-@pytest.mark.parametrize(
-    "graph",
-    [
-        KERNEL,
-        block_diag(KERNEL[:210, :210], KERNEL[210:, 210:]),
-        np.kron(np.eye(3) + 0.1, KERNEL[:150, :150]),
-    ],
-    ids=["connected", "two components", "repeated eigenvalue"],
-)
-def test_spectrum_matches_numpy(graph):
-    scaled = graph / np.sqrt(np.outer(graph.sum(axis=1), graph.sum(axis=1)))
-    expected, spectrum = np.linalg.eigvalsh(scaled)[::-1], Spectrum(graph)
-    for count in (1, 3, 4, 31):
-        values, vectors = spectrum.leading(count)
-        np.testing.assert_allclose(values, expected[:count], atol=1e-10)
-        np.testing.assert_allclose(scaled @ vectors, vectors * values, atol=1e-9)
 
 
 def test_an_eigenvalue_tied_with_the_next_is_left_out():

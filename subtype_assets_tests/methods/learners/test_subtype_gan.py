@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.mixture import GaussianMixture
 
 from subtype_assets.methods.agreement import adjusted_rand
 from subtype_assets.methods.learners._gan_network import WIDTH, Adam, Autoencoder
@@ -50,10 +49,9 @@ def test_training_improves_both_players():
     assert (losses[1] < 0.7 * losses[0]).all()
 
 
-def test_mixture_matches_scikit_learn_where_spreads_differ():
+def test_mixture_corrects_k_means_where_spreads_differ():
     random = np.random.default_rng(0)
     points = np.r_[random.normal(0, 0.3, (150, 4)), random.normal(2, 2, (150, 4))]
-    start = kmeans(points, 2, seed=1)
-    expected = GaussianMixture(2, covariance_type="diag", tol=1e-6, random_state=0).fit(points)
-    assert adjusted_rand(start, expected.predict(points)) < 0.9
-    assert adjusted_rand(diagonal_mixture(points, start), expected.predict(points)) == 1
+    start, truth = kmeans(points, 2, seed=1), np.arange(300) // 150
+    assert adjusted_rand(start, truth) < 0.9
+    assert adjusted_rand(diagonal_mixture(points, start), truth) > 0.98

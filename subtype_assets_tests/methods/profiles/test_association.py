@@ -16,14 +16,12 @@ def test_a_cell_has_the_hypergeometric_z_and_fishers_p():
     assert p_values[0, 0] == pytest.approx(stats.fisher_exact([[11, 19], [9, 61]]).pvalue)
 
 
-def test_sparse_tables_match_scipys_random_tables():
-    table = np.array([[4, 1, 0], [2, 5, 3], [0, 1, 2]])
-    statistics, p_values, test = chi_square_tests(table[None], np.random.default_rng(0))
-    tables = stats.random_table(table.sum(1), table.sum(0), seed=1).rvs(50_000)
-    expected = stats.contingency.expected_freq(table)
-    null = ((tables - expected) ** 2 / expected).sum(axis=(1, 2))
+def test_a_sparse_table_gets_the_p_of_its_exact_distribution():
+    """Of the 20 ways to choose the first row's three patients, 2 leave no column divided."""
+    table = np.array([[1, 1, 1, 0], [0, 0, 0, 3]])
+    _, p_values, test = chi_square_tests(table[None], np.random.default_rng(0))
     assert test == "chi_square_monte_carlo"
-    assert p_values[0] == pytest.approx(np.mean(null >= statistics[0] - 1e-9), abs=0.02)
+    assert p_values[0] == pytest.approx(2 / 20, abs=0.02)
 
 
 def test_clinical_tests_match_scipy():

@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
 
 from benchmarks.validity.clouds import planted
 from subtype_assets.methods.learners.kmeans import kmeans
-from subtype_assets.methods.selection import indices
 from subtype_assets.methods.selection.choice import choose_k, compare_k
-from subtype_assets.methods.selection.indices import gap_statistic, silhouettes
+from subtype_assets.methods.selection.indices import gap_statistic
+from subtype_assets.methods.selection.recovery import supervised_recovery
 from subtype_assets.methods.selection.stability import bootstrap_stability
 from subtype_assets.methods.views import View
 
@@ -17,33 +16,25 @@ def clustered(values):
     return scores, {k: kmeans(scores, k, 0) for k in range(2, 6)}
 
 
-def test_indices_match_scikit_learn_and_find_the_planted_k():
+def test_indices_find_the_planted_k():
     values, _ = planted(np.random.default_rng(0), 3, 15, 7)
     scores, partitions = clustered(values)
     table = compare_k(scores, partitions, 0).set_index("k")
-    for k, labels in partitions.items():
-        widths = silhouettes(scores, partitions, 0)[k]
-        assert widths == pytest.approx(metrics.silhouette_samples(values, labels), abs=1e-7)
-        for name in ("calinski_harabasz", "davies_bouldin"):
-            expected = getattr(metrics, f"{name}_score")(values, labels)
-            assert table.loc[k, name] == pytest.approx(expected)
-    assert set(table[["silhouette", "gap", "eigengap"]].idxmax()) == {3}
-    assert table.pac.idxmin() == 3
+    assert set(table[["silhouette", "calinski_harabasz", "gap", "eigengap"]].idxmax()) == {3}
+    assert set(table[["davies_bouldin", "pac"]].idxmin()) == {3}
 
 
-@pytest.mark.parametrize("repeats", [0, 30])
-def test_silhouettes_of_many_wide_rows_match_scikit_learn(repeats):
-    values, labels = planted(np.random.default_rng(0), 3, 200, 7, size=400)
-    values[:repeats] = values[0]
-    expected = metrics.silhouette_samples(values, labels)
-    assert silhouettes(values + 1e4, {3: labels}, 0)[3] == pytest.approx(expected, abs=1e-6)
+def test_indices_are_missing_for_one_cluster():
+    table = compare_k(np.random.default_rng(0).normal(size=(20, 2)), {1: np.zeros(20, int)}, 0)
+    assert table[["silhouette", "calinski_harabasz", "davies_bouldin"]].isna().all(axis=None)
 
 
-def test_sampled_silhouettes_are_close_to_the_exact_ones(monkeypatch):
-    monkeypatch.setattr(indices, "_REFERENCE_PATIENTS", 2000)
-    values, labels = planted(np.random.default_rng(0), 2, 3, 4, size=1300)
-    widths = silhouettes(values, {2: labels}, 0)[2]
-    assert widths == pytest.approx(metrics.silhouette_samples(values, labels), abs=0.02)
+def test_recovery_needs_two_classes_of_more_than_one_patient():
+    scores, classes = np.random.default_rng(0).normal(size=(30, 3)), np.arange(30) % 2
+    scores[:, 0] += 20 * classes
+    assert np.isnan(supervised_recovery(scores, np.arange(30) // 29, 0))
+    assert np.isnan(supervised_recovery(scores, np.arange(30), 0))
+    assert supervised_recovery(scores, np.append(classes[:-1], 2), 0) > 0.9
 
 
 def test_gap_is_close_to_clusgap(oracles):

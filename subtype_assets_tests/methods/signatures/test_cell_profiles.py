@@ -69,11 +69,10 @@ def test_til10_agrees_less_well_with_flow_cytometry(data):
     assert np.corrcoef(estimated, measured)[0, 1] == pytest.approx(0.84, abs=0.01)
 
 
-def test_spearman_matches_pandas_with_ties_and_gaps():
-    first, second = np.random.default_rng(3).normal(size=(2, 30, 3)).round(1)
-    first[:4, 0], second[20:, 1], second[:, 2] = np.nan, np.nan, 1
-    expected = pd.DataFrame(first[:, :2]).corrwith(pd.DataFrame(second[:, :2]), method="spearman")
-    assert_allclose(spearman(first, second), [*expected, np.nan])
+def test_spearman_skips_gaps_and_is_missing_for_a_constant():
+    first = np.array([[1, 1, 1], [2, 2, 2], [np.nan, 3, 3], [9, 4, 4]])
+    second = np.array([[1, 8, 5], [2, np.nan, 5], [0, 3, 5], [3, 2, 5]])
+    assert_allclose(spearman(first, second), [1, -1, np.nan])
 
 
 @pytest.mark.parametrize("screened", [80, 65, 30])

@@ -80,15 +80,12 @@ def test_the_forest_refits_subgroups_and_keeps_rows_without_an_estimate(trial):
     assert forest["hr"].iloc[1] == pytest.approx(model.hazard_ratios["hr"][0])
 
 
-def test_pooling_matches_statsmodels():
-    from statsmodels.stats.meta_analysis import combine_effects
-
-    log_hr, se = np.array([0.1, 0.9, -0.3, 0.5]), np.array([0.2, 0.3, 0.25, 0.1])
-    peer = combine_effects(log_hr, se**2, method_re="dl")
-    pooled = pool_hazard_ratios([*log_hr, np.nan], [*se, np.nan])
-    assert_allclose(pooled["log_hr"], [peer.mean_effect_fe, peer.mean_effect_re])
-    assert_allclose(pooled["se"], [peer.sd_eff_w_fe, peer.sd_eff_w_re])
-    assert_allclose(pooled[["cohorts", "q", "i2", "tau2"]].iloc[0], [4, peer.q, peer.i2, peer.tau2])
+def test_pooling_skips_missing_cohorts_and_keeps_heterogeneity_from_falling_below_zero():
+    apart = pool_hazard_ratios([0, 1, np.nan], [0.5, 0.5, np.nan])
+    assert_allclose(apart[["log_hr", "se"]], [[0.5, 0.125**0.5], [0.5, 0.5]])
+    assert_allclose(apart[["cohorts", "q", "i2", "tau2"]].iloc[0], [2, 2, 0.5, 0.25])
+    alike = pool_hazard_ratios([0.3, 0.3], [0.5, 0.5])
+    assert_allclose(alike[["log_hr", "se", "i2", "tau2"]], [[0.3, 0.125**0.5, 0, 0]] * 2)
     assert pool_hazard_ratios([], [])["hr"].isna().all()
     assert pool_hazard_ratios([0.5], [0.1])["i2"].isna().all()
 
