@@ -13,6 +13,7 @@ from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints
 from subtype_assets.methods.blocks import blocks
 from subtype_assets.methods.checks.copies import MIN_DISTINCT, find_copies, leaves
 from subtype_assets.methods.checks.measured import Measured, unit_rows
+from subtype_assets.methods.parallel import fan_out
 
 _LEAST_SAMPLES, _LEAST_FEATURES, _LEAST_LEVELS = 5, 8, 5
 _COMMON_AXES = 10
@@ -58,13 +59,14 @@ def _levels(values: Floats) -> Ints:
 
 def _scores(values: Floats) -> Floats:
     """Normal scores within each column; NaN stays."""
-    scores = np.empty(values.shape, np.float32)
-    for part in blocks(values.shape[1], len(values)):
-        is_missing = np.isnan(values[:, part])
-        ranks = rankdata(np.where(is_missing, np.inf, values[:, part]), axis=0)
-        shares = ranks / (len(values) + 1 - is_missing.sum(axis=0))
-        scores[:, part] = np.where(is_missing, np.nan, ndtri(shares))
-    return scores
+    return np.hstack(fan_out(_block_scores, blocks(values.shape[1], len(values)), values))
+
+
+def _block_scores(part: slice, values: Floats) -> Floats:
+    is_missing = np.isnan(values[:, part])
+    ranks = rankdata(np.where(is_missing, np.inf, values[:, part]), axis=0)
+    shares = ranks / (len(values) + 1 - is_missing.sum(axis=0))
+    return np.where(is_missing, np.nan, ndtri(shares)).astype(np.float32)
 
 
 def _particular(new: Floats, old: Floats, typical: Ints) -> tuple[Floats, Floats]:
