@@ -72,12 +72,14 @@ class TextRedactor:
 
     def _kept(self, text: str, layout: TextLayout, columns: set[int], is_header: bool) -> list[str]:
         cells = text.split(layout.separator)
-        is_open = any(cell.count('"') % 2 for cell in cells)
+        is_open = '"' in text and any(cell.count('"') % 2 for cell in cells)
         if text.count('"') % 2 or (columns and is_open):
             raise CannotRedact
         if len(cells) != len(layout.header) and not is_header and not is_open:
             raise CannotRedact
-        return [cell for at, cell in enumerate(cells, -len(cells)) if at not in columns]
+        for at in sorted(at for at in columns if at >= -len(cells)):  # counted from the end
+            del cells[at]
+        return cells
 
     def _scrubbed(self, text: str) -> str:
         if not self._person.is_searchable and self._person.is_in(text):
