@@ -85,14 +85,18 @@ def render(figure: Figure, *formats: str) -> list[bytes]:
 
     from subtype_assets.report.canvas import house_style
 
-    images = []
+    images = {}
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser supplies what the font lacks
         canvas = draw(figure)
         FigureCanvasSVG(canvas)
         canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
         canvas.set_layout_engine(None)  # or else every format would be drawn twice
-        for kind in formats:
+        for kind in sorted(formats, key=lambda kind: kind == "pdf"):  # which changes the fonts
+            if kind == "pdf" and not figure.look.font:
+                from subtype_assets.report.latin_font import use_latin_font
+
+                use_latin_font(canvas)
             canvas.savefig(image := io.BytesIO(), format=kind)
-            images.append(image.getvalue())
-    return images
+            images[kind] = image.getvalue()
+    return [images[kind] for kind in formats]

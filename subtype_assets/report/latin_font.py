@@ -1,0 +1,53 @@
+"""The Latin part of the default font, for writing many PDFs.
+
+Matplotlib cuts the font down anew for each PDF. With the 6,000 glyphs of DejaVu Sans that took a
+fifth of the time of `subtype export`. So the part that most text needs is kept in the user's cache.
+"""
+
+import io
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from fontTools import subset
+from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont
+from matplotlib.text import Text
+from platformdirs import user_cache_path
+
+from subtype_assets.store.files import file_checksum, publish
+from subtype_assets.store.records import digest
+
+_LETTERS = "".join(map(chr, [*range(0x20, 0x7F), *range(0xA0, 0x100)])) + "\u2013\u2212≤≥→"
+_COVERED = frozenset(f"{_LETTERS}\n")
+
+
+def use_latin_font(figure: Figure) -> None:
+    """In each text that needs no more. It looks the same."""
+    for text in dict.fromkeys(figure.findobj(Text)):
+        font = text.get_fontproperties()
+        if not font.get_file() and _COVERED.issuperset(text.get_text()):
+            font.set_file(_latin_part(Path(findfont(font))))
+
+
+@cache
+def _latin_part(whole: Path) -> Path:
+    """Or the whole, if the cache cannot be written."""
+    part = user_cache_path("subtype-assets") / f"{digest([file_checksum(whole), _LETTERS])}.ttf"
+    with suppress(OSError):
+        if not part.is_file():
+            publish(part, _cut(whole))
+        return part
+    return whole
+
+
+def _cut(whole: Path) -> bytes:
+    """With its names, kerning and ligatures."""
+    options = subset.Options(glyph_names=True, notdef_outline=True, legacy_kern=True)
+    options.set(layout_features=["*"], name_IDs=["*"], drop_tables=["FFTM"])
+    cutter = subset.Subsetter(options)
+    cutter.populate(text=_LETTERS)
+    with subset.load_font(str(whole), options) as font:
+        cutter.subset(font)
+        font.save(cut := io.BytesIO())
+    return cut.getvalue()
