@@ -3,15 +3,19 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 	--constraint requirements.lock --editable
 COMPILE := $(BIN)/python -m compileall -q subtype_assets
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto \
+	--dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint docs benchmark lock
+.PHONY: demo test test-slow lint docs benchmark lock
 
 demo: .venv/.product
 	$(BIN)/subtype demo
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto \
-		--dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m 'not slow'
+
+test-slow: .venv/.dev
+	$(PYTEST) -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

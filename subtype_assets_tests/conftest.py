@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -13,6 +14,23 @@ os.environ["SUBTYPE_MSIGDB_URL"] = "offline:"  # no test may download gene sets,
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
 settings.load_profile("seeded")
+
+gc.set_threshold(50_000)  # each full collection walks all that the libraries have imported
+
+HERE = Path(__file__).parent
+SLOW = [HERE / line for line in (HERE / "slow.txt").read_text().splitlines() if line[0] != "#"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark as slow the files of slow.txt and whatever reads real data, and start with the files."""
+    if gone := [str(path) for path in SLOW if not path.is_file()]:
+        raise pytest.UsageError(f"slow.txt lists what does not exist: {', '.join(gone)}")
+    places = {path: place for place, path in enumerate(SLOW)}
+    for item in items:
+        if item.path in places or "data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: places.get(item.path, len(places)))
 
 
 @pytest.fixture(scope="session")

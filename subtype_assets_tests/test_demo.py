@@ -96,6 +96,7 @@ def test_the_report_shows_the_tree_sorts_and_searches(demo):
         assert scores == sorted(scores)
 
 
+@pytest.mark.slow
 def test_the_consensus_demo_finds_the_same_and_flips_between_its_ks(tmp_path):
     lake = Lake(tmp_path)
     lake.demo("consensus")

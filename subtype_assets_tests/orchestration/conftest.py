@@ -1,4 +1,3 @@
-import gc
 import os
 import shutil
 import subprocess
@@ -43,8 +42,8 @@ def history(lake, first_history):
 
 
 @pytest.fixture(autouse=True)
-def thrift(monkeypatch):
-    """In this process, new figures are blank and garbage is collected seldom.
+def blank_figures(monkeypatch):
+    """In this process, new figures are blank.
 
     Those of `first_results` are real, as are all that commands, servers and forked runs draw.
     """
@@ -52,10 +51,6 @@ def thrift(monkeypatch):
         "subtype_assets.report.page.render_all",
         lambda figures, _: iter([[b"<svg/>"] for _ in figures]),
     )
-    thresholds = gc.get_threshold()
-    gc.set_threshold(50_000)
-    yield
-    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture

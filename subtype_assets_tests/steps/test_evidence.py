@@ -34,8 +34,8 @@ def test_noise_outcomes_are_significant_only_the_papers_way():
 def test_shuffled_outcomes_leave_the_labels_identical(tmp_path):
     first, second = small_lake(tmp_path / "first"), small_lake(tmp_path / "second")
     shuffle_outcomes(second)
-    build(first)
-    build(second)
+    build(first, draws=False)
+    build(second, draws=False)
     assert first.sql("from labels").equals(second.sql("from labels"))
     tests = [lake.sql("from survival_tests where test = 'logrank'") for lake in (first, second)]
     assert tests[0]["p_value"][0] != tests[1]["p_value"][0]
@@ -51,7 +51,7 @@ def test_the_held_out_patients_outcomes_cannot_move_their_groups(tmp_path):
     assert tests["is_primary"].to_dict() == {"cross_validated": True, "apparent": False}
     assert tests.loc["cross_validated", "patients"] == before["subtype"].count() > 30
     shuffle_outcomes(lake, split_patients(80, seed=1))
-    build(lake)
+    build(lake, draws=False)
     assert not labels.equals(lake.sql("from labels"))
     assert (
         before["subtype"].factorize()[0].tolist()

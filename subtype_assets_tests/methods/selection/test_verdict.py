@@ -34,6 +34,7 @@ def test_dip_p_values_of_uniform_samples_have_their_level(n):
     assert 0.035 < np.mean(p_values < 0.05) < 0.065
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NULL_CLOUDS)
 def test_clouds_without_subtypes_are_rarely_called(name):
     """A true rate of 17% in any one kind of cloud fails over 99 times in 100."""
