@@ -82,8 +82,7 @@ def table(
     study: str, name: str | None, out: Path | None, at: str | None, lake: Path | None
 ) -> None:
     """Print or save one of a study's tables."""
-    from subtype_assets.report.spreadsheets import as_text
-    from subtype_assets.report.workbook import write_workbook
+    from subtype_assets.report.spreadsheets import as_text, write_workbook
 
     results = Lake(lake).results(study, at)
     if not name:

@@ -14,9 +14,8 @@ from subtype_assets.report.parallel import render_all
 from subtype_assets.report.patients import LakeContext, Patients
 from subtype_assets.report.requested import exported
 from subtype_assets.report.results import Results
-from subtype_assets.report.spreadsheets import as_text
+from subtype_assets.report.spreadsheets import as_text, write_workbook
 from subtype_assets.report.word import write_word_tables
-from subtype_assets.report.workbook import write_workbook
 from subtype_assets.store.files import publish, publishing
 from subtype_assets.store.records import Manifest
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import docx
 import numpy as np
@@ -25,7 +24,6 @@ from subtype_assets.report.results import Results
 _MOST_ROWS, _ROWS_KEPT_TOGETHER = 400, 16
 _WIDTH = 9.0  # inches, between the margins of both Letter and A4
 _W = nsdecls("w")
-_RULE = 'w:val="single" w:sz="6" w:color="000000"'
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ABBREVIATIONS = {
     "AUC": "area under the ROC curve",
@@ -115,15 +113,16 @@ def _add_table(document: Document, number: str, table: _Table, opens_page: bool)
 
     grid = document.add_table(0, frame.shape[1])
     grid.autofit = False
-    widths = list(map(Inches, _widths(rows)))
-    for column, width in zip(grid.columns, widths, strict=True):
-        column.width = width
-    table_xml = document.element.xpath("w:body/w:tbl")[-1]
-    rules = parse_xml(f"<w:tblBorders {_W}><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>")
-    table_xml.xpath("w:tblPr/w:tblLayout")[0].addprevious(rules)
+    for column, width in zip(grid.columns, _widths(rows), strict=True):
+        column.width = Inches(width)
     for place, texts in enumerate(rows):
-        is_kept = place < 2 or place == len(rows) - 1 or len(rows) <= _ROWS_KEPT_TOGETHER
-        table_xml.append(parse_xml(_row(texts, widths, place == 0, is_kept)))
+        cells = grid.add_row().cells
+        for cell, text in zip(cells, texts, strict=True):
+            paragraph = cell.paragraphs[0]
+            paragraph.add_run(_legal(text)).bold = place == 0 or None
+            if place < 2 or place == len(rows) - 1 or len(rows) <= _ROWS_KEPT_TOGETHER:
+                paragraph.paragraph_format.keep_with_next = True
+    _rule(document)
 
     shown = " ".join(" ".join(row) for row in rows).replace("(", " ").replace(")", " ").split()
     spelled = "; ".join(f"{a}: {full}" for a, full in _ABBREVIATIONS.items() if a in shown)
@@ -150,21 +149,17 @@ def _span(word: str) -> float:
     return len(word) + 0.3 * sum(map(str.isupper, word))
 
 
-def _row(texts: list[str], widths: list[Inches], is_heading: bool, is_kept_with_next: bool) -> str:
-    """No row lies across two pages. The heading is on each, in bold and above a rule."""
-    rule = f"<w:tcBorders><w:bottom {_RULE}/></w:tcBorders>" * is_heading
-    kept, bold = "<w:keepNext/>" * is_kept_with_next, "<w:b/>" * is_heading
-    cells = ""
-    for text, width in zip(texts, widths, strict=True):
-        lines = re.split(r"\r\n?|\n", escape(_legal(text)))
-        run = "<w:br/>".join(f'<w:t xml:space="preserve">{line}</w:t>' for line in lines)
-        cells += (
-            f'<w:tc><w:tcPr><w:tcW w:type="dxa" w:w="{width.twips}"/>{rule}</w:tcPr>'
-            f"<w:p><w:pPr>{kept}</w:pPr><w:r><w:rPr>{bold}</w:rPr>{run}</w:r></w:p></w:tc>"
-        )
-    return (
-        f"<w:tr {_W}><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * is_heading}</w:trPr>{cells}</w:tr>"
-    )
+def _rule(document: Document) -> None:
+    """Three rules on the last table, its heading on each page, and no row across two."""
+    grid = document.element.xpath("w:body/w:tbl")[-1]
+    line = 'w:val="single" w:sz="6" w:color="000000"'
+    outer = parse_xml(f"<w:tblBorders {_W}><w:top {line}/><w:bottom {line}/></w:tblBorders>")
+    grid.xpath("w:tblPr/w:tblLayout")[0].addprevious(outer)
+    for cell in grid.xpath("w:tr[1]/w:tc/w:tcPr"):
+        cell.append(parse_xml(f"<w:tcBorders {_W}><w:bottom {line}/></w:tcBorders>"))
+    for place, row in enumerate(grid.xpath("w:tr")):
+        repeats = "<w:tblHeader/>" * (place == 0)
+        row.insert(0, parse_xml(f"<w:trPr {_W}><w:cantSplit/>{repeats}</w:trPr>"))
 
 
 def _legal(text: str) -> str:
