@@ -116,8 +116,9 @@ class Shown:
         shown["one row"] = pieces[0].row
         # A matrix that was read the wrong way round has patients for its features.
         if pieces[0].is_view and not pieces[0].ids and self.asset.key.startswith("studies/"):
-            frame = _objects_of(self.ledger).joined([piece.hash for piece in pieces])
-            shown["preview"] = _table(frame.head(_PREVIEW_ROWS[self.asset.kind]))
+            most = _PREVIEW_ROWS[self.asset.kind]
+            frame = _objects_of(self.ledger).joined([piece.hash for piece in pieces], most)
+            shown["preview"] = _table(frame.head(most))
         if self.made:
             tables = self.made.tables.items()
             listed = (f"- `{n}`, {table.rows:,} rows. {table.row}" for n, table in tables)

@@ -76,9 +76,12 @@ class Objects:
     def frame(self, content_hash: str) -> pd.DataFrame:
         return self.arrow(content_hash).to_pandas(use_threads=False)
 
-    def joined(self, content_hashes: list[str]) -> pd.DataFrame:
-        """The pieces of one table, end to end. A column whose type varies becomes text."""
-        pieces = [self.arrow(content_hash) for content_hash in content_hashes]
+    def joined(self, content_hashes: list[str], rows: int | None = None) -> pd.DataFrame:
+        """The pieces of one table, or the first `rows` of each, end to end.
+
+        A column whose type varies becomes text.
+        """
+        pieces = [self.arrow(content_hash).slice(0, rows) for content_hash in content_hashes]
         kinds = Counter(name for name, _ in {(f.name, f.type) for p in pieces for f in p.schema})
         pieces = [_as_text(piece, {name for name in kinds if kinds[name] > 1}) for piece in pieces]
         return pa.concat_tables(pieces, promote_options="default").to_pandas(use_threads=False)
