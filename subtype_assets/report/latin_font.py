@@ -27,7 +27,9 @@ def use_latin_font(figure: Figure) -> None:
     for text in dict.fromkeys(figure.findobj(Text)):
         font = text.get_fontproperties()
         if not font.get_file() and _COVERED.issuperset(text.get_text()):
-            font.set_file(_latin_part(Path(findfont(font))))
+            latin = font.copy()  # the original is a key in Matplotlib's caches
+            latin.set_file(_latin_part(Path(findfont(font))))
+            text.set_fontproperties(latin)
 
 
 @cache
