@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 import numpy as np
+from scipy.sparse import csgraph, csr_array
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, cross_table
 
@@ -40,8 +41,5 @@ def best_matching(table: Floats) -> tuple[Ints, Ints]:
 
     Of pairings that tie, the one with the larger squared counts wins: it keeps big overlaps whole.
     """
-    # This solves the same problem as scipy.optimize does, and is far quicker to import.
-    from scipy.sparse import csgraph, csr_array
-
     weights = table * (np.sum(table**2) + 1) + table**2 + 1  # whole numbers, and none is zero
     return csgraph.min_weight_full_bipartite_matching(csr_array(weights), maximize=True)

@@ -228,6 +228,7 @@ def prepare(view: View, rule: FeatureRule, follow_up: "FollowUp | None", seed: i
 
 
 def _prognostic(values: Floats, rule: FeatureRule, follow_up: "FollowUp") -> Ints:
+    # Every step that loads views imports this module, and few need numba.
     from subtype_assets.methods.survival.screen import univariate_cox
 
     p_values = univariate_cox(values[follow_up.known], follow_up.outcome)["score_p"].to_numpy()
@@ -308,6 +309,7 @@ def choose(
     """The k among `candidates` that the default rule picks. It never sees an outcome."""
     if len(candidates) == 1:
         return candidates[0]
+    # Every step that loads views imports this module, and few need scikit-learn.
     from subtype_assets.methods.selection.choice import choose_k
 
     rows, space = common_space(views, seed)

@@ -5,18 +5,16 @@
 
 import numpy as np
 import pandas as pd
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.weightstats import DescrStatsW
 
 from subtype_assets.methods.arrays import one_hot
-from subtype_assets.methods.prepare.questionnaire import FUNCTION_SCALES
+from subtype_assets.methods.prepare.questionnaire import is_higher_better
 
 CHANGE_COLUMNS = [
     *("arm", "patients", "baseline_mean", "change", "lower", "upper"),
     *("difference", "difference_lower", "difference_upper", "p_value"),
 ]
-
-
-def is_higher_better(scale: str) -> bool:
-    return scale == "QL2" or scale in FUNCTION_SCALES
 
 
 def from_baseline(scores: pd.DataFrame) -> pd.DataFrame:
@@ -32,9 +30,6 @@ def mean_changes(answers: pd.DataFrame, control: object) -> list[tuple]:
 
     The mean has t limits. The difference from control is by analysis of covariance on baseline.
     """
-    from statsmodels.regression.linear_model import OLS
-    from statsmodels.stats.weightstats import DescrStatsW
-
     change, baseline = answers[["change", "baseline"]].to_numpy(float).T
     names, codes = np.unique(answers["arm"], return_inverse=True)
     contrasts = np.full((len(names), 4), np.nan)

@@ -1,9 +1,12 @@
 """Learners and ensembles by the names that a study uses. Importing this loads none of them."""
 
+import dataclasses
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from subtype_assets.errors import InputError, suggest
 
@@ -54,10 +57,6 @@ def all_learners() -> dict[str, str]:
 
 def make(name: str, settings: dict[str, Any]) -> Any:
     """The learner or ensemble of this name, with its settings checked against its fields."""
-    import dataclasses
-
-    from pydantic import ValidationError
-
     known = all_learners() | ENSEMBLES
     if name not in known:
         raise InputError(f'There is no method "{name}". {suggest(name, known)}')
@@ -77,7 +76,7 @@ def make(name: str, settings: dict[str, Any]) -> Any:
 
 
 def _outside(name: str) -> Any:
-    from subtype_assets.methods.learners.base import Learner
+    from subtype_assets.methods.learners.base import Learner  # planning loads no NumPy
 
     entry = outside_learners()[name]
     try:
@@ -91,6 +90,4 @@ def _outside(name: str) -> Any:
 
 @cache
 def _checker(method: type) -> Any:
-    from pydantic import TypeAdapter
-
     return TypeAdapter(method)

@@ -19,7 +19,7 @@ def leading_eigenvectors(matrix: Floats, count: int) -> tuple[Floats, Floats]:
     n = len(matrix)
     values = vectors = np.empty(0)
     if 6 * count < n:
-        from scipy.linalg import eigh
+        from scipy.linalg import eigh  # `classify` loads this module, and no SciPy
 
         values, vectors = eigh(matrix, subset_by_index=(n - count, n - 1), check_finite=False)
     # LAPACK's partial solver can come back short when eigenvalues are tied.

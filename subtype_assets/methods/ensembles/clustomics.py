@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
+import networkx as nx
 import numpy as np
 from pydantic import Field, PositiveInt
+from scipy.sparse.csgraph import connected_components
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, number_by_size, one_hot
 from subtype_assets.methods.ensembles.base import Consensus, Ensemble, Voter
@@ -75,8 +77,6 @@ def _pair_totals(edges: Floats, sizes: Floats) -> Floats:
 
 
 def _louvain(edges: Floats, sizes: Floats, seed: int) -> Ints:
-    import networkx as nx
-
     totals = _pair_totals(edges, sizes)
     graph = nx.from_numpy_array(np.triu(totals) - np.diag(np.diag(totals)) / 2)
     labels = np.arange(len(edges))
@@ -88,8 +88,6 @@ def _louvain(edges: Floats, sizes: Floats, seed: int) -> Ints:
 
 def _markov(edges: Floats, sizes: Floats) -> Ints:
     """Markov clustering (van Dongen 2000), with expansion and inflation 2."""
-    from scipy.sparse.csgraph import connected_components
-
     flow = edges + np.diag(~edges.any(axis=0))
     flow /= sizes @ flow
     for _ in range(100):

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, one_hot
@@ -106,8 +107,6 @@ class WESLR(Ensemble):
         )
 
     def _neighbour_graph(self, view: View) -> Any:
-        from scipy.sparse import csr_array
-
         kernel = affinity(view.distances(), self.neighbours, self.sigma)
         near = nearest_neighbours(kernel, self.neighbours)
         np.fill_diagonal(near, False)

@@ -97,7 +97,10 @@ def shared_neighbours(scores: Floats, neighbours: int) -> sparse.csr_array:
 
 
 def communities(graph: sparse.csr_array, resolution: float, starts: int, seed: int) -> Ints:
-    """The partition of highest modularity among several runs of Louvain's method."""
+    """The partition of highest modularity among several runs of Louvain's method.
+
+    With NetworkX's, the demo of the preset `network` took 54 CPU seconds, against 11.
+    """
     runs = (_run(graph, resolution, generator(seed, "louvain", start)) for start in range(starts))
     return max(runs, key=lambda run: run[0])[1]
 

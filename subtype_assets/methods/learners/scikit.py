@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from sklearn import cluster, mixture
+from sklearn.base import clone
 
 from subtype_assets.errors import InputError, suggest
 from subtype_assets.methods.arrays import Ints
@@ -47,8 +49,6 @@ class ScikitClusterer(Learner):
             raise InputError(f"{type(model).__name__} failed at k = {k}. {reason}") from error
 
     def _build(self) -> Any:
-        from sklearn.base import clone
-
         model = _by_name(self.estimator) if isinstance(self.estimator, str) else self.estimator
         if not (hasattr(model, "fit_predict") and hasattr(model, "get_params")):
             raise InputError('sklearn.estimator must be a clusterer, or its name, such as "Birch".')
@@ -61,8 +61,6 @@ class ScikitClusterer(Learner):
 
 
 def _by_name(name: str) -> Any:
-    from sklearn import cluster, mixture
-
     public = {key: getattr(module, key) for module in (cluster, mixture) for key in module.__all__}
     known = {key: kind for key, kind in public.items() if hasattr(kind, "fit_predict")}
     if name not in known:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
 
 from subtype_assets.methods.arrays import Floats, Ints
 from subtype_assets.methods.learners.base import Learner
@@ -79,8 +80,6 @@ def _normalise(network: Floats) -> Floats:
 
 def _strongest(network: Floats, count: int) -> Any:
     """Each row's largest entries, scaled to sum to 1, as a sparse matrix."""
-    from scipy.sparse import csr_array
-
     columns = np.argsort(network, axis=1, kind="stable")[:, -count:]
     weights = np.take_along_axis(network, columns, axis=1)
     weights /= weights.sum(axis=1, keepdims=True)

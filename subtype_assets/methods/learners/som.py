@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil, sqrt
 
 import numpy as np
+from minisom import MiniSom
 from pydantic import PositiveInt
 
 from subtype_assets.methods.arrays import Floats, Ints
@@ -80,8 +81,6 @@ class SOMSpectral(_SOM):
 
 def train_map(points: Floats, side: int, epochs: int, seed: int) -> tuple[Floats, Ints]:
     """The nodes of a square map that win any patient, and each patient's node among those."""
-    from minisom import MiniSom
-
     som = MiniSom(side, side, points.shape[1], sigma=side / 4, random_seed=derive_seed(seed, "som"))
     som.random_weights_init(points)
     som.train(points, epochs * len(points), random_order=True)

@@ -95,6 +95,10 @@ class Scores:
     ignored: list[str]
 
 
+def is_higher_better(scale: str) -> bool:
+    return scale == "QL2" or scale in FUNCTION_SCALES
+
+
 def item_number(name: str) -> int | None:
     """1 to 30 for C30 and 31 to 43 for LC13, from names such as q1, Q01, QLQ-C30_7 or LC13_2."""
     match = _ITEM_NAME.fullmatch(re.sub(r"[\W_]", "", name.casefold()))

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import CubicSpline
+from scipy.optimize import minimize_scalar
 from scipy.special import betainc, betaln, gammaln
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
@@ -63,8 +65,6 @@ def exact_test(counts: Floats, labels: Ints, pairwise: bool = False) -> pd.DataF
 
 def common_dispersion(libraries: Libraries) -> float:
     """One dispersion for all genes; in a large matrix, from genes evenly spread over abundance."""
-    from scipy.optimize import minimize_scalar
-
     order = np.argsort(libraries.counts.sum(axis=1), kind="stable")
     wanted = max(500, _COMMON_VALUES // len(libraries.codes))
     step = max(1, len(order) // wanted)
@@ -84,8 +84,6 @@ def common_dispersion(libraries: Libraries) -> float:
 
 def gene_dispersions(libraries: Libraries, common: float) -> Floats:
     """Each gene's dispersion, shrunk towards that of genes of similar abundance."""
-    from scipy.interpolate import CubicSpline
-
     parts = fan_out(_likelihood_curves, _gene_blocks(libraries), libraries, common)
     abundances, curves = (np.concatenate(part) for part in zip(*parts, strict=True))
     order = np.argsort(abundances, kind="stable")

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Floats, Ints, Texts
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True)
@@ -102,10 +100,8 @@ class GeneSets:
         """The set of each entry in `members`."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    def indicators(self) -> "csr_array":
+    def indicators(self) -> csr_array:
         """Sets by genes, 1 for a member."""
-        from scipy.sparse import csr_array
-
         entries = (np.ones(len(self.members)), self.members, self.starts)
         return csr_array(entries, shape=(len(self), self.n_genes))
 

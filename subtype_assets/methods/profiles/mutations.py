@@ -1,19 +1,16 @@
 """Which genes are mutated more, or less, often in each group."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, sparray
 from scipy.special import ndtr
 
 from subtype_assets.methods import contingency
 from subtype_assets.methods.arrays import NO_LABEL, Bools, Floats, Ints, Texts, one_hot
 from subtype_assets.methods.seeds import generator
 from subtype_assets.methods.significance import benjamini_hochberg
-
-if TYPE_CHECKING:
-    from scipy.sparse import sparray
 
 _BURDEN_STRATA = 5
 
@@ -32,7 +29,7 @@ class MutationTests:
 
 
 def mutation_tests(
-    mutated: "Bools | sparray",
+    mutated: Bools | sparray,
     genes: Texts,
     labels: Ints,
     sequenced: Bools,
@@ -92,12 +89,8 @@ def mutation_tests(
     return MutationTests(_global_tests(names, observed, sizes, seed), pd.DataFrame(cells))
 
 
-def _count_carriers(
-    mutated: "Bools | sparray", rows: Ints, codes: Ints, k: int
-) -> tuple[Ints, Ints]:
+def _count_carriers(mutated: Bools | sparray, rows: Ints, codes: Ints, k: int) -> tuple[Ints, Ints]:
     """Carriers as genes by burden strata by groups, and patients as strata by groups."""
-    from scipy.sparse import csr_array
-
     carries = (csr_array(mutated)[rows] != 0).astype(np.float64)
     burden = carries.sum(axis=1)
     strata = np.searchsorted(np.sort(burden), burden) * _BURDEN_STRATA // max(len(rows), 1)

@@ -97,7 +97,10 @@ def _merge(lines: Floats, patients: Floats) -> Floats:
 
 
 def _predict(test: Ints, kernel: Floats, response: Floats) -> Floats:
-    """The test rows by drugs, learned from every other line that was screened for the drug."""
+    """The test rows by drugs, learned from every other line that was screened for the drug.
+
+    scikit-learn's `RidgeCV` takes no missing response, so it would decompose anew for each drug.
+    """
     train = np.setdiff1d(np.arange(len(response)), test)
     own, values = kernel[np.ix_(train, train)], response[train]
     is_screened = np.isfinite(values)

@@ -1,4 +1,7 @@
-"""Lasso Cox regression as glmnet defines it: standardised columns and Breslow's ties."""
+"""Lasso Cox regression as glmnet defines it: standardised columns and Breslow's ties.
+
+lifelines only approximates the penalty, so none of its coefficients becomes zero.
+"""
 
 import numpy as np
 from numba import njit

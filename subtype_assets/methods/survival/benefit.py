@@ -70,7 +70,10 @@ def response_interaction(
 def counted_interaction(
     responded: Bools, arms: ArrayLike, subtypes: ArrayLike, trials: ArrayLike, strata: ArrayLike
 ) -> tuple[float, int, float]:
-    """`response_interaction` by our kernel on counts, for resamples and a second opinion."""
+    """`response_interaction` by our kernel on counts, for resamples and a second opinion.
+
+    The dossier checks statsmodels' figure against this one, so it must not be statsmodels'.
+    """
     cells = _cells(trials, strata, arms, subtypes)
     first = np.unique(cells, return_index=True)[1]
     factors = (strata,), (trials, arms), (trials, subtypes), (arms, subtypes)

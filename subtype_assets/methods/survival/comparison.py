@@ -12,6 +12,8 @@ from subtype_assets.methods.survival.outcome import Outcome
 
 # Of those that an analysis has, the first gives its answer.
 DECIDING = ("cmh_permutation", "cmh", "gray", "logrank_permutation", "logrank")
+# A covariate that is left out for one of these reasons would add nothing to the model.
+IMPLIED = ("constant", "constant within strata", "collinear with other covariates")
 
 
 @dataclass(frozen=True)

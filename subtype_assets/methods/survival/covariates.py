@@ -27,8 +27,6 @@ MAX_LEVELS = 30
 MOST_INCOMPLETE = 0.05  # of the patients; with more, missing values are imputed
 _LEAST_KNOWN = 10
 
-# A covariate that is left out for one of these reasons would add nothing to the model.
-IMPLIED = ("constant", "constant within strata", "collinear with other covariates")
 
 Model = CoxModel | LogisticModel | PooledModel
 

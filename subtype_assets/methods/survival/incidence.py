@@ -1,4 +1,7 @@
-"""The cumulative incidence of an event that others compete with (Aalen and Johansen 1978)."""
+"""The cumulative incidence of an event that others compete with (Aalen and Johansen 1978).
+
+lifelines breaks ties at random, and statsmodels takes no delayed entry.
+"""
 
 from dataclasses import dataclass
 from typing import Self

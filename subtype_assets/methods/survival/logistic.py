@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.generalized_linear_model import GLM
 
 from subtype_assets.methods.arrays import Bools, Floats, one_hot
 from subtype_assets.methods.survival.inference import chi_square_p, hazard_ratios
@@ -83,9 +85,6 @@ class LogisticModel:
 
     def _fit(self, terms: Sequence[Term]) -> _Fit:
         """Patients whom the model predicts with certainty add nothing in the limit, and leave."""
-        from statsmodels.genmod.families import Binomial
-        from statsmodels.genmod.generalized_linear_model import GLM
-
         x = design(terms, self.patients)
         x, width = x - x[:1], x.shape[1]
         scale = np.abs(x).max(axis=0, initial=0)

@@ -1,4 +1,8 @@
-"""A fast Cox fit on a numeric matrix, with Efron's ties, that knows what it cannot estimate."""
+"""A fast Cox fit on a numeric matrix, with Efron's ties, that knows what it cannot estimate.
+
+lifelines stops at a collinear column, and gives a level without events a finite ratio. This fit
+also checks lifelines' in the dossier.
+"""
 
 from dataclasses import dataclass, replace
 from math import isnan

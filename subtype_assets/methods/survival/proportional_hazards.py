@@ -1,4 +1,7 @@
-"""The exact score test of proportional hazards, as `cox.zph` in R's survival 3."""
+"""The exact score test of proportional hazards, as `cox.zph` in R's survival 3.
+
+lifelines has only the approximate test of earlier versions.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise

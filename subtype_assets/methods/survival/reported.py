@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from lifelines import CoxPHFitter
 
 from subtype_assets.methods.arrays import Floats
 from subtype_assets.methods.survival.newton import CoxFit, fit_newton
@@ -18,8 +19,6 @@ def fit_reported(x: Floats, outcome: Outcome) -> CoxFit:
     kernel first says which columns can be estimated, and in which strata. Its estimate is where
     lifelines starts, which then steps until its own score vanishes.
     """
-    from lifelines import CoxPHFitter
-
     fit = fit_newton(x, outcome)
     if not (free := fit.is_free).any():
         return fit

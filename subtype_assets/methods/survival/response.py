@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from statsmodels.stats.contingency_tables import StratifiedTable
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from subtype_assets.methods.arrays import Bools, Floats
 from subtype_assets.methods.survival.inference import Z_95
@@ -27,8 +29,6 @@ def response_test(responded: Bools, groups: ArrayLike, strata: ArrayLike | None 
 
 def response_rates(responded: Bools, groups: ArrayLike) -> pd.DataFrame:
     """One row per group: patients, responders, and their rate with Clopper-Pearson 95% limits."""
-    from statsmodels.stats.proportion import proportion_confint
-
     names, codes = code_groups(groups)
     patients = np.bincount(codes[codes >= 0], minlength=len(names))
     responders = np.bincount(codes[(codes >= 0) & responded], minlength=len(names))
@@ -66,8 +66,6 @@ def response_contrasts(
 
 def _difference(tables: Floats) -> tuple[float, float, float]:
     """`tables` is the two groups, by responders and others, by strata."""
-    from statsmodels.stats.proportion import confint_proportions_2indep
-
     if not tables.size:
         return np.nan, np.nan, np.nan
     (x, y), (n, m) = tables[:, 0], tables.sum(axis=1)
@@ -83,8 +81,6 @@ def _difference(tables: Floats) -> tuple[float, float, float]:
 
 
 def _odds_ratio(tables: Floats) -> tuple[float, float, float]:
-    from statsmodels.stats.contingency_tables import StratifiedTable
-
     if not (tables[0, 0] @ tables[1, 1] and tables[0, 1] @ tables[1, 0]):
         return np.nan, np.nan, np.nan
     pooled = StratifiedTable(tables)

@@ -3,6 +3,8 @@
 As in R's timeROC, cases have the event before the horizon and controls are followed beyond it.
 A higher marker is riskier. Strata are ignored, and patients without a marker are left out.
 With delayed entry or competing events these weights are wrong, so there is no curve and no area.
+
+scikit-learn's ROC knows no censoring, and gives no standard error.
 """
 
 from collections.abc import Iterable

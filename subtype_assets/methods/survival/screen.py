@@ -1,4 +1,7 @@
-"""One Cox model per feature, for all features at once."""
+"""One Cox model per feature, for all features at once.
+
+lifelines and statsmodels fit one model at a time.
+"""
 
 import numpy as np
 import pandas as pd

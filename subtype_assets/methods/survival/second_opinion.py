@@ -41,7 +41,10 @@ def group_ratios(patients: pd.DataFrame, reference: str) -> pd.DataFrame:
 
 
 def group_odds_ratios(patients: pd.DataFrame, reference: str) -> pd.DataFrame:
-    """The same of the odds of an event: Mantel and Haenszel's, with Robins' variance."""
+    """The same of the odds of an event: Mantel and Haenszel's, with Robins' variance.
+
+    statsmodels gives the reported ratios, so it cannot check them.
+    """
     counts = patients.groupby(["stratum", "group"])["event"].agg(["sum", "size"]).astype(float)
     yes, size = (counts[name].unstack(fill_value=0) for name in ("sum", "size"))
     rows = {}

@@ -181,6 +181,7 @@ def chances_at(logits: Floats, tempers: Floats) -> Floats:
 
 
 def _softmax(logits: Floats) -> Floats:
+    """SciPy's would be the only reason for `classify` to load SciPy."""
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
 

@@ -1,4 +1,7 @@
-"""Linear discriminant analysis for many features, few patients, and strong continuous factors."""
+"""Linear discriminant analysis for many features, few patients, and strong continuous factors.
+
+scikit-learn's has no covariance of a few factors and a diagonal, which so many features need.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -8,8 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from subtype_assets.methods.survival.comparison import deciding
-from subtype_assets.methods.survival.covariates import IMPLIED
+from subtype_assets.methods.survival.comparison import IMPLIED, deciding
 from subtype_assets.report import endpoint_words, words
 from subtype_assets.report.findings.record import Answer, Finding, Topic, answer_to
 from subtype_assets.report.results import Results

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from subtype_assets.methods.prepare.questionnaire import SCALE_NAMES
+from subtype_assets.methods.prepare.questionnaire import SCALE_NAMES, is_higher_better
 from subtype_assets.methods.profiles.association import MIN_DESCRIBED
-from subtype_assets.methods.quality_of_life import is_higher_better
 from subtype_assets.report import words
 from subtype_assets.report.blocks import Block, Figure, Listing, Section, alternatives, listing
 from subtype_assets.report.figures.trial import changes_size, draw_changes
