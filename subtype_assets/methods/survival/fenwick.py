@@ -11,7 +11,7 @@ def tally_prefixes(ranks: Ints, weight: Floats, queries: Ints, stop: Ints, size:
     """A Fenwick tree, filled as the stops rise."""
     tree, level, tallies = np.zeros(size), np.zeros(size), np.zeros((len(queries), 3))
     item, total = 0, 0.0
-    for query in range(len(queries)):
+    for query in np.argsort(stop):
         while item < stop[query]:
             node = ranks[item] + 1
             while node < size:
