@@ -45,7 +45,8 @@ def write(results, page):
 
 def render(results):
     def get(case, step="job"):
-        return _Record(results.get(case, {}).get(step, {}))
+        steps = results.get(case, {})
+        return _Record(steps.get(step, steps.get("failure", {})))
 
     verdicts = [
         [job, target, measured.replace("nan", "?"), "met" if is_met else "**missed**"]
@@ -53,7 +54,7 @@ def render(results):
     ]
     sides = [_side(title, get(case), answer) for case, (title, answer) in _SIDES.items()]
     sides.append(_side("10,000 patients: study", get("export", "cold"), "ARI {ari:.2f}"))
-    sides.append(_side("The same: `export`", get("export", "export"), ""))
+    sides.append(_side("The same: `export`", get("export", "export"), "{files} files"))
     sizes = [f"{size:,}" for size in SIZES]
     parts = [
         f"{results.get('machine', '')} {get('lung/r').get('versions', '')}".strip(),
@@ -69,7 +70,7 @@ def _targets(get):
 
     def ratio(first, second):
         """Times are compared only if both answers were scored."""
-        is_scored = all("ari" in get(case) or not _SIDES[case][1] for case in (first, second))
+        is_scored = all(get(case)["ari"] >= -1 for case in (first, second) if _SIDES[case][1])
         return get(first)["seconds"] / get(second)["seconds"] if is_scored else math.nan
 
     for peer, name, least in (("lung/r", "R", 10), ("lung/python", "Python", 2)):
@@ -102,12 +103,13 @@ def _targets(get):
         yield job, f"{most}× the time, {most_gb} GB", f"{times:.2f}×, {peak:.2f} GB", is_met
 
     share = get("export", "export")["seconds"] / get("export", "cold")["seconds"]
-    yield "`export`, against its study", "A third of the time", f"{share:.2f}×", share <= 1 / 3
+    is_met = share <= 1 / 3 and get("export", "export")["files"] > 0
+    yield "`export`, against its study", "A third of the time", f"{share:.2f}×", is_met
 
 
 def _side(title, record, answer):
     costs = [_seconds(record), _figure(record["cpu_seconds"]), _figure(record["peak_gb"])]
-    return [title, *costs, answer.format_map(record) if "ari" in record else ""]
+    return [title, *costs, answer.format_map(record) if {"ari", "files"} & set(record) else ""]
 
 
 def _verbs(get):

@@ -106,7 +106,8 @@ def _steps(steps, interface, lake, source):
                 BUILDS[step](lake)
                 yield step, _build(interface, lake) | _answer(Lake(lake))
             else:
-                yield step, _call(interface, lake, *VERBS[step])
+                costs = _call(interface, lake, *VERBS[step])
+                yield step, costs | (_exported(lake) if step == "export" else {})
         except RuntimeError as error:
             yield step, {"error": str(error)}
 
@@ -136,3 +137,7 @@ def _answer(lake):
         both = labels[["planted_subtype", "subtype"]].astype(str).to_numpy().T
         answer["ari"] = adjusted_rand_score(*both)
     return answer
+
+
+def _exported(lake):
+    return {"files": sum(path.is_file() for path in (lake / "exports").rglob("*"))}

@@ -13,6 +13,6 @@ for (row in seq_len(nrow(cohorts))) {
   values <- values[rowMeans(is.na(values)) <= 0.2, ]
   gaps <- which(is.na(values), arr.ind = TRUE)
   values[gaps] <- matrixStats::rowMedians(values, na.rm = TRUE)[gaps[, 1]]
-  labels <- consensus_labels(values, as.integer(arguments[3]), out, "average")
+  labels <- consensus_labels(values, as.integer(arguments[3]), out)
   fwrite(labels, file.path(out, paste0(cohorts$name[row], ".tsv")), sep = "\t")
 }

@@ -19,7 +19,7 @@ counts <- calcNormFactors(counts[rowMeans(cpm(counts) > 1) >= 0.1, , keep.lib.si
 values <- cpm(counts, log = TRUE)
 
 variable <- order(-matrixStats::rowMads(values))[1:5000]
-labels <- consensus_labels(values[variable, ], as.integer(arguments[3]), out, Sys.getenv("LINK", "average"))
+labels <- consensus_labels(values[variable, ], as.integer(arguments[3]), out)
 save(labels, "labels")
 
 genes <- fread(cmd = paste("gzip -dc", shQuote(data("lung/genes_gencode_v22.tsv.gz"))))
