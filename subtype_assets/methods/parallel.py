@@ -32,8 +32,14 @@ def fan_out(function: Callable[..., Answer], tasks: Iterable[Any], *shared: Any)
         return _clusters[-1](function, tasks, shared)
     if not is_worthwhile or thread_count() == 1:
         return [function(task, *shared) for task in tasks]
-    with one_native_thread(), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(lambda task: run_task(function, task, shared), tasks))
+    with one_native_thread():
+        return list(on_threads(lambda task: run_task(function, task, shared), tasks))
+
+
+def on_threads(function: Callable[[Any], Answer], tasks: Iterable[Any]) -> Iterator[Answer]:
+    """The answers in order, from this machine's threads: for passes over data that are here."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        yield from pool.map(function, tasks)
 
 
 def run_task(function: Callable[..., Answer], task: Any, shared: tuple[Any, ...]) -> Answer:

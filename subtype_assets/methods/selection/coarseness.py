@@ -7,6 +7,8 @@ that say the same (two indicator columns of one category). Where many features a
 step is small beside their joint gap, which stays open.
 """
 
+from math import ceil
+
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats
@@ -21,19 +23,21 @@ def feature_steps(values: Floats, scores: Floats) -> Floats:
     products = values.T @ centred.astype(np.result_type(values.dtype, np.float32))
     loadings = products / np.maximum(np.sum(centred**2, axis=0), 1e-300)
     leading = np.argsort(-np.abs(loadings).max(axis=1), kind="stable")[:_MAX_FEATURES]
-    steps = np.array([_step(values[:, feature].astype(np.float64)) for feature in leading])
+    ordered, tie = np.sort(values.T[leading]), ceil(max(3, _TIED_SHARE * len(values)))
+    leading = leading[(ordered[:, tie - 1 :] == ordered[:, : 1 - tie]).any(axis=1)]
+    steps = np.array([_step(values[:, feature].astype(np.float64), tie) for feature in leading])
     return (loadings[leading] * steps[:, None])[steps > 0]
 
 
-def _step(column: Floats) -> float:
+def _step(column: Floats, tie: int) -> float:
     """The widest space beside a tied value, or that its patients would fill if spread out.
 
     The second covers the floor of a continuous scale, and imputed values: a spike, with no space
     beside it. A Gaussian holds a share s of its mass in 2.5 s standard deviations at its densest.
     """
     levels, counts = np.unique(column, return_counts=True)
-    is_tied = counts >= max(3, _TIED_SHARE * len(column))
-    if len(levels) < 2 or not is_tied.any():
+    is_tied = counts >= tie
+    if len(levels) < 2:
         return 0.0
     space = np.diff(levels)[is_tied[:-1] | is_tied[1:]].max()
     return float(max(space, 2.5 * column.std() * counts.max() / len(column)))

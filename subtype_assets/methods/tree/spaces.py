@@ -5,15 +5,17 @@ Nothing here looks for groups. It uses each feature's spread and order, and thei
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.blocks import blocks
+from subtype_assets.methods.parallel import on_threads
 from subtype_assets.methods.selection.coarseness import feature_steps
 from subtype_assets.methods.tree.measurements import MANY_FEATURES, Measurements
-from subtype_assets.methods.tree.ranks import to_normal_scores
-from subtype_assets.methods.views import View
+from subtype_assets.methods.tree.ranks import NormalScores
+from subtype_assets.methods.views import View, leading_eigenvectors
 
 COMPONENTS = 25
 
@@ -21,6 +23,8 @@ _PATIENTS_EACH = 3  # for each component
 _MAX_FEATURES = 5000
 _LEAST_FEATURES = 50
 _REFERENCE = 1000  # patients who give the features' spreads and quantiles
+_SAMPLED = 5000  # patients whose components are the start for those of all
+_PASSES = 2
 _EXACT_UP_TO = 400
 # Whether low values are damped in judging a feature's spread, and the share of features kept.
 _CHOICES = ((False, 0.3), (True, 0.1), (True, 1.0))
@@ -78,28 +82,75 @@ def _view_spaces(
     patients = patients[present]
     if len(patients) < least:
         return []
-    reference = np.sort(rng.permutation(len(patients))[:_REFERENCE])
+    order = rng.permutation(len(patients))
+    reference, sampled = np.sort(order[:_REFERENCE]), np.sort(order[:_SAMPLED])
+    in_sample = np.searchsorted(sampled, reference)
     is_ranked &= view.is_panel
+    source = view.as_delivered() if is_ranked else view
     spaces = []
     for features, spreads in _choose_features(view, patients[reference]):
-        values = (view.as_delivered() if is_ranked else view).read(patients, features)
-        if is_ranked:
-            to_normal_scores(values, reference)
-        values -= values.mean(axis=0, dtype=np.float64).astype(np.float32)
-        values *= spreads / np.maximum(values[reference].std(axis=0), 1e-30)
+        values = source.read(patients[sampled], features)
+        if ranks := NormalScores.fit(values[in_sample]) if is_ranked else None:
+            ranks.apply(values)
+        centre = values.mean(axis=0, dtype=np.float64).astype(np.float32)
+        values -= centre
+        weights = spreads / np.maximum(values[in_sample].std(axis=0), 1e-30)
+        values *= weights
         scores = _components(values, rng)
+        loadings = values.T @ scores.astype(np.float32) / len(scores)
+        if len(sampled) < len(patients):
+            columns = _Columns(source, features, ranks, centre, weights)
+            scores, loadings = _of_everyone(columns, patients, loadings)
         spaces.append(
             Space(
                 view.name,
                 present,
                 _spread(scores, present),
-                feature_steps(values[reference], scores[reference]),
+                feature_steps(values[in_sample], scores[reference]),
                 _noise_edge(spreads.astype(np.float64) ** 2, len(patients)),
                 features,
-                values.T @ scores.astype(np.float32) / len(scores),
+                loadings,
             )
         )
     return spaces
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """Some features of a view, with what a sample of the patients gave for preparing them."""
+
+    view: Measurements
+    features: Ints
+    ranks: NormalScores | None
+    centre: Floats
+    weights: Floats
+
+    def project(self, patients: Ints, axes: Floats) -> tuple[Floats, Floats]:
+        """Scores; and the features' products with each score, and last with a constant."""
+        values = self.view.read(patients, self.features)
+        if self.ranks:
+            self.ranks.apply(values)
+        values -= self.centre
+        scores = values @ (axes * self.weights[:, None])
+        with_ones = np.column_stack([scores, np.ones(len(scores), np.float32)])
+        return scores, (with_ones.T @ values * self.weights).T
+
+
+def _of_everyone(columns: _Columns, patients: Ints, loadings: Floats) -> tuple[Floats, Floats]:
+    """Scores and loadings, by power iterations from a sample's `loadings`, a block at a time."""
+    n, width = len(patients), loadings.shape[1]
+    parts, scores = list(blocks(n, len(loadings))), np.empty((n, width))
+    for _ in range(_PASSES):
+        project = partial(columns.project, axes=np.linalg.qr(loadings)[0].astype(np.float32))
+        found = on_threads(project, [patients[part] for part in parts])
+        moments = np.zeros((len(loadings), width + 1))
+        for part, (own, products) in zip(parts, found, strict=True):
+            scores[part] = own
+            moments += products / n
+        loadings = moments[:, :-1] - np.outer(moments[:, -1], scores.mean(axis=0))
+    scores -= scores.mean(axis=0)
+    turn = leading_eigenvectors(scores.T @ scores, width)[1]
+    return scores @ turn, loadings @ turn
 
 
 def _choose_features(view: Measurements, patients: Ints) -> list[tuple[Ints, Floats]]:
@@ -162,6 +213,8 @@ def _side_by_side(spaces: Sequence[Space]) -> Space:
 
 
 def _spread(scores: Floats, present: Bools) -> Floats:
+    if present.all():
+        return np.ascontiguousarray(scores)
     whole = np.zeros((len(present), scores.shape[1]))
     whole[present] = scores
     return whole
