@@ -72,7 +72,7 @@ def correct_batch(
 
 def _batch_share(values: Floats, batch: Texts, guide: Ints | None, seed: int) -> float:
     """The larger of PVCA's share and the plain share between batch means."""
-    from subtype_assets.methods.prepare.pvca import pvca
+    from subtype_assets.methods.prepare.pvca import pvca  # `classify` need not load SciPy
 
     complete = Preparation.fit(values).transform(values)
     factors: dict[str, Ints] = {"batch": np.unique(batch, return_inverse=True)[1]}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg import eigh
 
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints, number_by_size
 from subtype_assets.methods.prepare.reml import RandomIntercepts
@@ -90,8 +91,6 @@ def pvca(view: View, factors: Mapping[str, Ints], seed: int = 0) -> Pvca:
 
 def _components(view: View) -> tuple[Floats, Floats]:
     """Leading eigenvalues, as shares, and eigenvectors of the correlation between patients."""
-    from scipy.linalg import eigh
-
     n, p = view.shape
     levels = view.values.mean(axis=1, dtype=np.float64)
     levels -= levels.mean()

@@ -1,8 +1,12 @@
-"""Variance components of crossed random intercepts, by restricted maximum likelihood."""
+"""Variance components of crossed random intercepts, by restricted maximum likelihood.
+
+statsmodels' `MixedLM` takes crossed terms only as one group, with a matrix of patients by patients.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints, one_hot
 
@@ -49,8 +53,6 @@ class RandomIntercepts:
 
     def _evaluate(self, ratios: Floats, sums: Floats) -> tuple[float, float, Floats]:
         """The profiled deviance, the weighted residual, and W with V⁻¹ = I - Z WᵀW Zᵀ."""
-        from scipy.linalg.lapack import dtrtri
-
         active = self._active(ratios)
         if not active.any():
             return 0.0, 1.0, np.empty((0, 0))

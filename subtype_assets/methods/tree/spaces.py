@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.blocks import blocks
@@ -183,8 +184,6 @@ def _components(centred: Floats, rng: np.random.Generator) -> Floats:
     if min(centred.shape) <= _EXACT_UP_TO:
         scores = View("", centred).leading_scores(count)
     else:
-        from sklearn.utils.extmath import randomized_svd
-
         seed = int(rng.integers(2**32))
         vectors, sizes, _ = randomized_svd(centred, count, n_iter=3, random_state=seed)
         scores = (vectors * sizes).astype(np.float64)
