@@ -45,6 +45,8 @@ def stack(inputs: Inputs, part: str, table: Table) -> pd.DataFrame:
 
 def rows_of(patients: pd.DataFrame, among: pd.DataFrame) -> Ints:
     """Where each patient stands in another table of cohort and patient; -1 if nowhere."""
+    if all(np.array_equal(patients[column], among[column]) for column in KEY):
+        return np.arange(len(patients))
     places = {key: row for row, key in enumerate(_keys(among))}
     assert len(places) == len(among)
     return np.array([places.get(key, -1) for key in _keys(patients)], dtype=np.intp)

@@ -9,6 +9,8 @@ from subtype_assets.store.files import file_checksum
 from subtype_assets.store.layout import Layout
 from subtype_assets.store.ledger import Entry, Ledger
 
+_LARGE_BYTES = 50_000_000
+
 
 def tables_in(entry: Entry) -> list[Entry]:
     """The hash and checksum of each table that an entry records."""
@@ -29,13 +31,14 @@ class Checksums:
         self._layout = layout
         self._recorded: set[tuple[str, str]] = set()
         self._read: set[int] = set()
+        self._of_large: dict[tuple[str, int, int, int], str] = {}
 
     def path(self, content_hash: str) -> Path:
         return self._layout.objects / f"{content_hash}.parquet"
 
     def add(self, content_hash: str) -> str:
         """Vouch for a file that was written just now, and give its checksum."""
-        checksum = file_checksum(self.path(content_hash))
+        checksum = self._of_file(content_hash)
         self._recorded.add((content_hash, checksum))
         return checksum
 
@@ -43,7 +46,7 @@ class Checksums:
         """The file's checksum; None if it is missing or damaged."""
         if not self.path(content_hash).is_file():
             return None
-        pair = content_hash, file_checksum(self.path(content_hash))
+        pair = content_hash, self._of_file(content_hash)
         is_recorded = pair in self._recorded or any(pair in found for found in self._unread())
         return pair[1] if is_recorded else None
 
@@ -63,6 +66,16 @@ class Checksums:
         """The tables that a repair has given up, and that have not come back since."""
         names = map(Path, Ledger(self._layout).lost)
         return {name.stem for name in names if name.suffix == ".parquet"}
+
+    def _of_file(self, content_hash: str) -> str:
+        """A large file is read again only if it has been written to."""
+        path = self.path(content_hash)
+        if (status := path.stat()).st_size < _LARGE_BYTES:
+            return file_checksum(path)
+        key = content_hash, status.st_ino, status.st_size, status.st_ctime_ns
+        if key not in self._of_large:
+            self._of_large[key] = file_checksum(path)
+        return self._of_large[key]
 
     def _unread(self) -> Iterator[set[tuple[str, str]]]:
         ledger = Ledger(self._layout)

@@ -14,6 +14,7 @@ from subtype_assets.methods.space import subsample
 
 _LEAST_PATIENTS = 8
 _SCREENED_PATIENTS, _SUSPECTS = 300, 50
+_RANKED_PATIENTS = 5000
 _SAME = 0.9  # the correlation of an amount with a flag
 _SAME_ORDER = 0.95  # of two amounts, by rank
 _SAME_FLAG = 0.8  # of two flags: up to a tenth of the patients may differ
@@ -40,6 +41,8 @@ def find_copy(values: Floats, outcome: Floats) -> int | None:
     if len(np.unique(outcome[rows])) == 2:  # A rare event must not be left to the draw.
         levels = (rows[outcome[rows] == level] for level in np.unique(outcome[rows]))
         some = np.concatenate([at[subsample(len(at), _SCREENED_PATIENTS // 2, 0)] for at in levels])
+    else:
+        rows = rows[subsample(len(rows), _RANKED_PATIENTS, 0)]
     for column in _suspects(values, some, rankdata(outcome[some])):
         own = values[rows, column].astype(np.float64)
         is_known = np.isfinite(own)
