@@ -98,7 +98,7 @@ def _view_spaces(
         weights = spreads / np.maximum(values[in_sample].std(axis=0), 1e-30)
         values *= weights
         scores = _components(values, rng)
-        loadings = values.T @ scores.astype(np.float32) / len(scores)
+        loadings: Floats = values.T @ scores.astype(np.float32) / len(scores)
         if len(sampled) < len(patients):
             columns = _Columns(source, features, ranks, centre, weights)
             scores, loadings = _of_everyone(columns, patients, loadings)
