@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.discovery.cohorts import behind_factors
 from benchmarks.validity.clouds import NULL_CLOUDS
 from subtype_assets.methods.selection.trough import trough_p_value
 from subtype_assets.methods.tree.growth import grow
+from subtype_assets.methods.tree.measurements import Measurements
+from subtype_assets.methods.tree.spaces import node_spaces
 from subtype_assets.methods.views import View, Views
 
 
@@ -24,6 +27,31 @@ def test_groups_are_found_behind_stronger_factors(k):
 def test_a_group_of_one_percent_is_found():
     values, planted = behind_factors(np.random.default_rng(0), [1200, 780, 20], 2000)
     assert search(values).labels.tolist() == planted.tolist()
+
+
+@pytest.mark.slow
+def test_a_faint_group_of_80_among_40000_is_found():
+    """Its component barely clears the noise, so the axes of a sample of the patients miss it."""
+    random = np.random.default_rng(1)
+    values = random.standard_normal((40_000, 300), np.float32)
+    factors = random.standard_normal((40_000, 5), np.float32)
+    values += factors @ (0.4 * random.standard_normal((5, 300), np.float32))
+    values[:80, :60] += 1.1 * random.choice([-1, 1], 60)
+    tree = search(values)
+    assert tree.verdict == "subtypes"
+    assert adjusted_rand_score(np.arange(40_000) < 80, tree.labels) > 0.9
+
+
+def test_a_tall_nodes_components_are_those_of_all_its_patients():
+    """The last of the twelve features is the sum of two others, and adds no component."""
+    values = np.random.default_rng(0).normal(50, np.arange(1, 13), (9000, 12))
+    values[:, -1] = values[:, 0] + values[:, 1]
+    view = Measurements.of(Views.of({"view": values})[0])
+    (space,) = node_spaces([view], np.arange(9000), 10, np.random.default_rng(0))
+    expected = PCA(11).fit_transform(values)
+    np.testing.assert_allclose(np.abs(space.scores), np.abs(expected), atol=0.01)
+    covariances = (values - values.mean(axis=0)).T @ space.scores / 9000
+    np.testing.assert_allclose(space.loadings, covariances, atol=0.01)
 
 
 def test_clouds_are_rarely_called_subtypes():

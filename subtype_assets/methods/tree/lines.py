@@ -55,7 +55,8 @@ class _Frame:
     """A space, turned so that its columns are orthonormal in the training patients who have it.
 
     The first few columns still span the first few components. `nested` has a column for each of
-    the sizes searched, which marks those that it uses.
+    the sizes searched, which marks those that it uses. `points` and `leverages` have a column for
+    each patient.
     """
 
     space: Space
@@ -78,20 +79,19 @@ class _Frame:
         ridge = 1e-9 * (np.trace(products) or 1) * np.eye(width)
         whitener = np.linalg.inv(np.linalg.cholesky(products + ridge)).T
         nested = (np.arange(width)[:, None] < np.unique(np.minimum(_SIZES, width))) * 1.0
-        points = np.empty(scores.shape, np.float32)
-        leverages = np.empty((len(points), nested.shape[1]), np.float32)
+        points = np.empty((width, len(scores)), np.float32)
+        leverages = np.empty((nested.shape[1], len(scores)), np.float32)
         for rows in parts:
-            points[rows] = (scores[rows] - mean) @ whitener
-            leverages[rows] = np.minimum(points[rows] ** 2 @ nested + 1 / n, 0.99)
-        leverages[~is_fitted] = 0
+            points[:, rows] = whitener.T @ (scores[rows] - mean).T
+            leverages[:, rows] = np.minimum(nested.T @ points[:, rows] ** 2 + 1 / n, 0.99)
+        leverages *= is_fitted
         return cls(space, is_fitted, whitener, points, nested, leverages)
 
     def discriminants(self, side: Bools) -> tuple[Floats, Floats, Floats]:
         """For each size, Fisher's line: places, their variance within sides, and the slopes."""
-        own = side[self.is_fitted]
-        if min(own.sum(), (~own).sum()) < 2:
+        if min(np.count_nonzero(own & self.is_fitted) for own in (side, ~side)) < 2:
             nowhere = np.zeros_like(self.leverages)
-            return nowhere, np.full(nowhere.shape[1], np.inf), 0 * self.nested
+            return nowhere, np.full(len(nowhere), np.inf), 0 * self.nested
         sizes = self.nested.sum(axis=0).astype(np.int64)
         places, within, slopes, lengths = _discriminants(
             self.points, self.leverages, sizes, side, self.is_fitted
@@ -99,34 +99,37 @@ class _Frame:
         return places, within, self.whitener @ (slopes[:, None] * self.nested) / lengths
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 def _discriminants(
     points: Floats, leverages: Floats, sizes: Ints, side: Bools, is_fitted: Bools
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Least squares of the side on each of `sizes` leading columns, leaving each patient out."""
-    slopes, counts = np.zeros(points.shape[1]), np.zeros(2)
-    for i in range(len(points)):
-        counts[int(side[i])] += is_fitted[i]
-        if side[i] and is_fitted[i]:
-            for j in range(len(slopes)):
-                slopes[j] += points[i, j]
-    places, sums = np.empty(leverages.shape, np.float32), np.zeros((2, len(sizes)))
-    share = counts[1] / counts.sum()
-    for i in range(len(points)):
-        fit, j = share, 0
-        for at in range(len(sizes)):
-            while j < sizes[at]:
-                fit += points[i, j] * slopes[j]
-                j += 1
-            places[i, at] = (fit - leverages[i, at] * side[i]) / (1 - leverages[i, at])
-            sums[int(side[i]), at] += places[i, at] * is_fitted[i]
-    low, within = sums[0] / counts[0], np.zeros(len(sizes))
-    lengths = np.maximum(sums[1] / counts[1] - low, 1e-3)
-    for i in range(len(points)):
-        for at in range(len(sizes)):
-            places[i, at] = (places[i, at] - low[at]) / lengths[at]
-            within[at] += (places[i, at] - side[i]) ** 2 * is_fitted[i]
-    return places, within / counts.sum() + 1e-6, slopes, lengths
+    n = len(side)
+    is_high, is_low = side & is_fitted, ~side & is_fitted
+    highs, lows = np.count_nonzero(is_high), np.count_nonzero(is_low)
+    slopes, places = np.zeros(len(points)), np.empty(leverages.shape, np.float32)
+    within, lengths = np.empty(len(sizes)), np.empty(len(sizes))
+    fits, done = np.full(n, highs / (highs + lows)), 0
+    for at, size in enumerate(sizes):
+        for j in range(done, size):
+            column, slope = points[j], 0.0
+            for i in range(n):
+                slope += column[i] if is_high[i] else 0.0
+            for i in range(n):
+                fits[i] += column[i] * slope
+            slopes[j] = slope
+        own, leverage, done = places[at], leverages[at], size
+        low = high = squares = 0.0
+        for i in range(n):
+            own[i] = (fits[i] - leverage[i] * side[i]) / (1 - leverage[i])
+            low += own[i] if is_low[i] else 0.0
+            high += own[i] if is_high[i] else 0.0
+        origin, length = low / lows, max(high / highs - low / lows, 1e-3)
+        for i in range(n):
+            own[i] = (own[i] - origin) / length
+            squares += (own[i] - side[i]) ** 2 if is_fitted[i] else 0.0
+        within[at], lengths[at] = squares / (highs + lows) + 1e-6, length
+    return places, within, slopes, lengths
 
 
 def find_lines(spaces: Sequence[Space], is_training: Bools, rng: np.random.Generator) -> list[Line]:
@@ -180,7 +183,7 @@ def _searched(frames: Sequence[_Frame], is_training: Bools, rng: np.random.Gener
     training = np.flatnonzero(is_training)
     if len(training) <= _SEARCHED + _FARTHEST:
         return training
-    remoteness = sum(frame.leverages[training, -1] for frame in frames)
+    remoteness = sum(frame.leverages[-1, training] for frame in frames)
     farthest = np.argsort(-remoteness, kind="stable")[: min(_FARTHEST, len(training) // 50)]
     return training[np.union1d(farthest, rng.permutation(len(training))[:_SEARCHED])]
 
@@ -237,7 +240,7 @@ def _line(frames: Sequence[_Frame], side: Bools) -> Line | None:
     is_clear = np.zeros(len(side), dtype=bool)
     for frame, (places, within, slopes) in zip(frames, fits, strict=True):
         weights, present = (tightest.min() / within) ** 4, frame.space.present
-        summed += present * (places @ weights.astype(places.dtype))
+        summed += present * (weights.astype(places.dtype) @ places)
         total += present * weights.sum()
         blur += np.abs(frame.space.steps[:, : len(slopes)] @ (slopes @ weights)).max(initial=0)
         is_clear |= present & (within.min() <= 2 * tightest.min())

@@ -5,7 +5,6 @@ Nothing here looks for groups. It uses each feature's spread and order, and thei
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -24,8 +23,8 @@ _PATIENTS_EACH = 3  # for each component
 _MAX_FEATURES = 5000
 _LEAST_FEATURES = 50
 _REFERENCE = 1000  # patients who give the features' spreads and quantiles
-_SAMPLED = 5000  # patients whose components are the start for those of all
-_PASSES = 2
+_HELD = 5000  # patients whose values are decomposed in memory; or three for each feature
+_BLOCK_VALUES = 8_000_000
 _EXACT_UP_TO = 400
 # Whether low values are damped in judging a feature's spread, and the share of features kept.
 _CHOICES = ((False, 0.3), (True, 0.1), (True, 1.0))
@@ -83,31 +82,31 @@ def _view_spaces(
     patients = patients[present]
     if len(patients) < least:
         return []
-    order = rng.permutation(len(patients))
-    reference, sampled = np.sort(order[:_REFERENCE]), np.sort(order[:_SAMPLED])
-    in_sample = np.searchsorted(sampled, reference)
+    reference = np.sort(rng.permutation(len(patients))[:_REFERENCE])
     is_ranked &= view.is_panel
     source = view.as_delivered() if is_ranked else view
     spaces = []
     for features, spreads in _choose_features(view, patients[reference]):
-        values = source.read(patients[sampled], features)
-        if ranks := NormalScores.fit(values[in_sample]) if is_ranked else None:
+        is_streamed = len(patients) > max(_HELD, _PATIENTS_EACH * len(features))
+        values = source.read(patients[reference] if is_streamed else patients, features)
+        in_values = np.arange(len(reference)) if is_streamed else reference
+        if ranks := NormalScores.fit(values[in_values]) if is_ranked else None:
             ranks.apply(values)
         centre = values.mean(axis=0, dtype=np.float64).astype(np.float32)
         values -= centre
-        weights = spreads / np.maximum(values[in_sample].std(axis=0), 1e-30)
+        weights = spreads / np.maximum(values[in_values].std(axis=0), 1e-30)
         values *= weights
-        scores = _components(values, rng)
-        loadings: Floats = values.T @ scores.astype(np.float32) / len(scores)
-        if len(sampled) < len(patients):
-            columns = _Columns(source, features, ranks, centre, weights)
-            scores, loadings = _of_everyone(columns, patients, loadings)
+        if is_streamed:
+            scores, loadings = _Stream(source, features, ranks, centre).decompose(patients, weights)
+        else:
+            scores = _components(values, rng)
+            loadings = values.T @ scores.astype(np.float32) / len(scores)
         spaces.append(
             Space(
                 view.name,
                 present,
                 _spread(scores, present),
-                feature_steps(values[in_sample], scores[reference]),
+                feature_steps(values[in_values], scores[reference]),
                 _noise_edge(spreads.astype(np.float64) ** 2, len(patients)),
                 features,
                 loadings,
@@ -117,41 +116,44 @@ def _view_spaces(
 
 
 @dataclass(frozen=True)
-class _Columns:
-    """Some features of a view, with what a sample of the patients gave for preparing them."""
+class _Stream:
+    """Some features of a view, read a block of patients at a time, and roughly centred."""
 
     view: Measurements
     features: Ints
     ranks: NormalScores | None
     centre: Floats
-    weights: Floats
 
-    def project(self, patients: Ints, axes: Floats) -> tuple[Floats, Floats]:
-        """Scores; and the features' products with each score, and last with a constant."""
+    def decompose(self, patients: Ints, weights: Floats) -> tuple[Floats, Floats]:
+        """Scores and loadings of the weighted features, from the covariance of all the patients.
+
+        The axes of a sample, even after a few power iterations, miss a faint group of 0.2%.
+        """
+        n, p = len(patients), len(self.features)
+        parts = [patients[part] for part in blocks(n, p, min(_BLOCK_VALUES, 4000 * p))]
+        covariance = np.zeros((p, p), np.float64 if p <= _EXACT_UP_TO else np.float32)
+        mean = np.zeros(p, np.float32)
+        for products, sums in on_threads(self._moments, parts):
+            covariance += products
+            mean += sums / n
+        covariance -= np.outer(n * mean, mean)
+        covariance *= np.outer(weights / n, weights)
+        variances, axes = leading_eigenvectors(covariance, COMPONENTS)
+        slopes = (axes * weights[:, None]).astype(np.float32)
+        found = on_threads(lambda part: self._read(part) @ slopes - mean @ slopes, parts)
+        scores = _varying(np.concatenate(list(found), dtype=np.float64))
+        return scores, (axes * variances)[:, : scores.shape[1]]
+
+    def _moments(self, patients: Ints) -> tuple[Floats, Floats]:
+        values = self._read(patients)
+        return values.T @ values, values.sum(axis=0)
+
+    def _read(self, patients: Ints) -> Floats:
         values = self.view.read(patients, self.features)
         if self.ranks:
             self.ranks.apply(values)
         values -= self.centre
-        scores = values @ (axes * self.weights[:, None])
-        with_ones = np.column_stack([scores, np.ones(len(scores), np.float32)])
-        return scores, (with_ones.T @ values * self.weights).T
-
-
-def _of_everyone(columns: _Columns, patients: Ints, loadings: Floats) -> tuple[Floats, Floats]:
-    """Scores and loadings, by power iterations from a sample's `loadings`, a block at a time."""
-    n, width = len(patients), loadings.shape[1]
-    parts, scores = list(blocks(n, len(loadings))), np.empty((n, width))
-    for _ in range(_PASSES):
-        project = partial(columns.project, axes=np.linalg.qr(loadings)[0].astype(np.float32))
-        found = on_threads(project, [patients[part] for part in parts])
-        moments = np.zeros((len(loadings), width + 1))
-        for part, (own, products) in zip(parts, found, strict=True):
-            scores[part] = own
-            moments += products / n
-        loadings = moments[:, :-1] - np.outer(moments[:, -1], scores.mean(axis=0))
-    scores -= scores.mean(axis=0)
-    turn = leading_eigenvectors(scores.T @ scores, width)[1]
-    return scores @ turn, loadings @ turn
+        return values
 
 
 def _choose_features(view: Measurements, patients: Ints) -> list[tuple[Ints, Floats]]:
@@ -187,8 +189,12 @@ def _components(centred: Floats, rng: np.random.Generator) -> Floats:
         seed = int(rng.integers(2**32))
         vectors, sizes, _ = randomized_svd(centred, count, n_iter=3, random_state=seed)
         scores = (vectors * sizes).astype(np.float64)
-    variances = scores.var(axis=0)
-    return scores[:, variances > 1e-8 * variances[0]]
+    return _varying(scores)
+
+
+def _varying(scores: Floats) -> Floats:
+    variances = np.einsum("ij,ij->j", scores, scores)
+    return scores[:, : np.count_nonzero(variances > 1e-8 * variances[0])]
 
 
 def _noise_edge(variances: Floats, patients: int) -> float:
