@@ -136,9 +136,20 @@ def read_samples(
     return pd.concat([samples, extra[sorted(extra)]], axis=1)
 
 
-def read_clinical(spec: CohortSpec, locate: Locate, notes: Notes | None = None) -> pd.DataFrame:
-    """A row for each patient: `patient`, then every variable as float64 or string."""
-    table = join(read_patients(spec.clinical, spec, locate, read_sample_map(spec, locate)))
+def read_clinical(
+    spec: CohortSpec,
+    locate: Locate,
+    notes: Notes | None = None,
+    origins: dict[str, pd.Series] | None = None,
+) -> pd.DataFrame:
+    """A row for each patient: `patient`, then every variable as float64 or string.
+
+    `origins` gets each file's patients, indexed by the rows that their data came from.
+    """
+    by_file = read_patients(spec.clinical, spec, locate, read_sample_map(spec, locate))
+    if origins is not None:
+        origins.update((name, frame["patient"]) for name, frame in by_file)
+    table = join(by_file)
     table = table.rename(columns={find_column(table, n) or n: n for n in spec.named_columns()})
     where = _clinical_name(spec)
     _require_edited_columns(spec, table, where)
@@ -151,12 +162,6 @@ def read_clinical(spec: CohortSpec, locate: Locate, notes: Notes | None = None) 
             require_column(table, name, where)
         table[trial.arm] = _arms(table[trial.arm], trial.control, where)
     return table[sorted(table)].reset_index()
-
-
-def clinical_positions(spec: CohortSpec, locate: Locate) -> dict[str, dict[str, int]]:
-    """For each clinical file, the row that each patient's data came from."""
-    files = read_patients(spec.clinical, spec, locate, read_sample_map(spec, locate))
-    return {name: dict(zip(t["patient"], map(int, t.index), strict=True)) for name, t in files}
 
 
 def read_endpoints(spec: CohortSpec, locate: Locate, notes: Notes | None = None) -> pd.DataFrame:

@@ -152,4 +152,6 @@ def _listed_samples(table: Rows) -> pd.DataFrame:
     listed = pd.DataFrame(columns, cells.index, dtype=object)
     if table.is_samples:
         listed = collapse(listed, "sample", table.name)
-    return listed.sort_values(list(columns)).set_index("sample")
+    if not listed["sample"].is_unique:  # which row counts must not depend on the file's order
+        listed = listed.sort_values(list(columns))
+    return listed.set_index("sample")

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from subtype_assets.errors import InputError
-from subtype_assets.ingest.cohort import clinical_positions
+from subtype_assets.ingest.cohort import read_clinical
 from subtype_assets_tests.ingest.reading import CLINICAL, COUNTS, OS, Cohort
 
 MESSY = {
@@ -58,7 +58,8 @@ def test_files_join_by_id_and_may_not_contradict_each_other(tmp_path):
     files = {"c.csv": CLINICAL, "d.csv": "id,ecog,age\ns3,2,55\ns1,0,61.5\n"}
     cohort = Cohort(tmp_path, files, clinical=["c.csv", "d.csv"])
     assert cohort.clinical().loc["S3", ["age", "ecog"]].tolist() == [55, 2]
-    assert clinical_positions(cohort.spec, cohort.locate)["d.csv"] == {"S3": 2, "S1": 3}
+    read_clinical(cohort.spec, cohort.locate, origins=(origins := {}))
+    assert origins["d.csv"].to_dict() == {2: "S3", 3: "S1"}
     for text, message in [("id,age\nS1,62\n", "contradicts"), ("id,x\nQ1,1\n", "no id in common")]:
         with pytest.raises(InputError, match=message):
             Cohort(tmp_path, {"d.csv": text}, clinical=["c.csv", "d.csv"]).clinical()

@@ -89,15 +89,16 @@ def samples(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Re
 def clinical(inputs: Inputs, part: str, settings: Any, erased: Gone = None) -> Result:
     spec = Excerpt(**settings)
     notes: Notes = {}
-    table = ingest.read_clinical(spec, inputs.locate, notes)
+    origins: dict[str, pd.Series] = {}
+    table = ingest.read_clinical(spec, inputs.locate, notes, origins)
     gone = Erased(inputs, spec, erased, table[["patient"]])
     table = gone.drop(table)
-    positions = [
-        {"id": patient, "file": file, "side": "row", "position": row}
-        for file, rows in ingest.clinical_positions(spec, inputs.locate).items()
-        for patient, row in rows.items()
-        if patient not in gone.person.patients
+    rows = [
+        pd.DataFrame({"id": ids.array, "file": file, "side": "row", "position": ids.index})
+        for file, ids in origins.items()
     ]
+    positions = pd.concat(rows or [pd.DataFrame({"id": []})])
+    positions = positions[~positions["id"].isin(gone.person.patients)]
     summary = {"patients": len(table), "variables": table.shape[1] - 1} | notes
     return Result({tables.CLINICAL: table, POSITIONS: positions}, summary | gone.redact_sources())
 
