@@ -1,4 +1,4 @@
-"""Patients as points: subsamples, folds, centres, distances and leading axes."""
+"""Patients as points: subsamples, folds and centres."""
 
 import numpy as np
 
@@ -33,18 +33,3 @@ def deal_folds(labels: Ints, folds: int, rng: np.random.Generator) -> Ints:
     """
     order = np.lexsort((rng.random(len(labels)), labels))
     return np.argsort(order) % folds
-
-
-def leading_axes(centred: Floats, rank: int, seed: int) -> tuple[Floats, Floats]:
-    """Axes by features, and their singular values, by a randomised decomposition.
-
-    Among many features, an axis along which one patient holds most of the variance is that
-    patient's profile. Models are handed on, so it is given as zeros.
-    """
-    sketch = generator(seed, "subspace").standard_normal((len(centred), rank + 10))
-    for _ in range(2):
-        sketch = np.linalg.qr(centred @ (centred.T @ sketch))[0]
-    mixing, sizes, axes = np.linalg.svd(sketch.T @ centred, full_matrices=False)
-    shares = np.max((sketch @ mixing[:, :rank]) ** 2, axis=0)
-    is_shared = (shares < 0.5) | (centred.shape[1] < MANY_FEATURES)
-    return np.ascontiguousarray(axes[:rank] * is_shared[:, None]), sizes[:rank] * is_shared

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy.linalg import eigh
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints, fix_signs
 from subtype_assets.methods.blocks import STRIPE, blocks
@@ -19,8 +20,6 @@ def leading_eigenvectors(matrix: Floats, count: int) -> tuple[Floats, Floats]:
     n = len(matrix)
     values = vectors = np.empty(0)
     if 6 * count < n:
-        from scipy.linalg import eigh  # `classify` loads this module, and no SciPy
-
         values, vectors = eigh(matrix, subset_by_index=(n - count, n - 1), check_finite=False)
     # LAPACK's partial solver can come back short when eigenvalues are tied.
     if len(values) < count:

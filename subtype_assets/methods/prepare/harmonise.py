@@ -10,6 +10,7 @@ from subtype_assets.methods.prepare.batch import Decision, between_batch_share, 
 from subtype_assets.methods.prepare.combat import ComBat, guide_columns
 from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.normalise import Normaliser
+from subtype_assets.methods.prepare.pvca import pvca
 from subtype_assets.methods.prepare.zeros import filled_features, without_zeros
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.views import View
@@ -72,8 +73,6 @@ def correct_batch(
 
 def _batch_share(values: Floats, batch: Texts, guide: Ints | None, seed: int) -> float:
     """The larger of PVCA's share and the plain share between batch means."""
-    from subtype_assets.methods.prepare.pvca import pvca  # `classify` need not load SciPy
-
     complete = Preparation.fit(values).transform(values)
     factors: dict[str, Ints] = {"batch": np.unique(batch, return_inverse=True)[1]}
     factors |= {} if guide is None else {"guide": guide}

@@ -8,7 +8,8 @@ a gap (Nygaard, Rødland and Hovig 2016). Its posterior mean has no such excess.
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats
-from subtype_assets.methods.space import MANY_FEATURES, leading_axes, subsample
+from subtype_assets.methods.axes import leading_axes
+from subtype_assets.methods.space import MANY_FEATURES, subsample
 
 _FACTORS, _PATIENTS = 10, 500
 _VARIANCES = np.append(0, np.geomspace(0.25, 1e4, 16))  # of true effects, in squared errors

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import Bools, Floats, Ints
 from subtype_assets.methods.blocks import blocks
 
@@ -16,18 +15,6 @@ def mutation_burden(
     """Calls per megabase, missing for the unsequenced. Pass the protein-altering calls only."""
     calls = np.bincount(patient_of_call, minlength=len(sequenced))
     return np.where(sequenced, calls / megabases, np.nan)
-
-
-def fraction_altered_in_segments(
-    patient_of_segment: Ints, lengths: Floats, log2_ratios: Floats, n_patients: int
-) -> Floats:
-    """The share of each patient's measured bases that is gained or lost; missing with none."""
-    if (lengths < 0).any():
-        raise InputError("Some copy-number segments end before they start. Check their columns.")
-    measured = np.where(np.isfinite(log2_ratios) & np.isfinite(lengths), lengths, 0)
-    altered = measured * (np.abs(log2_ratios) > ALTERED_LOG2_RATIO)
-    sums = [np.bincount(patient_of_segment, bases, n_patients) for bases in (altered, measured)]
-    return sums[0] / np.where(sums[1] > 0, sums[1], np.nan)
 
 
 def fraction_altered_in_genes(values: Floats) -> Floats:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from subtype_assets.errors import InputError
 from subtype_assets.methods.arrays import NO_LABEL, Floats, Ints
@@ -116,7 +117,7 @@ class Classifier(Fitted):
         """The labels, and confidences as patients by tempers."""
         logits = self.logits(values)
         confidences = chances_at(logits, tempers).max(axis=2)
-        labels = self.classes[_softmax(logits).argmax(axis=1)]
+        labels = self.classes[softmax(logits, axis=-1).argmax(axis=1)]
         return np.where(np.isnan(confidences[:, 0]), NO_LABEL, labels), confidences
 
     def p_values(self, values: Floats, labels: Ints) -> Floats | None:
@@ -177,13 +178,7 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 def chances_at(logits: Floats, tempers: Floats) -> Floats:
     """Patients by tempers by classes."""
-    return _softmax(logits[:, None] * tempers[:, None])
-
-
-def _softmax(logits: Floats) -> Floats:
-    """SciPy's would be the only reason for `classify` to load SciPy."""
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    return softmax(logits[:, None] * tempers[:, None], axis=-1)
 
 
 def _sharpness(similarities: Floats, codes: Ints) -> float:
@@ -195,5 +190,5 @@ def _sharpness(similarities: Floats, codes: Ints) -> float:
         return 1.0
     targets = (n * np.eye(k)[codes] + 1) / (n + k)
     grid = np.geomspace(0.1, 300, 30) / spread
-    fits = [np.sum(targets * np.log(_softmax(value * similarities) + 1e-300)) for value in grid]
+    fits = [np.sum(targets * np.log(softmax(value * similarities, -1) + 1e-300)) for value in grid]
     return float(grid[np.argmax(fits)])

@@ -10,7 +10,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from subtype_assets.methods.arrays import Floats, Ints
-from subtype_assets.methods.space import MANY_FEATURES, centres, leading_axes
+from subtype_assets.methods.axes import leading_axes
+from subtype_assets.methods.space import MANY_FEATURES, centres
 from subtype_assets.methods.transfer.base import Rule, row_products
 
 _FACTORS = 20

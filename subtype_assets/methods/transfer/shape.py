@@ -13,7 +13,8 @@ from scipy.linalg import orth
 from scipy.special import logsumexp, softmax
 
 from subtype_assets.methods.arrays import Floats, Ints, one_hot
-from subtype_assets.methods.space import centres, leading_axes
+from subtype_assets.methods.axes import leading_axes
+from subtype_assets.methods.space import centres
 
 _OTHER_AXES = 4
 _KEPT_SIGNAL = 0.1, 1.3  # the least and the most, as a share of discovery's variance

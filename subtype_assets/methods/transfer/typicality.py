@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from subtype_assets.methods.arrays import Bools, Floats, Ints
+from subtype_assets.methods.axes import leading_axes
 from subtype_assets.methods.seeds import generator
-from subtype_assets.methods.space import MANY_FEATURES, deal_folds, leading_axes
+from subtype_assets.methods.space import MANY_FEATURES, deal_folds
 from subtype_assets.methods.state import Fitted
 from subtype_assets.methods.transfer.base import ratio, row_products
 

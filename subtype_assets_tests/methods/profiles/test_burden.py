@@ -10,8 +10,5 @@ def test_an_unsequenced_patient_has_no_burden_and_a_clean_one_zero():
 
 def test_fractions_count_only_what_was_measured():
     ratios = np.array([-0.5, 0.1, np.nan])
-    by_length = burden.fraction_altered_in_segments(
-        np.zeros(3, int), np.array([1, 3, 9]), ratios, 2
-    )
     by_gene = burden.fraction_altered_in_genes(np.array([ratios, ratios * np.nan]))
-    np.testing.assert_array_equal([by_length, by_gene], [[0.25, np.nan], [0.5, np.nan]])
+    np.testing.assert_array_equal(by_gene, [0.5, np.nan])
