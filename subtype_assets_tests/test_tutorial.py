@@ -22,6 +22,7 @@ def write_files():
     clinical.to_csv("clinical.tsv", sep="\t", index=False)
     logs = np.log2(others.counts / others.counts.sum() * 1e6 + 1)
     means = logs.T.groupby(others.clinical["planted_subtype"].to_numpy()).mean().T
+    means.columns = ["basal", "classical", "primitive", "secretory"]
     means.sub(means.mean(axis=1), axis=0).to_csv("centroids.tsv", sep="\t")
 
 
