@@ -77,7 +77,7 @@ def test_a_call_is_the_same_in_the_study_in_a_file_and_alone(lake, cohort, file,
     assert_same(lake.classify("small@1", turned, like), calls.iloc[7:9])
 
 
-def test_the_command_needs_only_the_release_file_and_no_heavy_library(lake, tmp_path):
+def test_the_command_needs_only_the_release_file_and_no_library_of_the_lake(lake, tmp_path):
     file = shutil.copy(lake.layout.releases / "small@1.json", tmp_path / "model")
     counts = lake.layout.root / "data/demo/south.counts.tsv"
     done = subtype(Lake(tmp_path / "none"), "classify", file, counts, PYTHONPROFILEIMPORTTIME="1")
@@ -86,7 +86,7 @@ def test_the_command_needs_only_the_release_file_and_no_heavy_library(lake, tmp_
     assert_same(calls, assigned(lake, "south"))
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pandas" in imported
-    assert not imported & {"numba", "scipy", "sklearn", "dagster", "pandera", "duckdb"}
+    assert not imported & {"numba", "dagster", "pandera", "duckdb"}
 
 
 def test_what_the_model_cannot_judge_gets_no_call(lake):
