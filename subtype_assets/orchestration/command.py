@@ -14,6 +14,7 @@ from subtype_assets.orchestration.instance import close_abandoned, command_tags,
 from subtype_assets.orchestration.interrupts import repeating_lost_interrupts
 from subtype_assets.orchestration.metadata import Shown
 from subtype_assets.orchestration.resources import RUN_TAG, build_step
+from subtype_assets.orchestration.sqlite import kept_open
 from subtype_assets.orchestration.sync import sync
 from subtype_assets.store.records import scope_of
 from subtype_assets.store.run import Run
@@ -70,7 +71,8 @@ def command(run: Run, given: dg.DagsterInstance | None) -> Iterator[Command]:
     """At its end the instance also learns of published tables, and of what is still out of date."""
     layout = run.layout
     names, tags = Names.within(layout), command_tags(layout)
-    with nullcontext(given) if given else open_instance(layout) as instance:
+    opened = nullcontext(given) if given else open_instance(layout)
+    with kept_open(layout.dagster), opened as instance:
         close_abandoned(instance, tags)
         try:
             yield Command(run, instance, names, tags)

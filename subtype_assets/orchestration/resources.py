@@ -15,6 +15,7 @@ from subtype_assets.orchestration.assets import Names
 from subtype_assets.orchestration.catalog import Asset
 from subtype_assets.orchestration.interrupts import repeating_lost_interrupts
 from subtype_assets.orchestration.metadata import Shown
+from subtype_assets.orchestration.sqlite import kept_open
 from subtype_assets.orchestration.sync import sync
 from subtype_assets.report.index import write_index
 from subtype_assets.runtime.cluster import fan_out_to
@@ -97,6 +98,7 @@ class LakeResource(dg.ConfigurableResource):
             reason, launch = tags.get(REASON_TAG, launcher), context.run.run_id
             self._run = Run(layout, Graph(), reason, launch=launch, is_automatic=is_automatic)
             self._held.enter_context(fan_out_to(layout, None))
+            self._held.enter_context(kept_open(layout.dagster))
         try:
             with repeating_lost_interrupts():
                 return self._materialise(context, self._run, assets)
