@@ -1,10 +1,15 @@
 import gc
 import os
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+
+from subtype_assets import Lake
+from subtype_assets_tests.lakes import subtype
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored, if pytest is a background job
 
@@ -46,3 +51,21 @@ def data():
 def oracles(data):
     """The outputs of the R tools, which lie beside the data."""
     return data.parent / "oracles"
+
+
+@pytest.fixture(scope="session")
+def demo_lake(tmp_path_factory):
+    """Gives a copy of the lake that `subtype demo NAME` made. Each runs once for all workers."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def copy(name="tree", root=None):
+        made = shared / f"demo-{name}"
+        with FileLock(made.with_suffix(".lock")):
+            if not made.exists():
+                done = subtype(Lake(made.with_suffix(".part")), "demo", name, timeout=900)
+                assert done.returncode == 0, done.stderr
+                made.with_suffix(".part").rename(made)
+        return Lake(shutil.copytree(made, root or tmp_path_factory.mktemp(name) / "lake"))
+
+    return copy

@@ -97,9 +97,8 @@ def test_the_report_shows_the_tree_sorts_and_searches(demo):
 
 
 @pytest.mark.slow
-def test_the_consensus_demo_finds_the_same_and_flips_between_its_ks(tmp_path):
-    lake = Lake(tmp_path)
-    lake.demo("consensus")
+def test_the_consensus_demo_finds_the_same_and_flips_between_its_ks(demo_lake):
+    lake = demo_lake("consensus")
     labels = lake.sql("from labels join clinical using (cohort, patient)")
     assert adjusted_rand_score(labels["planted_subtype"], labels["subtype"]) >= 0.9
     with open_page() as page:

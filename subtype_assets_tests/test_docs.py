@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,20 +37,6 @@ def run(line, folder):
     assert done.returncode == 0, f"{line}\n{done.stderr}"
 
 
-@pytest.fixture(scope="module")
-def demos(tmp_path_factory):
-    """Gives a folder in which a `subtype demo ...` line has run; each runs once."""
-    folders = {}
-
-    def after(line):
-        if line not in folders:
-            folders[line] = tmp_path_factory.mktemp("demo")
-            run(line, folders[line])
-        return folders[line]
-
-    return after
-
-
 def write_own_files(folder):
     tumours = DISEASE.batch("mine", 60)
     sets = ("\t".join([name, "simulated", *genes]) for name, genes in DISEASE.gene_sets().items())
@@ -64,10 +49,11 @@ def write_own_files(folder):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if offline(p)], ids=lambda page: page.stem)
-def test_a_pages_commands_run_in_order(page, demos, tmp_path):
+def test_a_pages_commands_run_in_order(page, demo_lake, tmp_path):
     lines = offline(page)
-    if lines[0].startswith("subtype demo"):
-        shutil.copytree(demos(lines.pop(0)), tmp_path, dirs_exist_ok=True)
+    if demo := re.fullmatch(r"subtype demo ?([\w-]+)?( +#.*)?", lines[0]):
+        demo_lake(demo[1] or "tree", tmp_path / "data_lake")
+        del lines[0]
     else:
         write_own_files(tmp_path)
     for line in lines:

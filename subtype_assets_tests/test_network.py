@@ -23,11 +23,8 @@ HEALTHY = "planted_subtype is null"
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    lake = Lake(tmp_path_factory.mktemp("network"))
-    done = lakes.subtype(lake, "demo", "network")
-    assert done.returncode == 0, done.stderr
-    return lake
+def demo(demo_lake):
+    return demo_lake("network")
 
 
 def blood_lake(root, rewired_share=0.2, **study):

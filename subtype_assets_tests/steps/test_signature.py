@@ -14,7 +14,7 @@ from subtype_assets.steps.tables import RISK_SCORES
 from subtype_assets.steps.transfer.calls import ASSIGNMENT_SCORES
 from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.browser import check_report
-from subtype_assets_tests.lakes import build, build_one, edit, subtype, write
+from subtype_assets_tests.lakes import build, build_one, edit, write
 
 DISEASE = PairDisease()
 QUICK = {"repeats": 1, "shuffles": 2}
@@ -35,11 +35,8 @@ def report(lake, study="pairs"):
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    lake = Lake(tmp_path_factory.mktemp("pairs"))
-    done = subtype(lake, "demo", "gene-pairs")
-    assert done.returncode == 0, done.stderr
-    return lake
+def demo(demo_lake):
+    return demo_lake("gene-pairs")
 
 
 def test_the_demo_recovers_the_planted_pairs(demo):

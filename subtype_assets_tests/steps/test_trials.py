@@ -19,7 +19,7 @@ from subtype_assets.store.ledger import Ledger
 from subtype_assets.store.objects import Objects
 from subtype_assets.store.run import StepFailure
 from subtype_assets_tests.browser import check_report
-from subtype_assets_tests.lakes import build, edit, subtype, write
+from subtype_assets_tests.lakes import build, edit, write
 
 PLANTED = Truth(treatment_hr=(0.35, 1.0))
 QUICK = {"learners": ["kmeans"], "k": 2, "endpoints": ["os"], "variables": ["age", "arm"]}
@@ -50,11 +50,8 @@ def report_of(lake, study="qol"):
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    lake = Lake(tmp_path_factory.mktemp("demo"))
-    done = subtype(lake, "demo", "quality-of-life", timeout=900)
-    assert done.returncode == 0, done.stderr
-    return lake
+def demo(demo_lake):
+    return demo_lake("quality-of-life")
 
 
 def test_the_demo_finds_what_was_planted(demo):
