@@ -7,6 +7,7 @@ fifth of the time of `subtype export`. So the part that most text needs is kept 
 import io
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 from fontTools import subset
@@ -34,11 +35,14 @@ def use_latin_font(figure: Figure) -> None:
 
 @cache
 def _latin_part(whole: Path) -> Path:
-    """Or the whole, if the cache cannot be written."""
-    part = user_cache_path("subtype-assets") / f"{digest([file_checksum(whole), _LETTERS])}.ttf"
+    """Or the whole, if the cache cannot be written. A copy's name ends in its checksum."""
+    folder, stem = user_cache_path("subtype-assets"), digest([file_checksum(whole), _LETTERS])
     with suppress(OSError):
-        if not part.is_file():
-            publish(part, _cut(whole))
+        for part in folder.glob(f"{stem}-*.ttf"):
+            if part.stem.endswith(file_checksum(part)):
+                return part
+        cut = _cut(whole)
+        publish(part := folder / f"{stem}-{sha256(cut).hexdigest()}.ttf", cut)
         return part
     return whole
 

@@ -54,3 +54,15 @@ def test_a_pdf_embeds_the_font_by_name_even_with_no_cache(tmp_path, cache_in, fo
     pdf, svg = render(FIGURE, "pdf", "svg")
     assert b"+DejaVuSans-Bold" in pdf and b"/FontFile2" in pdf and b"/Type3" not in pdf
     assert [svg] == render(FIGURE, "svg")
+
+
+def test_a_damaged_copy_is_made_again(tmp_path, cache_in):
+    cache_in(tmp_path)
+    render(FIGURE, "pdf")
+    sound = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for path, content in sound.items():
+        path.unlink()  # Matplotlib has it open
+        path.write_bytes(content[:1000])
+    cache_in(tmp_path)
+    render(FIGURE, "pdf")
+    assert sound and sound == {path: path.read_bytes() for path in tmp_path.iterdir()}
