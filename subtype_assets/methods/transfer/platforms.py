@@ -11,6 +11,7 @@ from subtype_assets.methods.prepare.features import Preparation
 from subtype_assets.methods.prepare.network.alignment import ReferenceAlignment
 from subtype_assets.methods.prepare.normalise import LINEAR_SCALES, Normaliser
 from subtype_assets.methods.prepare.zeros import filled_features, without_zeros
+from subtype_assets.methods.space import MANY_FEATURES
 from subtype_assets.methods.transfer.calibration import Calibration, is_same_platform
 from subtype_assets.methods.transfer.caller import NO_CALIBRATION, UNKNOWN_MIX, Doubt, Training
 from subtype_assets.methods.transfer.case_mix import (
@@ -25,7 +26,6 @@ from subtype_assets.methods.transfer.guide_levels import UnclearGuide
 from subtype_assets.methods.transfer.model import LockedModel, LockedView, Platform, Route
 
 _INSTRUMENTS = ("mixed", "qlq_items", "binary")
-_MANY_FEATURES = 50
 _MANY_PATIENTS = 10
 _UNKNOWN_MIX = (
     "It was measured otherwise than discovery, and calibrating it takes its mix of subtypes, which "
@@ -191,7 +191,7 @@ def _with_lines(
 def _means_the_same(view: LockedView, route: Route) -> bool:
     """An age or a score does, everywhere."""
     scales = {route.scale, *view.harmonisation.normalisers}
-    return bool(scales & set(_INSTRUMENTS)) or ("numeric" in scales and view.width < _MANY_FEATURES)
+    return bool(scales & set(_INSTRUMENTS)) or ("numeric" in scales and view.width < MANY_FEATURES)
 
 
 def _is_foreign(
