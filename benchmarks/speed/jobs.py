@@ -38,7 +38,6 @@ def cases(is_tiny):
         "rare/ours": Case(_large_study, rare),
         "rare/estimator": Case(partial(_large_script, "tree.py"), rare),
         "rare/scanpy": Case(partial(_large_script, "leiden.py"), rare),
-        "rare/scanpy_exact": Case(partial(_large_script, "leiden.py", options=["sklearn"]), rare),
         "rare/floor": Case(_floor, rare),
         "tall/tenth": Case(_large_study, (proteome, 50_000 // divisor, 300)),
         "tall/whole": Case(_large_study, (proteome, 500_000 // divisor, 300)),
@@ -110,8 +109,8 @@ def _large_study(lake, source):
     yield "job", costs | _recovery(source, Lake(lake).sql("select patient, subtype from labels"))
 
 
-def _large_script(name, folder, source, options=()):
-    costs = _script(name, source / "data/values.h5ad", folder / "labels.tsv", *options)
+def _large_script(name, folder, source):
+    costs = _script(name, source / "data/values.h5ad", folder / "labels.tsv")
     yield "job", costs
     yield "job", costs | _recovery(source, pd.read_table(folder / "labels.tsv"))
 

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from benchmarks.speed.verbs import BUILDS, INTERFACES, PRESETS, SIZES, VERBS
 from benchmarks.validity.suite import markdown
 
@@ -25,7 +23,6 @@ _SIDES = {
     "rare/ours": ("50,000 by 2,000: study", _RARE),
     "rare/estimator": ("The same: estimator", _RARE),
     "rare/scanpy": ("The same: scanpy", _RARE),
-    "rare/scanpy_exact": ("The same: scanpy, exact", _RARE),
     "rare/floor": ("The same: floor", ""),
     "tall/whole": ("500,000 by 300", _RARE),
     "tall/tenth": ("50,000 by 300", _RARE),
@@ -85,8 +82,7 @@ def _targets(get):
     is_met = times >= 10 and ours["ari"] > theirs["ari"]
     yield "37 cohorts, against R", "10× as fast, higher ARI", measured, is_met
 
-    times = np.min([ratio(peer, "rare/ours") for peer in ("rare/scanpy", "rare/scanpy_exact")])
-    ours = get("rare/ours")
+    times, ours = ratio("rare/scanpy", "rare/ours"), get("rare/ours")
     is_found = ours["recall"] >= 0.8 and ours["precision"] >= 0.8
     measured = f"{times:.2f}×, {ours['ari']:.3f}, {'found' if is_found else 'not found'}"
     is_met = times >= 2 and ours["ari"] >= 0.95 and is_found

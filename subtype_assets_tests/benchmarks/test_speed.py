@@ -66,7 +66,6 @@ def test_a_failure_is_recorded_beside_the_steps_before_it(tmp_path):
 )
 def test_a_target_needs_the_time_and_both_answers(ours, theirs, result):
     results = {"rare/ours": {"job": COSTS | ours}, "rare/scanpy": {"job": {"seconds": 20} | theirs}}
-    results["rare/scanpy_exact"] = {"job": {"seconds": 90} | FOUND}
     assert row_with("against scanpy", results).endswith(f"| {result} |")
 
 
