@@ -6,16 +6,19 @@ COMPILE := $(BIN)/python -m compileall -q subtype_assets
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto \
 	--dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-slow lint docs benchmark lock
+.PHONY: demo test test-slow test-long lint docs benchmark lock
 
 demo: .venv/.product
 	$(BIN)/subtype demo
 
 test: .venv/.dev
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -m 'not slow and not long'
 
 test-slow: .venv/.dev
-	$(PYTEST) -m slow
+	$(PYTEST) -m 'slow and not long'
+
+test-long: .venv/.dev
+	$(PYTEST) -m long
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

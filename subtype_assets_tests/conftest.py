@@ -23,7 +23,14 @@ settings.load_profile("seeded")
 gc.set_threshold(50_000)  # each full collection walks all that the libraries have imported
 
 HERE = Path(__file__).parent
-SLOW = [HERE / line for line in (HERE / "slow.txt").read_text().splitlines() if line[0] != "#"]
+
+
+def listed(name):
+    return [line for line in (HERE / name).read_text().splitlines() if line[0] != "#"]
+
+
+SLOW = [HERE / line for line in listed("slow.txt")]
+LONG = tuple(f"{HERE.name}/{line}" for line in listed("long.txt"))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,6 +42,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path in places or "data" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+        if item.nodeid.startswith(LONG) or "demo_lake" in item.fixturenames:
+            item.add_marker(pytest.mark.long)
     items.sort(key=lambda item: places.get(item.path, len(places)))
 
 

@@ -48,15 +48,24 @@ def write_own_files(folder):
         table.to_csv(folder / name, sep="\t", index=False)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if offline(p)], ids=lambda page: page.stem)
-def test_a_pages_commands_run_in_order(page, demo_lake, tmp_path):
-    lines = offline(page)
-    if demo := re.fullmatch(r"subtype demo ?([\w-]+)?( +#.*)?", lines[0]):
-        demo_lake(demo[1] or "tree", tmp_path / "data_lake")
-        del lines[0]
-    else:
-        write_own_files(tmp_path)
-    for line in lines:
+DEMOS = {
+    page: re.fullmatch(r"subtype demo ?([\w-]+)?( +#.*)?", lines[0])
+    for page in PAGES
+    if (lines := offline(page))
+}
+
+
+@pytest.mark.parametrize("page", [p for p in DEMOS if not DEMOS[p]], ids=lambda page: page.stem)
+def test_a_pages_commands_run_in_order(page, tmp_path):
+    write_own_files(tmp_path)
+    for line in offline(page):
+        run(line, tmp_path)
+
+
+@pytest.mark.parametrize("page", [p for p in DEMOS if DEMOS[p]], ids=lambda page: page.stem)
+def test_a_pages_commands_run_after_its_demo(page, demo_lake, tmp_path):
+    demo_lake(DEMOS[page][1] or "tree", tmp_path / "data_lake")
+    for line in offline(page)[1:]:
         run(line, tmp_path)
 
 
