@@ -118,8 +118,9 @@ def _verbs(get):
         cells = [[get(f"verbs/{size}/{way}", step) for way in ways] for size in SIZES]
         yield _row(f"`run`, {step}" if step in BUILDS else f"`{step}`", cells, step == "cold")
     for name in PRESETS:
-        cells = [[get(f"presets/{size}/{name}", "cold")] for size in SIZES]
-        yield _row(f"Preset `{name}`", cells, True)
+        cells = [[get(f"presets/{size}/{name}", "cold")] for size in SIZES[:2]]
+        *row, peak = _row(f"Preset `{name}`", cells, True)
+        yield [*row, "", peak]
 
 
 def _row(title, cells, shows_ari):

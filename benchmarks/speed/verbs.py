@@ -90,7 +90,7 @@ def cases(is_tiny):
             found[f"verbs/{size}/{interface}"] = Case(
                 partial(_steps, steps, interface), (write_lake, "tree", size)
             )
-    for size in sizes:
+    for size in sizes[:2]:
         for name in PRESETS:
             found[f"presets/{size}/{name}"] = Case(
                 partial(_steps, ["cold"], "command"), (write_lake, name, size)
